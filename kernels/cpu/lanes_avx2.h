@@ -16,6 +16,10 @@ DEVICE_FUNCTION Lanes lanes_zero(void) {
     return _mm256_setzero_pd();
 }
 
+DEVICE_FUNCTION Lanes lanes_repeat(double value) {
+    return _mm256_set1_pd(value);
+}
+
 DEVICE_FUNCTION Lanes lanes_load(const double *from) {
     return _mm256_loadu_pd(from);
 }

@@ -15,6 +15,10 @@ DEVICE_FUNCTION Lanes lanes_zero(void) {
     return _mm512_setzero_pd();
 }
 
+DEVICE_FUNCTION Lanes lanes_repeat(double value) {
+    return _mm512_set1_pd(value);
+}
+
 DEVICE_FUNCTION Lanes lanes_load(const double *from) {
     return _mm512_loadu_pd(from);
 }

@@ -14,6 +14,10 @@ DEVICE_FUNCTION Lanes lanes_zero(void) {
     return 0;
 }
 
+DEVICE_FUNCTION Lanes lanes_repeat(double value) {
+    return value;
+}
+
 DEVICE_FUNCTION Lanes lanes_load(const double *from) {
     return *from;
 }

@@ -3,6 +3,8 @@
 
 #include "portable/spmv_operands.h"
 
+#include <string.h>
+
 /* Eight registers of sums leave enough for the rest, on every instruction set. */
 enum { PASS_REGISTERS = 8, PASS_ROWS = PASS_REGISTERS * LANES, PREFETCH_BYTES = 2048, CACHE_LINE = 64 };
 
@@ -24,6 +26,22 @@ DEVICE_FUNCTION Lanes load_values(const Multiplier *with, const uint8_t *values,
                                       : lanes_gather_bytes(with->code_values, values + item, 0);
 }
 
+/* As in most columns of a stencil. One value then serves the whole pass, and nothing is decoded. */
+DEVICE_FUNCTION bool codes_are_alike(const uint8_t *codes) {
+    uint64_t first = 0;
+    memcpy(&first, codes, sizeof first);
+    uint64_t differences = first ^ (first << 8 | first >> 56);
+    if (differences != 0)
+        return false;
+    UNROLLED
+    for (int32_t p = sizeof first; p < PASS_ROWS; p += (int32_t)sizeof first) {
+        uint64_t word = 0;
+        memcpy(&word, codes + p, sizeof word);
+        differences |= word ^ first;
+    }
+    return differences == 0;
+}
+
 /* The products of positions [first, first + PASS_ROWS). */
 DEVICE_FUNCTION void multiply_pass(const Multiplier *with, SliceHeader header, const uint8_t *values, int32_t first,
                                    int32_t width, Coding coding, real *products) {
@@ -39,18 +57,32 @@ DEVICE_FUNCTION void multiply_pass(const Multiplier *with, SliceHeader header, c
     for (int32_t p = 0; width == INDEX_STEP && p < PASS_ROWS; p++)
         stepped[p] = header.base;
 
-    for (int32_t j = 0; j < header.length; j++) {
+    /* One of several passes skips through the planes. So it fetches its share of the next slice, in order. */
+    const bool skips = (int32_t)PASS_ROWS < (int32_t)SLICE_ROWS;
+    const int32_t column_bytes = PASS_ROWS * (value_bytes + (skips ? width : 0));
+    const uint8_t *ahead = values + PREFETCH_BYTES;
+    if (skips)
+        ahead += indices - values + (ptrdiff_t)header.length * (SLICE_ROWS * width + first * (value_bytes + width));
+    for (int32_t j = 0; j < header.length; j++, ahead += column_bytes) {
+        UNROLLED
+        for (int32_t byte = 0; byte < column_bytes; byte += CACHE_LINE)
+            __builtin_prefetch(ahead + byte);
         const int32_t item = j * SLICE_ROWS + first;
         for (int32_t p = 0; width == INDEX_STEP && p < PASS_ROWS; p++)
             stepped[p] += ((const uint16_t *)indices)[item + p];
         const int32_t *columns = width == INDEX_STEP ? stepped : (const int32_t *)indices + item;
         const real *x =
             with->x + (width <= INDEX_NEAR ? with->patterns[header.base + j] + header.first_row + first : 0);
+        if (value_bytes == 1 && width == INDEX_DIAGONAL && codes_are_alike(values + item)) {
+            const Lanes value = lanes_repeat(with->code_values[values[item]]);
+            UNROLLED
+            for (int32_t k = 0; k < PASS_REGISTERS; k++)
+                sums[k] = lanes_multiply_add(value, lanes_load(x + (ptrdiff_t)k * LANES), sums[k]);
+            continue;
+        }
         UNROLLED
         for (int32_t k = 0; k < PASS_REGISTERS; k++) {
             const int32_t p = k * LANES;
-            if (p * value_bytes % CACHE_LINE == 0)
-                __builtin_prefetch(values + (ptrdiff_t)(item + p) * value_bytes + PREFETCH_BYTES);
             const Lanes factors = width == INDEX_DIAGONAL ? lanes_load(x + p)
                                   : width == INDEX_NEAR   ? lanes_gather_bytes(x + p, indices + item + p, 1)
                                                           : lanes_gather(x, columns + p);
@@ -208,7 +240,7 @@ KERNEL(spmm) {
             if (BUFFER(real, BUFFER_SCALARS)[column * parameters.step + parameters.held] != 0)
                 continue;
             void **operands = one.buffers + BUFFER_OPERANDS;
-            operands[SPMV_X] = OPERAND(real, SPMV_X) + column * parameters.pitch;
+            operands[SPMV_X] = OPERAND(real, SPMV_X) + column * parameters.source_pitch;
             operands[SPMV_Y] = OPERAND(real, SPMV_Y) + column * parameters.pitch;
             operands[SPMV_W] = needs_w(parameters.flags) ? OPERAND(real, SPMV_W) + column * parameters.pitch : NULL;
             operands[SPMV_PIECE_SUMS] = OPERAND(real, SPMV_PIECE_SUMS) + column * parameters.stride;

@@ -11,6 +11,7 @@
 #endif
 
 #define LAUNCH_BOUNDS(groups) __launch_bounds__(MAX_GROUP_SIZE, (groups) < MOST_GROUPS ? (groups) : MOST_GROUPS)
+#define SPMM_SPECIALISES
 #define UNROLLED _Pragma("unroll")
 #define SHUFFLE_DOWN(value, distance) __shfl_down_sync(0xffffffffU, value, distance, SLICE_LANES)
 #define SWAP_HALVES(value) __shfl_xor_sync(0xffffffffU, value, SLICE_LANES / 2)

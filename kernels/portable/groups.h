@@ -45,9 +45,11 @@ DEVICE_FUNCTION real group_sum(KERNEL_ARGUMENTS, real value) {
     if (LOCAL_ID % SLICE_LANES == 0)
         lane_sums[LOCAL_ID / SLICE_LANES] = value;
     GROUP_BARRIER();
-    if (LOCAL_ID == 0)
+    if (LOCAL_ID < SLICE_LANES) {
+        value = lane_sums[0];
         for (int32_t i = 1; i < GROUP_SIZE / SLICE_LANES; i++)
             value += lane_sums[i];
+    }
     GROUP_BARRIER();
     return value;
 }

@@ -81,8 +81,9 @@ typedef struct KernelParameters {
     int32_t step;
     int32_t held;
     uint32_t origin;
-    int32_t columns; /* for the kernels that take several at once */
-    int32_t pitch;   /* the reals from one column of a vector to the next */
+    int32_t columns;      /* for the kernels that take several at once */
+    int32_t pitch;        /* the reals from one column of a vector to the next */
+    int32_t source_pitch; /* the same for the x of a multiplication, which may differ from y in length */
 } KernelParameters;
 
 #endif

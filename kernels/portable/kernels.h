@@ -10,7 +10,7 @@
  *     FOR_EACH_ROW_SUMMING(i, sums...) the same, for a body that adds to those variables
  *     FOR_EACH_PAIR_SUMMING(i, a, b)   likewise, for a body that also takes row PARTNER(i) unless that is i, and so
  *                                      has twice the loads in flight
- *     GROUP_SUM(value)                 the sum over the group, in a fixed order, for its thread 0
+ *     GROUP_SUM(value)                 the sum over the group, in a fixed order, for its first 32 threads
  *     GROUP_FENCE()                    waits for the group, whose threads then see what the others have written to
  *                                      an operand that is declared without WRITES
  *     FLOAT_OF_BITS(word)              the float with the bits of a uint32_t; not on a CPU

@@ -6,14 +6,16 @@
  *
  * With FLAG_SMOOTH the diagonal operand holds inverses, the matrix is square, and y is not x.
  *
- * spmm multiplies `columns` columns, and neither smooths nor forms sums. Its own gate stays open: it leaves a column
+ * spmm multiplies `columns` columns, and forms no sums. Its own gate stays open: it leaves a column
  * alone unless scalar `held` of that column is zero, where the columns' scalars are `step` apart. Their piece sums are
- * `stride` apart, and `value` is the size of a real. */
+ * `stride` apart, the columns of x are `source_pitch` apart, and `value` is the size of a real. */
 #ifndef LAMINA_PORTABLE_SPMV_OPERANDS_H
 #define LAMINA_PORTABLE_SPMV_OPERANDS_H
 
 #include "portable/kernel_table.h"
 #include "portable/tile_format.h"
+
+enum { SPMM_COLUMNS = 8 /* that one group of a GPU takes */ };
 
 enum SpmvOperand {
     SPMV_X,
@@ -27,6 +29,9 @@ enum SpmvOperand {
     SPMV_PAYLOAD,
     SPMV_SPLIT_ROWS
 };
+
+/* Of reals, or of a CPU's lanes. */
+#define SMOOTHED(x, weight, d, w, product) ((x) + (real)(weight) * (d) * ((w) - (product)))
 
 #ifdef DEVICE_FUNCTION
 typedef struct RowSums {
@@ -48,9 +53,6 @@ DEVICE_FUNCTION void finish_row(int32_t flags, real product, real w, real diviso
     sums->w_y += w * result;
     sums->y_y += result * ((flags & FLAG_JACOBI) != 0 ? result / divisor : result);
 }
-
-/* Of reals, or of a CPU's lanes. */
-#define SMOOTHED(x, weight, d, w, product) ((x) + (real)(weight) * (d) * ((w) - (product)))
 
 #define FINISH_ONE_ROW(parameters, row, product, sums)                                                                 \
     do {                                                                                                               \

@@ -57,11 +57,16 @@ static int64_t bytes_moved(const DeviceMatrix *matrix, const Product *product, i
            reals_bytes(matrix->device, product->columns * vectors * rows);
 }
 
-static void take_columns(const Device *device, const Product *product, KernelParameters *parameters) {
+static void take_columns(const Device *device, const Product *product, Launch *launch) {
+    KernelParameters *parameters = &launch->parameters;
+    if (!device_is_host(device))
+        launch->dispatch =
+            dispatch_choose(device, KERNEL_SPMM, parameters->count * divide_up(product->columns, SPMM_COLUMNS));
     parameters->held = parameters->gate;
     parameters->gate = S_NEVER;
     parameters->columns = product->columns;
-    parameters->pitch = reals_pitch(device, product->x);
+    parameters->pitch = reals_pitch(device, product->y);
+    parameters->source_pitch = reals_pitch(device, product->x);
     parameters->step = reals_pitch(device, product->scalars);
     parameters->stride = reals_pitch(device, product->piece_sums);
     parameters->value = (float)reals_bytes(device, 1);
@@ -85,7 +90,7 @@ static void multiply_slices(const DeviceMatrix *matrix, const Product *product, 
     launch.parameters.origin = (uint32_t)(origin / PAYLOAD_UNIT);
     launch.parameters.flags |= without | (narrow ? FLAG_FLOAT_VALUES : 0);
     if (kernel == KERNEL_SPMM)
-        take_columns(matrix->device, product, &launch.parameters);
+        take_columns(matrix->device, product, &launch);
     launch.bytes = bytes_moved(matrix, product, begin, end);
     device_launch(matrix->device, stream, &launch);
 }
@@ -151,14 +156,13 @@ void product_issue_boundary(DeviceMatrix *matrix, const Product *product) {
 
 void product_issue_smoothing(const DeviceMatrix *matrix, const Product *product) {
     const int32_t rows = matrix->packed->rows;
-    const Buffer shared_diagonal = {.handle = product->diagonal.handle, .offset = product->diagonal.offset};
     const Launch launch = {
         .kernel = KERNEL_SMOOTH,
         .dispatch = dispatch_choose(matrix->device, KERNEL_SMOOTH, rows),
         .buffers = {[BUFFER_SCALARS] = product->scalars,
                     [BUFFER_OPERANDS] = product->y,
                     product->y,
-                    shared_diagonal,
+                    product->diagonal,
                     product->x},
         .parameters = {.weight = product->weight, .count = rows, .gate = gate_of(product), .flags = FLAG_ADD},
         .bytes = 4 * reals_bytes(matrix->device, rows)};

@@ -8,7 +8,7 @@
 typedef struct Product {
     Buffer x;
     Buffer y;
-    Buffer w;
+    Buffer w; /* with the pitch of y */
     Buffer diagonal;
     int32_t flags;
     float weight;   /* of FLAG_SMOOTH */
@@ -16,7 +16,7 @@ typedef struct Product {
     Buffer scalars; /* operator_apply() fills in the rest */
     Buffer partials;
     Buffer piece_sums;
-    int32_t columns; /* with more than one, it neither smooths nor forms sums */
+    int32_t columns; /* with more than one, it forms no sums */
 } Product;
 
 /* A product is the interior, which reads no ghost, and then the boundary. Where issuing the interior keeps the host

@@ -60,11 +60,13 @@ static void multiply_with_exchange(Operator *a, const Product *product) {
 
 void operator_apply(Operator *a, Workspace *space, Product product) {
     const int32_t sum_flags = product.flags & (FLAG_SUM_W_Y | FLAG_SUM_Y_Y | FLAG_JACOBI);
-    const bool fused = a->columns == 1 && a->device->config->kernel_optimizations.fusion;
-    const bool sums_apart = sum_flags != 0 && !fused;
+    const bool fused = a->device->config->kernel_optimizations.fusion;
+    const bool sums_apart = sum_flags != 0 && (!fused || a->columns > 1);
     const bool smoothing_apart = (product.flags & FLAG_SMOOTH) != 0 && !fused;
     if (sums_apart)
         product.flags &= ~sum_flags;
+    if ((product.flags & FLAG_SMOOTH) != 0)
+        product.diagonal.pitch = 0; /* all columns share it */
     if (smoothing_apart)
         product.flags = (product.flags & ~FLAG_SMOOTH) | FLAG_RESIDUAL;
     product.scalars = space->scalars.buffer;

@@ -1,6 +1,8 @@
 /* Multigrid on a device that is short of memory, or fails. */
 #include "support/mock_control.h"
 
+#include <stdlib.h>
+
 #define MODEL "gen:diffusion27:22"
 #define AMG "backend=cuda pc=amg rtol=0.01 "
 
@@ -58,6 +60,33 @@ static void the_levels_obey_the_memory_settings(void **state) {
     rig_destroy(rig);
 }
 
+/* The columns are all alike, so their number does not change the iterations. */
+static int64_t passes_over_layers(Rig *rig, Mock *mock, int32_t count) {
+    const int64_t rows = rig->matrix.rows.count;
+    double *x = rig_doubles(rig->job, count * rows);
+    SolveColumn columns[MAX_COLUMNS];
+    for (int32_t c = 0; c < count; c++)
+        columns[c] = (SolveColumn){.b = rig->b, .x = x + c * rows};
+    mock_start(rig, AMG "method=cg memory_strategy=streaming");
+    mock->counters = (MockCounters){0};
+    assert_ok(rig->job, solver_solve(rig->solver, columns, count, &rig->result));
+    free(x);
+    int64_t launches = 0;
+    for (KernelId kernel = 0; kernel < KERNEL_COUNT; kernel++)
+        if (kernel == KERNEL_SPMM || kernel_first_with_label(kernel) == KERNEL_SPMV)
+            launches += mock->counters.kernels[kernel].launches;
+    return launches;
+}
+
+static void a_cycle_streams_each_matrix_once_for_all_columns(void **state) {
+    Mock *mock = quick_mock();
+    Rig *rig = rig_from_model(*state, "gen:poisson7:12");
+    const int64_t for_two = passes_over_layers(rig, mock, 2);
+    assert_true(rig->result.multigrid->level_count > 1 && for_two > 0);
+    assert_int_equal(passes_over_layers(rig, mock, 5), for_two);
+    rig_destroy(rig);
+}
+
 /* The faults strike the last rank, and the mock aborts on any leak. */
 static void a_fault_anywhere_in_the_set_up_is_survived_or_agreed(void **state) {
     enum { PLACES = 12 };
@@ -83,6 +112,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(less_memory_moves_the_set_up_and_then_streams_the_finest_levels),
         cmocka_unit_test(the_levels_obey_the_memory_settings),
+        cmocka_unit_test(a_cycle_streams_each_matrix_once_for_all_columns),
         cmocka_unit_test(a_fault_anywhere_in_the_set_up_is_survived_or_agreed)};
     return harness_run(tests, COUNT_OF(tests));
 }

@@ -62,17 +62,6 @@ static void smooth(Visit *visit) {
     }
 }
 
-/* Column by column. Only the first has the gate that a product looks at. */
-static void transfer(LevelMatrix *matrix, Workspace *space, Product product) {
-    for (int32_t column = 0; column < space->shape.columns; column++)
-        operator_apply(&matrix->on_device, space,
-                       (Product){.x = buffer_column(product.x, column),
-                                 .y = buffer_column(product.y, column),
-                                 .w = buffer_column(product.w, column),
-                                 .flags = product.flags,
-                                 .ungated = space->shape.columns > 1});
-}
-
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the levels */
 static void improve(Visit *visit) {
     Level *level = &visit->hierarchy->levels[visit->index];
@@ -93,12 +82,13 @@ static void improve(Visit *visit) {
                         true};
         operator_apply(visit->a, visit->space,
                        (Product){.x = visit->x, .y = visit->spare, .w = visit->b, .flags = FLAG_RESIDUAL});
-        transfer(&level->parts[PART_RESTRICTION], visit->space, (Product){.x = visit->spare, .y = coarse.b});
+        operator_apply(&level->parts[PART_RESTRICTION].on_device, visit->space,
+                       (Product){.x = visit->spare, .y = coarse.b});
         improve(&coarse);
         if (is_visited_twice(&coarse))
             improve(&coarse);
-        transfer(&level->parts[PART_CORRECTION], visit->space,
-                 (Product){.x = coarse.x, .y = visit->spare, .w = visit->x, .flags = FLAG_RESIDUAL});
+        operator_apply(&level->parts[PART_CORRECTION].on_device, visit->space,
+                       (Product){.x = coarse.x, .y = visit->spare, .w = visit->x, .flags = FLAG_RESIDUAL});
         trade_places(visit);
     }
     smooth(visit);

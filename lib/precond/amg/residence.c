@@ -16,11 +16,6 @@ static LevelMatrix *matrix_at(const Hierarchy *hierarchy, int32_t index) {
     return (LevelMatrix *)&hierarchy->levels[index / LEVEL_PARTS].parts[index % LEVEL_PARTS];
 }
 
-/* A transfer's two vectors differ in length, so it takes one column at a time. */
-static int32_t columns_at(int32_t index, int32_t columns) {
-    return index % LEVEL_PARTS == PART_MATRIX ? columns : 1;
-}
-
 /* Of a coarse level: room for the ghosts of every matrix that multiplies it. */
 static int64_t vector_bytes(const Device *device, const Level *level) {
     const int32_t own =
@@ -34,7 +29,7 @@ int64_t amg_fixed_bytes(const Hierarchy *hierarchy, int32_t columns) {
     for (int32_t index = 0; index < matrix_count(hierarchy); index++) {
         const LevelMatrix *matrix = matrix_at(hierarchy, index);
         if (level_matrix_exists(matrix))
-            bytes += operator_fixed_bytes(device, &matrix->packed, &matrix->plan, columns_at(index, columns));
+            bytes += operator_fixed_bytes(device, &matrix->packed, &matrix->plan, columns);
     }
     for (int32_t index = 0; index < hierarchy->info.level_count; index++) {
         const Level *level = &hierarchy->levels[index];
@@ -98,8 +93,7 @@ Status amg_upload(Hierarchy *hierarchy, int32_t columns) {
         LevelMatrix *matrix = matrix_at(hierarchy, index);
         matrix->tiers.made = matrix->payload.on_device.buffer;
         if (level_matrix_exists(matrix))
-            TRY(operator_create(device, &matrix->packed, &matrix->tiers, &matrix->plan, columns_at(index, columns),
-                                &matrix->on_device));
+            TRY(operator_create(device, &matrix->packed, &matrix->tiers, &matrix->plan, columns, &matrix->on_device));
     }
     hierarchy->info.setup_seconds += clock_seconds() - start;
     return LAMINA_OK;

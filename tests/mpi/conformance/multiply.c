@@ -158,10 +158,11 @@ static void check_products(Rig *rig, const char *settings) {
     for (int32_t flags = 0; flags < FLAG_SETS; flags += step)
         check_product(rig, &reference, flags);
     check_product(rig, &reference, FLAG_SMOOTH);
-    check_columns(rig, &reference, job_max(rig->job, rig->rows.count) > 2000 ? 3 : 18, 0);
+    const bool small = job_max(rig->job, rig->rows.count) <= 2000;
+    check_columns(rig, &reference, small ? 18 : 3, 0);
     check_columns(rig, &reference, 2, FLAG_RESIDUAL);
     if (step == 1)
-        check_columns(rig, &reference, 3, FLAG_SMOOTH);
+        check_columns(rig, &reference, small ? 10 : 3, FLAG_SMOOTH);
     reference_destroy(&reference);
 }
 
