@@ -11,7 +11,18 @@ enum { CPU_GROUP_ROWS = 8192, CPU_BLOCK_ROWS = 2048 /* of many columns, which mu
 
 /* Resident threads on a compute unit. One wave of them sweeps the rows in order, which keeps the cache useful from one
  * kernel to the next; and a coded multiplication loads its table once, not once a tile. */
-enum { VECTOR_THREADS = 2048, CODED_THREADS = 1280, CG_THREADS = 1024, BLOCK_THREADS = 1024 };
+enum {
+    VECTOR_THREADS = 2048,
+    CODED_THREADS = 1280,
+    CODED_SHADER_THREADS = 768,
+    CG_THREADS = 1024,
+    BLOCK_THREADS = 1024
+};
+
+/* A shader cannot cap its registers, and NVIDIA's driver gives this one so many that fewer threads fit. */
+static int64_t coded_threads(const Device *device) {
+    return device->kind == BACKEND_VULKAN ? CODED_SHADER_THREADS : CODED_THREADS;
+}
 
 static int64_t own_group_size(const Device *device, KernelId kernel, int64_t items) {
     int64_t size = device->properties.group_size;
@@ -40,7 +51,7 @@ static int64_t own_groups(const Device *device, KernelId kernel, int64_t items, 
             return items * SLICE_ROWS < CPU_GROUP_ROWS ? 1 : tiles;
         if (kernel == KERNEL_SPMM)
             return items;
-        return kernel == KERNEL_SPMV_CODED ? smaller(tiles, CODED_THREADS / size * units) : tiles;
+        return kernel == KERNEL_SPMV_CODED ? smaller(tiles, coded_threads(device) / size * units) : tiles;
     case KERNEL_SPMV_SPLIT_ROWS:
         return cpu ? 1 : divide_up(items * SLICE_LANES, size);
     case KERNEL_BLOCK_GRAM:

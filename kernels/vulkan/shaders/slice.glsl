@@ -18,8 +18,7 @@
 #define FLOATS ((WITHOUT & FLAG_FLOAT_VALUES) != 0)
 #endif
 
-/* A shader cannot ask for more registers, and NVIDIA's driver gives it about 40. Only coded diagonals, which take two
- * bytes a column, fit a longer chunk into those. */
+/* Only coded diagonals, which take two bytes a column, fit a longer chunk into the registers that a driver grants. */
 #ifdef ENTRY_IS_spmv_coded
 #define MAX_CHUNK 8
 #else
@@ -151,31 +150,39 @@ int multiply_whole_chunks(inout Cursor at, int columns, int chunk, int width) {
 void multiply_columns(inout Cursor at, int columns, int chunk, int width) {
     const int j = multiply_whole_chunks(at, columns, chunk, width);
 #define MULTIPLY_REST(rest)                                                                                            \
-    if (rest < chunk && columns - j == rest)                                                   \
+    if (rest < chunk && columns - j == rest)                                                                           \
     multiply_chunk(at, j, 0, rest, width)
-    MULTIPLY_REST(1);
-    MULTIPLY_REST(2);
-    MULTIPLY_REST(3);
 #if MAX_CHUNK > 4
-    MULTIPLY_REST(4);
-    MULTIPLY_REST(5);
-    MULTIPLY_REST(6);
     MULTIPLY_REST(7);
+    else
+#endif
+    MULTIPLY_REST(3);
+    else MULTIPLY_REST(1);
+    else MULTIPLY_REST(2);
+#if MAX_CHUNK > 4
+    else MULTIPLY_REST(4);
+    else MULTIPLY_REST(5);
+    else MULTIPLY_REST(6);
 #endif
 }
 
-/* The products of this lane's two positions, whose values start at that byte. */
-real2 multiply_slice(SliceHeader header, uint values) {
+/* The slice's values start at that byte. */
+Cursor cursor_at(SliceHeader header, uint values) {
     const int value_bytes = CODED ? 1 : FLOATS ? 4 : REAL_BYTES;
-    Cursor at = Cursor(values, values + PLANE_BYTES(header.length, value_bytes), header.base >> 2,
-                       header.first_row + lane, ivec2(header.base), real2(0));
+    return Cursor(values, values + PLANE_BYTES(header.length, value_bytes), header.base >> 2, header.first_row + lane,
+                  ivec2(header.base), real2(0));
+}
+
+/* The products of this lane's two positions. */
+real2 multiply_slice(SliceHeader header, uint values) {
+    Cursor at = cursor_at(header, values);
     const int width = SLICE_INDEX_WIDTH(header);
     if ((WITHOUT & FLAG_NOT_UNROLLED) != 0)
         multiply_singly(at, 0, header.length, width);
     else if (SOFTWARE) /* which runs every branch, taken or not, and so gains by having few */
         multiply_singly(at, multiply_whole_chunks(at, header.length, BYTE_COLUMNS, width), header.length, width);
     else if (width == INDEX_DIAGONAL)
-        multiply_columns(at, header.length, MAX_CHUNK, INDEX_DIAGONAL);
+        multiply_columns(at, header.length, BYTE_COLUMNS, INDEX_DIAGONAL);
     else if (width == INDEX_NEAR)
         multiply_columns(at, header.length, BYTE_COLUMNS, INDEX_NEAR);
     else if (width == INDEX_STEP)

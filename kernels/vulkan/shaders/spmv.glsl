@@ -15,7 +15,7 @@ real2 operands_of(bool wanted, int row) {
 /* Adds the row's terms to `sums`, which are w.y and y.y. */
 void finish_row(int row, real product, real2 operands, inout real2 sums) {
     if (HAS_FLAG(FLAG_SMOOTH)) {
-        y[row] = x[row] + real(parameters.weight) * operands.y * (operands.x - product);
+        y[row] = SMOOTHED(x[row], parameters.weight, operands.y, operands.x, product);
         return;
     }
     const real result = HAS_FLAG(FLAG_RESIDUAL) ? operands.x - product : product;
@@ -41,15 +41,17 @@ void store_row_sums(real2 sums, int index, bool stores) {
 READS(uvec4, slices, SPMV_SLICES);
 
 /* Lanes past the last slice get an empty one. */
-SliceHeader load_header(int slice, int end) {
-    const uvec4 words = slice < end ? slices[slice] : uvec4(0);
+uvec4 load_header(int slice, int end) {
+    return slice < end ? slices[slice] : uvec4(0);
+}
+
+SliceHeader header_of(uvec4 words) {
     return SliceHeader(words.x, int(words.y), int(words.z), int(words.w & 0xffff), int(words.w >> 16 & 255),
                        int(words.w >> 24));
 }
 
-void multiply_tile(int tile, int end) {
-    const int slice = tile + LOCAL_ID / SLICE_LANES;
-    const SliceHeader header = load_header(slice, end);
+/* Returns the sums. */
+real2 take_slice(SliceHeader header) {
     const int kind = SLICE_ROW_KIND(header);
     const uint start = (header.payload - parameters.origin) * PAYLOAD_UNIT;
     const ivec2 row = header.first_row + (kind == ROWS_LISTED ? halves_of(load_word(start, lane))
@@ -79,10 +81,57 @@ void multiply_tile(int tile, int end) {
         finish_row(row.x, product.x, low_operands, sums);
     if (high)
         finish_row(row.y, product.y, high_operands, sums);
-    store_row_sums(sums, slice, lane == 0 && slice < end);
+    return sums;
 }
 
-/* spmv, spmv_coded, spmv_narrow and spmv_plain differ only in CODED, FLOATS and WITHOUT. */
+#ifdef ENTRY_IS_spmv_coded
+shared uvec4 headers[MAX_GROUP_SIZE];
+
+/* A whole slice of a stencil, whose bytes are too few to hide the work of telling the other kinds apart. */
+real2 take_stencil_slice(SliceHeader header) {
+    Cursor at = cursor_at(header, (header.payload - parameters.origin) * PAYLOAD_UNIT);
+    multiply_columns(at, header.length, MAX_CHUNK, INDEX_DIAGONAL);
+    real2 sums = real2(0);
+    if (!HAS_FLAG(FLAG_RESIDUAL | FLAG_JACOBI | FLAG_SMOOTH)) {
+        const real2 weights = HAS_FLAG(FLAG_SUM_W_Y) ? real2(w[at.row], w[at.row + SLICE_LANES]) : real2(0);
+        y[at.row] = at.sum.x;
+        y[at.row + SLICE_LANES] = at.sum.y;
+        sums = fma(real2(at.sum.x), real2(weights.x, at.sum.x), sums);
+        return fma(real2(at.sum.y), real2(weights.y, at.sum.y), sums);
+    }
+    const real2 low = operands_of(true, at.row), high = operands_of(true, at.row + SLICE_LANES);
+    finish_row(at.row, at.sum.x, low, sums);
+    finish_row(at.row + SLICE_LANES, at.sum.y, high, sums);
+    return sums;
+}
+
+/* Every other load waits for the header, and a shader cannot prefetch. So each lane loads that of one later turn. */
+void multiply_tiles(int first, int end, int stride, int place) {
+    const int diagonals = 16 * ROWS_CONSECUTIVE + INDEX_DIAGONAL;
+    int turn = 0;
+    for (int tile = first; tile < end; tile += stride) {
+        const int slice = tile + place;
+        if (turn == 0) {
+            barrier();
+            headers[LOCAL_ID] = load_header(slice + min(lane, (end - tile) / stride) * stride, end);
+            barrier();
+        }
+        const SliceHeader header = header_of(headers[place * SLICE_LANES + turn]);
+        const bool is_other = SOFTWARE || ANY_IN_GROUP(header.kind != diagonals || header.rows != SLICE_ROWS);
+        store_row_sums(is_other ? take_slice(header) : take_stencil_slice(header), slice, lane == 0 && slice < end);
+        turn = (turn + 1) & (SLICE_LANES - 1);
+    }
+}
+#else
+void multiply_tiles(int first, int end, int stride, int place) {
+    for (int tile = first; tile < end; tile += stride) {
+        const int slice = tile + place;
+        store_row_sums(take_slice(header_of(load_header(slice, end))), slice, lane == 0 && slice < end);
+    }
+}
+#endif
+
+/* spmv, spmv_coded, spmv_narrow and spmv_plain differ in CODED, FLOATS and WITHOUT. */
 KERNEL(ENTRY) {
     if (CODED && (WITHOUT & FLAG_TABLE_IN_PLACE) == 0) {
         for (int code = LOCAL_ID; code < parameters.items; code += GROUP_SIZE)
@@ -90,9 +139,8 @@ KERNEL(ENTRY) {
         barrier();
     }
     const int per_group = GROUP_SIZE / SLICE_LANES;
-    const int end = parameters.first + parameters.count;
-    for (int tile = parameters.first + GROUP_ID * per_group; tile < end; tile += GROUP_COUNT * per_group)
-        multiply_tile(tile, end);
+    multiply_tiles(parameters.first + GROUP_ID * per_group, parameters.first + parameters.count,
+                   GROUP_COUNT * per_group, int(uint(LOCAL_ID) / SLICE_LANES));
 }
 #else
 READS(int, split_rows, SPMV_SPLIT_ROWS);
