@@ -39,9 +39,7 @@ static double row_product(const HostOperator *host, const double *x, int32_t row
     const DistMatrix *matrix = host->matrix;
     const Csr *csr = &matrix->local;
     const int64_t end = csr->row_begin[row + 1];
-    int64_t owned_end = end;
-    while (owned_end > csr->row_begin[row] && csr->column[owned_end - 1] >= csr->owned_columns)
-        owned_end--;
+    const int64_t owned_end = csr_first_ghost(csr, csr->row_begin[row], end);
     double sum = 0;
     int64_t ghost = owned_end;
     for (; ghost < end && dist_matrix_global_column(matrix, csr->column[ghost]) < matrix->columns.first; ghost++)
@@ -60,32 +58,41 @@ void host_multiply(HostOperator *host, const double *x, double *y) {
         y[row] = row_product(host, x, row);
 }
 
+/* Item i of each of `x` belongs to the column `first_column` + i. */
+static inline void add_products(const Csr *csr, int64_t begin, int64_t end, const double *const x[HOST_COLUMNS],
+                                int32_t first_column, double sums[HOST_COLUMNS]) {
+    for (int64_t entry = begin; entry < end; entry++) {
+#pragma GCC unroll 8
+        for (int32_t c = 0; c < HOST_COLUMNS; c++)
+            sums[c] += csr->value[entry] * x[c][csr->column[entry] - first_column];
+    }
+}
+
 void host_multiply_columns(HostOperator *host, double *const x[], double *const y[], int32_t columns) {
     if (columns == 1) {
         host_multiply(host, x[0], y[0]);
         return;
     }
     const Csr *csr = &host->matrix->local;
-    const double *parts[2][HOST_COLUMNS]; /* owned and ghost; the last column fills the spare places */
+    const double *owned[HOST_COLUMNS]; /* the last column fills the spare places */
+    const double *ghosts[HOST_COLUMNS];
     for (int32_t c = HOST_COLUMNS - 1; c >= 0; c--) {
         const int32_t column = c < columns ? c : columns - 1;
-        double *ghosts = host->ghosts + (int64_t)column * host->plan.ghosts;
+        double *place = host->ghosts + (int64_t)column * host->plan.ghosts;
         if (c < columns) {
             host_fetch_ghosts(host, x[c]);
-            memmove(ghosts, host->ghosts, (size_t)host->plan.ghosts * sizeof *ghosts);
+            memmove(place, host->ghosts, (size_t)host->plan.ghosts * sizeof *place);
         }
-        parts[0][c] = x[column];
-        parts[1][c] = ghosts;
+        owned[c] = x[column];
+        ghosts[c] = place;
     }
 #pragma omp parallel for schedule(dynamic, 4096) num_threads(host->job->threads)
     for (int32_t row = 0; row < csr->rows; row++) {
         double sums[HOST_COLUMNS] = {0};
-        FOR_EACH_ENTRY (entry, csr, row) {
-            const bool ghost = csr->column[entry] >= csr->owned_columns;
-            const int32_t index = csr->column[entry] - (ghost ? csr->owned_columns : 0);
-            for (int32_t c = 0; c < HOST_COLUMNS; c++)
-                sums[c] += csr->value[entry] * parts[ghost][c][index];
-        }
+        const int64_t begin = csr->row_begin[row], end = csr->row_begin[row + 1];
+        const int64_t owned_end = csr_first_ghost(csr, begin, end);
+        add_products(csr, begin, owned_end, owned, 0, sums);
+        add_products(csr, owned_end, end, ghosts, csr->owned_columns, sums);
         for (int32_t c = 0; c < columns; c++)
             y[c][row] = sums[c];
     }

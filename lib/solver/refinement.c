@@ -14,11 +14,14 @@ static Status allocate_vectors(Refinement *refinement) {
         TRY(ALLOCATE(error, refinement->court.column_scratch, matrix->columns.count));
     }
     TRY(ALLOCATE(error, refinement->residuals, (int64_t)refinement->count * matrix->rows.count));
-    const int64_t length = larger(matrix->rows.count, matrix->columns.count);
-    for (int32_t i = 0; i < smaller(refinement->count, HOST_COLUMNS); i++) {
-        TRY(ALLOCATE(error, refinement->trials[i], length));
-        memory_touch(refinement->trials[i], length * (int64_t)sizeof(double), refinement->solver->job->threads);
-    }
+    /* Columns that are read side by side must not fall on the same sets of a cache. */
+    enum { WAY_REALS = 512, STAGGER = WAY_REALS / HOST_COLUMNS };
+    const int64_t pitch = round_up(larger(matrix->rows.count, matrix->columns.count), WAY_REALS) + STAGGER;
+    const int64_t trials = smaller(refinement->count, HOST_COLUMNS);
+    TRY(ALLOCATE(error, refinement->trials[0], trials * pitch));
+    memory_touch(refinement->trials[0], trials * pitch * (int64_t)sizeof(double), refinement->solver->job->threads);
+    for (int32_t i = 1; i < trials; i++)
+        refinement->trials[i] = refinement->trials[i - 1] + pitch;
     return LAMINA_OK;
 }
 
@@ -52,8 +55,7 @@ void refinement_destroy(Refinement *refinement) {
     free(refinement->court.row_scratch);
     free(refinement->court.column_scratch);
     free(refinement->residuals);
-    for (int32_t i = 0; i < HOST_COLUMNS; i++)
-        free(refinement->trials[i]);
+    free(refinement->trials[0]);
 }
 
 void column_judge(Column *column) {

@@ -43,7 +43,7 @@ typedef struct Refinement {
     Column columns[MAX_COLUMNS];
     int32_t count;
     double *residuals;            /* every column's r */
-    double *trials[HOST_COLUMNS]; /* as far as there are columns */
+    double *trials[HOST_COLUMNS]; /* as far as there are columns, in one allocation */
     Race race;
     int64_t iterations;
     double start;

@@ -69,9 +69,8 @@ static int64_t column_at(HeldRow row, int64_t entry) {
 /* A row is held as its holder's columns and then the others, so in global order it is three runs. */
 static void copy_row(HeldRow row, const ColumnMap *map, int32_t *column, double *value) {
     const Csr *csr = &row.holder->local;
-    int64_t below = row.end, above = row.end, owned = 0;
-    while (below > row.begin && csr->column[below - 1] >= csr->owned_columns)
-        below--;
+    const int64_t below = csr_first_ghost(csr, row.begin, row.end);
+    int64_t above = row.end, owned = 0;
     while (above > below && column_at(row, above - 1) >= row.holder->columns.first)
         above--;
     for (int64_t k = row.begin; k < row.end; k++)
