@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "io/file.h"
+#include "io/read/shares.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -63,9 +64,8 @@ Status input_next_round(Job *job, Input *input, Span *span) {
     if (input->in_place) {
         const int64_t end = input->file_bytes;
         const Span rest = {input->file, NULL, end, job_max(job, input->stream.offset), end, true};
-        *span = span_part(rest, job->rank, job->ranks);
         input->exhausted = true;
-        return LAMINA_OK;
+        return shares_by_lines(job, rest, span);
     }
     int bytes = 0;
     TRY(job_agree(job, job->rank == 0 ? deal_pieces(job, input, &bytes) : receive_piece(job, input, &bytes)));

@@ -9,12 +9,17 @@
 
 enum { SEEK_BYTES = 4096 };
 
+Span span_between(Span span, int64_t begin, int64_t end) {
+    span.at_line_start = span.at_line_start && begin == span.begin;
+    span.begin = begin;
+    span.end = end;
+    return span;
+}
+
 Span span_part(Span span, int part, int parts) {
-    Span piece = span;
-    piece.begin = span.begin + share_begin(span.end - span.begin, part, parts);
-    piece.end = span.begin + share_begin(span.end - span.begin, part + 1, parts);
-    piece.at_line_start = span.at_line_start && piece.begin == span.begin;
-    return piece;
+    const int64_t bytes = span.end - span.begin;
+    return span_between(span, span.begin + share_begin(bytes, part, parts),
+                        span.begin + share_begin(bytes, part + 1, parts));
 }
 
 static bool read_bytes(const Span *span, int64_t offset, int64_t bytes, char *buffer) {

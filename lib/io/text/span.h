@@ -13,6 +13,7 @@ typedef struct Span {
     bool at_line_start; /* `begin` is known to be one */
 } Span;
 
+Span span_between(Span span, int64_t begin, int64_t end);
 /* One of `parts` near-equal parts. */
 Span span_part(Span span, int part, int parts);
 
