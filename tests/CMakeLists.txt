@@ -1,10 +1,10 @@
 # Each unit/test_*.c runs on one rank and each mpi/test_*.c on one to four. All link support/*.c.
 # mpi/conformance/ runs on every back end, and mock/test_*.c on the mock GPU that lies beside them.
-# hwloc's scan of the PCI bus would cost every process two seconds under ASan.
 set(test_environment
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-  OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_pml=ob1 OMPI_MCA_mpi_yield_when_idle=1 HWLOC_COMPONENTS=-opencl,-gl,-pci
+  OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_pml=ob1 OMPI_MCA_mpi_yield_when_idle=1
+  HWLOC_COMPONENTS=-opencl,-gl,-pci,-linux:pci,-x86 # probing the hardware would be much of each start
   MPIR_CVAR_CH4_PROGRESS_THROTTLE=1 MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=1 # MPICH yields when idle
   HWLOC_LIBXML=0 # the hwloc of an MPI from elsewhere warns of the system's libxml2
   OMP_WAIT_POLICY=passive LAMINA_MODULE_PATH=${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
@@ -26,6 +26,16 @@ function(lamina_add_test name)
   endif()
 endfunction()
 
+# Beside other tests, ranks mostly spin, waiting for one that has no core. So such a test gets one core to itself, where
+# a waiting rank hands it straight to the next. The scripts' ranks, and the threads of a lone rank, run in parallel.
+function(lamina_add_mpi_test name ranks)
+  list(APPEND test_environment OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none)
+  lamina_add_test(${name}_${ranks} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${ARGN})
+  if(ranks GREATER 1)
+    set_tests_properties(${name}_${ranks} PROPERTIES PROCESSOR_AFFINITY ON)
+  endif()
+endfunction()
+
 # Builds FOLDER/test_NAME.c as FOLDER_NAME, and runs it on each given number of ranks, or else without a launcher.
 function(lamina_add_program source)
   string(REGEX REPLACE "^(.*)/test_(.*)\\.c$" "\\1_\\2" name ${source})
@@ -36,7 +46,7 @@ function(lamina_add_program source)
     lamina_add_test(${name} $<TARGET_FILE:${name}>)
   endif()
   foreach(ranks ${ARGN})
-    lamina_add_test(${name}_${ranks} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${name}>)
+    lamina_add_mpi_test(${name} ${ranks} $<TARGET_FILE:${name}>)
   endforeach()
 endfunction()
 
@@ -68,8 +78,7 @@ set_target_properties(conformance PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_
 # The arguments are a back end and any settings.
 function(lamina_add_conformance name)
   lamina_add_test(conformance_${name}_1 $<TARGET_FILE:conformance> ${ARGN})
-  lamina_add_test(conformance_${name}_3
-    ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:conformance> ${ARGN})
+  lamina_add_mpi_test(conformance_${name} 3 $<TARGET_FILE:conformance> ${ARGN})
 endfunction()
 
 foreach(backend cpu avx2 avx512 cuda)
@@ -106,10 +115,8 @@ target_link_options(mock_rocm PRIVATE LINKER:-soname,librccl.so.1)
 set(real_environment ${test_environment})
 list(APPEND test_environment LAMINA_MODULE_PATH=${mock_folder} CUDA_VISIBLE_DEVICES=0 ROCR_VISIBLE_DEVICES=0)
 lamina_add_test(conformance_mock_1 $<TARGET_FILE:conformance> cuda)
-lamina_add_test(conformance_mock_mixed_2
-  ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:conformance> cuda precision=mixed)
-lamina_add_test(conformance_mock_streamed_3
-  ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:conformance> cuda memory_strategy=streaming)
+lamina_add_mpi_test(conformance_mock_mixed 2 $<TARGET_FILE:conformance> cuda precision=mixed)
+lamina_add_mpi_test(conformance_mock_streamed 3 $<TARGET_FILE:conformance> cuda memory_strategy=streaming)
 file(GLOB mock_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} mock/test_*.c)
 foreach(source ${mock_tests})
   if(source STREQUAL "mock/test_module.c")
@@ -117,6 +124,7 @@ foreach(source ${mock_tests})
   elseif(source STREQUAL "mock/test_paths.c")
     lamina_add_program(${source} 2 3)
     set_target_properties(mock_paths PROPERTIES ENABLE_EXPORTS ON)
+    set_tests_properties(mock_paths_2 PROPERTIES PROCESSOR_AFFINITY OFF) # ranks that share memory, in parallel
   else()
     lamina_add_program(${source} 1 3 4)
   endif()

@@ -13,6 +13,8 @@ ON_POCL = {
     "OCL_ICD_VENDORS": str(POCL),
     "POCL_CACHE_DIR": str(Path(PROGRAM).parents[1] / "tests" / "opencl" / "cache" / "pocl"),
     "POCL_WORK_GROUP_SPECIALIZATION": "0",
+    "POCL_WORK_GROUP_METHOD": "loops",
+    "POCL_EXTRA_BUILD_FLAGS": "-Dalways_inline=noinline -D_Pragma(text)=",
 }
 
 

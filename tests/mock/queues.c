@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/random.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -36,6 +37,8 @@ static void perform(const BackendContext *context, const Operation *operation) {
 static void *serve(void *argument) {
     BackendStream *stream = argument;
     pthread_mutex_t *lock = &stream->context->lock;
+    /* Woken, it does not take the core from the host, which runs ahead as it would of a real device. */
+    (void)pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
     pthread_mutex_lock(lock);
     while (stream->first != NULL || !stream->ending) {
         Operation *operation = stream->first;
