@@ -54,12 +54,14 @@ find_root() {
 
 apt_install() {
     local apt=("${elevate[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120)
-    local package offered=()
+    local package candidates offered=()
     # One unreachable source fails the update, yet the others may hold all that is needed.
     [[ ${apt_updated-} ]] || "${apt[@]}" update || true
     apt_updated=yes
+    # One query for all, since each takes a second where apt keeps no cache, as in a container.
+    candidates=$(LC_ALL=C apt-cache policy "$@" | awk -F: '/^[^ ]/ { name = $1 } /^ +Candidate: [0-9]/ { print name }')
     for package; do
-        if [[ $(LC_ALL=C apt-cache policy "$package") =~ Candidate:\ [0-9] ]]; then
+        if grep -qxF -- "$package" <<<"$candidates"; then
             offered+=("$package")
         else
             echo "This system's package sources lack $package; going on without it." >&2
