@@ -3,8 +3,8 @@
 
 #include "base/integer.h"
 #include "base/text.h"
+#include "comm/halo/transport.h"
 #include "device/select.h"
-#include "dist/halo/transport.h"
 #include "solver/solver.h"
 
 static lamina_rank_info rank_on(const Job *job, BackendKind kind, int32_t ordinal, const char *name) {

@@ -2,8 +2,8 @@
 #include "api/objects.h"
 
 #include "device/profile.h"
-#include "dist/pattern.h"
 #include "solver/solver.h"
+#include "sparse/pattern.h"
 
 lamina_status lamina_solver_pattern(lamina_solver *solver, int32_t height, int32_t width, int64_t *counts) {
     REQUIRE_OBJECT(solver);

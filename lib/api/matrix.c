@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/integer.h"
 #include "base/random.h"
-#include "dist/complex.h"
-#include "dist/modes.h"
 #include "io/model/model.h"
+#include "sparse/assembly/complex.h"
+#include "sparse/modes.h"
 
 #include "portable/kernel_table.h"
 

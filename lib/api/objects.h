@@ -5,10 +5,10 @@
 #include "lamina/lamina.h"
 
 #include "base/memory.h"
-#include "dist/host_operator.h"
-#include "dist/rows.h"
-#include "dist/traits.h"
 #include "io/io.h"
+#include "sparse/assembly/rows.h"
+#include "sparse/host_operator.h"
+#include "sparse/traits.h"
 
 struct lamina_context {
     Job job;

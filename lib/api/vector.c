@@ -1,7 +1,7 @@
 #include "api/objects.h"
 
 #include "base/text.h"
-#include "dist/host_vector.h"
+#include "comm/host_vector.h"
 #include "io/save.h"
 
 #include <math.h>

@@ -3,8 +3,8 @@
 #define LAMINA_IO_IO_H
 
 #include "device/waking.h"
-#include "dist/matrix.h"
-#include "dist/vector.h"
+#include "sparse/matrix.h"
+#include "sparse/vector.h"
 
 /* A vector that came with a matrix. One that does not fit it is an error only to a caller who wants it. */
 typedef struct Included {

@@ -2,7 +2,7 @@
 #ifndef LAMINA_IO_RANGES_H
 #define LAMINA_IO_RANGES_H
 
-#include "dist/layout.h"
+#include "comm/layout.h"
 
 typedef struct RangeReader {
     Job *job;

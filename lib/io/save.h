@@ -2,8 +2,8 @@
 #ifndef LAMINA_IO_SAVE_H
 #define LAMINA_IO_SAVE_H
 
-#include "dist/matrix.h"
-#include "dist/vector.h"
+#include "sparse/matrix.h"
+#include "sparse/vector.h"
 
 /* What one file is to hold. Only a PETSc binary takes more than the matrix. */
 typedef struct SavedSystem {

@@ -5,8 +5,8 @@
  * idea predict-and-recompute). That lets one kernel make all three updates. */
 #include "krylov/krylov.h"
 
+#include "comm/host_vector.h"
 #include "device/reals.h"
-#include "dist/host_vector.h"
 
 /* The directions of the even and of the odd iterations. Only the even ones leave x a debt. */
 enum { ODD_P = VECTOR_B, X = VECTOR_METHOD, EVEN_P, Q, VECTORS };

@@ -3,7 +3,7 @@
 #ifndef LAMINA_KRYLOV_KRYLOV_H
 #define LAMINA_KRYLOV_KRYLOV_H
 
-#include "dist/block.h"
+#include "op/block.h"
 #include "precond/preconditioner.h"
 
 typedef struct Krylov Krylov;

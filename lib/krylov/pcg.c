@@ -2,7 +2,7 @@
  * recurrence on the normal equations, A'A x = b, refines what LSQR finds in single precision. */
 #include "krylov/krylov.h"
 
-#include "dist/host_vector.h"
+#include "comm/host_vector.h"
 
 enum { R = VECTOR_B, X = VECTOR_METHOD, P, Q, Z, VECTORS, A_P = VECTORS /* for the normal equations */ };
 

@@ -2,7 +2,7 @@
 #ifndef LAMINA_KRYLOV_SMALL_H
 #define LAMINA_KRYLOV_SMALL_H
 
-#include "dist/block.h"
+#include "op/block.h"
 
 typedef enum Transposing { PLAIN, FIRST_TRANSPOSED, SECOND_TRANSPOSED } Transposing;
 

@@ -5,7 +5,7 @@
 #ifndef LAMINA_PETSC_MODULE_H
 #define LAMINA_PETSC_MODULE_H
 
-#include "dist/matrix.h"
+#include "sparse/matrix.h"
 
 #include "portable/scalars.h"
 

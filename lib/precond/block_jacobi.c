@@ -1,11 +1,11 @@
 /* The inverse of each node's diagonal block. A block without one that suits the method is left to Jacobi. */
-#include "precond/blocks.h"
+#include "graph/nodes.h"
 #include "precond/jacobi.h"
 
 #include "base/memory.h"
 #include "device/dispatch.h"
 #include "device/reals.h"
-#include "dist/block.h"
+#include "op/block.h"
 
 #include <math.h>
 

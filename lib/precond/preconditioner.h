@@ -3,9 +3,9 @@
 #ifndef LAMINA_PRECOND_PRECONDITIONER_H
 #define LAMINA_PRECOND_PRECONDITIONER_H
 
-#include "dist/host_operator.h"
-#include "dist/operator.h"
-#include "dist/traits.h"
+#include "op/operator.h"
+#include "sparse/host_operator.h"
+#include "sparse/traits.h"
 
 /* What a method needs of M. */
 typedef enum PreconditionerUse {

@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "dist/partition.h"
-#include "matrix/locality.h"
-#include "precond/blocks.h"
+#include "graph/locality.h"
+#include "graph/nodes.h"
+#include "graph/partition.h"
 #include "solver/cost.h"
 #include "solver/explain.h"
 

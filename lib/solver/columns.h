@@ -2,8 +2,8 @@
 #ifndef LAMINA_SOLVER_COLUMNS_H
 #define LAMINA_SOLVER_COLUMNS_H
 
-#include "dist/vector.h"
 #include "solver/solver.h"
+#include "sparse/vector.h"
 
 /* Collective. `b` and `x` have one shape, and belong to the user's matrix. */
 Status columns_solve(Solver *solver, const DistVector *b, const DistVector *x, lamina_result *result);

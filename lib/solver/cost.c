@@ -1,7 +1,7 @@
 #include "solver/cost.h"
 
-#include "dist/partition.h"
-#include "matrix/locality.h"
+#include "graph/locality.h"
+#include "graph/partition.h"
 
 #include <math.h>
 

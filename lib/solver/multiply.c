@@ -1,8 +1,8 @@
 #include "solver/multiply.h"
 
 #include "base/memory.h"
+#include "comm/host_vector.h"
 #include "device/reals.h"
-#include "dist/host_vector.h"
 #include "solver/placement.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 
 #include "base/random.h"
 #include "base/real.h"
-#include "precond/blocks.h"
+#include "graph/nodes.h"
 
 #include <math.h>
 #include <stdlib.h>

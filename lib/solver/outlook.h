@@ -2,7 +2,7 @@
 #ifndef LAMINA_SOLVER_OUTLOOK_H
 #define LAMINA_SOLVER_OUTLOOK_H
 
-#include "dist/traits.h"
+#include "sparse/traits.h"
 
 typedef struct Outlook {
     bool in_blocks;       /* a node's unknowns are coupled strongly, which calls for block Jacobi */

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "comm/halo/transport.h"
 #include "device/profile.h"
 #include "device/reals.h"
-#include "dist/halo/transport.h"
 
 typedef struct Placer {
     Solver *solver;

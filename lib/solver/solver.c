@@ -1,12 +1,12 @@
 #include "solver/solver.h"
 
 #include "base/memory.h"
-#include "dist/halo/transport.h"
-#include "dist/host_vector.h"
-#include "dist/transpose.h"
+#include "comm/halo/transport.h"
+#include "comm/host_vector.h"
 #include "solver/arrangement.h"
 #include "solver/choices.h"
 #include "solver/placement.h"
+#include "sparse/transpose.h"
 
 #include <math.h>
 

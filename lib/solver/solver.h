@@ -3,11 +3,11 @@
 #define LAMINA_SOLVER_SOLVER_H
 
 #include "device/select.h"
-#include "dist/renumbering.h"
 #include "krylov/krylov.h"
 #include "solver/external.h"
 #include "solver/outlook.h"
 #include "solver/plan.h"
+#include "sparse/renumbering.h"
 
 typedef struct History {
     double *values;

@@ -2,9 +2,9 @@
 #ifndef LAMINA_SOLVER_VERDICT_H
 #define LAMINA_SOLVER_VERDICT_H
 
-#include "dist/host_operator.h"
-#include "dist/host_vector.h"
-#include "dist/traits.h"
+#include "comm/host_vector.h"
+#include "sparse/host_operator.h"
+#include "sparse/traits.h"
 
 /* What tests an x. For a rectangular A the test is on the normal equations. */
 typedef struct Court {

@@ -3,7 +3,7 @@
 #define LAMINA_BENCH_COMPARE_H
 
 #include "command.h"
-#include "dist/matrix.h"
+#include "sparse/matrix.h"
 
 /* Few enough that rounding has not yet driven two correct implementations of CG apart. */
 enum { CHECKED_ITERATIONS = 5 };

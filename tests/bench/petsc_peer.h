@@ -2,7 +2,7 @@
 #ifndef LAMINA_BENCH_PETSC_PEER_H
 #define LAMINA_BENCH_PETSC_PEER_H
 
-#include "dist/matrix.h"
+#include "sparse/matrix.h"
 
 #include <petscksp.h>
 

@@ -4,7 +4,7 @@
 #define LAMINA_BENCH_SELL_H
 
 #include "base/job.h"
-#include "matrix/csr.h"
+#include "sparse/csr.h"
 
 enum { SELL_SLICE_ROWS = 32 };
 

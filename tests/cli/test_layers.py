@@ -61,7 +61,7 @@ class Layers(unittest.TestCase):
         self.assertEqual([source for source in naming if layer_of(source) < FOLDERS.index("lib/device/")], [])
 
     def test_only_their_modules_see_petsc_and_scotch(self):
-        for header, folder in ("petsc", "lib/petsc/"), ("ptscotch", "lib/scotch/"):
+        for header, folder in ("petsc", "lib/petsc/"), ("ptscotch", "lib/graph/scotch/"):
             seeing = sources_naming(rf"#\s*include\s*<{header}")
             self.assertEqual({source[: len(folder)] for source in seeing}, {folder})
 

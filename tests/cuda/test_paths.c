@@ -3,8 +3,8 @@
 #include "support/rig.h"
 
 #include "base/text.h"
-#include "dist/halo/nccl_library.h"
-#include "dist/halo/transport.h"
+#include "comm/halo/nccl_library.h"
+#include "comm/halo/transport.h"
 
 #include <stdlib.h>
 

@@ -4,7 +4,7 @@
 #include "context.h"
 
 #include "base/integer.h"
-#include "dist/halo/nccl_library.h"
+#include "comm/halo/nccl_library.h"
 
 #include <sched.h>
 #include <stdlib.h>

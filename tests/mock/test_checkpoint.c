@@ -1,6 +1,6 @@
 /* Solves that are broken at chosen iterations, and go on with other ranks and devices. */
 #include "base/text.h"
-#include "dist/host_vector.h"
+#include "comm/host_vector.h"
 #include "support/io_fixture.h"
 #include "support/rig.h"
 

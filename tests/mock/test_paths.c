@@ -2,7 +2,7 @@
 #include "support/mock_control.h"
 
 #include "base/memory.h"
-#include "dist/halo/transport.h"
+#include "comm/halo/transport.h"
 
 #include <math.h>
 

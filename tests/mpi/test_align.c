@@ -1,6 +1,6 @@
 /* The cuts between ranks fall between nodes, whether the rows come from a file or are computed. */
-#include "dist/build.h"
 #include "io/io.h"
+#include "sparse/assembly/build.h"
 #include "support/io_fixture.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* Building a DistMatrix from loose entries and from each rank's own rows. */
 #include "base/random.h"
-#include "dist/assemble.h"
-#include "dist/rows.h"
-#include "dist/transpose.h"
+#include "sparse/assembly/assemble.h"
+#include "sparse/assembly/rows.h"
+#include "sparse/transpose.h"
 #include "support/io_fixture.h"
 
 #include <math.h>

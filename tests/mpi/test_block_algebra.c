@@ -1,7 +1,7 @@
 /* Multigrid's distributed products and transposes, held against dense loops. */
 #include "base/memory.h"
 #include "base/random.h"
-#include "precond/amg/algebra.h"
+#include "sparse/algebra.h"
 #include "support/rig.h"
 
 #include "cpu/backends.h"

@@ -120,7 +120,8 @@ static void the_plan_brings_each_ghost_from_its_owner(void **state) {
         Rig *rig = rig_from_sample(job, samples[i]);
         HaloPlan plan;
         traffic = (Traffic){0};
-        assert_ok(job, halo_plan_create(job, &rig->matrix, &plan));
+        assert_ok(job, halo_plan_create(job, &rig->matrix.columns, rig->matrix.ghost, dist_matrix_ghosts(&rig->matrix),
+                                        &plan));
         assert_int_equal(traffic.all_to_all, 0);
         assert_int_equal(plan.ghosts, dist_matrix_ghosts(&rig->matrix));
         assert_int_equal(job_sum(job, plan.sends), job_sum(job, plan.ghosts));

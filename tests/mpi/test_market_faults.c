@@ -1,8 +1,8 @@
 /* A bad file gets the message of its first fault, with the true line number, on every rank. */
 #include "base/text.h"
-#include "dist/balance.h"
 #include "io/io.h"
 #include "io/text/stream.h"
+#include "sparse/assembly/balance.h"
 #include "support/io_fixture.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* The packed bytes, read by a decoder written from tile_format.h alone. */
-#include "matrix/packed.h"
+#include "sparse/tiles/packed.h"
 #include "support/rig.h"
 
 #include <float.h>

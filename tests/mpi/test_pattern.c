@@ -1,8 +1,8 @@
 /* The grid of lamina_matrix_pattern(), beyond what the program asks of it. */
 #include "support/harness.h"
 
-#include "dist/pattern.h"
 #include "io/io.h"
+#include "sparse/pattern.h"
 
 #include <stdlib.h>
 

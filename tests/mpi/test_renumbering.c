@@ -1,9 +1,9 @@
 /* A renumbered matrix must be the same operator. */
 #include "base/memory.h"
 #include "base/random.h"
-#include "dist/partition.h"
-#include "matrix/locality.h"
-#include "precond/blocks.h"
+#include "graph/locality.h"
+#include "graph/nodes.h"
+#include "graph/partition.h"
 #include "support/rig.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* One small system, as many programs write it, must always read the same. */
-#include "dist/balance.h"
 #include "io/io.h"
+#include "sparse/assembly/balance.h"
 #include "support/io_fixture.h"
 
 #include <stdlib.h>

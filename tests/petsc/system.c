@@ -1,9 +1,9 @@
 #include "petsc/system.h"
 
 #include "base/text.h"
-#include "dist/host_vector.h"
-#include "dist/traits.h"
+#include "comm/host_vector.h"
 #include "io/io.h"
+#include "sparse/traits.h"
 
 #include <stdlib.h>
 #include <string.h>

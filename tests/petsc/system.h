@@ -2,9 +2,9 @@
 #ifndef LAMINA_TESTS_PETSC_SYSTEM_H
 #define LAMINA_TESTS_PETSC_SYSTEM_H
 
-#include "dist/host_operator.h"
-#include "dist/rows.h"
 #include "solver/external.h"
+#include "sparse/assembly/rows.h"
+#include "sparse/host_operator.h"
 #include "support/io_fixture.h"
 
 typedef struct System {

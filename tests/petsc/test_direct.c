@@ -1,7 +1,7 @@
 /* MUMPS, through the PETSc module. */
 #include "petsc/system.h"
 
-#include "dist/host_vector.h"
+#include "comm/host_vector.h"
 #include "support/samples.h"
 
 #include <math.h>

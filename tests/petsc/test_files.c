@@ -1,8 +1,8 @@
 /* PETSc reads the binary files that Lamina writes, and the reverse. */
-#include "dist/host_operator.h"
-#include "dist/host_vector.h"
+#include "comm/host_vector.h"
 #include "io/io.h"
 #include "io/save.h"
+#include "sparse/host_operator.h"
 #include "support/io_fixture.h"
 
 #include <petscmat.h>

@@ -2,7 +2,7 @@
 #ifndef LAMINA_TESTS_IO_FIXTURE_H
 #define LAMINA_TESTS_IO_FIXTURE_H
 
-#include "dist/matrix.h"
+#include "sparse/matrix.h"
 #include "support/harness.h"
 
 /* harness_run(), with each test in a fresh working directory that all ranks share. */

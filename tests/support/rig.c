@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "device/reals.h"
 #include "io/io.h"
-#include "matrix/value_codes.h"
+#include "sparse/tiles/value_codes.h"
 
 #include <math.h>
 #include <stdio.h>

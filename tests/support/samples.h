@@ -2,8 +2,8 @@
 #ifndef LAMINA_TESTS_SAMPLES_H
 #define LAMINA_TESTS_SAMPLES_H
 
-#include "dist/build.h"
-#include "dist/rows.h"
+#include "sparse/assembly/build.h"
+#include "sparse/assembly/rows.h"
 
 typedef enum Shape {
     SHAPE_EMPTY,

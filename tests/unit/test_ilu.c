@@ -1,8 +1,8 @@
 /* The host's side of the incomplete factors, on seeded random matrices. */
 #include "base/random.h"
+#include "graph/matching.h"
+#include "graph/ordering.h"
 #include "precond/ilu/inverse.h"
-#include "precond/ilu/matching.h"
-#include "precond/ilu/ordering.h"
 #include "support/rig.h"
 
 #include <math.h>

@@ -2,9 +2,9 @@
 #ifndef LAMINA_IO_MARKET_WRITE_H
 #define LAMINA_IO_MARKET_WRITE_H
 
-#include "dist/matrix.h"
-#include "dist/vector.h"
 #include "io/write/compress.h"
+#include "sparse/matrix.h"
+#include "sparse/vector.h"
 
 Status market_write_array(Job *job, const char *path, Compression compression, const DistVector *vector);
 

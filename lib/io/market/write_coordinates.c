@@ -6,10 +6,10 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "dist/entries.h"
 #include "io/output.h"
 #include "io/text/number.h"
 #include "io/write/cells.h"
+#include "sparse/assembly/entries.h"
 
 #include <inttypes.h>
 

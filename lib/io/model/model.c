@@ -66,10 +66,10 @@ static Status parse_size(Error *error, const char *source, const Problem *proble
 /* The system would promise more memory than it has, and kill the job when it is used. */
 static Status check_fit(Job *job, const char *source, const Problem *problem, int64_t size) {
     const double rows = problem->rows_per_unit * pow((double)size, problem->power) / job->ranks;
-    if (rows > CSR_MAX_DIMENSION)
+    if (rows > MAX_LOCAL_SIZE)
         return FAIL(&job->error, LAMINA_BAD_INPUT,
                     "%.100s: a rank would own %.3g rows and the limit is %s; use a smaller size or more ranks", source,
-                    rows, text_count(CSR_MAX_DIMENSION).text);
+                    rows, text_count(MAX_LOCAL_SIZE).text);
     const int64_t needed = (int64_t)rows * job->node_ranks * (8 + 12 * problem->row_length);
     const int64_t installed = memory_installed();
     if (needed > installed)

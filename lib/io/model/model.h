@@ -4,7 +4,7 @@
 #define LAMINA_IO_MODEL_MODEL_H
 
 #include "device/waking.h"
-#include "dist/matrix.h"
+#include "sparse/matrix.h"
 
 bool model_is_named(const char *source);
 

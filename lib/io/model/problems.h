@@ -4,7 +4,7 @@
 
 #include "base/integer.h"
 #include "base/random.h"
-#include "dist/build.h"
+#include "sparse/assembly/build.h"
 
 /* Collective. `size` is the M or N of the problem's name. */
 typedef Status ModelBuilder(Job *job, int64_t size, DistMatrix *matrix);

@@ -2,10 +2,10 @@
 #include "io/petsc/rows.h"
 
 #include "base/memory.h"
-#include "dist/balance.h"
-#include "dist/localize.h"
-#include "dist/tidy.h"
 #include "io/petsc/format.h"
+#include "sparse/assembly/balance.h"
+#include "sparse/assembly/tidy.h"
+#include "sparse/localize.h"
 
 #include <math.h>
 

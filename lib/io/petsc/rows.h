@@ -2,8 +2,8 @@
 #ifndef LAMINA_IO_PETSC_ROWS_H
 #define LAMINA_IO_PETSC_ROWS_H
 
-#include "dist/matrix.h"
 #include "io/petsc/share.h"
+#include "sparse/matrix.h"
 
 /* Collective. Takes over the rows of `share`. The caller destroys `matrix`, also after a failure. */
 Status petsc_read_rows(Share *share, DistMatrix *matrix, int64_t *duplicates);

@@ -3,8 +3,8 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "dist/balance.h"
 #include "io/petsc/format.h"
+#include "sparse/assembly/balance.h"
 
 static Place place_of(Batch *batch) {
     return (Place){&batch->error, batch->share->store->input->path, 0};

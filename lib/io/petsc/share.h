@@ -2,9 +2,9 @@
 #ifndef LAMINA_IO_PETSC_SHARE_H
 #define LAMINA_IO_PETSC_SHARE_H
 
-#include "dist/entries.h"
-#include "dist/layout.h"
+#include "comm/layout.h"
 #include "io/petsc/survey.h"
+#include "sparse/assembly/entries.h"
 
 enum { BATCH_ENTRIES = 16384 };
 

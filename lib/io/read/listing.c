@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/integer.h"
 #include "base/text.h"
-#include "dist/assemble.h"
-#include "dist/complex.h"
+#include "sparse/assembly/assemble.h"
+#include "sparse/assembly/complex.h"
 
 enum { PAIRED_ENTRIES = 256 };
 

@@ -2,9 +2,9 @@
 #ifndef LAMINA_IO_READ_LISTING_H
 #define LAMINA_IO_READ_LISTING_H
 
-#include "dist/entries.h"
-#include "dist/matrix.h"
 #include "io/read/shape.h"
+#include "sparse/assembly/entries.h"
+#include "sparse/matrix.h"
 
 typedef struct Listing {
     char path[LAMINA_MESSAGE_SIZE / 2]; /* for messages */

@@ -2,9 +2,9 @@
 #ifndef LAMINA_IO_READ_SHAPE_H
 #define LAMINA_IO_READ_SHAPE_H
 
-#include "dist/entries.h"
-#include "dist/vector.h"
 #include "io/text/place.h"
+#include "sparse/assembly/entries.h"
+#include "sparse/vector.h"
 
 #define SIZE_LIMIT (INT64_C(1) << 60)
 

@@ -1,7 +1,7 @@
 #include "io/write/cells.h"
 
 #include "base/integer.h"
-#include "dist/balance.h"
+#include "sparse/assembly/balance.h"
 
 /* How many of a row's columns, which ascend, are less than `bound`. */
 static int64_t count_below(const int32_t *column, int64_t length, int64_t bound) {

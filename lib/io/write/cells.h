@@ -2,7 +2,7 @@
 #ifndef LAMINA_IO_WRITE_CELLS_H
 #define LAMINA_IO_WRITE_CELLS_H
 
-#include "dist/matrix.h"
+#include "sparse/matrix.h"
 
 typedef struct Cell {
     int64_t row; /* global, from 0 */

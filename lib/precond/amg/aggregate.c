@@ -1,7 +1,7 @@
 /* Grouping a stage's nodes into aggregates, which may cross ranks, and choosing the ranks that own them. */
 #include "precond/amg/stage.h"
 
-#include "dist/localize.h"
+#include "sparse/localize.h"
 
 #include <string.h>
 

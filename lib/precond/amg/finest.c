@@ -1,7 +1,7 @@
 /* The user's matrix on the engine, in blocks of one node each. */
 #include "precond/amg/stage.h"
 
-#include "precond/blocks.h"
+#include "graph/nodes.h"
 
 #include <math.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 
 #include "base/memory.h"
 #include "device/reals.h"
-#include "precond/amg/algebra.h"
 #include "precond/amg/stage.h"
+#include "sparse/algebra.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 #define LAMINA_PRECOND_AMG_HIERARCHY_H
 
 #include "precond/amg/amg.h"
-#include "precond/amg/block_matrix.h"
+#include "sparse/block_matrix.h"
 
 typedef struct LevelMatrix {
     PackedMatrix packed; /* its payload is borrowed from `payload` */

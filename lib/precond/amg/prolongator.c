@@ -1,7 +1,7 @@
 /* From aggregates to the prolongator. setup/prolongator.h gives its formula. */
 #include "precond/amg/stage.h"
 
-#include "precond/amg/algebra.h"
+#include "sparse/algebra.h"
 
 static void take_columns(Engine *engine, const Aggregates *aggregates, BlockMatrix *matrix) {
     const BlockMatrix *frame = &aggregates->frame;

@@ -3,8 +3,8 @@
 #ifndef LAMINA_PRECOND_AMG_STAGE_H
 #define LAMINA_PRECOND_AMG_STAGE_H
 
-#include "precond/amg/block_matrix.h"
 #include "precond/preconditioner.h"
+#include "sparse/block_matrix.h"
 
 /* The arrays are on the engine. */
 typedef struct Stage {

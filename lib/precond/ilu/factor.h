@@ -2,7 +2,7 @@
 #ifndef LAMINA_PRECOND_ILU_FACTOR_H
 #define LAMINA_PRECOND_ILU_FACTOR_H
 
-#include "matrix/csr.h"
+#include "sparse/csr.h"
 
 typedef struct Factors {
     Csr upper;            /* without the diagonal, as is the next */

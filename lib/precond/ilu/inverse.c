@@ -1,9 +1,9 @@
 #include "precond/ilu/inverse.h"
 
 #include "base/memory.h"
+#include "graph/matching.h"
+#include "graph/ordering.h"
 #include "precond/ilu/factor.h"
-#include "precond/ilu/matching.h"
-#include "precond/ilu/ordering.h"
 
 typedef struct Builder {
     Error *error;

@@ -2,8 +2,8 @@
 #ifndef LAMINA_PRECOND_ILU_INVERSE_H
 #define LAMINA_PRECOND_ILU_INVERSE_H
 
-#include "matrix/csr.h"
 #include "precond/ilu/substitution.h"
+#include "sparse/csr.h"
 
 typedef struct InverseRequest {
     bool symmetric; /* the result is then positive definite, and stands for the inverse of `sign` times the matrix */

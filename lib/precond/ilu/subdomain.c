@@ -2,7 +2,7 @@
 
 #include "base/integer.h"
 #include "base/memory.h"
-#include "dist/row.h"
+#include "sparse/assembly/row.h"
 
 #include <limits.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef LAMINA_PRECOND_ILU_SUBDOMAIN_H
 #define LAMINA_PRECOND_ILU_SUBDOMAIN_H
 
-#include "dist/host_operator.h"
+#include "sparse/host_operator.h"
 
 /* Collective: 2^exponent A on the rank's own unknowns and, if `*overlap`, on its ghosts too, whose rows their owners
  * send. `*overlap` is cleared where those rows would dwarf some rank's own. Zeros are left out, and rows are not

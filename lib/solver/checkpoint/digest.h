@@ -3,7 +3,7 @@
 #ifndef LAMINA_SOLVER_CHECKPOINT_DIGEST_H
 #define LAMINA_SOLVER_CHECKPOINT_DIGEST_H
 
-#include "dist/matrix.h"
+#include "sparse/matrix.h"
 
 /* Local: of `count` 64-bit words, the first of which has the place `first`. */
 uint64_t digest_words(const Job *job, const void *words, int64_t count, int64_t first);

@@ -3,8 +3,8 @@
 
 #include "base/integer.h"
 #include "base/memory.h"
-#include "dist/align.h"
-#include "dist/balance.h"
+#include "sparse/assembly/align.h"
+#include "sparse/assembly/balance.h"
 
 static int64_t own_entries_before(const DistMatrix *matrix, int64_t row) {
     const int32_t side = dist_matrix_entry_side(matrix);

@@ -2,7 +2,7 @@
 #ifndef LAMINA_SOLVER_SIZING_DIVISION_H
 #define LAMINA_SOLVER_SIZING_DIVISION_H
 
-#include "dist/matrix.h"
+#include "sparse/matrix.h"
 
 /* Both layouts have only `total`, `ranks` and `begin`. */
 typedef struct Division {

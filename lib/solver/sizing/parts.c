@@ -1,9 +1,9 @@
 #include "solver/sizing/parts.h"
 
 #include "base/memory.h"
-#include "dist/assemble.h"
-#include "dist/balance.h"
-#include "dist/localize.h"
+#include "sparse/assembly/assemble.h"
+#include "sparse/assembly/balance.h"
+#include "sparse/localize.h"
 
 /* A part of fewer is quicker on one thread, and small enough for each thread to hold one. */
 enum { THREADED_ENTRIES = 1 << 21 };
@@ -114,9 +114,9 @@ static Status build(Job *job, const Parts *parts, bool filled, ColumnMap *map, D
 static Status take_range(Error *error, const Layout *whole, int index, Layout *own) {
     const int64_t count = whole->begin[index + 1] - whole->begin[index];
     *own = (Layout){.total = whole->total, .first = whole->begin[index], .count = (int32_t)count};
-    if (count > CSR_MAX_DIMENSION)
+    if (count > MAX_LOCAL_SIZE)
         return FAIL(error, LAMINA_BAD_INPUT, "a rank would own over %d rows or columns; use more ranks",
-                    CSR_MAX_DIMENSION);
+                    MAX_LOCAL_SIZE);
     return LAMINA_OK;
 }
 

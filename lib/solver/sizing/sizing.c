@@ -4,11 +4,11 @@
 #include "solver/sizing/sizing.h"
 
 #include "base/memory.h"
-#include "dist/transpose.h"
 #include "precond/jacobi.h"
 #include "solver/footprint.h"
 #include "solver/sizing/machine.h"
 #include "solver/sizing/parts.h"
+#include "sparse/transpose.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef LAMINA_SOLVER_SIZING_SIZING_H
 #define LAMINA_SOLVER_SIZING_SIZING_H
 
-#include "dist/traits.h"
+#include "sparse/traits.h"
 
 /* Collective. The caller frees sizing->shares, also after a failure. */
 Status sizing_create(Job *job, const DistMatrix *matrix, const Traits *traits, const lamina_machine *machine,

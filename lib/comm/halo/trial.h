@@ -1,0 +1,18 @@
+/* A direct path against the staged one. Both functions are collective, and fail with the first rank's trouble. */
+#ifndef LAMINA_COMM_HALO_TRIAL_H
+#define LAMINA_COMM_HALO_TRIAL_H
+
+#include "comm/halo/path.h"
+
+/* Of one exchange on the slowest rank. */
+typedef struct Race {
+    double staged_seconds;
+    double direct_seconds;
+} Race;
+
+/* Both must deliver the same bits. Unless `race` is NULL, they are timed too. */
+Status trial_of_halo(Transport *transport, Halo *halo, Race *race);
+
+Status trial_of_sums(Transport *transport);
+
+#endif

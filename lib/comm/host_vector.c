@@ -1,0 +1,71 @@
+#include "comm/host_vector.h"
+
+#include "base/integer.h"
+#include "base/random.h"
+
+#include <math.h>
+
+enum { SUM_PARTS = 256, THREADED_COUNT = 1 << 15 };
+
+double power_of_two_near(double magnitude) {
+    return magnitude > 0 && isfinite(magnitude) ? ldexp(1, (int)clamp(ilogb(magnitude), -1000, 1000)) : 1;
+}
+
+/* Of `scale` times the values, with the square of the Euclidean norm. */
+static Norms sum_squares(const Job *job, const double *values, int32_t count, double scale) {
+    double parts[SUM_PARTS];
+    double largest = 0;
+#pragma omp parallel for reduction(max : largest) if (count > THREADED_COUNT) num_threads(job->threads)
+    for (int32_t part = 0; part < SUM_PARTS; part++) {
+        const int64_t end = share_begin(count, part + 1, SUM_PARTS);
+        double squares = 0;
+        for (int64_t i = share_begin(count, part, SUM_PARTS); i < end; i++) {
+            const double magnitude = fabs(scale * values[i]);
+            squares += magnitude * magnitude;
+            largest = magnitude > largest ? magnitude : largest;
+        }
+        parts[part] = squares;
+    }
+    double squares = 0;
+    for (int32_t part = 0; part < SUM_PARTS; part++)
+        squares += parts[part];
+    MPI_Allreduce(MPI_IN_PLACE, &squares, 1, MPI_DOUBLE, MPI_SUM, job->comm);
+    return (Norms){squares, job_max_real(job, isnan(squares) ? INFINITY : largest)};
+}
+
+/* Only values near either end of the range need a second pass. */
+Norms host_norms(const Job *job, const double *values, int32_t count) {
+    const Norms plain = sum_squares(job, values, count, 1);
+    if (plain.largest == 0 || isinf(plain.largest))
+        return (Norms){plain.largest, plain.largest};
+    if (plain.largest > 1e-100 && plain.largest < 1e100)
+        return (Norms){sqrt(plain.euclidean), plain.largest};
+    const double unit = power_of_two_near(plain.largest);
+    return (Norms){unit * sqrt(sum_squares(job, values, count, 1 / unit).euclidean), plain.largest};
+}
+
+void host_add_multiple(const Job *job, double *out, const double *a, double factor, const double *b, int32_t count) {
+#pragma omp parallel for if (count > THREADED_COUNT) num_threads(job->threads)
+    for (int32_t i = 0; i < count; i++)
+        out[i] = a[i] + factor * b[i];
+}
+
+void host_scale(const Job *job, double *values, double factor, int32_t count) {
+#pragma omp parallel for if (count > THREADED_COUNT) num_threads(job->threads)
+    for (int32_t i = 0; i < count; i++)
+        values[i] *= factor;
+}
+
+void host_randomize(const Job *job, const Layout *layout, uint64_t seed, double *values) {
+#pragma omp parallel for if (layout->count > THREADED_COUNT) num_threads(job->threads)
+    for (int32_t i = 0; i < layout->count; i++)
+        values[i] = 2 * random_unit(seed, (uint64_t)(layout->first + i)) - 1;
+}
+
+double host_mean(const Job *job, const double *values, const Layout *layout) {
+    double mean = 0;
+    for (int32_t i = 0; i < layout->count; i++)
+        mean += values[i] / (double)layout->total;
+    MPI_Allreduce(MPI_IN_PLACE, &mean, 1, MPI_DOUBLE, MPI_SUM, job->comm);
+    return mean;
+}

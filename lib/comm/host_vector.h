@@ -1,0 +1,30 @@
+/* Distributed vectors in host memory: each rank passes its own `count` entries. */
+#ifndef LAMINA_COMM_HOST_VECTOR_H
+#define LAMINA_COMM_HOST_VECTOR_H
+
+#include "comm/layout.h"
+
+/* Both are infinite if an entry is not finite. */
+typedef struct Norms {
+    double euclidean;
+    double largest;
+} Norms;
+
+/* Collective. The squares are scaled, so they neither overflow nor underflow, and summed in a fixed order. */
+Norms host_norms(const Job *job, const double *values, int32_t count);
+
+/* Collective, and summed in a fixed order. */
+double host_mean(const Job *job, const double *values, const Layout *layout);
+
+/* out = a + factor b. `out` may be either. */
+void host_add_multiple(const Job *job, double *out, const double *a, double factor, const double *b, int32_t count);
+
+void host_scale(const Job *job, double *values, double factor, int32_t count);
+
+/* Uniform in [-1, 1), by global index. */
+void host_randomize(const Job *job, const Layout *layout, uint64_t seed, double *values);
+
+/* A power of two near `magnitude`, whose reciprocal is one too: scaling by it is exact. */
+double power_of_two_near(double magnitude);
+
+#endif

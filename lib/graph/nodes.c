@@ -1,0 +1,92 @@
+#include "graph/nodes.h"
+
+#include "base/integer.h"
+#include "base/random.h"
+
+#include <math.h>
+
+/* Neighbouring nodes of a mesh share about half of all their columns, and the unknowns of one node nearly all. */
+static bool rows_are_alike(const Csr *csr, int32_t one, int32_t other) {
+    int64_t shared = 0;
+    int64_t next = csr->row_begin[other];
+    FOR_EACH_ENTRY (entry, csr, one) {
+        while (next < csr->row_begin[other + 1] && csr->column[next] < csr->column[entry])
+            next++;
+        shared += next < csr->row_begin[other + 1] && csr->column[next] == csr->column[entry];
+    }
+    return 10 * shared > 7 * (csr_row_length(csr, one) + (int64_t)csr_row_length(csr, other) - shared);
+}
+
+int32_t block_rows_at(const DistMatrix *matrix, int32_t row) {
+    const Csr *csr = &matrix->local;
+    if (matrix->node_rows > 0)
+        return (int32_t)smaller(matrix->node_rows - row % matrix->node_rows, csr->rows - row);
+    const int32_t unit = dist_matrix_entry_side(matrix);
+    int32_t rows = unit;
+    while (rows < MAX_BLOCK_ROWS && row + rows < csr->rows && rows_are_alike(csr, row, row + rows))
+        rows += unit;
+    return rows;
+}
+
+DenseBlock block_values(const Csr *csr, int32_t first, int32_t rows) {
+    DenseBlock block = {.rows = rows};
+    for (int32_t i = 0; i < rows; i++) {
+        FOR_EACH_ENTRY (entry, csr, first + i)
+            if (csr->column[entry] >= first && csr->column[entry] < first + rows)
+                block.at[i][csr->column[entry] - first] = csr->value[entry];
+    }
+    return block;
+}
+
+/* Scaled by the diagonal from both sides, so that the units of the unknowns do not matter. */
+static double row_coupling(const DenseBlock *block, int32_t i) {
+    double sum = 0;
+    for (int32_t j = 0; j < block->rows; j++)
+        if (j != i && block->at[i][j] != 0)
+            sum += fabs(block->at[i][j]) / sqrt(fabs(block->at[i][i])) / sqrt(fabs(block->at[j][j]));
+    return fmin(sum, 1);
+}
+
+double blocks_coupling(const Job *job, const DistMatrix *matrix) {
+    enum { STRETCHES = 16, STRETCH_ROWS = 120, UNIT = 1 << 20 };
+    const Csr *csr = &matrix->local;
+    int64_t rows = 0;
+    int64_t coupling = 0;
+    for (int32_t stretch = 0, row = 0; stretch < STRETCHES; stretch++) {
+        row = (int32_t)larger(row, share_begin(csr->rows, stretch, STRETCHES) & -2);
+        for (const int64_t end = smaller(row + STRETCH_ROWS, csr->rows); row < end;) {
+            const DenseBlock block = block_values(csr, row, block_rows_at(matrix, row));
+            for (int32_t i = 0; i < block.rows; i++)
+                coupling += (int64_t)(UNIT * row_coupling(&block, i));
+            row += block.rows;
+            rows += block.rows;
+        }
+    }
+    const int64_t all_rows = job_sum(job, rows);
+    return (double)job_sum(job, coupling) / UNIT / (double)larger(all_rows, 1);
+}
+
+/* Collective: whether every rank's rows begin with a node of this side, and most of a sample of the nodes are blocks.
+ */
+static bool has_nodes_of(const Job *job, const DistMatrix *matrix, int32_t side) {
+    enum { SAMPLES = 128 };
+    const Layout *rows = &matrix->rows;
+    for (int rank = 1; rank <= rows->ranks; rank++)
+        if (rows->begin[rank] % side != 0)
+            return false;
+    int64_t blocks = 0;
+    for (uint64_t sample = 0; sample < SAMPLES; sample++) {
+        const int64_t row =
+            (int64_t)(random_mix(sample) % (uint64_t)larger(rows->total / side, 1)) * side - rows->first;
+        blocks += row >= 0 && row < rows->count && block_rows_at(matrix, (int32_t)row) >= side;
+    }
+    return 4 * job_sum(job, blocks) > 3 * (int64_t)SAMPLES;
+}
+
+int32_t blocks_node_side(const Job *job, const DistMatrix *matrix) {
+    const int32_t unit = dist_matrix_entry_side(matrix);
+    int32_t side = MAX_BLOCK_ROWS;
+    while (side > unit && !has_nodes_of(job, matrix, side))
+        side -= unit;
+    return side;
+}

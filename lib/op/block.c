@@ -1,0 +1,104 @@
+#include "op/block.h"
+
+#include "base/clock.h"
+#include "device/dispatch.h"
+#include "device/profile.h"
+#include "device/reals.h"
+
+#include <math.h>
+
+/* `auto` takes them where they were measured to win: in block products of more than a few columns, and not in block
+ * Jacobi, whose blocks fill little of a unit's tile. */
+MatrixUnits block_units(const Device *device, int32_t columns, bool inexact) {
+    static const MatrixUnits named[] = {[TENSOR_FULL] = UNITS_FULL,
+                                        [TENSOR_TF32] = UNITS_TF32,
+                                        [TENSOR_HALF] = UNITS_HALF,
+                                        [TENSOR_BFLOAT16] = UNITS_BFLOAT16};
+    const TensorCores *setting = &device->config->tensor_cores;
+    if (!setting->enabled || !device->properties.has_matrix_units || device->single || columns == 1)
+        return UNITS_NONE;
+    if (setting->precision == TENSOR_AUTO)
+        return !inexact && columns > 4 ? UNITS_FULL : UNITS_NONE;
+    return inexact ? named[setting->precision] : UNITS_FULL;
+}
+
+static int64_t small_bytes(const Device *device, WorkspaceShape shape) {
+    return reals_bytes(device, (int64_t)MAX_GRAMS * shape.columns * shape.columns);
+}
+
+static int64_t partials_bytes(const Device *device, WorkspaceShape shape) {
+    return small_bytes(device, shape) * dispatch_choose(device, KERNEL_BLOCK_GRAM, shape.rows).work_groups;
+}
+
+int64_t block_space_bytes(const Device *device, WorkspaceShape shape) {
+    return allocation_bytes(small_bytes(device, shape)) + allocation_bytes(partials_bytes(device, shape));
+}
+
+Status block_space_create(Workspace *space, BlockSpace *block) {
+    Device *device = space->device;
+    *block = (BlockSpace){.space = space, .units = block_units(device, space->shape.columns, false)};
+    TRY(device_allocate(device, partials_bytes(device, space->shape), &block->partials));
+    return device_allocate(device, small_bytes(device, space->shape), &block->small);
+}
+
+void block_space_destroy(BlockSpace *block) {
+    if (block->space != NULL) {
+        device_release(block->space->device, &block->small);
+        device_release(block->space->device, &block->partials);
+    }
+    *block = (BlockSpace){0};
+}
+
+static Launch launch_of(const BlockSpace *block, KernelId kernel, BlockOperand u, int32_t passes) {
+    const Device *device = block->space->device;
+    const WorkspaceShape *shape = &block->space->shape;
+    const Dispatch dispatch = dispatch_choose(device, kernel, shape->rows);
+    return (Launch){.kernel = kernel,
+                    .units = block->units,
+                    .dispatch = dispatch,
+                    .buffers = {[BUFFER_PARTIALS] = block->partials.buffer, [BUFFER_OPERANDS + 2] = u.diagonal},
+                    .parameters = {.count = shape->rows,
+                                   .flags = u.diagonal.handle != NULL ? FLAG_JACOBI : 0,
+                                   .stride = dispatch.work_groups,
+                                   .columns = shape->columns,
+                                   .pitch = reals_pitch(device, u.vector)},
+                    .bytes = reals_bytes(device, (int64_t)shape->rows * passes * shape->columns)};
+}
+
+void block_gram(BlockSpace *block, const BlockPair *pairs, int32_t count, double *grams) {
+    Device *device = block->space->device;
+    const int32_t items = block->space->shape.columns * block->space->shape.columns;
+    const int32_t sums = count * items;
+    for (int32_t i = 0; i < count; i++) {
+        Launch launch = launch_of(block, KERNEL_BLOCK_GRAM, pairs[i].u, 2);
+        launch.buffers[BUFFER_OPERANDS] = pairs[i].u.vector;
+        launch.buffers[BUFFER_OPERANDS + 1] = pairs[i].v;
+        launch.parameters.first = i * items;
+        device_launch(device, STREAM_MAIN, &launch);
+    }
+    const int32_t parts = dispatch_choose(device, KERNEL_BLOCK_GRAM, block->space->shape.rows).work_groups;
+    const Launch fold = {.kernel = KERNEL_FOLD_SUMS,
+                         .dispatch = dispatch_choose(device, KERNEL_FOLD_SUMS, sums),
+                         .buffers = {[BUFFER_PARTIALS] = block->partials.buffer, block->small.buffer},
+                         .parameters = {.count = parts, .items = sums, .stride = parts, .step = 1},
+                         .bytes = reals_bytes(device, (int64_t)sums * parts)};
+    device_launch(device, STREAM_MAIN, &fold);
+    reals_read(device, grams, block->small.buffer, sums);
+    for (int32_t i = 0; device->failed && i < sums; i++)
+        grams[i] = NAN;
+    const double start = clock_seconds();
+    MPI_Allreduce(MPI_IN_PLACE, grams, sums, MPI_DOUBLE, MPI_SUM, device->job->comm);
+    profile_host(device, LABEL_ALLREDUCE, start, sums * (int64_t)sizeof *grams);
+}
+
+void block_combine(BlockSpace *block, Buffer y, int32_t flags, BlockOperand u, const double *c) {
+    Device *device = block->space->device;
+    const int32_t columns = block->space->shape.columns;
+    reals_write(device, block->small.buffer, c, (int64_t)columns * columns);
+    Launch launch = launch_of(block, KERNEL_BLOCK_COMBINE, u, flags == FLAG_ADD ? 3 : 2);
+    launch.parameters.flags |= flags;
+    launch.buffers[BUFFER_OPERANDS] = y;
+    launch.buffers[BUFFER_OPERANDS + 1] = u.vector;
+    launch.buffers[BUFFER_OPERANDS + 3] = block->small.buffer;
+    device_launch(device, STREAM_MAIN, &launch);
+}

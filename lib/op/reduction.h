@@ -1,0 +1,43 @@
+/* From the last kernel's partial sums to the workspace's scalars, over all ranks. Every function is collective. */
+#ifndef LAMINA_OP_REDUCTION_H
+#define LAMINA_OP_REDUCTION_H
+
+#include "op/workspace.h"
+
+/* On one rank, and where the devices add up their sums among themselves. The host then waits for no reduction. */
+bool workspace_steps_on_device(const Workspace *space);
+
+/* Unless the gate is closed, completes the last kernel's sums and runs a step on them. A failed device contributes NaN,
+ * which stops the method on every rank at the same step. */
+void workspace_reduce(Workspace *space, int32_t sums, Step step, int32_t gate);
+
+typedef struct Reduction {
+    MPI_Request request;
+    int32_t sums;
+    Step step;
+    int32_t gate;
+} Reduction;
+
+/* The same in two halves, with the message on its way between them. What is issued there may use no scalar but its
+ * gate, and must not matter if the step stops the method. */
+void workspace_begin_reduction(Workspace *space, int32_t sums, Step step, int32_t gate, Reduction *reduction);
+void workspace_end_reduction(Workspace *space, Reduction *reduction);
+
+/* Zeroes one column's scalars and sets those that a method starts from. */
+void workspace_reset_scalars(Workspace *space, int32_t column, double target, int64_t limit, int32_t restart);
+
+/* Closes one column's gate. */
+void workspace_stop(Workspace *space, int32_t column, Stop stop);
+
+/* For a method that the host steers: ends a running column's iteration with this r.r. Only a stop reaches the device,
+ * so its scalars must not be read back. */
+void workspace_end_iteration(Workspace *space, int32_t column, double r_r);
+
+/* Brings the host's copy up to date, as far as S_SUMS. */
+void workspace_read_scalars(Workspace *space);
+
+static inline double *workspace_scalars(const Workspace *space, int32_t column) {
+    return space->mirror + (int64_t)column * SCALAR_COUNT(space->shape.restart);
+}
+
+#endif

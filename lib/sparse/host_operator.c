@@ -1,0 +1,144 @@
+#include "sparse/host_operator.h"
+
+#include "base/memory.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+static Status open_channel(HostOperator *host) {
+    TRY(ALLOCATE(&host->job->error, host->outgoing, host->plan.sends));
+    TRY(ALLOCATE(&host->job->error, host->ghosts, (int64_t)HOST_COLUMNS * host->plan.ghosts));
+    return halo_channel_create(host->job, &host->plan, 1, host->outgoing, host->ghosts, &host->channel);
+}
+
+Status host_operator_create(Job *job, const DistMatrix *matrix, HostOperator *host) {
+    *host = (HostOperator){.job = job, .matrix = matrix};
+    TRY(halo_plan_create(job, &matrix->columns, matrix->ghost, dist_matrix_ghosts(matrix), &host->plan));
+    return job_agree(job, open_channel(host));
+}
+
+void host_operator_destroy(HostOperator *host) {
+    halo_channel_destroy(&host->channel);
+    halo_plan_destroy(&host->plan);
+    free(host->outgoing);
+    free(host->ghosts);
+}
+
+void host_fetch_ghosts(HostOperator *host, const double *x) {
+    halo_channel_start_receives(&host->channel);
+    for (int32_t i = 0; i < host->plan.sends; i++)
+        host->outgoing[i] = x[host->plan.send_index[i]];
+    halo_channel_start_sends(&host->channel);
+    halo_channel_wait_receives(&host->channel);
+    halo_channel_wait_sends(&host->channel);
+}
+
+/* A row stores its owned columns, then the ghosts below them, then those above. */
+static double row_product(const HostOperator *host, const double *x, int32_t row) {
+    const DistMatrix *matrix = host->matrix;
+    const Csr *csr = &matrix->local;
+    const int64_t end = csr->row_begin[row + 1];
+    const int64_t owned_end = csr_first_ghost(csr, csr->row_begin[row], end);
+    double sum = 0;
+    int64_t ghost = owned_end;
+    for (; ghost < end && dist_matrix_global_column(matrix, csr->column[ghost]) < matrix->columns.first; ghost++)
+        sum += csr->value[ghost] * host_factor(host, x, ghost);
+    for (int64_t entry = csr->row_begin[row]; entry < owned_end; entry++)
+        sum += csr->value[entry] * x[csr->column[entry]];
+    for (; ghost < end; ghost++)
+        sum += csr->value[ghost] * host_factor(host, x, ghost);
+    return sum;
+}
+
+void host_multiply(HostOperator *host, const double *x, double *y) {
+    host_fetch_ghosts(host, x);
+#pragma omp parallel for schedule(dynamic, 4096) num_threads(host->job->threads)
+    for (int32_t row = 0; row < host->matrix->local.rows; row++)
+        y[row] = row_product(host, x, row);
+}
+
+/* Item i of each of `x` belongs to the column `first_column` + i. */
+static inline void add_products(const Csr *csr, int64_t begin, int64_t end, const double *const x[HOST_COLUMNS],
+                                int32_t first_column, double sums[HOST_COLUMNS]) {
+    for (int64_t entry = begin; entry < end; entry++) {
+#pragma GCC unroll 8
+        for (int32_t c = 0; c < HOST_COLUMNS; c++)
+            sums[c] += csr->value[entry] * x[c][csr->column[entry] - first_column];
+    }
+}
+
+void host_multiply_columns(HostOperator *host, double *const x[], double *const y[], int32_t columns) {
+    if (columns == 1) {
+        host_multiply(host, x[0], y[0]);
+        return;
+    }
+    const Csr *csr = &host->matrix->local;
+    const double *owned[HOST_COLUMNS]; /* the last column fills the spare places */
+    const double *ghosts[HOST_COLUMNS];
+    for (int32_t c = HOST_COLUMNS - 1; c >= 0; c--) {
+        const int32_t column = c < columns ? c : columns - 1;
+        double *place = host->ghosts + (int64_t)column * host->plan.ghosts;
+        if (c < columns) {
+            host_fetch_ghosts(host, x[c]);
+            memmove(place, host->ghosts, (size_t)host->plan.ghosts * sizeof *place);
+        }
+        owned[c] = x[column];
+        ghosts[c] = place;
+    }
+#pragma omp parallel for schedule(dynamic, 4096) num_threads(host->job->threads)
+    for (int32_t row = 0; row < csr->rows; row++) {
+        double sums[HOST_COLUMNS] = {0};
+        const int64_t begin = csr->row_begin[row], end = csr->row_begin[row + 1];
+        const int64_t owned_end = csr_first_ghost(csr, begin, end);
+        add_products(csr, begin, owned_end, owned, 0, sums);
+        add_products(csr, owned_end, end, ghosts, csr->owned_columns, sums);
+        for (int32_t c = 0; c < columns; c++)
+            y[c][row] = sums[c];
+    }
+}
+
+/* The rounding error of each product and of each subtraction is itself a double, and they are summed apart. Only that
+ * second sum rounds. */
+static double accurate_row_residual(const HostOperator *host, const double *x, int32_t row, double b, double *doubt) {
+    const Csr *csr = &host->matrix->local;
+    double sum = b;
+    double errors = 0;
+    double magnitudes = 0;
+    for (int64_t entry = csr->row_begin[row]; entry < csr->row_begin[row + 1]; entry++) {
+        const double term = -csr->value[entry] * host_factor(host, x, entry);
+        const double product_error = fma(-csr->value[entry], host_factor(host, x, entry), -term);
+        const double next = sum + term;
+        const double taken = next - sum;
+        const double sum_error = (sum - (next - taken)) + (term - taken);
+        errors += product_error + sum_error;
+        magnitudes += fabs(product_error) + fabs(sum_error);
+        sum = next;
+    }
+    *doubt = DBL_EPSILON * csr_row_length(csr, row) * magnitudes;
+    return sum + errors;
+}
+
+double host_residual_accurate(HostOperator *host, const double *b, const double *x, double *r) {
+    host_fetch_ghosts(host, x);
+    double most = 0;
+#pragma omp parallel for schedule(dynamic, 4096) reduction(max : most) num_threads(host->job->threads)
+    for (int32_t row = 0; row < host->matrix->local.rows; row++) {
+        double doubt = 0;
+        r[row] = accurate_row_residual(host, x, row, b[row], &doubt);
+        most = fmax(most, doubt);
+    }
+    return job_max_real(host->job, most) * sqrt((double)host->matrix->rows.total);
+}
+
+void host_multiply_magnitudes(HostOperator *host, const double *x, double *y) {
+    const Csr *csr = &host->matrix->local;
+    host_fetch_ghosts(host, x);
+#pragma omp parallel for schedule(dynamic, 4096) num_threads(host->job->threads)
+    for (int32_t row = 0; row < csr->rows; row++) {
+        double sum = 0;
+        for (int64_t entry = csr->row_begin[row]; entry < csr->row_begin[row + 1]; entry++)
+            sum += fabs(csr->value[entry] * host_factor(host, x, entry));
+        y[row] = sum;
+    }
+}

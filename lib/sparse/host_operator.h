@@ -1,0 +1,47 @@
+/* Plain arithmetic on the host, on the matrix as it was loaded. It shares nothing with the tiles or the devices, which
+ * is why it can judge their work. Every function but the last is collective. */
+#ifndef LAMINA_SPARSE_HOST_OPERATOR_H
+#define LAMINA_SPARSE_HOST_OPERATOR_H
+
+#include "comm/halo_channel.h"
+#include "sparse/matrix.h"
+
+enum { HOST_COLUMNS = 8 };
+
+typedef struct HostOperator {
+    Job *job;
+    const DistMatrix *matrix;
+    HaloPlan plan;
+    HaloChannel channel;
+    double *outgoing;
+    double *ghosts; /* with room for HOST_COLUMNS columns */
+} HostOperator;
+
+/* The caller destroys `host`, also after a failure. */
+Status host_operator_create(Job *job, const DistMatrix *matrix, HostOperator *host);
+
+/* Fills host->ghosts with the entries of x that other ranks own. */
+void host_fetch_ghosts(HostOperator *host, const double *x);
+
+/* Local, after that: the element of x that this entry of the rank's matrix multiplies. */
+static inline double host_factor(const HostOperator *host, const double *x, int64_t entry) {
+    const Csr *csr = &host->matrix->local;
+    const int32_t column = csr->column[entry];
+    return column < csr->owned_columns ? x[column] : host->ghosts[column - csr->owned_columns];
+}
+
+/* y = A x. Each row is summed in the order of its global columns, so y is the same on any number of ranks. */
+void host_multiply(HostOperator *host, const double *x, double *y);
+
+/* y[c] = A x[c] for up to HOST_COLUMNS columns, in one pass over the matrix where there are several. */
+void host_multiply_columns(HostOperator *host, double *const x[], double *const y[], int32_t columns);
+
+/* r = b - A x, as if summed with twice the digits. Returns a bound on the norm of the error left. */
+double host_residual_accurate(HostOperator *host, const double *b, const double *x, double *r);
+
+/* y = |A| |x|. */
+void host_multiply_magnitudes(HostOperator *host, const double *x, double *y);
+
+void host_operator_destroy(HostOperator *host);
+
+#endif

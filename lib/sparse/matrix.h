@@ -1,0 +1,43 @@
+/* The distributed matrix on the host: each rank's rows as the user gave them. */
+#ifndef LAMINA_SPARSE_MATRIX_H
+#define LAMINA_SPARSE_MATRIX_H
+
+#include "comm/layout.h"
+#include "sparse/csr.h"
+
+enum { MAX_MODES = 8 };
+
+typedef struct DistMatrix {
+    Layout rows;     /* of b; balanced by entries */
+    Layout columns;  /* of x; equal to `rows` in a square matrix */
+    int64_t entries; /* over all ranks */
+    Csr local;
+    int64_t *ghost; /* the global index of each ghost column, ascending */
+    /* The real equivalent of a complex matrix, with twice its rows and columns: unknown j is 2j (the real part) and
+     * 2j + 1, and a + bi is [a -b; b a] with all four stored. Each rank's ranges begin at even indices. */
+    bool is_complex;
+    int32_t node_rows; /* where the user has said how many rows in turn belong to one node of a mesh; else 0 */
+    /* Near-null vectors: `mode_count` real columns in turn, each rows.count long and with its largest magnitude over
+     * all ranks in [1, 2). Owned; NULL if there are none. */
+    double *modes;
+    int32_t mode_count;
+} DistMatrix;
+
+/* Accepts a zeroed or partly built matrix. */
+void dist_matrix_destroy(DistMatrix *matrix);
+
+/* The rows, and the columns, that one of the user's entries takes. */
+static inline int32_t dist_matrix_entry_side(const DistMatrix *matrix) {
+    return matrix->is_complex ? 2 : 1;
+}
+
+static inline int32_t dist_matrix_ghosts(const DistMatrix *matrix) {
+    return matrix->local.columns - matrix->local.owned_columns;
+}
+
+static inline int64_t dist_matrix_global_column(const DistMatrix *matrix, int32_t column) {
+    const int32_t owned = matrix->local.owned_columns;
+    return column < owned ? matrix->columns.first + column : matrix->ghost[column - owned];
+}
+
+#endif

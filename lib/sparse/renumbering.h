@@ -1,0 +1,47 @@
+/* A square matrix with its rows and columns in another order and on other ranks, and the way between the two orders.
+ * Every function but the last is collective. */
+#ifndef LAMINA_SPARSE_RENUMBERING_H
+#define LAMINA_SPARSE_RENUMBERING_H
+
+#include "sparse/host_operator.h"
+
+/* For MPI_Alltoallv: each rank's count, and where its items start. */
+typedef struct Shares {
+    int *count;
+    int *first;
+} Shares;
+
+typedef struct Renumbering {
+    Job *job;
+    DistMatrix matrix;
+    HostOperator host;
+    int32_t given_rows;
+    int32_t *leaving;  /* the given rows, by the rank that they go to */
+    int32_t *arriving; /* the new row of each that comes, by the rank that it comes from */
+    Shares to;
+    Shares from;
+    double *given_buffer;
+    double *own_buffer;
+} Renumbering;
+
+/* Each row moves to the rank in `owner`, where the rows keep their order. The caller frees `renumbering`, also after
+ * a failure, and does not move it. */
+Status renumbering_create(HostOperator *given, const int32_t *owner, Renumbering *renumbering);
+
+/* Then each rank's rows change places: row i becomes row place[i]. */
+Status renumbering_reorder(Renumbering *renumbering, const int32_t *place);
+
+/* The same in one step, where no row changes its rank. */
+Status renumbering_create_in_place(HostOperator *given, const int32_t *place, Renumbering *renumbering);
+
+/* Brings over the values and near-null vectors that `given` has now, on the pattern that it had. */
+Status renumbering_refresh(Renumbering *renumbering, HostOperator *given);
+
+/* A vector from the given order to the new one, and back. */
+void renumbering_apply(Renumbering *renumbering, const double *given, double *own);
+void renumbering_undo(Renumbering *renumbering, const double *own, double *given);
+
+/* Also frees the structure, which is from malloc's family, or NULL. */
+void renumbering_free(Renumbering *renumbering);
+
+#endif

@@ -1,0 +1,104 @@
+#include "sparse/traits.h"
+
+#include "base/integer.h"
+#include "base/random.h"
+#include "base/real.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct RowTraits {
+    double diagonal;
+    double sum;
+    double magnitude;
+    int64_t reach;
+    uint64_t asymmetry;
+    double skew;
+} RowTraits;
+
+/* An entry and its mirror image have the same hash and add it with opposite signs, so in a symmetric matrix the sum
+ * over all ranks cancels, with no entry sent anywhere. In another it does with a chance of 2^-64. Likewise they have
+ * the same random weight in `skew`, whose sum over all ranks is about the Frobenius norm of A - A'. */
+static RowTraits examine_row(const DistMatrix *matrix, int32_t row) {
+    const Csr *csr = &matrix->local;
+    const int64_t i = matrix->rows.first + row;
+    RowTraits traits = {0};
+    for (int64_t entry = csr->row_begin[row]; entry < csr->row_begin[row + 1]; entry++) {
+        const int64_t j = dist_matrix_global_column(matrix, csr->column[entry]);
+        const double value = csr->value[entry];
+        traits.sum += value;
+        traits.magnitude += fabs(value);
+        traits.reach = larger(traits.reach, llabs(i - j));
+        if (j == i) {
+            traits.diagonal = value;
+        } else if (value != 0) {
+            const uint64_t place = (uint64_t)smaller(i, j) * 0x9e3779b97f4a7c15U + (uint64_t)larger(i, j);
+            const uint64_t hash = random_bits(place, bits_of(value));
+            traits.asymmetry += j > i ? hash : -hash;
+            traits.skew += (j > i ? value : -value) * (0x1p-63 * (double)(int64_t)random_mix(place));
+        }
+    }
+    return traits;
+}
+
+Traits traits_examine(const Job *job, const DistMatrix *matrix) {
+    enum { ASYMMETRY, POSITIVE, NEGATIVE, EMPTY, OUTWEIGHED, UNBALANCED, SUMS };
+    enum { SKEW, BESIDE_DIAGONAL, SIZES };
+    enum { NORM, HIGHEST, MINUS_LOWEST, LONGEST, MINUS_SHORTEST, BANDWIDTH, MINUS_LEAST_NORM, MAXIMA };
+    uint64_t sums[SUMS] = {0};
+    double sizes[SIZES] = {0};
+    double maxima[MAXIMA] = {0, -INFINITY, -INFINITY, 0, -INFINITY, 0, -INFINITY};
+#pragma omp parallel for schedule(dynamic, 4096) reduction(+ : sums, sizes) reduction(max : maxima) num_threads(job->threads)
+    for (int32_t row = 0; row < matrix->local.rows; row++) {
+        const RowTraits traits = examine_row(matrix, row);
+        const double length = csr_row_length(&matrix->local, row);
+        sums[ASYMMETRY] += traits.asymmetry;
+        sums[POSITIVE] += traits.diagonal > 0;
+        sums[NEGATIVE] += traits.diagonal < 0;
+        sums[EMPTY] += length == 0;
+        sums[OUTWEIGHED] += traits.magnitude > (2 + 1e-12) * fabs(traits.diagonal);
+        sums[UNBALANCED] += !(fabs(traits.sum) <= 4 * DBL_EPSILON * traits.magnitude && isfinite(traits.magnitude));
+        sizes[SKEW] += traits.skew;
+        sizes[BESIDE_DIAGONAL] += traits.magnitude - fabs(traits.diagonal);
+        const double own[MAXIMA] = {traits.magnitude,
+                                    traits.diagonal,
+                                    -traits.diagonal,
+                                    length,
+                                    -length,
+                                    (double)traits.reach,
+                                    traits.magnitude > 0 ? -traits.magnitude : -INFINITY};
+        for (int32_t k = 0; k < MAXIMA; k++)
+            maxima[k] = own[k] > maxima[k] ? own[k] : maxima[k];
+    }
+    MPI_Allreduce(MPI_IN_PLACE, sums, SUMS, MPI_UINT64_T, MPI_SUM, job->comm);
+    MPI_Allreduce(MPI_IN_PLACE, sizes, SIZES, MPI_DOUBLE, MPI_SUM, job->comm);
+    MPI_Allreduce(MPI_IN_PLACE, maxima, MAXIMA, MPI_DOUBLE, MPI_MAX, job->comm);
+    const int64_t diagonals = smaller(matrix->rows.total, matrix->columns.total);
+    const bool square = matrix->rows.total == matrix->columns.total;
+    const double size = sizes[BESIDE_DIAGONAL] / sqrt((double)larger(matrix->entries, 1));
+    const bool rounded = isfinite(size) && fabs(sizes[SKEW]) < 1e-11 * size;
+    return (Traits){.shown = {.symmetric = square && sums[ASYMMETRY] == 0,
+                              .positive_diagonals = (int64_t)sums[POSITIVE],
+                              .negative_diagonals = (int64_t)sums[NEGATIVE],
+                              .zero_diagonals = diagonals - (int64_t)(sums[POSITIVE] + sums[NEGATIVE]),
+                              .empty_rows = (int64_t)sums[EMPTY],
+                              .shortest_row = matrix->rows.total > 0 ? (int64_t)-maxima[MINUS_SHORTEST] : 0,
+                              .longest_row = (int64_t)maxima[LONGEST],
+                              .bandwidth = (int64_t)maxima[BANDWIDTH]},
+                    .norm = maxima[NORM],
+                    .least_row_norm = -maxima[MINUS_LEAST_NORM],
+                    .lowest_diagonal = -maxima[MINUS_LOWEST],
+                    .highest_diagonal = maxima[HIGHEST],
+                    .nearly_symmetric = square && (sums[ASYMMETRY] == 0 || rounded),
+                    .rows_sum_to_zero = sums[UNBALANCED] == 0,
+                    .dominant = sums[OUTWEIGHED] == 0};
+}
+
+int32_t traits_exponent(const Traits *traits) {
+    enum { STEP = 16, MOST = 1008 };
+    if (traits->norm == 0)
+        return 0;
+    const int32_t centre = (ilogb(fmin(traits->norm, DBL_MAX)) + ilogb(fmin(traits->least_row_norm, DBL_MAX))) / 2;
+    return (int32_t)clamp(-centre + centre % STEP, -MOST, MOST);
+}
