@@ -38,6 +38,9 @@ static void write_verdict(FILE *out, const json_t *report) {
         html(out, " of %s", method_of(report).text);
     html(out, ", on %s (%s)</p>\n<dl class=\"facts\">\n", format_counted(count_at(report, "ranks"), "rank").text,
          text_at(report, "backend"));
+    if (solved && says(report, "stop", "rounding-floor"))
+        html(out,
+             "<dt>Accuracy</dt><dd>Solved to working precision: rounding x to doubles leaves this residual</dd>\n");
     if (!solved)
         write_reason(out, text_at(report, "reason"));
     else if (!says(report, "flags", ""))
@@ -47,6 +50,8 @@ static void write_verdict(FILE *out, const json_t *report) {
     const bool several = json_array_size(json_object_get(report, "residuals")) > 1;
     html(out, "</dl>\n<dl class=\"figures\">\n");
     write_figure(out, report, "residual", several ? "Worst residual" : "Residual");
+    if (square)
+        write_figure(out, report, "scaled_residual", "By rows");
     write_figure(out, report, "target", "Target");
     write_figure(out, report, "backward_error", "Backward error");
     if (!square)

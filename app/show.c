@@ -136,14 +136,16 @@ void show_result(Terminal *terminal, const lamina_matrix_info *info, bool solved
     else
         terminal_verdict(terminal, false, "stopped", "%s after %s",
                          result->checkpointed ? "checkpointed" : "not converged", work.text);
+    if (solved && result->working_precision)
+        terminal_row(terminal, "", "solved to working precision: rounding x to doubles leaves this residual");
     terminal_row(terminal, "residual", "%.2e of %s%s, recomputed from A, b and x; backward error %.2e",
                  result->residual, info->rows == info->columns ? "||b||" : "||A^H b|| in the normal equations",
                  result->columns > 1 ? " at worst" : "", result->backward_error);
-    if (info->rows != info->columns)
-        terminal_row(terminal, "misfit", "||b - A x|| is %.2e of ||b||%s", result->misfit,
-                     info->rows < info->columns && result->misfit > 1e4 * result->residual
-                         ? "; rows that are small or dependent are not met"
-                         : "");
+    if (info->rows == info->columns)
+        terminal_row(terminal, "by rows", "%.2e, with each row divided by its largest magnitude",
+                     result->scaled_residual);
+    else
+        terminal_row(terminal, "misfit", "||b - A x|| is %.2e of ||b||", result->misfit);
     if (result->columns > 1)
         show_residuals(terminal, result);
     if (result->flags[0] != '\0')

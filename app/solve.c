@@ -252,10 +252,11 @@ static lamina_status solve(Session *session) {
 const Command solve_command = {
     .name = "solve",
     .summary = "solve A x = b",
-    .description = "Solves A x = b. Exit status 0 means ||b - A x|| <= max(rtol ||b||, atol), recomputed\n"
-                   "from A, b and the x that is written, for each column of b. For a rectangular A, the\n"
-                   "test is on A^H (b - A x) and A^H b. With status 1, the best x found and the report\n"
-                   "are still written.",
+    .description = "Solves A x = b. Exit status 0 means that ||b - A x|| <= max(rtol ||b||, atol), both as it\n"
+                   "stands and with each row divided by its largest magnitude, recomputed from A, b and\n"
+                   "the x that is written. The default tolerance gives way only to rounding. For a\n"
+                   "rectangular A, x is the least-squares solution. With status 1, the best x found and\n"
+                   "the report are still written.",
     .takes_matrix = true,
     .takes_settings = true,
     .own_flags = FLAG_BIT(FLAG_RHS) | FLAG_BIT(FLAG_COLUMNS) | FLAG_BIT(FLAG_GUESS) | FLAG_BIT(FLAG_NEAR_NULLSPACE) |

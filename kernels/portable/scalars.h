@@ -10,8 +10,9 @@ enum ScalarSlot {
     S_STOP,  /* a Stop */
     S_ITERATION,
     S_LIMIT,
-    S_TARGET,   /* for the norm of the residual */
-    S_RESIDUAL, /* that norm, by the recurrence */
+    S_TARGET,        /* for the norm of the residual */
+    S_MISFIT_TARGET, /* least squares: for that of b - A x, where S_TARGET is for the normal equations */
+    S_RESIDUAL,      /* the norm of the residual, by the recurrence */
     S_RHO,
     S_ALPHA,
     S_BETA,

@@ -272,6 +272,8 @@ DEVICE_FUNCTION void run_step(Step step, GLOBAL real *s) {
     case STEP_LSQR_NEXT_NORMAL:
         lsqr_take_alpha(s, first);
         end_iteration(s, s[S_PHI_BAR] * fabs(s[S_COSINE]) * sqrt(second));
+        if (s[S_PHI_BAR] <= s[S_MISFIT_TARGET])
+            stop_with(s, STOP_CONVERGED);
         break;
     case STEP_PCG_START:
     case STEP_BICGSTAB_START:

@@ -27,7 +27,7 @@ bool lamina_config_equal(const lamina_config *one, const lamina_config *other) {
 void lamina_config_tolerances(const lamina_config *config, double *rtol, double *atol, int64_t *max_iterations) {
     const Config read = config != NULL ? *config : config_defaults();
     if (rtol != NULL)
-        *rtol = read.rtol;
+        *rtol = config_rtol(&read);
     if (atol != NULL)
         *atol = read.atol;
     if (max_iterations != NULL)

@@ -57,8 +57,10 @@ void lamina_solver_set_checkpointing(lamina_solver *solver, const lamina_checkpo
 
 lamina_status lamina_solver_set_tolerances(lamina_solver *solver, double rtol, double atol, int64_t max_iterations) {
     REQUIRE_OBJECT(solver);
-    REQUIRE(solver->job, rtol >= 0 && rtol <= 1 && atol >= 0 && isfinite(atol) && max_iterations >= 0,
-            "rtol must be from 0 to 1, atol finite and 0 or more, and max_iterations 0 or more");
+    REQUIRE(solver->job,
+            ((rtol >= 0 && rtol <= 1) || rtol == LAMINA_RTOL_AUTO) && atol >= 0 && isfinite(atol) &&
+                max_iterations >= 0,
+            "rtol must be from 0 to 1 or LAMINA_RTOL_AUTO, atol finite and 0 or more, and max_iterations 0 or more");
     Config config = solver->config;
     config.rtol = rtol;
     config.atol = atol;

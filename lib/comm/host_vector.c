@@ -11,8 +11,8 @@ double power_of_two_near(double magnitude) {
     return magnitude > 0 && isfinite(magnitude) ? ldexp(1, (int)clamp(ilogb(magnitude), -1000, 1000)) : 1;
 }
 
-/* Of `scale` times the values, with the square of the Euclidean norm. */
-static Norms sum_squares(const Job *job, const double *values, int32_t count, double scale) {
+/* Of `scale` times the divided values, with the square of the Euclidean norm. */
+static Norms sum_squares(const Job *job, const double *values, const double *divisors, int32_t count, double scale) {
     double parts[SUM_PARTS];
     double largest = 0;
 #pragma omp parallel for reduction(max : largest) if (count > THREADED_COUNT) num_threads(job->threads)
@@ -20,7 +20,7 @@ static Norms sum_squares(const Job *job, const double *values, int32_t count, do
         const int64_t end = share_begin(count, part + 1, SUM_PARTS);
         double squares = 0;
         for (int64_t i = share_begin(count, part, SUM_PARTS); i < end; i++) {
-            const double magnitude = fabs(scale * values[i]);
+            const double magnitude = fabs(scale * (divisors != NULL ? values[i] / divisors[i] : values[i]));
             squares += magnitude * magnitude;
             largest = magnitude > largest ? magnitude : largest;
         }
@@ -34,14 +34,14 @@ static Norms sum_squares(const Job *job, const double *values, int32_t count, do
 }
 
 /* Only values near either end of the range need a second pass. */
-Norms host_norms(const Job *job, const double *values, int32_t count) {
-    const Norms plain = sum_squares(job, values, count, 1);
+Norms host_norms_divided(const Job *job, const double *values, const double *divisors, int32_t count) {
+    const Norms plain = sum_squares(job, values, divisors, count, 1);
     if (plain.largest == 0 || isinf(plain.largest))
         return (Norms){plain.largest, plain.largest};
     if (plain.largest > 1e-100 && plain.largest < 1e100)
         return (Norms){sqrt(plain.euclidean), plain.largest};
     const double unit = power_of_two_near(plain.largest);
-    return (Norms){unit * sqrt(sum_squares(job, values, count, 1 / unit).euclidean), plain.largest};
+    return (Norms){unit * sqrt(sum_squares(job, values, divisors, count, 1 / unit).euclidean), plain.largest};
 }
 
 void host_add_multiple(const Job *job, double *out, const double *a, double factor, const double *b, int32_t count) {
@@ -54,6 +54,12 @@ void host_scale(const Job *job, double *values, double factor, int32_t count) {
 #pragma omp parallel for if (count > THREADED_COUNT) num_threads(job->threads)
     for (int32_t i = 0; i < count; i++)
         values[i] *= factor;
+}
+
+void host_divide(const Job *job, double *out, const double *values, const double *divisors, int32_t count) {
+#pragma omp parallel for if (count > THREADED_COUNT) num_threads(job->threads)
+    for (int32_t i = 0; i < count; i++)
+        out[i] = divisors != NULL ? values[i] / divisors[i] : values[i];
 }
 
 void host_randomize(const Job *job, const Layout *layout, uint64_t seed, double *values) {

@@ -115,7 +115,7 @@ typedef struct DispatchOverride {
 typedef struct lamina_config {
     Method method;
     PreconditionerKind pc;
-    double rtol;
+    double rtol; /* or RTOL_AUTO */
     double atol;
     int64_t max_iterations;
     int64_t restart;
@@ -150,6 +150,14 @@ typedef struct lamina_config {
     DispatchOverride dispatch[KERNEL_COUNT]; /* only at kernel_first_with_label() */
     bool enable_profiling;
 } Config;
+
+#define RTOL_AUTO LAMINA_RTOL_AUTO
+#define DEFAULT_RTOL 1e-8
+
+/* The relative residual to aim at. */
+static inline double config_rtol(const Config *config) {
+    return config->rtol == RTOL_AUTO ? DEFAULT_RTOL : config->rtol;
+}
 
 Config config_defaults(void);
 bool config_equal(const Config *one, const Config *other);

@@ -38,15 +38,16 @@ struct Setting {
     const char *const *words; /* of a choice: indexed by the enum, then NULL */
 };
 
-extern const SettingType boolean_type;  /* bool */
-extern const SettingType integer_type;  /* int64_t */
-extern const SettingType real_type;     /* double */
-extern const SettingType text_type;     /* an array of char */
-extern const SettingType choice_type;   /* an enum */
-extern const SettingType ordinals_type; /* OrdinalList */
-extern const SettingType weights_type;  /* WeightList */
-extern const SettingType bytes_type;    /* int64_t; takes auto where `low` is BYTES_AUTO */
-extern const SettingType dispatch_type; /* Config.dispatch */
+extern const SettingType boolean_type;   /* bool */
+extern const SettingType integer_type;   /* int64_t */
+extern const SettingType real_type;      /* double */
+extern const SettingType tolerance_type; /* double, or RTOL_AUTO */
+extern const SettingType text_type;      /* an array of char */
+extern const SettingType choice_type;    /* an enum */
+extern const SettingType ordinals_type;  /* OrdinalList */
+extern const SettingType weights_type;   /* WeightList */
+extern const SettingType bytes_type;     /* int64_t; takes auto where `low` is BYTES_AUTO */
+extern const SettingType dispatch_type;  /* Config.dispatch */
 
 /* NULL past the table's end. */
 const Setting *setting_at(size_t index);

@@ -120,6 +120,18 @@ static json_t *real_to_json(const Setting *setting, const void *field) {
     return json_real(*(const double *)field);
 }
 
+static Status parse_tolerance(const Setting *setting, const char *text, void *field, Error *error) {
+    if (strcasecmp(text, "auto") == 0)
+        *(double *)field = RTOL_AUTO;
+    else if (parse_real(setting, text, field, error) != LAMINA_OK)
+        return refuse(setting, "auto or a number from 0 to 1", text, error);
+    return LAMINA_OK;
+}
+
+static json_t *tolerance_to_json(const Setting *setting, const void *field) {
+    return *(const double *)field == RTOL_AUTO ? json_string("auto") : real_to_json(setting, field);
+}
+
 /* The rest of the field is zeroed, since settings are compared bit for bit. */
 static Status parse_text(const Setting *setting, const char *text, void *field, Error *error) {
     json_t *encoded = json_string(text);
@@ -236,6 +248,8 @@ const SettingType boolean_type = {parse_boolean, boolean_to_json, JSON_BIT(JSON_
                                   "true or false"};
 const SettingType integer_type = {parse_integer, integer_to_json, NUMBER_BITS, "a number"};
 const SettingType real_type = {parse_real, real_to_json, NUMBER_BITS, "a number"};
+const SettingType tolerance_type = {parse_tolerance, tolerance_to_json, NUMBER_BITS | JSON_BIT(JSON_STRING),
+                                    "a number or \"auto\""};
 const SettingType bytes_type = {parse_bytes, bytes_to_json, NUMBER_BITS | JSON_BIT(JSON_STRING),
                                 "a number of bytes, or a string such as \"10GiB\""};
 const SettingType text_type = {parse_text, text_to_json, JSON_BIT(JSON_STRING), "a string"};

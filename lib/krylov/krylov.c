@@ -59,7 +59,8 @@ int32_t krylov_batch(const Krylov *krylov) {
 
 void krylov_start(Krylov *krylov, const KrylovGoal *goals, int64_t limit) {
     for (int32_t column = 0; column < krylov->space->shape.columns; column++) {
-        workspace_reset_scalars(krylov->space, column, goals[column].target, limit, krylov->restart);
+        workspace_reset_scalars(krylov->space, column,
+                                (StopRule){goals[column].target, goals[column].misfit_target, limit, krylov->restart});
         if (goals[column].stop != STOP_NONE)
             workspace_stop(krylov->space, column, goals[column].stop);
     }

@@ -130,6 +130,7 @@ int32_t krylov_batch(const Krylov *krylov);
 typedef struct KrylovGoal {
     double initial; /* the residual at x = 0 */
     double target;
+    double misfit_target; /* least squares may also stop at this ||b - A x|| */
     Stop stop;
     bool is_ahead; /* set by krylov_run(): the latest x is better than the one kept */
 } KrylovGoal;

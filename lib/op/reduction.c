@@ -175,15 +175,16 @@ void workspace_end_reduction(Workspace *space, Reduction *reduction) {
     run_steps(space, reduction);
 }
 
-void workspace_reset_scalars(Workspace *space, int32_t column, double target, int64_t limit, int32_t restart) {
+void workspace_reset_scalars(Workspace *space, int32_t column, StopRule rule) {
     double *scalars = workspace_scalars(space, column);
     device_finish(space->device, STREAM_MAIN);
-    memset(scalars, 0, (size_t)S_COSINES(restart) * sizeof *scalars);
-    scalars[S_TARGET] = target;
-    scalars[S_LIMIT] = (double)limit;
-    scalars[S_RESTART] = restart;
+    memset(scalars, 0, (size_t)S_COSINES(rule.restart) * sizeof *scalars);
+    scalars[S_TARGET] = rule.target;
+    scalars[S_MISFIT_TARGET] = rule.misfit_target;
+    scalars[S_LIMIT] = (double)rule.limit;
+    scalars[S_RESTART] = rule.restart;
     scalars[S_SKIP_REFINEMENT] = 1;
-    upload_scalars(space, column, 0, S_COSINES(restart));
+    upload_scalars(space, column, 0, S_COSINES(rule.restart));
 }
 
 void workspace_stop(Workspace *space, int32_t column, Stop stop) {

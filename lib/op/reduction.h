@@ -23,8 +23,16 @@ typedef struct Reduction {
 void workspace_begin_reduction(Workspace *space, int32_t sums, Step step, int32_t gate, Reduction *reduction);
 void workspace_end_reduction(Workspace *space, Reduction *reduction);
 
-/* Zeroes one column's scalars and sets those that a method starts from. */
-void workspace_reset_scalars(Workspace *space, int32_t column, double target, int64_t limit, int32_t restart);
+/* What a method's scalars start from. */
+typedef struct StopRule {
+    double target;
+    double misfit_target;
+    int64_t limit;
+    int32_t restart;
+} StopRule;
+
+/* Zeroes the rest of one column's scalars. */
+void workspace_reset_scalars(Workspace *space, int32_t column, StopRule rule);
 
 /* Closes one column's gate. */
 void workspace_stop(Workspace *space, int32_t column, Stop stop);

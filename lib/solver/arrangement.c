@@ -33,7 +33,7 @@ static Status check_request(const Solver *solver) {
 static void drop_copy(Solver *solver) {
     renumbering_free(solver->renumbering);
     solver->renumbering = NULL;
-    solver->host = solver->given;
+    solver->host = solver->checked = solver->given;
 }
 
 /* `by_rows` has a rank for each row, or else its new place. */
@@ -41,7 +41,7 @@ static Status make_copy(Solver *solver, Status (*create)(HostOperator *, const i
                         const int32_t *by_rows) {
     TRY(job_agree(solver->job, ALLOCATE_ZEROED(&solver->job->error, solver->renumbering, 1)));
     TRY(create(solver->given, by_rows, solver->renumbering));
-    solver->host = &solver->renumbering->host;
+    solver->host = solver->checked = &solver->renumbering->host;
     return LAMINA_OK;
 }
 
@@ -112,6 +112,30 @@ static Status try_arranging(Solver *solver) {
                                                                       : LAMINA_OK;
 }
 
+/* Multigrid, Lamina's or PETSc's, expects a symmetric matrix in the units of its mesh, and is indifferent to their
+ * spread. */
+static Status equilibrate(Solver *solver) {
+    const Config *config = &solver->config;
+    Equilibration *scaled = &solver->equilibration;
+    TRY(row_scales_create(solver->checked, &solver->traits, &solver->scales));
+    if (!solver_is_square(solver))
+        return LAMINA_OK;
+    if (!solver->traits.nearly_symmetric)
+        TRY(equilibrate_rows(solver->checked, &solver->scales, scaled));
+    else if (!plan_weighs_multigrid(solver) && config->pc != PC_AMG && config->method != METHOD_PETSC)
+        TRY(equilibrate_symmetrically(solver->checked, &solver->scales, scaled));
+    if (scaled->row_divisors == NULL)
+        return LAMINA_OK;
+    job_log(solver->job, LAMINA_LOG_DETAIL, "the matrix is equilibrated%s: its rows differ in scale by %.0e",
+            scaled->column_divisors != NULL ? " symmetrically" : "", solver->scales.spread);
+    solver->host = &scaled->host;
+    solver->traits = traits_examine(solver->job, &scaled->matrix);
+    solver->exponent = traits_exponent(&solver->traits);
+    if (scaled->column_divisors == NULL)
+        solver->outlook = outlook_examine(solver->job, &scaled->matrix, &solver->traits);
+    return LAMINA_OK;
+}
+
 Status arrangement_choose(Solver *solver) {
     const double start = clock_seconds();
     lamina_arrangement *made = &solver->arrangement;
@@ -132,30 +156,56 @@ Status arrangement_choose(Solver *solver) {
         solver->outlook = outlook_examine(solver->job, solver->host->matrix, &solver->traits);
         made->seconds = job_max_real(solver->job, clock_seconds() - start);
     }
-    return LAMINA_OK;
+    return equilibrate(solver);
 }
 
 Status arrangement_refresh(Solver *solver) {
+    equilibration_destroy(&solver->equilibration);
+    row_scales_destroy(&solver->scales);
+    solver->host = solver->checked;
     if (solver->renumbering != NULL)
         TRY(renumbering_refresh(solver->renumbering, solver->given));
     if (solver_is_square(solver))
         solver->outlook = outlook_examine(solver->job, solver->host->matrix, &solver->traits);
-    return LAMINA_OK;
+    return equilibrate(solver);
+}
+
+/* Returns whether a column that was solved is not any more. */
+static bool check_again(const Solver *solver, const Checker *checker, SolveColumn *column, double *r) {
+    Criterion criterion = criterion_create(checker, column->b, &solver->config);
+    criterion.target = criterion.promise;
+    const Check check = check_solution(&criterion, column->x, r, column->check.unrounded);
+    const NormPair residual = check_relative_pair(&criterion, check.residual);
+    const bool was_solved = column->check.solved;
+    column->residual =
+        (NormPair){fmax(column->residual.plain, residual.plain), fmax(column->residual.by_rows, residual.by_rows)};
+    if (was_solved && !check.meets_target) {
+        /* At the floor already, or so near the target that only the order of a sum decides. */
+        column->check.meets_target = false;
+        column->check.settled = check.at_floor;
+        column->check.solved = criterion.takes_floor && check.at_floor;
+    }
+    return was_solved && !column->check.solved;
 }
 
 /* The two orders round a row's sum differently. */
-static Status judge_as_given(Solver *solver, SolveColumn *columns, int32_t count, double *r, lamina_result *result) {
-    const Court court = court_create(solver->given, &solver->traits);
+static Status check_as_given(Solver *solver, SolveColumn *columns, int32_t count, lamina_result *result) {
+    Job *job = solver->job;
+    RowScales scales = solver->scales;
+    Checker checker = {.a = solver->given, .traits = &solver->given_traits, .scales = &scales};
     bool overturned = false;
-    result->residual = 0;
-    for (SolveColumn *column = columns; column < columns + count; column++) {
-        const Judge judge = judge_create(&court, column->b, solver->config.rtol, solver->config.atol);
-        const Verdict verdict = judge_solution(&judge, column->x, r);
-        overturned = overturned || (column->solved && !verdict.solved);
-        column->solved = column->solved && verdict.solved;
-        column->residual = fmax(column->residual, judge.scale > 0 ? verdict.residual / judge.scale : verdict.residual);
-        result->residual = fmax(result->residual, column->residual);
-    }
+    scales.largest = NULL;
+    Status status = checker_prepare(&checker);
+    if (status == LAMINA_OK && solver->scales.largest != NULL)
+        status = job_agree(job, ALLOCATE(&job->error, scales.largest, solver->given->matrix->rows.count));
+    if (status == LAMINA_OK && scales.largest != NULL)
+        renumbering_undo(solver->renumbering, solver->scales.largest, scales.largest);
+    for (SolveColumn *column = columns; status == LAMINA_OK && column < columns + count; column++)
+        overturned = check_again(solver, &checker, column, solver->renumbering->given_buffer) || overturned;
+    row_scales_destroy(&scales);
+    checker_destroy(&checker);
+    TRY(status);
+    solver_summarize(columns, count, result);
     if (!overturned || solver->reason[0] != '\0')
         return LAMINA_OK;
     text_format(solver->reason, sizeof solver->reason,
@@ -181,7 +231,7 @@ static Status solve_copy(Solver *solver, SolveColumn *columns, int32_t count, So
         columns[c] = copies[c];
     }
     if (status == LAMINA_OK || status == LAMINA_NOT_CONVERGED)
-        TRY(judge_as_given(solver, columns, count, solver->renumbering->given_buffer, result));
+        TRY(check_as_given(solver, columns, count, result));
     return status;
 }
 

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "device/dispatch.h"
 #include "device/reals.h"
-#include "solver/verdict.h"
 
 #include <float.h>
 #include <math.h>
@@ -69,7 +68,7 @@ static void bench_multiplication(Bench *bench, lamina_bench_result *result) {
     Solver *solver = bench->solver;
     const Job *job = solver->job;
     const Csr *csr = &solver->host->matrix->local;
-    workspace_reset_scalars(&solver->space, 0, 0, 0, 0);
+    workspace_reset_scalars(&solver->space, 0, (StopRule){0});
     workspace_upload(&solver->space, krylov_vector(&bench->cg, VECTOR_B), bench->input);
     LAUNCH(&solver->space, KERNEL_FILL, (KernelParameters){.value = NAN}, krylov_vector(&bench->cg, VECTOR_BEST));
     result->multiply_seconds = time_work(bench, multiply);
@@ -168,13 +167,15 @@ static Status bench_cg(Bench *bench, lamina_bench_result *result) {
     workspace_download(cg->space, bench->output, krylov_vector(cg, VECTOR_BEST));
     TRY(job_agree(job, device_status(&solver->device)));
     host_scale(job, bench->output, ldexp(1, solver->exponent), cg->space->shape.rows);
-    const Court court = court_create(solver->host, &solver->traits);
-    const Judge judge = judge_create(&court, bench->input, 0, 0);
-    const double residual = judge_solution(&judge, bench->output, bench->reference).residual;
-    const double floor = judge_rounding_floor(&judge, bench->output, bench->reference);
+    const int32_t rows = cg->space->shape.rows;
+    host_residual_accurate(solver->host, bench->input, bench->output, bench->reference);
+    const double residual = host_norms(job, bench->reference, rows).euclidean;
+    host_multiply_magnitudes(solver->host, bench->output, bench->reference);
+    const double floor = 0.5 * DBL_EPSILON * host_norms(job, bench->reference, rows).euclidean;
     const double coarseness = solver->single ? FLT_EPSILON / DBL_EPSILON : 1;
     if (!(fabs(residual - recurrence) <=
-          1e-8 * sqrt(coarseness) * fmax(judge.b_norms.euclidean, residual) + 1e3 * coarseness * floor))
+          1e-8 * sqrt(coarseness) * fmax(host_norms(job, bench->input, rows).euclidean, residual) +
+              1e3 * coarseness * floor))
         return FAIL(&job->error, LAMINA_NOT_CONVERGED,
                     "the timed CG is wrong: its residual is %.6e and it reckoned %.6e; try another back end", residual,
                     recurrence);

@@ -3,12 +3,13 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "solver/arrangement.h"
+#include "solver/explain.h"
 
 #include <math.h>
 #include <string.h>
 
 static bool is_worse(const SolveColumn *one, const SolveColumn *other) {
-    return one->solved != other->solved ? other->solved : one->residual > other->residual;
+    return one->check.solved != other->check.solved ? other->check.solved : one->residual.plain > other->residual.plain;
 }
 
 /* A complex column passes if its two parts do. Where atol counts, that takes tighter tolerances for them:
@@ -21,7 +22,7 @@ static Status solve_parts(Solver *solver, const DistVector *b, const DistVector 
     const double rtol = config->rtol;
     const double atol = config->atol;
     if (b->field == VECTOR_SPLIT && atol > 0) {
-        config->rtol = rtol / sqrt(2);
+        config->rtol = rtol == RTOL_AUTO ? rtol : rtol / sqrt(2);
         config->atol = atol / 2;
     }
     const Status status = arrangement_solve(solver, parts, dist_vector_real_columns(b), result);
@@ -30,40 +31,54 @@ static Status solve_parts(Solver *solver, const DistVector *b, const DistVector 
     return status;
 }
 
-/* A part may miss its own tolerance while the whole meets the user's. */
-static SolveColumn join_parts(const Config *config, const SolveColumn parts[2]) {
-    const double largest = fmax(parts[0].scale, parts[1].scale);
+/* The relative norm of two parts, each given as its own relative norm and its scale. */
+static double join_norms(const double relative[2], const double scale[2]) {
+    const double largest = fmax(scale[0], scale[1]);
     const double unit = largest > 0 ? largest : 1; /* keeps each term in range */
-    const double size = largest > 0 ? hypot(parts[0].scale / unit, parts[1].scale / unit) : 1;
-    double residual = 0;
-    for (const SolveColumn *part = parts; part < parts + 2; part++)
-        residual = hypot(residual, part->scale > 0 ? part->residual * (part->scale / unit) : part->residual / unit);
-    const double target = fmax(largest > 0 ? config->rtol * size : 0, config->atol / unit);
-    const bool solved = (parts[0].solved && parts[1].solved) || (isfinite(residual) && residual <= target);
-    return (SolveColumn){.solved = solved, .residual = residual / size, .scale = largest * size};
+    double norm = 0;
+    for (int32_t part = 0; part < 2; part++)
+        norm = hypot(norm, scale[part] > 0 ? relative[part] * (scale[part] / unit) : relative[part] / unit);
+    return largest > 0 ? norm / hypot(scale[0] / unit, scale[1] / unit) : norm;
+}
+
+/* A part of a square system may miss its own tolerance while the whole meets the user's. */
+static SolveColumn join_parts(const Solver *solver, const SolveColumn parts[2]) {
+    const SolveColumn *re = &parts[0], *im = &parts[1];
+    const NormPair residual = {
+        join_norms((double[]){re->residual.plain, im->residual.plain}, (double[]){re->scale.plain, im->scale.plain}),
+        join_norms((double[]){re->residual.by_rows, im->residual.by_rows},
+                   (double[]){re->scale.by_rows, im->scale.by_rows})};
+    const double size = hypot(re->scale.plain, im->scale.plain), atol = solver->config.atol;
+    const double target = size > 0 ? fmax(config_rtol(&solver->config), atol / size) : atol;
+    const bool meets = (re->check.meets_target && im->check.meets_target) ||
+                       (solver_is_square(solver) && residual.plain <= target && residual.by_rows <= target);
+    const bool settled = (re->check.meets_target || re->check.settled) && (im->check.meets_target || im->check.settled);
+    return (SolveColumn){
+        .check = {.solved = meets || (re->check.solved && im->check.solved), .meets_target = meets, .settled = settled},
+        .residual = residual};
 }
 
 /* Turns the outcomes of the real columns into those of the user's. */
-static Status judge_columns(Solver *solver, const DistVector *b, const SolveColumn *outcomes, lamina_result *result) {
+static Status join_columns(Solver *solver, const DistVector *b, SolveColumn *outcomes, lamina_result *result) {
     int32_t unsolved = 0;
     int32_t worst = 0;
-    SolveColumn worst_outcome = {.solved = true};
-    result->residual = 0;
+    SolveColumn worst_outcome = {.check.solved = true};
     for (int32_t column = 0; column < b->columns; column++) {
         const SolveColumn *parts = &outcomes[(int64_t)column * dist_vector_width(b)];
-        const SolveColumn outcome = b->field == VECTOR_SPLIT ? join_parts(&solver->config, parts) : *parts;
-        solver->residuals[column] = outcome.residual;
-        result->residual = outcome.residual <= result->residual ? result->residual : outcome.residual;
-        unsolved += !outcome.solved;
+        const SolveColumn outcome = b->field == VECTOR_SPLIT ? join_parts(solver, parts) : *parts;
+        solver->residuals[column] = outcome.residual.plain;
+        outcomes[column] = outcome;
+        unsolved += !outcome.check.solved;
         if (is_worse(&outcome, &worst_outcome)) {
             worst = column;
             worst_outcome = outcome;
         }
     }
+    solver_summarize(outcomes, b->columns, result);
     result->columns = b->columns;
     result->residuals = solver->residuals;
     if (unsolved == 0) {
-        result->stop = "converged";
+        result->stop = explain_stop_name(result->working_precision ? STOP_ROUNDING_FLOOR : STOP_CONVERGED);
         result->reason = "";
         result->checkpointed = false;
         return LAMINA_OK;
@@ -85,7 +100,7 @@ Status columns_solve(Solver *solver, const DistVector *b, const DistVector *x, l
     if (status == LAMINA_OK)
         status = solve_parts(solver, b, x, parts, result);
     if (status == LAMINA_OK || status == LAMINA_NOT_CONVERGED)
-        status = judge_columns(solver, b, parts, result);
+        status = join_columns(solver, b, parts, result);
     free(parts);
     return status;
 }

@@ -108,11 +108,12 @@ static double direct_cost(const Solver *solver, int32_t columns) {
 }
 
 static double digits_over_eight(const Solver *solver) {
-    return fmin(fmax(-log10(solver->config.rtol), 1), 16) / 8;
+    return fmin(fmax(-log10(config_rtol(&solver->config)), 1), 16) / 8;
 }
 
+/* Regions that float take more digits, and each has a small eigenvalue of its own to be found. */
 static double jacobi_cost(const Solver *solver, PlanStep step, int32_t columns) {
-    return digits_over_eight(solver) * solver->outlook.jacobi_iterations *
+    return digits_over_eight(solver) * solver->outlook.jacobi_iterations * (1 + log10(solver->scales.contrast)) *
            iteration_cost(solver, krylov_method(step.method, step.pc), step.restart, columns, (PreconditionerWork){0});
 }
 

@@ -127,6 +127,24 @@ static PlanEntry *choose_next(Course *course) {
     return next;
 }
 
+/* A target that is tighter than the tolerance is worth every step but the last resorts. */
+static void accept_promise(Refinement *refinement) {
+    for (Column *column = refinement->columns; column < refinement->columns + refinement->count; column++) {
+        const Stop stop = column->stop;
+        if (column->check.solved || column->criterion.target.by_rows == column->criterion.promise.by_rows ||
+            refinement->checkpoint->stop != STOP_NONE)
+            continue;
+        column->criterion.target = column->criterion.promise;
+        column_check(column);
+        column->stop = column->check.solved ? column->stop : stop;
+        if (column->check.solved)
+            job_log(refinement->solver->job, LAMINA_LOG_WARNING,
+                    "x meets the tolerance, but the coefficients jump by %.0e, and its error may be as many times "
+                    "larger",
+                    refinement->solver->scales.contrast);
+    }
+}
+
 Status course_follow(Refinement *refinement, const Plan *plan, CourseLog *log) {
     Solver *solver = refinement->solver;
     Course course = {.refinement = refinement, .solver = solver, .plan = *plan, .log = log};
@@ -148,11 +166,13 @@ Status course_follow(Refinement *refinement, const Plan *plan, CourseLog *log) {
         }
         course.first_iteration = refinement->iterations;
         entry = has_work(refinement) ? choose_next(&course) : NULL;
+        if (entry == NULL || entry->strength == STRENGTH_LAST_RESORT)
+            accept_promise(refinement);
     }
     if (!course.has_run && refinement->checkpoint->stop == STOP_NONE)
         TRY(refusal);
     diagnosis_conclude(refinement);
-    if (course.has_run && plan->count > 1 && refinement_worst(refinement)->verdict.solved)
+    if (course.has_run && plan->count > 1 && refinement_worst(refinement)->check.solved)
         solver->winner = log->last;
     return LAMINA_OK;
 }

@@ -5,9 +5,9 @@
 
 #include "solver/refinement.h"
 
-/* Collective: replaces the method's stop, with STOP_NONE if the column is to have another round. `before` is the
- * residual that the round had to beat, and `krylov` is NULL for an external method. */
-void diagnosis_after_round(Refinement *refinement, const Krylov *krylov, Column *column, double before);
+/* Collective: replaces the method's stop, with STOP_NONE if the column is to have another round. `before` is what
+ * the round had to beat, and `krylov` is NULL for an external method. */
+void diagnosis_after_round(Refinement *refinement, const Krylov *krylov, Column *column, const Check *before);
 
 /* Once a plan has ended: gives every column its last word. */
 void diagnosis_conclude(Refinement *refinement);
@@ -16,7 +16,6 @@ void diagnosis_conclude(Refinement *refinement);
 bool column_is_open(const Column *column);
 /* The rows sum to zero, and b does not. */
 bool column_has_no_solution(const Column *column);
-bool column_floor_is_high(const Column *column);
 /* Whether b is orthogonal to the columns of a rectangular matrix. */
 bool column_is_orthogonal(const Refinement *refinement, const Column *column);
 /* Whether x would lie near either end of the range of doubles. */

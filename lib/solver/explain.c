@@ -28,7 +28,7 @@ void explain_stop(const Refinement *refinement, const Column *column, PlanStep s
     const char *name = method_name(step.method);
     const double left = refinement->race.iterations_left;
     const ShortText iterations = text_count(refinement->iterations);
-    const double floor = column_relative(column, fmax(column->floor, column->verdict.residual));
+    const double floor = column_residual(column);
     if (stop == STOP_ITERATION_LIMIT)
         text_format(text, size, "%s reached the limit of %s iterations", name, iterations.text);
     else if (stop == STOP_TIME_LIMIT)
@@ -42,7 +42,7 @@ void explain_stop(const Refinement *refinement, const Column *column, PlanStep s
         text_format(text, size,
                     "the system is singular and inconsistent%s: up to %.1e of b lies outside the matrix's range",
                     column_has_no_solution(column) ? "" : ", or else its condition number is over 1e7",
-                    column_relative(column, column->verdict.residual));
+                    check_relative_pair(&column->criterion, column->check.residual).plain);
     else if (column_is_orthogonal(refinement, column))
         text_format(text, size, "b is orthogonal to the matrix's columns, so A^H b is itself only rounding");
     else if (stop == STOP_TOO_SLOW && left < 1e9)
@@ -52,7 +52,7 @@ void explain_stop(const Refinement *refinement, const Column *column, PlanStep s
         text_format(text, size, "by iteration %s, %s had all but stopped gaining", iterations.text, name);
     else if (stop == STOP_NOT_FINITE)
         text_format(text, size, "%s met NaN or infinity after iteration %s", name, iterations.text);
-    else if (stop == STOP_ROUNDING_FLOOR && column_floor_is_high(column))
+    else if (stop == STOP_ROUNDING_FLOOR && !column->check.settled)
         text_format(text, size, "%s found an x so large that rounding it leaves a residual of %.0e", name, floor);
     else if (stop == STOP_ROUNDING_FLOOR)
         text_format(text, size, "the tolerance is below the rounding floor of this system, about %.0e", floor);
@@ -84,15 +84,15 @@ const char *explain_advice(const Refinement *refinement, const Column *column) {
     if (column_is_orthogonal(refinement, column))
         return "x = 0 is the answer; --atol would accept it";
     if (solver->config.method == METHOD_DIRECT && stop == STOP_STAGNATION)
-        return "the system is probably singular and inconsistent; leave out --method to find out";
+        return "leave out --method, to find out whether the system has a solution";
     if (stop == STOP_ITERATION_LIMIT)
         return column->improved ? "raise --max-iterations, or go on from this x with -x" : "raise --max-iterations";
     if (column_is_out_of_range(refinement, column))
         return "x is too large or too small for double precision, so scale b";
     if (stop == STOP_ROUNDING_FLOOR)
-        return column_floor_is_high(column)
-                   ? "the matrix is singular or nearly so: check that the system has a solution"
-                   : "double precision holds no better x, so raise --rtol";
+        return column->check.settled ? "double precision holds no better x, so raise --rtol or leave it out"
+                                     : "the matrix is singular, or too ill-conditioned for double precision: check "
+                                       "that the system has a solution";
     if (solver->single)
         return "the matrix may be too ill-conditioned for single precision: try --precision double";
     if (stop == STOP_NOT_FINITE)
@@ -101,7 +101,8 @@ const char *explain_advice(const Refinement *refinement, const Column *column) {
         return solver->config.method == METHOD_GMRES ? "raise --restart, or leave out --method and --pc"
                                                      : "leave out --method and --pc";
     if (!solver_is_square(solver))
-        return "scale the rows and columns, or raise --rtol";
+        return solver->external != NULL ? "the matrix may be too ill-conditioned for double precision: raise --rtol"
+                                        : "install PETSc for --method direct, or raise --rtol";
     return solver->external != NULL ? "check that the system has a solution"
                                     : "check that the system has a solution; raise --ilu-fill or --restart, or install "
                                       "PETSc for --method direct";

@@ -30,7 +30,7 @@ static Status plan_least_squares(Plan *plan, const Solver *solver) {
     const Config *config = &solver->config;
     const DistMatrix *matrix = solver->host->matrix;
     const bool tall = matrix->rows.total > matrix->columns.total;
-    if (config->method != METHOD_AUTO && config->method != METHOD_LSQR)
+    if (config->method != METHOD_AUTO && config->method != METHOD_LSQR && config->method != METHOD_DIRECT)
         return FAIL(&solver->job->error, LAMINA_BAD_INPUT,
                     "method %s needs a square matrix, and this one has %s rows than columns; leave out --method",
                     method_name(config->method), tall ? "more" : "fewer");
@@ -44,8 +44,13 @@ static Status plan_least_squares(Plan *plan, const Solver *solver) {
                 : scales ? "the matrix has fewer rows than columns, so x is one of those that fit"
                          : "the matrix has fewer rows than columns, so x is the shortest of those that fit, or the "
                            "nearest to a guess";
-    add_step(plan, solver, METHOD_LSQR, scales ? PC_JACOBI : PC_NONE, STRENGTH_CHEAP);
-    add_step(plan, solver, METHOD_LSQR, scales ? PC_NONE : PC_JACOBI, STRENGTH_LAST_RESORT);
+    const bool is_direct = config->method == METHOD_DIRECT;
+    if (!is_direct)
+        add_step(plan, solver, METHOD_LSQR, scales ? PC_JACOBI : PC_NONE, STRENGTH_CHEAP);
+    if (is_direct || (config->method == METHOD_AUTO && config->pc == PC_AUTO && external_is_installed(solver->job)))
+        add_step(plan, solver, METHOD_DIRECT, PC_AUTO, STRENGTH_DIRECT);
+    if (!is_direct)
+        add_step(plan, solver, METHOD_LSQR, scales ? PC_NONE : PC_JACOBI, STRENGTH_LAST_RESORT);
     return LAMINA_OK;
 }
 

@@ -1,23 +1,23 @@
-/* What the host holds of a solve: for each column the best x, its true residual r and the verdict on it. Every function
+/* What the host holds of a solve: for each column the best x, its true residual r and its check. Every function
  * that takes a changeable `refinement` is collective. */
 #ifndef LAMINA_SOLVER_REFINEMENT_H
 #define LAMINA_SOLVER_REFINEMENT_H
 
 #include "solver/solver.h"
-#include "solver/verdict.h"
 
 #include <math.h>
 
 typedef struct Column {
-    Judge judge;
+    Criterion criterion;
     double *x;
-    double *r;
-    Verdict verdict;    /* on x */
+    double *r;          /* b - A x; in least squares, the y of least_squares.h */
+    Check check;        /* of x */
     Stop stop;          /* of the last method; STOP_NONE while one runs on it */
     bool sits_out;      /* while others are tried again */
     bool improved;      /* x is better than the guess */
-    double floor;       /* of the residual, after a method has failed */
     double unit;        /* of this round's right-hand side */
+    double shown_unit;  /* a method's residual times this is a relative one */
+    double aim;         /* the relative residual that this round's step must reach */
     double unreachable; /* the part of b that is known to lie outside the matrix's range */
     double least_found; /* a residual that a method found no x to beat, or 0 */
 } Column;
@@ -39,7 +39,7 @@ typedef struct Refinement {
     Solver *solver;
     Checkpoint *checkpoint;
     bool is_resuming; /* until the first round from a checkpoint has ended */
-    Court court;
+    Checker checker;
     Column columns[MAX_COLUMNS];
     int32_t count;
     double *residuals;            /* every column's r */
@@ -54,8 +54,8 @@ typedef struct Refinement {
 Status refinement_create(Solver *solver, const SolveColumn *columns, int32_t count, Refinement *refinement);
 void refinement_destroy(Refinement *refinement);
 
-/* Collective: judges x anew, after the caller has changed it. */
-void column_judge(Column *column);
+/* Collective: checks x anew, after the caller has changed it or its criterion. */
+void column_check(Column *column);
 
 /* The one with the largest relative residual, among those not solved if there are any. */
 const Column *refinement_worst(const Refinement *refinement);
@@ -66,8 +66,20 @@ void refinement_record(Refinement *refinement, double residual);
 /* `trials` hold these columns' corrections d, in their units times 2^exponent. Keeps each x + d that is better. */
 void refinement_take_corrections(Refinement *refinement, Column *const columns[], int32_t count, int32_t exponent);
 
-static inline double column_relative(const Column *column, double residual) {
-    return column->judge.scale > 0 ? residual / column->judge.scale : residual;
+/* A least-squares x with its y, in `trials` and in the column's r. Keeps it if it is better. */
+void refinement_take_least_squares(Refinement *refinement, Column *column);
+
+/* The larger of the two relative residuals. */
+static inline double column_residual(const Column *column) {
+    return check_relative(&column->criterion, column->check.residual);
+}
+
+static inline Stop column_solved_stop(const Column *column) {
+    return column->check.meets_target ? STOP_CONVERGED : STOP_ROUNDING_FLOOR;
+}
+
+static inline double column_tolerance(const Column *column) {
+    return check_relative(&column->criterion, (NormPair){.plain = column->criterion.target.plain});
 }
 
 static inline bool refinement_has_iterations(const Refinement *refinement) {

@@ -7,34 +7,27 @@
 #include "solver/checkpoint/checkpoint.h"
 #include "solver/cost.h"
 #include "solver/diagnosis.h"
+#include "solver/least_squares.h"
 
 #include <math.h>
-
-static double relative_target(const Refinement *refinement) {
-    const Column *worst = refinement_worst(refinement);
-    return column_relative(worst, worst->judge.target);
-}
+#include <string.h>
 
 static void count_iteration(Refinement *refinement, double residual, bool latest) {
     const Solver *solver = refinement->solver;
     refinement->iterations++;
     refinement_record(refinement, residual);
     if (latest && solver->progress != NULL)
-        solver->progress(solver->progress_user,
-                         &(lamina_progress){refinement->iterations, residual, relative_target(refinement),
-                                            clock_seconds() - refinement->start});
-}
-
-/* A method's residuals times this are the judge's. */
-static double judged_unit(const Column *column) {
-    return column->unit / column->judge.b_unit;
+        solver->progress(solver->progress_user, &(lamina_progress){refinement->iterations, residual,
+                                                                   column_tolerance(refinement_worst(refinement)),
+                                                                   clock_seconds() - refinement->start});
 }
 
 static void observe(void *user, const double *residuals, bool latest) {
     Refinement *refinement = user;
     double worst = 0;
     for (Column *column = refinement->columns; column < refinement->columns + refinement->count; column++) {
-        const double residual = column_relative(column, residuals[column - refinement->columns] * judged_unit(column));
+        const double residual =
+            column->stop == STOP_NONE ? residuals[column - refinement->columns] * column->shown_unit : 0;
         worst = residual <= worst ? worst : residual;
     }
     count_iteration(refinement, worst, latest);
@@ -51,8 +44,8 @@ static bool is_too_slow(void *user) {
     race->next_look = done + done / 8;
     if (job_max(refinement->solver->job, refinement->history_lost) != 0)
         return false;
-    race->iterations_left = cost_iterations_left(history->values + race->first_record,
-                                                 history->length - race->first_record, relative_target(refinement));
+    race->iterations_left = cost_iterations_left(
+        history->values + race->first_record, history->length - race->first_record, refinement_worst(refinement)->aim);
     return race->iterations_left * race->iteration_work > race->rival;
 }
 
@@ -74,38 +67,58 @@ static int64_t patience_of(const Refinement *refinement, const Krylov *krylov) {
                   (refinement->race.is_last_resort ? 2 : 5) * (int64_t)krylov->restart);
 }
 
-/* Turns r into the round's right-hand side. Each round after the first aims a little lower. */
-static KrylovGoal begin_round(const Refinement *refinement, Column *column, bool first) {
+/* Of a round whose right-hand side has this norm, once it has been divided by `unit`. The two residuals do not fall in
+ * step, nor does a recurrence stay exact, so it aims a little lower unless it is the first of a matrix with level rows.
+ */
+static KrylovGoal goal_of(const Refinement *refinement, Column *column, double initial, double unit, bool first) {
+    const Solver *solver = refinement->solver;
+    const Check *check = &column->check;
+    const bool is_exact = first && solver->scales.largest == NULL && solver_is_square(solver) && !check->at_floor;
+    const double reduction = (is_exact ? 1 : 0.5) * check->reduction, most_gain = solver->single ? 1e-5 : 1e-15;
+    column->shown_unit = check->remaining > 0 ? column_residual(column) / (check->remaining / unit) : 0;
+    column->aim = reduction * column_residual(column);
+    return (KrylovGoal){.initial = initial / unit,
+                        .target = fmax(reduction * check->remaining, most_gain * initial) / unit};
+}
+
+/* Leaves the round's right-hand side in the checker's `row_scratch`. */
+static KrylovGoal begin_round(Refinement *refinement, Column *column, bool first) {
     const Solver *solver = refinement->solver;
     const Layout *rows = &solver->host->matrix->rows;
-    double initial = solver_is_square(solver) ? column->verdict.r_norm : column->verdict.residual;
-    double target = (first ? 1 : 0.5) * column->judge.target;
-    double r_norm = column->verdict.r_norm;
+    Check check = column->check;
     if (solver_has_constant_null_vector(solver)) {
         const double mean = host_mean(solver->job, column->r, rows);
         for (int32_t row = 0; row < rows->count; row++)
             column->r[row] -= mean;
-        initial = r_norm = host_norms(solver->job, column->r, rows->count).euclidean;
-        if (column->unreachable < column->judge.target)
-            target *= sqrt(1 - pow(column->unreachable / column->judge.target, 2));
+        check.remaining = INFINITY; /* no row may be left out */
     }
-    column->unit = power_of_two_near(r_norm);
-    host_scale(solver->job, column->r, 1 / column->unit, rows->count);
-    const double most_gain = solver->single ? 1e-5 : 1e-15;
-    return (KrylovGoal){.initial = initial / judged_unit(column),
-                        .target = fmax(target, most_gain * initial) / judged_unit(column)};
+    double *rhs = check_correction_rhs(&column->criterion, &check, column->x, column->r);
+    const double norm = host_norms(solver->job, rhs, rows->count).euclidean;
+    column->unit = power_of_two_near(norm);
+    host_scale(solver->job, rhs, 1 / column->unit, rows->count);
+    if (!solver_is_square(solver)) {
+        KrylovGoal goal = goal_of(refinement, column, check.remaining, column->unit / column->criterion.b_unit, first);
+        goal.misfit_target = 0.5 * check.misfit_reduction * norm / column->unit;
+        return goal;
+    }
+    KrylovGoal goal = goal_of(refinement, column, norm, column->unit, first);
+    if (column->unreachable < column->criterion.target.plain)
+        goal.target *= sqrt(1 - pow(column->unreachable / column->criterion.target.plain, 2));
+    return goal;
 }
 
 /* Uploads A'r as the right-hand side. */
-static KrylovGoal begin_normal_round(const Refinement *refinement, Column *column, Buffer b) {
+static KrylovGoal begin_normal_round(Refinement *refinement, Column *column, Buffer b) {
     Solver *solver = refinement->solver;
     const int32_t unknowns = solver->space.shape.unknowns;
-    double *gradient = refinement->court.column_scratch;
-    const double norm = judge_gradient(&column->judge, column->r).euclidean, unit = power_of_two_near(norm);
+    double *gradient = refinement->checker.column_scratch;
+    const double norm = least_squares_gradient(&column->criterion, column->r).euclidean, unit = power_of_two_near(norm);
     host_scale(solver->job, gradient, 1 / unit, unknowns);
     reals_write(&solver->device, b, gradient, unknowns);
-    column->unit = unit * column->judge.b_unit;
-    return (KrylovGoal){.initial = norm / unit, .target = fmax(0.5 * column->judge.target, 1e-4 * norm) / unit};
+    column->unit = unit * column->criterion.b_unit;
+    KrylovGoal goal = goal_of(refinement, column, norm, unit, false);
+    goal.target = fmax(goal.target, 1e-4 * goal.initial);
+    return goal;
 }
 
 static Status fetch_corrections(Refinement *refinement, const Krylov *krylov, const KrylovGoal *goals) {
@@ -144,7 +157,7 @@ static Status run_on_devices(Refinement *refinement, Krylov *krylov, bool first)
             continue;
         }
         goals[c] = begin_round(refinement, column, first);
-        workspace_upload(space, b, column->r);
+        workspace_upload(space, b, refinement->checker.row_scratch);
     }
     const int64_t countable = solver->single ? 1 << 24 : INT64_MAX;
     const int64_t limit = smaller(solver->config.max_iterations - refinement->iterations, countable);
@@ -165,12 +178,34 @@ typedef struct ExternalRun {
 
 static void observe_external(void *user, double residual, bool latest) {
     const ExternalRun *run = user;
-    count_iteration(run->refinement, column_relative(run->column, residual * run->column->unit), latest);
+    count_iteration(run->refinement, residual * run->column->shown_unit, latest);
 }
 
 static bool is_called_off(void *user) {
     const ExternalRun *run = user;
     return checkpoint_is_called_off(run->refinement);
+}
+
+static Status run_augmented(Refinement *refinement, Column *column) {
+    const Solver *solver = refinement->solver;
+    double *trial = refinement->trials[0];
+    memcpy(trial, column->x, (size_t)solver->host->matrix->columns.count * sizeof *trial);
+    TRY(augmented_solve(&solver->augmented, solver->external, &column->criterion, trial, column->r));
+    column->stop = STOP_CONVERGED;
+    refinement_take_least_squares(refinement, column);
+    count_iteration(refinement, column_residual(column), true);
+    return LAMINA_OK;
+}
+
+static Status run_square(Refinement *refinement, Column *column, bool first) {
+    const Solver *solver = refinement->solver;
+    const KrylovGoal goal = begin_round(refinement, column, first);
+    const ExternalTask task = {goal.initial > 0 ? fmin(goal.target / goal.initial, 0.5) : 0.5,
+                               solver->config.max_iterations - refinement->iterations, observe_external,
+                               &(ExternalRun){refinement, column}, is_called_off};
+    TRY(external_solve(solver->external, refinement->checker.row_scratch, refinement->trials[0], &task, &column->stop));
+    refinement_take_corrections(refinement, &column, 1, 0);
+    return LAMINA_OK;
 }
 
 /* The columns take turns, and the one that took longest is counted. */
@@ -185,12 +220,7 @@ static Status run_external(Refinement *refinement, bool first) {
             continue;
         refinement->iterations = iterations;
         solver->history.length = records;
-        const KrylovGoal goal = begin_round(refinement, column, first);
-        const ExternalTask task = {goal.initial > 0 ? fmin(goal.target / goal.initial, 0.5) : 0.5,
-                                   solver->config.max_iterations - iterations, observe_external,
-                                   &(ExternalRun){refinement, column}, is_called_off};
-        TRY(external_solve(solver->external, column->r, refinement->trials[0], &task, &column->stop));
-        refinement_take_corrections(refinement, &column, 1, 0);
+        TRY(solver_is_square(solver) ? run_square(refinement, column, first) : run_augmented(refinement, column));
         if (refinement->checkpoint->stop != STOP_NONE)
             column->stop = refinement->checkpoint->stop;
         most = larger(most, refinement->iterations - iterations);
@@ -201,9 +231,27 @@ static Status run_external(Refinement *refinement, bool first) {
     return LAMINA_OK;
 }
 
-/* NaN for a column that takes no part. What a checkpoint has left of a round may be too short to show a gain. */
-static double residual_to_beat(const Refinement *refinement, const Column *column) {
-    return column->stop != STOP_NONE ? NAN : refinement->is_resuming ? INFINITY : column->verdict.residual;
+/* What a checkpoint has left of a round may be too short to show a gain. */
+static Check check_to_beat(const Refinement *refinement, const Column *column) {
+    return refinement->is_resuming ? (Check){.remaining = INFINITY} : column->check;
+}
+
+/* Multigrid and complete factors lower the error about as they do the residual, also in a region that floats. */
+static void trust_method(Column *column) {
+    Criterion *criterion = &column->criterion;
+    const double enough = fmin(1e-6 * column->check.residual.by_rows, criterion->promise.by_rows);
+    if (enough > criterion->target.by_rows) {
+        criterion->target.by_rows = enough;
+        column_check(column);
+    }
+}
+
+/* A round that starts far above where the last one ended tells nothing of that one's pace. */
+static void restart_race_if_set_back(Refinement *refinement) {
+    const History *history = &refinement->solver->history;
+    const bool is_set_back = history->length > 0 &&
+                             column_residual(refinement_worst(refinement)) > 100 * history->values[history->length - 1];
+    refinement->race.first_record = is_set_back ? history->length : refinement->race.first_record;
 }
 
 Status rounds_run(Refinement *refinement, Krylov *krylov, Race race) {
@@ -211,16 +259,24 @@ Status rounds_run(Refinement *refinement, Krylov *krylov, Race race) {
     race.iteration_work = krylov != NULL ? cost_of_iteration(solver, krylov) : 0;
     race.first_record = larger(solver->history.length - (refinement->iterations - race.first_iteration), 0);
     refinement->race = race;
-    for (Column *column = refinement->columns; column < refinement->columns + refinement->count; column++)
+    for (Column *column = refinement->columns; column < refinement->columns + refinement->count; column++) {
         column->stop = column_is_open(column) ? STOP_NONE : column->stop;
+        if (column->stop == STOP_NONE &&
+            (krylov != NULL ? krylov->pc->request.kind == PC_AMG : solver->config.method != METHOD_PETSC))
+            trust_method(column);
+    }
     for (bool first = true, again = true; again; first = false) {
-        double before[MAX_COLUMNS] = {0};
-        for (int32_t c = 0; c < refinement->count; c++)
-            before[c] = residual_to_beat(refinement, &refinement->columns[c]);
-        if (!first)
+        Check before[MAX_COLUMNS];
+        bool takes_part[MAX_COLUMNS] = {false};
+        for (int32_t c = 0; c < refinement->count; c++) {
+            before[c] = check_to_beat(refinement, &refinement->columns[c]);
+            takes_part[c] = refinement->columns[c].stop == STOP_NONE;
+        }
+        if (!first) {
             job_log(solver->job, LAMINA_LOG_DETAIL, "iteration %s: going on from the true residual, %.2e",
-                    text_count(refinement->iterations).text,
-                    column_relative(refinement_worst(refinement), refinement_worst(refinement)->verdict.residual));
+                    text_count(refinement->iterations).text, column_residual(refinement_worst(refinement)));
+            restart_race_if_set_back(refinement);
+        }
         if (!first && krylov != NULL && krylov->least_squares && krylov->single && krylov->method->refiner != NULL) {
             krylov_destroy(krylov);
             krylov->method = krylov->method->refiner;
@@ -229,8 +285,8 @@ Status rounds_run(Refinement *refinement, Krylov *krylov, Race race) {
         TRY(krylov != NULL ? run_on_devices(refinement, krylov, first) : run_external(refinement, first));
         again = refinement->is_resuming = false;
         for (int32_t c = 0; c < refinement->count; c++) {
-            if (!isnan(before[c]))
-                diagnosis_after_round(refinement, krylov, &refinement->columns[c], before[c]);
+            if (takes_part[c])
+                diagnosis_after_round(refinement, krylov, &refinement->columns[c], &before[c]);
             again = again || refinement->columns[c].stop == STOP_NONE;
         }
         if (again)

@@ -26,9 +26,9 @@ static int32_t unknowns_of(const Batch *batch) {
 
 static void start_from_zero(const Batch *batch, Column *column) {
     column->improved = false;
-    column->floor = column->least_found = 0;
+    column->least_found = 0;
     memset(column->x, 0, (size_t)unknowns_of(batch) * sizeof *column->x);
-    column_judge(column);
+    column_check(column);
 }
 
 static Status follow_plan(Batch *batch) {
@@ -45,7 +45,8 @@ static Status diagnose(Batch *batch) {
 
 /* An x that proves the system inconsistent is preferred to one of a like residual, which is then mostly rounding. */
 static bool is_better(const Column *fresh, const Column *old) {
-    return fresh->verdict.residual < (fresh->stop == STOP_INCONSISTENT ? 10 : 1) * old->verdict.residual;
+    return fresh->check.solved ||
+           column_residual(fresh) < (fresh->stop == STOP_INCONSISTENT ? 10 : 1) * column_residual(old);
 }
 
 /* An x can hold a large null vector, which no correction removes and whose rounding hides all else. The other columns
@@ -85,13 +86,19 @@ static Status retry_from_zero(Batch *batch, const bool *wanted, Status (*attempt
             continue;
         }
         memcpy(column->x, kept + c * unknowns, (size_t)unknowns * sizeof *kept);
-        column_judge(column);
+        column_check(column);
         *column = first.refinement.columns[c];
         column->stop = wanted[c] && checkpoint->stop != STOP_NONE ? checkpoint->stop : column->stop;
     }
     free(kept);
     batch->log.last = any_better ? batch->log.last : first.log.last;
     return job_agree(job, device_status(&refinement->solver->device));
+}
+
+/* In both residuals, since large rows magnify what a fair guess misses by. */
+static bool is_worse_than_zero(const Column *column, double factor) {
+    const NormPair residual = column->check.residual, scale = column->criterion.scale;
+    return residual.plain > factor * scale.plain && residual.by_rows >= factor * scale.by_rows;
 }
 
 static Status find_solutions(Batch *batch) {
@@ -101,21 +108,21 @@ static Status find_solutions(Batch *batch) {
     bool guessed[MAX_COLUMNS] = {false};
     for (int32_t c = 0; c < refinement->count; c++) {
         Column *column = &refinement->columns[c];
-        if (!column->verdict.solved && column->verdict.residual > column->judge.scale * 1e8) {
+        if (!column->check.solved && is_worse_than_zero(column, 1e8)) {
             job_log(job, LAMINA_LOG_INFO, "starting from x = 0: its residual is far smaller than the guess's");
             start_from_zero(batch, column);
         }
         guessed[c] = !is_own_work && host_norms(job, column->x, unknowns_of(batch)).largest > 0;
     }
-    const Column *worst = refinement_worst(refinement);
     if (job_max(job, refinement->solver->history.length) == 0)
-        refinement_record(refinement, column_relative(worst, worst->verdict.residual));
+        refinement_record(refinement, column_residual(refinement_worst(refinement)));
     TRY(follow_plan(batch));
     bool wanted[MAX_COLUMNS] = {false};
     for (int32_t c = 0; c < refinement->count; c++) {
         const Column *column = &refinement->columns[c];
-        wanted[c] = guessed[c] && !column->verdict.solved &&
-                    (column->stop == STOP_ROUNDING_FLOOR || column->verdict.residual > column->judge.scale);
+        const bool is_final = column->check.solved && !solver_has_constant_null_vector(refinement->solver);
+        wanted[c] = guessed[c] && !is_final && !column->check.meets_target &&
+                    (column->stop == STOP_ROUNDING_FLOOR || is_worse_than_zero(column, 1));
     }
     TRY(retry_from_zero(batch, wanted, follow_plan, "the guess may be what stands in the way"));
     const Config *config = &refinement->solver->config;
@@ -155,7 +162,7 @@ static void describe(const Batch *batch, lamina_result *result) {
     Solver *solver = refinement->solver;
     char what[LAMINA_MESSAGE_SIZE];
     solver->reason[0] = solver->flags[0] = '\0';
-    if (!worst->verdict.solved) {
+    if (!worst->check.solved) {
         explain_stop(refinement, worst, batch->log.last, what);
         text_format(solver->reason, sizeof solver->reason, "%s; %s", what, explain_advice(refinement, worst));
     } else if (refinement->iterations > 0) {
@@ -168,7 +175,7 @@ static void describe(const Batch *batch, lamina_result *result) {
     result->flags = solver->flags;
     result->iterations = refinement->iterations;
     result->resumed_iterations = batch->resumed_iterations;
-    result->target = column_relative(worst, worst->judge.target);
+    result->target = column_tolerance(worst);
     result->steps = memcpy(solver->steps, batch->log.steps, (size_t)batch->log.count * sizeof *solver->steps);
     result->step_count = batch->log.count;
 }
@@ -179,17 +186,17 @@ static void take_outcome(const Batch *batch, SolveColumn *columns, History *kept
     Solver *solver = refinement->solver;
     for (int32_t c = 0; c < refinement->count; c++) {
         const Column *column = &refinement->columns[c];
-        const Judge *judge = &column->judge;
-        columns[c].solved = column->verdict.solved;
-        columns[c].residual = column_relative(column, column->verdict.residual);
-        columns[c].scale =
-            solver_is_square(solver) ? judge->scale : ldexp(judge->scale, ilogb(judge->b_unit) - solver->exponent);
-        result->residual = fmax(result->residual, columns[c].residual);
+        const Criterion *criterion = &column->criterion;
+        columns[c].check = column->check;
+        columns[c].residual = check_relative_pair(criterion, column->check.residual);
+        columns[c].scale = criterion->scale;
+        if (!solver_is_square(solver))
+            columns[c].scale.plain = ldexp(criterion->scale.plain, ilogb(criterion->b_unit) - solver->exponent);
         result->misfit =
-            fmax(result->misfit, column->verdict.r_norm > 0 ? column->verdict.r_norm / judge->b_norms.euclidean : 0);
-        result->backward_error = fmax(result->backward_error, column->verdict.backward_error);
+            fmax(result->misfit, column->check.r_norm > 0 ? column->check.r_norm / criterion->b_norms.euclidean : 0);
+        result->backward_error = fmax(result->backward_error, column->check.backward_error);
     }
-    const bool solved = refinement_worst(refinement)->verdict.solved;
+    const bool solved = refinement_worst(refinement)->check.solved;
     if (result->method != NULL &&
         (solver->reason[0] != '\0' || (solved && refinement->iterations <= result->iterations)))
         return;
@@ -218,6 +225,19 @@ static Status choose_width(const Solver *solver, int32_t count, int32_t *width) 
     return LAMINA_OK;
 }
 
+void solver_summarize(const SolveColumn *columns, int32_t count, lamina_result *result) {
+    bool all_meet = true;
+    bool all_near = true;
+    result->residual = result->scaled_residual = 0;
+    for (const SolveColumn *column = columns; column < columns + count; column++) {
+        result->residual = column->residual.plain <= result->residual ? result->residual : column->residual.plain;
+        result->scaled_residual = fmax(result->scaled_residual, column->residual.by_rows);
+        all_meet = all_meet && column->check.meets_target;
+        all_near = all_near && (column->check.meets_target || column->check.settled);
+    }
+    result->working_precision = all_near && !all_meet;
+}
+
 Status solver_solve(Solver *solver, SolveColumn *columns, int32_t count, lamina_result *result) {
     const double start = clock_seconds();
     Batch batch = {0};
@@ -243,6 +263,7 @@ Status solver_solve(Solver *solver, SolveColumn *columns, int32_t count, lamina_
     free(solver->history.values);
     solver->history = kept;
     TRY(status);
+    solver_summarize(columns, count, result);
     result->history = kept.values;
     result->history_length = kept.length;
     result->seconds = job_max_real(solver->job, clock_seconds() - start);

@@ -109,6 +109,12 @@ Status solver_prepare(Solver *solver, PlanStep step, int32_t columns, Krylov *kr
 Status solver_prepare_external(Solver *solver, Method method) {
     if (solver->external != NULL)
         return LAMINA_OK;
+    if (!solver_is_square(solver)) {
+        TRY(make_transpose(solver));
+        augmented_destroy(&solver->augmented);
+        TRY(augmented_create(solver->host, &solver->transpose.host, &solver->scales, &solver->augmented));
+        return external_create(solver->job, &solver->augmented.matrix, true, NULL, &solver->external);
+    }
     return external_create(solver->job, solver->host->matrix, solver->traits.shown.symmetric,
                            method == METHOD_PETSC ? solver->config.petsc_options : NULL, &solver->external);
 }
@@ -124,7 +130,7 @@ static Status set_up(Solver *solver) {
     PlanStep step = plan.entries[plan.entries[0].step.pc == PC_ILU && solver->config.pc == PC_AUTO].step;
     if (krylov_method(step.method, step.pc) == NULL) {
         TRY(solver_prepare_external(solver, step.method));
-        step = (PlanStep){METHOD_CG, PC_NONE, 0};
+        step = (PlanStep){solver_is_square(solver) ? METHOD_CG : METHOD_LSQR, PC_NONE, 0};
     }
     const Status status = solver_prepare(solver, step, 1, &first);
     const bool can_do_without = step.pc == PC_AMG && solver->config.pc == PC_AUTO;
@@ -134,6 +140,8 @@ static Status set_up(Solver *solver) {
 Status solver_begin(HostOperator *host, const Traits *traits, const Config *config, Solver *solver) {
     *solver = (Solver){.job = host->job,
                        .given = host,
+                       .checked = host,
+                       .given_traits = *traits,
                        .host = host,
                        .traits = *traits,
                        .config = *config,
@@ -164,13 +172,13 @@ Status solver_refresh(Solver *solver, const Traits *traits) {
     solver->external = NULL;
     drop_transpose(&solver->transpose);
     solver->multigrid = (lamina_multigrid_info){0};
-    if (!are_alike(&solver->traits, traits))
-        solver->winner = (PlanStep){0};
-    const int64_t bandwidth = solver->traits.shown.bandwidth; /* in the solver's order */
-    solver->traits = *traits;
-    solver->traits.shown.bandwidth = bandwidth;
+    const Traits before = solver->traits;
+    solver->traits = solver->given_traits = *traits;
+    solver->traits.shown.bandwidth = before.shown.bandwidth; /* in the solver's order */
     solver->exponent = traits_exponent(traits);
     TRY(arrangement_refresh(solver));
+    if (!are_alike(&before, &solver->traits))
+        solver->winner = (PlanStep){0};
     return solver_is_square(solver) ? LAMINA_OK : make_transpose(solver);
 }
 
@@ -182,6 +190,9 @@ void solver_destroy(Solver *solver) {
     external_destroy(solver->external);
     packed_destroy(&solver->packed);
     drop_transpose(&solver->transpose);
+    augmented_destroy(&solver->augmented);
+    equilibration_destroy(&solver->equilibration);
+    row_scales_destroy(&solver->scales);
     free(solver->history.values);
     renumbering_free(solver->renumbering);
 }

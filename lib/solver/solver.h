@@ -4,9 +4,10 @@
 
 #include "device/select.h"
 #include "krylov/krylov.h"
-#include "solver/external.h"
+#include "solver/augmented.h"
 #include "solver/outlook.h"
 #include "solver/plan.h"
+#include "sparse/equilibration.h"
 #include "sparse/renumbering.h"
 
 typedef struct History {
@@ -29,9 +30,13 @@ typedef struct lamina_solver {
     int64_t revision;            /* of the owner, when the solver last took its values */
     HostOperator *given;         /* the user's matrix */
     Renumbering *renumbering;    /* NULL unless the solver has a copy in another order */
-    HostOperator *host;          /* the one of those two that it works on */
+    HostOperator *checked;       /* the one of those two that refinement works on */
+    Traits given_traits;
+    RowScales scales; /* of `checked` */
+    Equilibration equilibration;
+    HostOperator *host; /* what the methods iterate on: `checked`, or its equilibration */
     lamina_arrangement arrangement;
-    Traits traits;
+    Traits traits; /* of `host` */
     Outlook outlook;
     Config config;
     int32_t exponent; /* the devices hold 2^exponent A */
@@ -46,7 +51,8 @@ typedef struct lamina_solver {
     Workspace space;
     BlockSpace block;
     External *external;
-    PlanStep winner; /* of the last solve, with which the next one starts; of METHOD_AUTO before that */
+    Augmented augmented; /* what `external` factorises for a rectangular matrix */
+    PlanStep winner;     /* of the last solve, with which the next one starts; of METHOD_AUTO before that */
     lamina_multigrid_info multigrid;
     lamina_progress_function progress;
     void *progress_user;
@@ -66,7 +72,7 @@ static inline bool solver_is_square(const Solver *solver) {
 
 /* As in a pure Neumann problem. The range then has no constant part, so that of b cannot be met. */
 static inline bool solver_has_constant_null_vector(const Solver *solver) {
-    return solver->traits.nearly_symmetric && solver->traits.rows_sum_to_zero;
+    return solver->given_traits.nearly_symmetric && solver->given_traits.rows_sum_to_zero;
 }
 
 /* A, and its transpose if there is one. */
@@ -93,13 +99,15 @@ Status solver_prepare_external(Solver *solver, Method method);
 typedef struct SolveColumn {
     const double *b;
     double *x; /* the guess, and then the best x found */
-    bool solved;
-    double residual; /* relative to `scale`, unless that is 0 */
-    double scale;    /* ||b||, or ||A'b|| for a rectangular A */
+    Check check;
+    NormPair scale;    /* of b; for a rectangular A, ||A'b|| */
+    NormPair residual; /* relative to that, unless it is 0 */
 } SolveColumn;
 
 /* `result` tells of the worst column. */
 Status solver_solve(Solver *solver, SolveColumn *columns, int32_t count, lamina_result *result);
+/* Local: the residuals of `result`, and whether it is one of working precision. */
+void solver_summarize(const SolveColumn *columns, int32_t count, lamina_result *result);
 Status solver_bench(Solver *solver, lamina_bench_result *result);
 
 #endif

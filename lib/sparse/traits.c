@@ -12,6 +12,7 @@ typedef struct RowTraits {
     double diagonal;
     double sum;
     double magnitude;
+    double largest;
     int64_t reach;
     uint64_t asymmetry;
     double skew;
@@ -29,6 +30,7 @@ static RowTraits examine_row(const DistMatrix *matrix, int32_t row) {
         const double value = csr->value[entry];
         traits.sum += value;
         traits.magnitude += fabs(value);
+        traits.largest = fabs(value) > traits.largest ? fabs(value) : traits.largest;
         traits.reach = larger(traits.reach, llabs(i - j));
         if (j == i) {
             traits.diagonal = value;
@@ -45,10 +47,21 @@ static RowTraits examine_row(const DistMatrix *matrix, int32_t row) {
 Traits traits_examine(const Job *job, const DistMatrix *matrix) {
     enum { ASYMMETRY, POSITIVE, NEGATIVE, EMPTY, OUTWEIGHED, UNBALANCED, SUMS };
     enum { SKEW, BESIDE_DIAGONAL, SIZES };
-    enum { NORM, HIGHEST, MINUS_LOWEST, LONGEST, MINUS_SHORTEST, BANDWIDTH, MINUS_LEAST_NORM, MAXIMA };
+    enum {
+        NORM,
+        HIGHEST,
+        MINUS_LOWEST,
+        LONGEST,
+        MINUS_SHORTEST,
+        BANDWIDTH,
+        MINUS_LEAST_NORM,
+        SCALE,
+        MINUS_SCALE,
+        MAXIMA
+    };
     uint64_t sums[SUMS] = {0};
     double sizes[SIZES] = {0};
-    double maxima[MAXIMA] = {0, -INFINITY, -INFINITY, 0, -INFINITY, 0, -INFINITY};
+    double maxima[MAXIMA] = {0, -INFINITY, -INFINITY, 0, -INFINITY, 0, -INFINITY, 0, -INFINITY};
 #pragma omp parallel for schedule(dynamic, 4096) reduction(+ : sums, sizes) reduction(max : maxima) num_threads(job->threads)
     for (int32_t row = 0; row < matrix->local.rows; row++) {
         const RowTraits traits = examine_row(matrix, row);
@@ -67,7 +80,9 @@ Traits traits_examine(const Job *job, const DistMatrix *matrix) {
                                     length,
                                     -length,
                                     (double)traits.reach,
-                                    traits.magnitude > 0 ? -traits.magnitude : -INFINITY};
+                                    traits.magnitude > 0 ? -traits.magnitude : -INFINITY,
+                                    traits.largest,
+                                    -traits.largest};
         for (int32_t k = 0; k < MAXIMA; k++)
             maxima[k] = own[k] > maxima[k] ? own[k] : maxima[k];
     }
@@ -92,6 +107,7 @@ Traits traits_examine(const Job *job, const DistMatrix *matrix) {
                     .highest_diagonal = maxima[HIGHEST],
                     .nearly_symmetric = square && (sums[ASYMMETRY] == 0 || rounded),
                     .rows_sum_to_zero = sums[UNBALANCED] == 0,
+                    .rows_are_level = maxima[SCALE] == -maxima[MINUS_SCALE],
                     .dominant = sums[OUTWEIGHED] == 0};
 }
 

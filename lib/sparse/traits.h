@@ -12,6 +12,7 @@ typedef struct Traits {
     double highest_diagonal;
     bool nearly_symmetric; /* exactly, or but for rounding */
     bool rows_sum_to_zero; /* so that constants are null vectors */
+    bool rows_are_level;   /* all have the same largest magnitude */
     bool dominant;         /* no row outweighs its diagonal entry */
 } Traits;
 

@@ -35,9 +35,13 @@ def environment(extra=None):
     return inherited | QUIET_LAUNCHER | {"TERM": "xterm", "NO_COLOR": ""} | (extra or {})
 
 
+def has_module(name):
+    return (Path(PROGRAM).parents[1] / "lib" / f"liblamina_{name}.so").exists()
+
+
 def skip_without_module(backend, has_driver, package):
     """Ends the script with the status that CTest shows as skipped."""
-    built = (Path(PROGRAM).parents[1] / "lib" / f"liblamina_{backend}.so").exists()
+    built = has_module(backend)
     if not (built and has_driver):
         print(f"skipped: install {package}" if built else f"skipped: the {backend} module is not built")
         sys.exit(77)
@@ -67,7 +71,7 @@ class ProgramTest(unittest.TestCase):
             **more,
         )
         self.assertNotRegex(done.stderr, "Sanitizer|runtime error")  # a sanitizer exits with 1, as a failed solve does
-        self.assertEqual(done.returncode, status, done.stdout + done.stderr)
+        self.assertIn(done.returncode, np.atleast_1d(status), done.stdout + done.stderr)
         return done
 
     def lamina(self, *words, ranks=1, **more):

@@ -55,7 +55,7 @@ static double cycle_product(const Rig *rig, uint64_t u, uint64_t v) {
     const Buffer r = workspace_vector(&solver->space, 0), z = workspace_vector(&solver->space, 1);
     for (int32_t row = 0; row < rows->count; row++)
         rig->x[row] = sample_number(u, rows->first + row);
-    workspace_reset_scalars(&solver->space, 0, 0, 1, 0);
+    workspace_reset_scalars(&solver->space, 0, (StopRule){.limit = 1});
     rig_write(rig, r, rig->x, rows->count);
     preconditioner_apply(&solver->pc, &solver->a, &solver->space, z, r);
     rig_read(rig, rig->x, z, rows->count);

@@ -36,7 +36,7 @@ MockCounters mock_count_product(const Rig *rig, int32_t flags) {
     Workspace *space = &rig->solver->space;
     const Buffer x = workspace_vector(space, 0);
     Mock *mock = mock_of(rig->solver->device.kind);
-    workspace_reset_scalars(space, 0, 0, 0, 0);
+    workspace_reset_scalars(space, 0, (StopRule){0});
     workspace_upload(space, x, rig->b);
     mock->counters = (MockCounters){0};
     operator_apply(&rig->solver->a, space, (Product){.x = x, .y = workspace_vector(space, 1), .w = x, .flags = flags});

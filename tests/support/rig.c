@@ -141,7 +141,7 @@ Status rig_solve(Rig *rig) {
     if (status != LAMINA_OK && status != LAMINA_NOT_CONVERGED)
         return status;
     const double residual = rig_residual(rig);
-    if (status == LAMINA_OK && !(residual <= rig->solver->config.rtol))
+    if (status == LAMINA_OK && !(residual <= config_rtol(&rig->solver->config)))
         fail_msg("called solved with a residual of %g", residual);
     /* Near the rounding floor, two ways to compute a residual agree only in its size. */
     if (!(fabs(residual - rig->result.residual) <= 0.5 * residual + 1e-15))

@@ -87,13 +87,14 @@ lamina_status lamina_config_set(lamina_config *config, const char *key, const ch
  * gives the defaults. */
 lamina_status lamina_solver_create(lamina_matrix *matrix, const lamina_config *config, lamina_solver **solver);
 void lamina_solver_destroy(lamina_solver *solver);
-/* Replaces these three settings, for the solves that follow. */
+/* Replaces these three settings, for the solves that follow. `rtol` may be LAMINA_RTOL_AUTO. */
 lamina_status lamina_solver_set_tolerances(lamina_solver *solver, double rtol, double atol, int64_t max_iterations);
 /* Local. NULL ends the calls. */
 void lamina_solver_on_progress(lamina_solver *solver, lamina_progress_function progress, void *user);
 
 /* b and x are this rank's entries, in host memory; complex ones if the matrix is. Starts from x and leaves the best x
- * found. LAMINA_OK means ||b - A x|| <= max(rtol ||b||, atol), recomputed on the host from the matrix as given.
+ * found. LAMINA_OK means that the residual, recomputed on the host from the matrix as given, meets the tolerance both
+ * as it stands and with each row divided by its largest magnitude; docs/methods.md has the test.
  * `result` is filled for that and for LAMINA_NOT_CONVERGED, and may be NULL. */
 lamina_status lamina_solve(lamina_solver *solver, const double *b, double *x, lamina_result *result);
 /* y = A x on the solver's devices, and in their precision. */
@@ -104,7 +105,7 @@ lamina_status lamina_multiply(lamina_solver *solver, const double *x, double *y)
 /* NULL without memory. */
 lamina_config *lamina_config_copy(const lamina_config *config);
 bool lamina_config_equal(const lamina_config *one, const lamina_config *other);
-/* Reads three of them. Any of the three pointers may be NULL. */
+/* Reads three of them; the default rtol reads as 1e-8. Any of the three pointers may be NULL. */
 void lamina_config_tolerances(const lamina_config *config, double *rtol, double *atol, int64_t *max_iterations);
 /* Replaces all the settings with one of LAMINA_PRESETS. On failure they are unchanged. */
 lamina_status lamina_config_preset(lamina_config *config, const char *name, lamina_error *error);

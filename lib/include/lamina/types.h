@@ -8,6 +8,9 @@
 #define LAMINA_VERSION "0.1.0"
 #define LAMINA_PRESETS "cuda|rocm|opencl|vulkan|metal|cpu"
 
+/* The default tolerance: 1e-8, or where rounding puts that out of reach, as near as double precision allows. */
+#define LAMINA_RTOL_AUTO (-2.0)
+
 /* The values are the program's exit statuses. */
 typedef enum lamina_status {
     LAMINA_OK = 0,
@@ -37,7 +40,7 @@ typedef void (*lamina_log_function)(void *user, lamina_log_level level, const ch
 
 typedef struct lamina_progress {
     int64_t iteration;
-    double residual; /* the recurrence's estimate of ||b - A x|| / ||b|| */
+    double residual; /* the recurrence's estimate of the larger relative residual */
     double target;   /* the value of `residual` that ends the solve */
     double seconds;  /* since the solve began */
 } lamina_progress;
@@ -189,13 +192,13 @@ typedef struct lamina_step {
 typedef struct lamina_result {
     const char *method; /* the last one run */
     const char *preconditioner;
-    const char *stop;   /* "converged", or why not: one of the words in docs/methods.md */
+    const char *stop;   /* "converged", "rounding-floor", or another of the words in docs/methods.md */
     const char *reason; /* when not converged: what happened and what to try; else empty */
     const char *flags;  /* where auto chose the plan that solved it, the flags that name that plan; else empty */
     int64_t iterations;
     double residual;       /* ||b - A x|| / ||b||, recomputed on the host; ||A x|| where b = 0 */
     double misfit;         /* ||b - A x|| / ||b|| also for a rectangular A: the largest of any real column */
-    double backward_error; /* ||b - A x|| / (||A|| ||x|| + ||b||) in the infinity norm */
+    double backward_error; /* ||b - A x|| / (||A|| ||x|| + ||b||) in the infinity norm, as is or by rows if larger */
     const double *history; /* the relative residual at the start, then its estimate after each iteration */
     int64_t history_length;
     int32_t columns;         /* of b */
@@ -209,6 +212,10 @@ typedef struct lamina_result {
     double target;                          /* the value in `history` that ends the solve */
     const lamina_step *steps;               /* of this run, in order, for the columns that `history` follows */
     int32_t step_count;
+    double scaled_residual; /* `residual` with each row divided by its largest magnitude; 0 for a rectangular A */
+    /* Each column that misses the tolerance is as near to it as double precision allows, and some does. Under the
+     * default tolerance that is LAMINA_OK. */
+    bool working_precision;
 } lamina_result;
 
 /* Median times, each of the slowest rank; bytes and rates are summed over the ranks. */

@@ -190,5 +190,5 @@ void checkpoint_note_round(Refinement *refinement, bool is_external) {
 Status checkpoint_end_batch(Refinement *refinement) {
     if (has_file(refinement->checkpoint))
         note_iterations(refinement);
-    return refinement_worst(refinement)->verdict.solved ? LAMINA_OK : save_best(refinement);
+    return refinement_worst(refinement)->check.solved ? LAMINA_OK : save_best(refinement);
 }

@@ -14,9 +14,11 @@ void direction_capture(Refinement *refinement, Krylov *krylov, int32_t c, const 
     const int32_t count = krylov->space->shape.unknowns;
     const size_t bytes = (size_t)count * sizeof *x;
     const double unit = unit_of_x(refinement->solver, column);
+    const double *divisors = refinement->solver->equilibration.column_divisors;
     bool takes_part = column->stop == STOP_NONE;
     if (takes_part) {
         krylov_peek_x(krylov, c, goal, x, d);
+        host_divide(job, x, x, divisors, count);
         host_add_multiple(job, x, column->x, unit, x, count);
         takes_part = isfinite(host_norms(job, x, count).largest);
     }
@@ -27,6 +29,7 @@ void direction_capture(Refinement *refinement, Krylov *krylov, int32_t c, const 
         return;
     }
     krylov->method->carry(krylov, c, d, refinement->trials[0]);
+    host_divide(job, d, d, divisors, count);
     host_scale(job, d, unit, count);
 }
 
@@ -40,8 +43,9 @@ bool direction_restore(Refinement *refinement, int32_t c, const double *d, Buffe
     const int32_t count = solver->space.shape.unknowns;
     double *scaled = scratch, *a_d = scratch + count, *z = refinement->trials[0];
     const double unit = unit_of_x(solver, column);
+    const Equilibration *equilibration = &solver->equilibration;
     for (int32_t i = 0; i < count; i++)
-        scaled[i] = d[i] / unit;
+        scaled[i] = d[i] / unit * (equilibration->column_divisors != NULL ? equilibration->column_divisors[i] : 1);
     host_multiply(solver->host, scaled, a_d);
     host_scale(job, a_d, ldexp(1, solver->exponent), count);
     workspace_download(&solver->space, z, p);
@@ -50,8 +54,10 @@ bool direction_restore(Refinement *refinement, int32_t c, const double *d, Buffe
     for (int32_t i = 0; i < count; i++) {
         sums[Z_A_D] += z[i] * a_d[i];
         sums[D_A_D] += scaled[i] * a_d[i];
-        sums[R_D] += column->r[i] * scaled[i];
-        sums[R_Z] += column->r[i] * z[i];
+        const double r =
+            column->r[i] / (equilibration->row_divisors != NULL ? equilibration->row_divisors[i] : 1) / column->unit;
+        sums[R_D] += r * scaled[i];
+        sums[R_Z] += r * z[i];
     }
     MPI_Allreduce(MPI_IN_PLACE, sums, SUMS, MPI_DOUBLE, MPI_SUM, job->comm);
     const double conjugate = -sums[Z_A_D] / sums[D_A_D];

@@ -128,7 +128,7 @@ static void check_columns(const Rig *rig, const Reference *reference, int32_t co
         rig_poison(rig, buffer_column(product.y, c), space->shape.length);
         workspace_upload(space, buffer_column(product.w, c), reference->w);
         rig_poison(rig, buffer_column(product.diagonal, c), space->shape.length);
-        workspace_reset_scalars(space, c, 0, 0, 0);
+        workspace_reset_scalars(space, c, (StopRule){0});
     }
     workspace_upload(space, product.diagonal, reference->d);
     workspace_stop(space, 1, STOP_CONVERGED);
@@ -151,7 +151,7 @@ static void check_columns(const Rig *rig, const Reference *reference, int32_t co
 /* A sample that is large for its device takes every fifth set of flags, among which each flag is both on and off. */
 static void check_products(Rig *rig, const char *settings) {
     rig_start(rig, "%s method=cg pc=none %s", settings_under_test(), settings);
-    workspace_reset_scalars(&rig->solver->space, 0, 0, 0, 0);
+    workspace_reset_scalars(&rig->solver->space, 0, (StopRule){0});
     const Reference reference = reference_create(rig);
     const int32_t large = rig->solver->device.properties.software ? LARGE_IN_SOFTWARE : LARGE_SAMPLE;
     const int32_t step = job_max(rig->job, rig->rows.count > large) != 0 ? 5 : 1;

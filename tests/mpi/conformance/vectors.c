@@ -231,7 +231,7 @@ static void set_scalars(const Rig *rig, const Formula *formula, bool stopped) {
                                           [S_SINE] = sine};
     for (int32_t k = 0; k <= RESTART; k++)
         scalars[S_COEFFICIENTS(RESTART) + k] = k < formula->variant ? coefficient(k) : NAN;
-    workspace_reset_scalars(space, 0, 0, 0, RESTART);
+    workspace_reset_scalars(space, 0, (StopRule){.restart = RESTART});
     rig_write(rig, space->scalars.buffer, scalars, (int64_t)COUNT_OF(scalars));
     rig_poison(rig, space->partials.buffer, space->partials.bytes / reals_bytes(space->device, 1));
 }

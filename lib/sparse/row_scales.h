@@ -1,0 +1,25 @@
+/* How large each row of a matrix is. */
+#ifndef LAMINA_SPARSE_ROW_SCALES_H
+#define LAMINA_SPARSE_ROW_SCALES_H
+
+#include "sparse/host_operator.h"
+#include "sparse/traits.h"
+
+typedef struct RowScales {
+    double *largest; /* each row's largest magnitude, or 1 in a row of zeros; NULL where all rows have the same */
+    double spread;   /* the largest of them over the least */
+    double norm;     /* the infinity norm of the matrix with its rows divided by them */
+    /* The largest jump in the coefficient of a diffusion problem, or 1. A stiff region that only such weak couplings
+     * hold can float: an error there shows in the residual only divided by this. */
+    double contrast;
+} RowScales;
+
+/* Collective. The caller destroys `scales`, also after a failure. */
+Status row_scales_create(HostOperator *a, const Traits *traits, RowScales *scales);
+void row_scales_destroy(RowScales *scales);
+
+static inline double row_scale(const RowScales *scales, int32_t row) {
+    return scales->largest != NULL ? scales->largest[row] : 1;
+}
+
+#endif

@@ -1,0 +1,217 @@
+"""What "solved" promises where rows differ in scale, rounding is in the way, or a small residual hides an error."""
+
+import itertools
+import unittest
+from fractions import Fraction
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.sparse.linalg import spsolve
+
+from program import CHECKPOINT, ProgramTest, has_module
+from systems import draw, grid_laplacian, path_laplacian
+
+NO_MODULES = {"LAMINA_MODULE_PATH": "/nonexistent"}
+HAS_DIRECT = has_module("petsc")
+
+
+def error(x, truth):
+    return np.linalg.norm(x - truth) / np.linalg.norm(truth)
+
+
+def with_penalty(side, penalty, held=1.0):
+    """A heated plate, one of whose edges is held by a large diagonal. Also its solution."""
+    a, b = grid_laplacian(side), np.full(side * side, 1 / side)
+    edge = np.arange(side * side) < side
+    truth = np.where(edge, held, 0.0)
+    truth[~edge] = spsolve(a[~edge][:, ~edge].tocsc(), (b - a @ truth)[~edge])
+    return a + sp.diags(penalty * edge), np.where(edge, penalty * held, b), truth
+
+
+def convection(side):
+    return (grid_laplacian(side) + sp.kron(sp.eye(side), sp.diags([-0.5, 0.5], [-1, 0], shape=(side, side)))).tocsr()
+
+
+def exact_least_squares(a, b):
+    """The normal equations, in rational arithmetic."""
+    rows = [[Fraction(value) for value in row] for row in np.column_stack([a, b])]
+    n = a.shape[1]
+    normal = [[sum(row[i] * row[j] for row in rows) for j in range(n + 1)] for i in range(n)]
+    for k, i in itertools.permutations(range(n), 2):
+        factor = normal[i][k] / normal[k][k]
+        normal[i] = [mine - factor * pivot for mine, pivot in zip(normal[i], normal[k])]
+    return np.array([float(row[n] / row[i]) for i, row in enumerate(normal)])
+
+
+class Accuracy(ProgramTest):
+    def system(self, a, b):
+        return [self.save("A.mtx", sp.csr_matrix(a)), "-b", self.save("b.mtx", b)]
+
+
+class Scaling(Accuracy):
+    def test_every_method_solves_the_rows_beside_a_penalty(self):
+        a, b, truth = with_penalty(20, 1e30)
+        system = self.system(a, b)
+        trees = [("auto", "auto"), ("cg", "none"), ("cg", "jacobi"), ("cg", "amg"), ("cg", "chebyshev"), ("cg", "ilu")]
+        trees += [("pipecg", "jacobi"), ("block-cg", "jacobi"), ("minres", "jacobi"), ("bicgstab", "none")]
+        trees += [("gmres", "jacobi"), ("gmres", "amg"), ("gmres", "ilu"), ("lsqr", "auto")]
+        trees += [("direct", "auto"), ("petsc", "auto")] * HAS_DIRECT
+        for (method, pc), ranks in zip(trees, itertools.cycle([1, 3])):
+            with self.subTest(method=method, pc=pc):
+                _, x, report = self.solve(*system, "--method", method, "--pc", pc, ranks=ranks)
+                self.assertLess(error(x, truth), 1e-6)
+                by_rows = (b - a @ x) / a.diagonal()
+                self.assertAlmostEqual(report["scaled_residual"], error(by_rows + b / a.diagonal(), b / a.diagonal()), 11)
+
+    def test_a_penalty_costs_few_iterations(self):
+        plain = self.solve(*self.system(grid_laplacian(40), np.ones(1600)), "--pc", "jacobi")[2]["iterations"]
+        for penalty, held in [(1e8, 1.0), (1e20, 0.0), (1e30, 0.3), (1e60, 1e-3)]:
+            with self.subTest(penalty=penalty):
+                a, b, truth = with_penalty(40, penalty, held)
+                _, x, report = self.solve(*self.system(a, b), "--pc", "jacobi")
+                self.assertLess(error(x, truth), 1e-6)
+                self.assertLess(report["iterations"], 2 * plain)
+
+    def test_a_guess_that_meets_only_the_large_rows_is_not_solved(self):
+        a, b, truth = with_penalty(20, 1e30)
+        guess = ["-x", self.save("guess.mtx", (b > 1) * 1.0)]
+        report = self.solve(*self.system(a, b), *guess, "--max-iterations", 0, status=1)[2]
+        self.assertLess(report["residual"], 1e-20)
+        self.assertGreater(min(report["scaled_residual"], report["backward_error"]), 0.01)
+        for ranks, order in [(1, "never"), (3, "always")]:
+            x = self.solve(*self.system(a, b), *guess, "--reorder", order, ranks=ranks)[1]
+            self.assertLess(error(x, truth), 1e-6)
+
+    def test_a_resumed_solve_meets_both_tests(self):
+        a, b, truth = with_penalty(30, 1e30)
+        solve = [*self.system(a, b), "--pc", "jacobi", "--checkpoint", CHECKPOINT]
+        self.solve(*solve, "--max-iterations", 20, status=1)
+        _, x, report = self.solve(*solve, ranks=3)
+        self.assertTrue(report["resumed"])
+        self.assertLess(error(x, truth), 1e-6)
+
+    def test_scaling_the_rows_changes_neither_the_outcome_nor_x(self):
+        for seed, ranks in zip(range(10), itertools.cycle([1, 3])):
+            with self.subTest(seed=seed):
+                random = np.random.default_rng(seed)
+                loose = sp.random(300, 300, 0.02, random_state=seed)
+                a = [grid_laplacian(12), convection(12), loose + sp.diags(1 + abs(loose).sum(axis=1).A1)][seed % 3]
+                b = random.normal(size=a.shape[0]) * (random.random(a.shape[0]) < (0.1 if seed > 5 else 1))
+                scales = 10.0 ** random.integers(-15, 16, a.shape[0])
+                _, x, report = self.solve(*self.system(a, b), ranks=ranks)
+                _, scaled_x, scaled = self.solve(*self.system(sp.diags(scales) @ a, scales * b), ranks=ranks)
+                self.assertLess(error(scaled_x, x), 1e-6)
+                self.assertLess(scaled["iterations"], 3 * report["iterations"] + 10)
+
+    def test_scaled_rows_do_not_hide_an_inconsistent_system(self):
+        a, b = grid_laplacian(8, ends=1.0), 1 + draw(64)
+        for seed, ranks in [(0, 1), (1, 3), (2, 1)]:
+            scales = 10.0 ** np.random.default_rng(seed).integers(-15, 16, 64)
+            self.solve(*self.system(sp.diags(scales) @ a, scales * b), status=1, ranks=ranks)
+
+    def test_a_symmetric_matrix_in_mixed_units_keeps_its_method(self):
+        a, truth = grid_laplacian(20), draw(400)
+        units = 10.0 ** np.random.default_rng(1).integers(-8, 9, 400)
+        system = self.system(sp.diags(units) @ a @ sp.diags(units), units * (a @ truth))
+        for method, ranks in [("cg", 3), ("minres", 1)]:
+            _, x, report = self.solve(*system, "--method", method, "--pc", "none", ranks=ranks)
+            self.assertLess(error(x * units, truth), 1e-5)
+            self.assertLess(report["iterations"], 400)
+
+    def test_floating_regions_are_resolved(self):
+        for size, flags, ranks in [(16, [], 1), (16, [], 3), (40, [], 3), (40, ["--pc", "jacobi"], 1), (96, [], 1)]:
+            with self.subTest(size=size, flags=flags):
+                self.lamina("solve", f"gen:jumps:{size}", *flags, "--report", "report.json", ranks=ranks)
+                self.assertLess(self.report()["solution_error"], 1e-5)
+
+
+class RoundingFloor(Accuracy):
+    def at_floor(self, a, b, *flags, **more):
+        done, x, report = self.solve(*self.system(a, b), *flags, **more)
+        self.assertIn("solved to working precision", done.stdout)
+        self.assertEqual((report["status"], report["stop"]), ("solved", "rounding-floor"))
+        self.assertLess(np.linalg.norm(b - a @ x), 10 * np.finfo(float).eps * np.linalg.norm(abs(a) @ abs(x)))
+        return x, report
+
+    def test_a_beam_is_solved_to_working_precision(self):
+        second, b = path_laplacian(800).tocsc(), np.full(800, 0.1)
+        truth = spsolve(second, spsolve(second, b))
+        for flags, ranks in [([], 1), ([], 3), (["--reorder", "always"], 3), *[(["--method", "direct"], 1)] * HAS_DIRECT]:
+            with self.subTest(flags=flags, ranks=ranks):
+                x, report = self.at_floor(second @ second, b, *flags, ranks=ranks)
+                self.assertLess(error(x, truth), 1e-8)
+                self.assertLessEqual(len(report["steps"]), 2)
+
+    def test_a_long_chain_is_solved_and_its_x_is_taken_back_as_a_guess(self):
+        a, b = path_laplacian(50_000).tocsr(), np.full(50_000, 0.1)
+        x = self.at_floor(a, b)[0]
+        report = self.at_floor(a, b, "-x", self.save("guess.mtx", x))[1]
+        self.assertLess(report["iterations"], 50)
+
+    def test_a_named_tolerance_is_not_weakened(self):
+        second = path_laplacian(800)
+        report = self.solve(*self.system(second @ second, np.full(800, 0.1)), "--rtol", 1e-8, status=1)[2]
+        self.assertEqual(report["stop"], "rounding-floor")
+        self.assertIn("raise --rtol", report["reason"])
+
+    def test_a_dense_row_is_not_taken_for_a_singular_matrix(self):
+        a = grid_laplacian(150, ends=1.0).tolil()
+        a[0] = 1
+        b = np.r_[1e9, draw(150 * 150 - 1)]
+        for flags in [[], *[["--method", "direct"]] * HAS_DIRECT]:
+            done, x, report = self.solve(*self.system(a, b), *flags)
+            self.assertNotIn("singular", done.stdout + done.stderr)
+            self.assertLess(error(x, spsolve(a.tocsc(), b)), 1e-6)
+            self.assertLessEqual(len(report["steps"]), 3)
+
+    def test_the_huge_x_of_an_inconsistent_system_never_passes(self):
+        for seed, gap in itertools.product(range(2), [1.0, 1e-3, 1e-6]):
+            with self.subTest(seed=seed, gap=gap):
+                units = sp.diags(np.random.default_rng(seed).uniform(0.5, 2, 100))
+                a = units @ grid_laplacian(10, ends=1.0) @ (units if seed else sp.eye(100))
+                b = a @ draw(100) + gap * spsolve(units.tocsc(), np.ones(100))
+                self.solve(*self.system(a, b), status=1, ranks=1 + 2 * seed)
+
+
+class LeastSquares(Accuracy):
+    def weighted(self, seed, decades):
+        random = np.random.default_rng(seed)
+        a = random.normal(size=(40, 8)) * (random.random((40, 8)) < 0.5) + np.eye(40, 8)
+        weights = 10.0 ** (decades * random.random(40)) if seed % 2 else np.where(np.arange(40) < 3, 10.0**decades, 1)
+        return weights[:, None] * a, weights * random.normal(size=40)
+
+    def right_or_refused(self, a, b, truth, limit, *flags, must_solve, **more):
+        done, x, _ = self.solve(*self.system(a, b), *flags, status=0 if must_solve else (0, 1), **more)
+        if done.returncode == 0:
+            self.assertLess(error(x, truth), limit)
+
+    def test_weighted_rows(self):
+        for (seed, decades), ranks in zip(itertools.product(range(2), [3, 6, 10, 14]), itertools.cycle([1, 3, 1])):
+            a, b = self.weighted(seed, decades)
+            truth = exact_least_squares(a, b)
+            with self.subTest(seed=seed, decades=decades):
+                self.right_or_refused(a, b, truth, 1e-8, must_solve=HAS_DIRECT, ranks=ranks)
+                self.right_or_refused(a, b, truth, 1e-8, "--method", "lsqr", must_solve=decades == 3)
+                self.right_or_refused(a, b, truth, 1e-8, "--rtol", 1e-8, must_solve=False, env=NO_MODULES)
+
+    def test_a_polynomial_fit_is_as_good_as_a_dense_factorisation(self):
+        points = np.linspace(0, 1, 60)
+        for degree, noise, ranks in [(7, 0, 1), (7, 1e-3, 3), (11, 0, 3), (11, 1e-3, 1), (13, 0, 1)]:
+            with self.subTest(degree=degree, noise=noise):
+                a = np.vander(points, degree + 1)
+                b = a @ np.ones(degree + 1) + noise * draw(60)
+                truth = exact_least_squares(a, b)
+                limit = max(1e-8, 100 * error(np.linalg.lstsq(a, b, rcond=None)[0], truth))
+                self.right_or_refused(a, b, truth, limit, must_solve=HAS_DIRECT, ranks=ranks)
+                self.right_or_refused(a, b, truth, limit, "--method", "lsqr", must_solve=False)
+
+    def test_every_row_of_a_wide_system_is_met_by_the_shortest_x(self):
+        a, b = draw(6, 15), draw(6)
+        weights = 10.0 ** np.arange(-10, 14, 4)
+        truth = np.linalg.lstsq(a, b, rcond=None)[0]
+        for flags, ranks in [([], 1), *[(["--method", "direct"], 3)] * HAS_DIRECT]:
+            self.right_or_refused(weights[:, None] * a, weights * b, truth, 1e-8, *flags, must_solve=HAS_DIRECT, ranks=ranks)
+
+
+if __name__ == "__main__":
+    unittest.main()
