@@ -1,9 +1,10 @@
-/* Each rank writes its own range of the draft. Where there is no draft, or a rank cannot reach it, rank 0 writes all.
- */
+/* Each rank writes its own range of the draft. Where there is no draft, a rank cannot reach it, or the hosts' views of
+ * it are not coherent, rank 0 writes all, a message at a time. */
 #include "io/output.h"
 
 #include "base/integer.h"
 #include "base/memory.h"
+#include "io/file.h"
 #include "io/write/target.h"
 
 #include <errno.h>
@@ -144,7 +145,7 @@ static Status write_everything(Job *job, const char *path, const Target *target,
     memcpy(draft, target->draft, sizeof draft);
     MPI_Bcast(draft, sizeof draft, MPI_CHAR, 0, job->comm);
     const int file = job->rank == 0 ? target->file : open(draft, O_WRONLY | O_CLOEXEC);
-    const bool shared = job_sum(job, draft[0] != '\0' && file >= 0) == job->ranks;
+    const bool shared = job_sum(job, draft[0] != '\0' && file >= 0) == job->ranks && file_is_coherent(job, file);
     const Status status =
         shared ? write_own_ranges(job, path, file, contents, sizes) : write_through_first(job, target, contents, sizes);
     if (job->rank != 0 && file >= 0 && close(file) != 0 && status == LAMINA_OK)
