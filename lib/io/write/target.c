@@ -137,6 +137,19 @@ Status target_open(Error *error, Target *target) {
     return target->file >= 0 ? LAMINA_OK : fail_output(error, target->path);
 }
 
+/* A rename survives a crash only once its directory is on the disk. A directory that may not be read cannot be opened,
+ * and some file systems have no such call. */
+static bool sync_directory(const Target *target) {
+    char path[PATH_MAX];
+    const int directory = path_beside(path, target->final, ".") ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (directory < 0)
+        return errno == EACCES;
+    const int cause = fsync(directory) == 0 ? 0 : errno;
+    close(directory);
+    errno = cause;
+    return cause == 0 || cause == EINVAL;
+}
+
 Status target_commit(Error *error, Target *target) {
     if (!target->direct && target->mode >= 0) /* some file systems keep no permissions */
         (void)fchmod(target->file, (mode_t)target->mode);
@@ -147,7 +160,7 @@ Status target_commit(Error *error, Target *target) {
     if (closed != 0 || (!target->direct && rename(target->draft, target->final) != 0))
         return fail_output(error, target->path);
     target->draft[0] = '\0';
-    return LAMINA_OK;
+    return target->direct || sync_directory(target) ? LAMINA_OK : fail_output(error, target->path);
 }
 
 void target_discard(Target *target) {
