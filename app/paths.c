@@ -7,6 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static const FlagId output_flags[] = {FLAG_OUTPUT, FLAG_RHS_OUTPUT, FLAG_CHECKPOINT,
+                                      FLAG_TRACE,  FLAG_REPORT,     FLAG_HTML};
+
 static bool same_node(const struct stat *a, const struct stat *b) {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
@@ -91,9 +94,12 @@ lamina_status paths_check(Session *session) {
     Line complaint = {""};
     const lamina_status names = session->rank == 0 ? check_names(options, &complaint) : LAMINA_OK;
     TRY(lamina_context_agree(session->context, names, complaint.text));
-    static const FlagId outputs[] = {FLAG_OUTPUT, FLAG_RHS_OUTPUT, FLAG_CHECKPOINT, FLAG_TRACE, FLAG_REPORT, FLAG_HTML};
-    for (size_t i = 0; i < COUNT_OF(outputs); i++)
-        if (options->given[outputs[i]] != NULL)
-            TRY(lamina_output_check(session->context, options->given[outputs[i]]));
+    for (size_t i = 0; i < COUNT_OF(output_flags); i++) {
+        const char *path = options->given[output_flags[i]];
+        const bool is_vector = output_flags[i] == FLAG_OUTPUT || output_flags[i] == FLAG_RHS_OUTPUT;
+        if (path != NULL)
+            TRY(is_vector ? lamina_output_check_vector(session->context, path)
+                          : lamina_output_check(session->context, path));
+    }
     return options->target != NULL ? lamina_output_check(session->context, options->target) : LAMINA_OK;
 }

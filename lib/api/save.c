@@ -8,6 +8,12 @@ lamina_status lamina_output_format(lamina_context *context, const char *path, bo
     return io_name_format(&context->job, path, is_petsc);
 }
 
+lamina_status lamina_output_check_vector(lamina_context *context, const char *path) {
+    REQUIRE_OBJECT(context);
+    REQUIRE_GIVEN(&context->job, path != NULL);
+    return io_check_vector_output(&context->job, path);
+}
+
 lamina_status lamina_matrix_save(const lamina_matrix *matrix, const char *path, const lamina_save_options *options) {
     REQUIRE_OBJECT(matrix);
     REQUIRE_GIVEN(matrix->job, path != NULL);

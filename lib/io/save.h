@@ -16,8 +16,12 @@ typedef struct SavedSystem {
 /* Refuses a name whose ending is that of no format. */
 Status io_name_format(Job *job, const char *path, bool *is_petsc);
 
-/* Both go by the name's ending. With an unknown one, a vector is written as a Matrix Market array. */
+/* Fails as io_save_vector() would, and leaves nothing behind. */
+Status io_check_vector_output(Job *job, const char *path);
+
 Status io_save_system(Job *job, const char *path, const SavedSystem *system);
+
+/* Under a name that asks for no format, a Matrix Market array. */
 Status io_save_vector(Job *job, const char *path, const DistVector *vector);
 
 #endif

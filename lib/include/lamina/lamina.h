@@ -184,7 +184,10 @@ typedef struct lamina_save_options {
 lamina_status lamina_output_format(lamina_context *context, const char *path, bool *is_petsc);
 /* `options` may be NULL. In a .petsc file, a matrix of one column and no right-hand side becomes a Vec. */
 lamina_status lamina_matrix_save(const lamina_matrix *matrix, const char *path, const lamina_save_options *options);
-/* Under a name that gives no format, a Matrix Market array. */
+/* Fails if lamina_vector_save() would refuse the name or could not write there, and leaves nothing behind. */
+lamina_status lamina_output_check_vector(lamina_context *context, const char *path);
+/* Under a name that gives no format, a Matrix Market array. The name of a format that is not written, such as x.npy, is
+ * refused. */
 lamina_status lamina_vector_save(const lamina_vector *vector, const char *path);
 
 /* ---- Output files of the caller's own, with the same guarantee. ---- */
