@@ -1,5 +1,4 @@
-/* Checks on the files that a command line names. */
-#include "session.h"
+#include "paths.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -102,4 +101,31 @@ lamina_status paths_check(Session *session) {
                           : lamina_output_check(session->context, path));
     }
     return options->target != NULL ? lamina_output_check(session->context, options->target) : LAMINA_OK;
+}
+
+bool paths_is_null_device(const char *path) {
+    struct stat given;
+    struct stat null;
+    return stat(path, &given) == 0 && stat("/dev/null", &null) == 0 && same_node(&given, &null);
+}
+
+static bool leads_to(const char *path, FILE *stream) {
+    struct stat named;
+    struct stat open;
+    return path != NULL && stat(path, &named) == 0 && fstat(fileno(stream), &open) == 0 && same_node(&named, &open) &&
+           !paths_is_null_device(path);
+}
+
+static bool carries_output(const Options *options, FILE *stream) {
+    bool carries = leads_to(options->target, stream);
+    for (size_t i = 0; i < COUNT_OF(output_flags); i++)
+        carries = carries || leads_to(options->given[output_flags[i]], stream);
+    return carries;
+}
+
+/* A terminal is read by a person, who can tell the two apart. */
+FILE *paths_summary_stream(const Options *options) {
+    if (!carries_output(options, stdout))
+        return stdout;
+    return !carries_output(options, stderr) || isatty(STDERR_FILENO) ? stderr : NULL;
 }

@@ -1,6 +1,7 @@
 #include "session.h"
 
 #include "launcher.h"
+#include "paths.h"
 #include "profile.h"
 #include "report.h"
 #include "show.h"
@@ -157,7 +158,8 @@ static void session_destroy(Session *session) {
 
 lamina_status session_run(const Options *options, lamina_status parsed) {
     const Verbosity verbosity = parsed == LAMINA_OK ? options_verbosity(options) : VERBOSITY_QUIET;
-    Session session = {.options = options, .terminal = terminal_create(verbosity), .lap_began = now()};
+    Session session = {
+        .options = options, .terminal = terminal_create(verbosity, paths_summary_stream(options)), .lap_began = now()};
     launcher_shorten_start();
     int provided = 0;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);

@@ -60,10 +60,4 @@ lamina_status session_gather_peaks(Session *session); /* brings `placement` up t
 /* Sets `config` and `settings`. */
 lamina_status settings_read(Session *session);
 
-/* Local. Either may be NULL. */
-bool paths_name_one_file(const char *one, const char *other);
-
-/* Refuses, before any long work, inputs that cannot be read and outputs that cannot or must not be written. */
-lamina_status paths_check(Session *session);
-
 #endif

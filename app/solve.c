@@ -1,6 +1,7 @@
 /* lamina solve */
 #include "interrupt.h"
 #include "page.h"
+#include "paths.h"
 #include "profile.h"
 #include "progress.h"
 #include "report.h"

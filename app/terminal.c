@@ -18,18 +18,19 @@ static bool variable_is(const char *name, const char *value) {
     return strcmp(text != NULL ? text : "", value) == 0;
 }
 
-Terminal terminal_create(Verbosity verbosity) {
-    const int columns = variable_is("TERM", "dumb") ? 0 : launcher_terminal_columns();
-    return (Terminal){.verbosity = verbosity, .columns = columns, .colour = columns > 0 && variable_is("NO_COLOR", "")};
+Terminal terminal_create(Verbosity verbosity, FILE *rows) {
+    const int columns = rows != stdout || variable_is("TERM", "dumb") ? 0 : launcher_terminal_columns();
+    return (Terminal){
+        .verbosity = verbosity, .rows = rows, .columns = columns, .colour = columns > 0 && variable_is("NO_COLOR", "")};
 }
 
 static bool shows_rows(const Terminal *terminal) {
-    return terminal->speaks && terminal->verbosity != VERBOSITY_QUIET;
+    return terminal->speaks && terminal->rows != NULL && terminal->verbosity != VERBOSITY_QUIET;
 }
 
 static void erase_transient(Terminal *terminal) {
     if (terminal->transient_shown)
-        (void)fputs("\r" ERASE_TO_END, stdout);
+        (void)fputs("\r" ERASE_TO_END, terminal->rows);
     terminal->transient_shown = false;
 }
 
@@ -38,9 +39,9 @@ static void print_row(Terminal *terminal, const char *style, const char *label, 
     if (!shows_rows(terminal))
         return;
     erase_transient(terminal);
-    (void)printf("%s%-*s%s %s%s", terminal->colour ? style : "", LABEL_WIDTH - 1, label, terminal->colour ? PLAIN : "",
-                 text, end);
-    (void)fflush(stdout);
+    (void)fprintf(terminal->rows, "%s%-*s%s %s%s", terminal->colour ? style : "", LABEL_WIDTH - 1, label,
+                  terminal->colour ? PLAIN : "", text, end);
+    (void)fflush(terminal->rows);
 }
 
 void terminal_row(Terminal *terminal, const char *label, const char *format, ...) {
@@ -74,7 +75,7 @@ void terminal_transient(Terminal *terminal, const char *label, const char *forma
 void terminal_gap(Terminal *terminal) {
     erase_transient(terminal);
     if (shows_rows(terminal))
-        (void)putchar('\n');
+        (void)fputc('\n', terminal->rows);
 }
 
 void terminal_complain(Terminal *terminal, const char *prefix, const char *message) {

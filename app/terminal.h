@@ -1,9 +1,11 @@
-/* The program's text: labelled rows on standard output, warnings and errors on standard error. Every rank may call
+/* The program's text: a summary of labelled rows, and warnings and errors on standard error. Every rank may call
  * these functions; only rank 0 prints. */
 #ifndef LAMINA_APP_TERMINAL_H
 #define LAMINA_APP_TERMINAL_H
 
 #include "format.h"
+
+#include <stdio.h>
 
 enum { LABEL_WIDTH = 12 };
 
@@ -12,13 +14,14 @@ typedef enum Verbosity { VERBOSITY_QUIET = -1, VERBOSITY_NORMAL, VERBOSITY_VERBO
 typedef struct Terminal {
     bool speaks; /* rank 0 */
     Verbosity verbosity;
+    FILE *rows;  /* a standard stream, or NULL to print none */
     int columns; /* 0 where the output is a log, which gets no control characters */
     bool colour;
     bool transient_shown;
 } Terminal;
 
 /* Call it before MPI starts, which changes the environment. It is silent until `speaks` is set. */
-Terminal terminal_create(Verbosity verbosity);
+Terminal terminal_create(Verbosity verbosity, FILE *rows);
 
 void terminal_row(Terminal *terminal, const char *label, const char *format, ...) PRINTF_LIKE(3);
 /* A row whose label is green or red, set off from the rows above. */
