@@ -1,6 +1,9 @@
 #include "api/objects.h"
 
 #include "io/save.h"
+#include "io/write/target.h"
+
+_Static_assert(sizeof(lamina_path) >= PATH_MAX, "a lamina_path holds any path");
 
 lamina_status lamina_output_format(lamina_context *context, const char *path, bool *is_petsc) {
     REQUIRE_OBJECT(context);
@@ -23,4 +26,17 @@ lamina_status lamina_matrix_save(const lamina_matrix *matrix, const char *path, 
                                 .guess = given.guess != NULL ? &given.guess->dist : NULL,
                                 .index_bits = given.index_bits};
     return io_save_system(matrix->job, path, &system);
+}
+
+lamina_status lamina_vector_save_keeping(const lamina_vector *vector, const char *path, lamina_path *previous) {
+    REQUIRE_OBJECT(vector);
+    REQUIRE_GIVEN(vector->job, path != NULL && previous != NULL);
+    previous->text[0] = '\0';
+    return io_save_vector_to(vector->job, (Destination){path, previous->text}, &vector->dist);
+}
+
+lamina_status lamina_output_set_aside(const char *path, lamina_path *previous, lamina_error *error) {
+    REQUIRE_LOCALLY(error, path != NULL && previous != NULL);
+    previous->text[0] = '\0';
+    return target_set_aside(error, path, previous->text);
 }

@@ -158,21 +158,22 @@ static Status find_and_open(Error *error, const char *path, Target *target) {
     return target_open(error, target);
 }
 
-static Status save(Job *job, const char *path, Target *target, const Contents *contents, const int64_t *sizes) {
+static Status save(Job *job, Destination destination, Target *target, const Contents *contents, const int64_t *sizes) {
+    const char *path = destination.path;
     TRY(job_agree(job, job->rank == 0 ? find_and_open(&job->error, path, target) : LAMINA_OK));
     TRY(job_agree(job, write_everything(job, path, target, contents, sizes)));
-    return job->rank == 0 ? target_commit(&job->error, target) : LAMINA_OK;
+    return job->rank == 0 ? target_commit(&job->error, target, destination.previous) : LAMINA_OK;
 }
 
-Status output_save_sized(Job *job, const char *path, const Contents *contents, const int64_t *bytes) {
+Status output_save_sized(Job *job, Destination destination, const Contents *contents, const int64_t *bytes) {
     Target target = {.file = -1};
-    const Status status = save(job, path, &target, contents, bytes);
+    const Status status = save(job, destination, &target, contents, bytes);
     target_discard(&target);
     return job_agree(job, status);
 }
 
-Status output_save_sections(Job *job, const char *path, const Contents *contents) {
-    return output_save_sized(job, path, contents, NULL);
+Status output_save_sections(Job *job, Destination destination, const Contents *contents) {
+    return output_save_sized(job, destination, contents, NULL);
 }
 
 static const Slice *only_section(const void *parts, int32_t index) {
@@ -181,7 +182,7 @@ static const Slice *only_section(const void *parts, int32_t index) {
 }
 
 Status output_save(Job *job, const char *path, const Slice *parts, int count) {
-    return output_save_sections(job, path, &(Contents){only_section, parts, 1, count});
+    return output_save_sections(job, (Destination){.path = path}, &(Contents){only_section, parts, 1, count});
 }
 
 Status io_save_text(Job *job, const char *path, const char *text, size_t length) {

@@ -5,6 +5,11 @@
 #include "base/job.h"
 #include "io/text/words.h"
 
+typedef struct Destination {
+    const char *path;
+    char *previous; /* NULL, or PATH_MAX bytes: a file at `path` is then kept, and rank 0 gets its new name here */
+} Destination;
+
 /* A file is a run of sections, and a section is each rank's parts, in rank order. */
 typedef struct Contents {
     /* This rank's parts of a section, which last until the next call; or NULL, after writing the job's error. */
@@ -15,10 +20,10 @@ typedef struct Contents {
 } Contents;
 
 /* Collective. */
-Status output_save_sections(Job *job, const char *path, const Contents *contents);
+Status output_save_sections(Job *job, Destination destination, const Contents *contents);
 
 /* Collective: this rank has so many `bytes` in each section, which is asked for again until it has given them all. */
-Status output_save_sized(Job *job, const char *path, const Contents *contents, const int64_t *bytes);
+Status output_save_sized(Job *job, Destination destination, const Contents *contents, const int64_t *bytes);
 
 /* Collective: a file of one section. */
 Status output_save(Job *job, const char *path, const Slice *parts, int count);

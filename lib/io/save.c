@@ -2,7 +2,6 @@
 #include "io/save.h"
 
 #include "io/market/write.h"
-#include "io/output.h"
 #include "io/petsc/write.h"
 #include "io/write/ending.h"
 
@@ -37,13 +36,17 @@ static Status check_system(Error *error, const char *path, const SavedSystem *sy
 Status io_save_system(Job *job, const char *path, const SavedSystem *system) {
     Ending ending;
     TRY(job_agree(job, check_system(&job->error, path, system, &ending)));
-    return ending.petsc ? petsc_write(job, path, system)
+    return ending.petsc ? petsc_write(job, (Destination){.path = path}, system)
                         : market_write_coordinates(job, path, ending.compression, system->matrix);
 }
 
-Status io_save_vector(Job *job, const char *path, const DistVector *vector) {
+Status io_save_vector_to(Job *job, Destination destination, const DistVector *vector) {
     Ending ending;
-    TRY(job_agree(job, ending_for_vector(&job->error, path, &ending)));
-    return ending.petsc ? petsc_write(job, path, &(SavedSystem){.rhs = vector})
-                        : market_write_array(job, path, ending.compression, vector);
+    TRY(job_agree(job, ending_for_vector(&job->error, destination.path, &ending)));
+    return ending.petsc ? petsc_write(job, destination, &(SavedSystem){.rhs = vector})
+                        : market_write_array(job, destination, ending.compression, vector);
+}
+
+Status io_save_vector(Job *job, const char *path, const DistVector *vector) {
+    return io_save_vector_to(job, (Destination){.path = path}, vector);
 }

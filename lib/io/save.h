@@ -4,6 +4,7 @@
 
 #include "dist/matrix.h"
 #include "dist/vector.h"
+#include "io/output.h"
 
 /* What one file is to hold. Only a PETSc binary takes more than the matrix. */
 typedef struct SavedSystem {
@@ -23,5 +24,8 @@ Status io_save_system(Job *job, const char *path, const SavedSystem *system);
 
 /* Under a name that asks for no format, a Matrix Market array. */
 Status io_save_vector(Job *job, const char *path, const DistVector *vector);
+
+/* io_save_vector(), which can keep the file that it replaces. */
+Status io_save_vector_to(Job *job, Destination destination, const DistVector *vector);
 
 #endif

@@ -190,12 +190,22 @@ lamina_status lamina_output_check_vector(lamina_context *context, const char *pa
  * refused. */
 lamina_status lamina_vector_save(const lamina_vector *vector, const char *path);
 
+typedef struct lamina_path {
+    char text[4096];
+} lamina_path;
+
+/* lamina_vector_save(), but once the new file is whole, the one that it replaces is renamed NAME.previous, and an older
+ * one of that name NAME.previous.N. On rank 0 `previous` gets the name; it is empty where nothing was kept. */
+lamina_status lamina_vector_save_keeping(const lamina_vector *vector, const char *path, lamina_path *previous);
+
 /* ---- Output files of the caller's own, with the same guarantee. ---- */
 
 /* Fails if `path` could not be written, and leaves nothing behind. */
 lamina_status lamina_output_check(lamina_context *context, const char *path);
 /* Writes rank 0's text. */
 lamina_status lamina_output_write(lamina_context *context, const char *path, const char *text, size_t length);
+/* Local: renames the file at `path` as lamina_vector_save_keeping() would, and writes none in its place. */
+lamina_status lamina_output_set_aside(const char *path, lamina_path *previous, lamina_error *error);
 
 /* ---- More of solving. ---- */
 

@@ -4,7 +4,6 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "io/output.h"
 #include "io/text/number.h"
 
 #include <inttypes.h>
@@ -52,7 +51,7 @@ static const Slice *print_column(const void *context, int32_t column) {
     return status == LAMINA_OK ? printer->parts : NULL;
 }
 
-Status market_write_array(Job *job, const char *path, Compression compression, const DistVector *vector) {
+Status market_write_array(Job *job, Destination destination, Compression compression, const DistVector *vector) {
     const bool real = vector->field == VECTOR_REAL;
     Printer printer = {.job = job, .vector = vector, .numbers = real ? 1 : 2, .compression = compression};
     const int64_t line_bytes = (int64_t)printer.numbers * NUMBER_BYTES;
@@ -66,8 +65,8 @@ Status market_write_array(Job *job, const char *path, Compression compression, c
         status = ALLOCATE(&job->error, printer.parts, job->threads + 1);
     status = job_agree(job, status);
     if (status == LAMINA_OK)
-        status =
-            output_save_sections(job, path, &(Contents){print_column, &printer, vector->columns, job->threads + 1});
+        status = output_save_sections(job, destination,
+                                      &(Contents){print_column, &printer, vector->columns, job->threads + 1});
     free(printer.text);
     free(printer.packed);
     free(printer.parts);

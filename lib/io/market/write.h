@@ -4,9 +4,10 @@
 
 #include "dist/matrix.h"
 #include "dist/vector.h"
+#include "io/output.h"
 #include "io/write/compress.h"
 
-Status market_write_array(Job *job, const char *path, Compression compression, const DistVector *vector);
+Status market_write_array(Job *job, Destination destination, Compression compression, const DistVector *vector);
 
 /* Lists every stored entry, by rows. */
 Status market_write_coordinates(Job *job, const char *path, Compression compression, const DistMatrix *matrix);

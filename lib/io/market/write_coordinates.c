@@ -160,7 +160,8 @@ static Status print_all(Printer *printer, const char *path) {
     const int64_t end = job_sum_before(job, own) + own;
     MPI_Allgather(&end, 1, MPI_INT64_T, printer->owned_from + 1, 1, MPI_INT64_T, job->comm);
     const int64_t rounds = printer->owned_from[job->ranks] / ((int64_t)job->ranks * printer->parts * PART_CELLS) + 1;
-    return output_save_sections(job, path, &(Contents){print_round, printer, (int32_t)rounds, printer->parts});
+    return output_save_sections(job, (Destination){.path = path},
+                                &(Contents){print_round, printer, (int32_t)rounds, printer->parts});
 }
 
 Status market_write_coordinates(Job *job, const char *path, Compression compression, const DistMatrix *matrix) {

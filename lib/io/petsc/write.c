@@ -131,21 +131,21 @@ static Status choose_index_bytes(Error *error, const char *path, int32_t index_b
     return LAMINA_OK;
 }
 
-Status petsc_write(Job *job, const char *path, const SavedSystem *system) {
+Status petsc_write(Job *job, Destination destination, const SavedSystem *system) {
     Encoder encoder = {.job = job, .matrix = system->matrix};
     if (system->matrix != NULL)
         add_matrix(&encoder, system->rhs == NULL);
     add_vector(&encoder, system->rhs);
     add_vector(&encoder, system->guess);
-    TRY(choose_index_bytes(&job->error, path, system->index_bits, &encoder));
+    TRY(choose_index_bytes(&job->error, destination.path, system->index_bits, &encoder));
     int64_t bytes[MOST_ARRAYS] = {0};
     for (int32_t k = 0; k < encoder.arrays; k++)
         bytes[k] = encoder.array[k].count * item_bytes(&encoder, &encoder.array[k]);
     Status status =
         job_agree(job, ALLOCATE(&job->error, encoder.buffer, (int64_t)THREAD_ITEMS * COMPLEX_BYTES * job->threads));
     if (status == LAMINA_OK)
-        status =
-            output_save_sized(job, path, &(Contents){encode_more, &(Encoder *){&encoder}, encoder.arrays, 1}, bytes);
+        status = output_save_sized(job, destination,
+                                   &(Contents){encode_more, &(Encoder *){&encoder}, encoder.arrays, 1}, bytes);
     free(encoder.buffer);
     return status;
 }

@@ -5,6 +5,6 @@
 #include "io/save.h"
 
 /* Collective. The matrix may be NULL, and the right-hand side is then written by itself. */
-Status petsc_write(Job *job, const char *path, const SavedSystem *system);
+Status petsc_write(Job *job, Destination destination, const SavedSystem *system);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "io/write/previous.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -150,17 +151,45 @@ static bool sync_directory(const Target *target) {
     return cause == 0 || cause == EINVAL;
 }
 
-Status target_commit(Error *error, Target *target) {
+static bool is_worth_keeping(const char *path) {
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size > 0 && standard_stream_of(&facts) < 0;
+}
+
+static Status rename_draft(Error *error, Target *target, char *previous) {
+    const bool keeps = previous != NULL && is_worth_keeping(target->final);
+    if (keeps)
+        TRY(previous_keep(error, target->final, previous));
+    if (rename(target->draft, target->final) != 0) {
+        const Status status = fail_output(error, target->path);
+        if (keeps && rename(previous, target->final) == 0)
+            previous[0] = '\0';
+        return status;
+    }
+    target->draft[0] = '\0';
+    return sync_directory(target) ? LAMINA_OK : fail_output(error, target->path);
+}
+
+Status target_commit(Error *error, Target *target, char *previous) {
     if (!target->direct && target->mode >= 0) /* some file systems keep no permissions */
         (void)fchmod(target->file, (mode_t)target->mode);
     if (!target->direct && fsync(target->file) != 0)
         return fail_output(error, target->path);
     const int closed = close(target->file);
     target->file = -1;
-    if (closed != 0 || (!target->direct && rename(target->draft, target->final) != 0))
+    if (closed != 0)
         return fail_output(error, target->path);
-    target->draft[0] = '\0';
-    return target->direct || sync_directory(target) ? LAMINA_OK : fail_output(error, target->path);
+    return target->direct ? LAMINA_OK : rename_draft(error, target, previous);
+}
+
+Status target_set_aside(Error *error, const char *path, char previous[PATH_MAX]) {
+    Target target = {.path = path};
+    if (!is_worth_keeping(path))
+        return LAMINA_OK;
+    if (!follow_links(&target))
+        return fail_output(error, path);
+    TRY(previous_keep(error, target.final, previous));
+    return sync_directory(&target) ? LAMINA_OK : fail_output(error, path);
 }
 
 void target_discard(Target *target) {

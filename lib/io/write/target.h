@@ -27,8 +27,12 @@ void target_sweep(const Target *target);
 
 Status target_open(Error *error, Target *target);
 
-/* Closes the file, and gives a draft its final name once it is on the disk. */
-Status target_commit(Error *error, Target *target);
+/* Closes the file, and gives a draft its final name once it is on the disk. Unless `previous` is NULL, a file that this
+ * replaces is kept, and `previous` gets its name; an empty file is not. */
+Status target_commit(Error *error, Target *target, char *previous);
+
+/* Keeps the file that `path` leads to as target_commit() would, and puts nothing in its place. */
+Status target_set_aside(Error *error, const char *path, char previous[PATH_MAX]);
 
 /* Closes what is still open and removes a draft that was not committed. */
 void target_discard(Target *target);

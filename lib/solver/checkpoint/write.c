@@ -79,5 +79,6 @@ Status checkpoint_file_save(const CheckpointFile *file, const BatchState *stage,
     for (int32_t i = 0; i < stage->plan.count; i++)
         writer.steps[i] = step_record_of(&stage->plan.entries[i]);
     const int32_t vectors = (int32_t)(file->fingerprint.columns + writer.header.directions);
-    return output_save_sections(job, file->path, &(Contents){next_section, &(Writer *){&writer}, vectors + 2, PARTS});
+    return output_save_sections(job, (Destination){.path = file->path},
+                                &(Contents){next_section, &(Writer *){&writer}, vectors + 2, PARTS});
 }
