@@ -68,6 +68,7 @@ static bool write_run(FILE *out, const json_t *report) {
                  {"guess", "Guess", NULL},
                  {"near_nullspace", "Near-null vectors", NULL},
                  {"output", "x", "not written"},
+                 {"previous", "Earlier x", NULL},
                  {"checkpoint", "Checkpoint", NULL},
                  {"trace", "Trace", NULL}};
     html(out, "<section id=\"run\">\n<h2>Files and settings</h2>\n<dl class=\"facts\">\n");

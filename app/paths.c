@@ -1,6 +1,7 @@
 #include "paths.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -24,7 +25,7 @@ static bool find_place(const char *path, struct stat *directory, const char **na
 }
 
 /* Whatever the spelling, and through links. A device such as /dev/null can take any number of outputs. */
-bool paths_name_one_file(const char *one, const char *other) {
+static bool name_one_file(const char *one, const char *other) {
     if (one == NULL || other == NULL)
         return false;
     struct stat a;
@@ -42,7 +43,21 @@ static const char *input_path(const char *name) {
     return names_standard_input(name) ? "/dev/stdin" : name;
 }
 
+bool paths_output_is_guess(const Options *options) {
+    return name_one_file(options->given[FLAG_OUTPUT], input_path(options->given[FLAG_GUESS]));
+}
+
+/* Where an earlier x would be kept, or NULL where there is none. */
+static const char *previous_path(const Options *options, Line *path) {
+    char file[PATH_MAX];
+    if (options->given[FLAG_OUTPUT] == NULL || realpath(options->given[FLAG_OUTPUT], file) == NULL)
+        return NULL;
+    (void)snprintf(path->text, sizeof path->text, "%s.previous", file);
+    return path->text;
+}
+
 static lamina_status check_overwrites(const Options *options, Line *complaint) {
+    Line previous;
     const struct {
         const char *path;
         const char *role;
@@ -57,6 +72,7 @@ static lamina_status check_overwrites(const Options *options, Line *complaint) {
         {options->given[FLAG_OUTPUT], "the solution", "-o"},
         /* Each output is held against the files above it. -o may replace the guess: that continues a solve. */
         {input_path(options->given[FLAG_GUESS]), "the guess", NULL},
+        {previous_path(options, &previous), "the place where an earlier x is kept", NULL},
         {options->given[FLAG_CHECKPOINT], "the checkpoint", "--checkpoint"},
         {options->given[FLAG_TRACE], "the trace", "--trace"},
         {options->given[FLAG_REPORT], "the report", "--report"},
@@ -64,7 +80,7 @@ static lamina_status check_overwrites(const Options *options, Line *complaint) {
     };
     for (size_t written = 0; written < COUNT_OF(files); written++) {
         for (size_t kept = 0; files[written].flag != NULL && kept < written; kept++) {
-            if (paths_name_one_file(files[written].path, files[kept].path)) {
+            if (name_one_file(files[written].path, files[kept].path)) {
                 *complaint = format_line("%s: %s would overwrite %s; give it another name", files[written].path,
                                          files[written].flag, files[kept].role);
                 return LAMINA_BAD_INPUT;

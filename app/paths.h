@@ -8,8 +8,8 @@
  */
 lamina_status paths_check(Session *session);
 
-/* Either may be NULL. */
-bool paths_name_one_file(const char *one, const char *other);
+/* Whether -o names the file of -x, which continues a solve. */
+bool paths_output_is_guess(const Options *options);
 
 /* Whether `path` is /dev/null, under any name. */
 bool paths_is_null_device(const char *path);

@@ -1,18 +1,15 @@
 /* lamina solve */
 #include "interrupt.h"
 #include "page.h"
-#include "paths.h"
 #include "profile.h"
 #include "progress.h"
 #include "report.h"
 #include "show.h"
+#include "solution.h"
 
-#include <errno.h>
 #include <float.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { KNOWN_SOLUTION_SEED = 1, USUAL_CHECKPOINT_SECONDS = 600 };
 
@@ -144,20 +141,6 @@ static void arrange_checkpoints(Session *session) {
     lamina_solver_set_checkpointing(session->solver, &checkpointing);
 }
 
-/* A link stays, so that the next run's checkpoint goes to the same place. */
-static void remove_checkpoint(Session *session) {
-    const char *path = session->options->given[FLAG_CHECKPOINT];
-    static const FlagId outputs[] = {FLAG_OUTPUT, FLAG_TRACE, FLAG_REPORT, FLAG_HTML};
-    for (size_t i = 0; i < COUNT_OF(outputs); i++) /* a link that led nowhere at the start may lead to one now */
-        if (paths_name_one_file(path, session->options->given[outputs[i]]))
-            return;
-    char *file = path != NULL && session->rank == 0 ? realpath(path, NULL) : NULL;
-    if (file != NULL && unlink(file) != 0)
-        terminal_log(&session->terminal, LAMINA_LOG_WARNING,
-                     format_line("%s: the checkpoint cannot be removed: %s", path, strerror(errno)).text);
-    free(file);
-}
-
 static lamina_status iterate(Session *session, lamina_result *result) {
     const int64_t max_iterations = json_integer_value(json_object_get(session->settings, "max_iterations"));
     Progress progress = {.terminal = &session->terminal, .forecast = {.max_iterations = max_iterations}};
@@ -169,19 +152,6 @@ static lamina_status iterate(Session *session, lamina_result *result) {
     const bool in_file =
         checkpoint != NULL && strncmp(lamina_context_message(session->context), checkpoint, strlen(checkpoint)) == 0;
     return in_file ? status : session_blame_usage(session, status);
-}
-
-static lamina_status keep_solution(Session *session, bool solved) {
-    const char *file = session->options->given[FLAG_OUTPUT];
-    if (file == NULL) {
-        terminal_row(&session->terminal, "x", "not kept; add -o FILE to write it");
-        return LAMINA_OK;
-    }
-    terminal_transient(&session->terminal, "writing", "%s", file);
-    TRY(lamina_vector_save(session->x, file));
-    session_lap(session, PHASE_WRITE);
-    terminal_row(&session->terminal, "x", "%swritten to %s", solved ? "" : "the best one found, ", file);
-    return LAMINA_OK;
 }
 
 /* The page is drawn from the report, whose times include the counting of the patterns. */
@@ -207,7 +177,12 @@ static lamina_status write_reports(Session *session) {
 
 static lamina_status solve(Session *session) {
     const Options *options = session->options;
+    if (options->given[FLAG_RHS] != NULL)
+        solution_announce(session);
     TRY(session_load_matrix(session));
+    if (uses_included_rhs(session))
+        solution_announce(session);
+    const bool random_rhs = options->given[FLAG_RHS] == NULL && !uses_included_rhs(session);
     TRY(make_rhs(session));
     TRY(make_guess(session));
     TRY(read_near_nullspace(session));
@@ -227,16 +202,17 @@ static lamina_status solve(Session *session) {
     show_result(&session->terminal, info, solved, &result);
     report_result(session, solved, &result);
     /* With more unknowns than equations, the x that made b is only one of many. */
-    if (options->given[FLAG_RHS] == NULL && !uses_included_rhs(session) && info->rows >= info->columns)
+    if (random_rhs && info->rows >= info->columns)
         TRY(compare_with_known_solution(session));
     TRY(session_gather_peaks(session));
     session_lap(session, PHASE_SOLVE);
 
+    report_text(session, "previous", NULL);
     /* x comes first: a report on disk means that its x is there too. */
     if (outcome == LAMINA_CHECKPOINTED)
         terminal_row(&session->terminal, "x", "in the checkpoint, %s", options->given[FLAG_CHECKPOINT]);
     else
-        TRY(keep_solution(session, solved));
+        TRY(solution_write(session, solved, random_rhs));
     TRY(profile_publish(session));
     report_text(session, "rhs", uses_included_rhs(session) ? options->matrix : options->given[FLAG_RHS]);
     report_text(session, "guess", options->given[FLAG_GUESS]);
@@ -245,7 +221,7 @@ static lamina_status solve(Session *session) {
     report_text(session, "checkpoint", options->given[FLAG_CHECKPOINT]);
     TRY(write_reports(session));
     if (solved)
-        remove_checkpoint(session);
+        solution_remove_checkpoint(session);
     show_phases(session);
     return lamina_context_agree(session->context, outcome, reason.text);
 }

@@ -2,6 +2,7 @@
 
 #include "io/save.h"
 #include "io/write/target.h"
+#include "solver/checkpoint/file.h"
 
 _Static_assert(sizeof(lamina_path) >= PATH_MAX, "a lamina_path holds any path");
 
@@ -39,4 +40,10 @@ lamina_status lamina_output_set_aside(const char *path, lamina_path *previous, l
     REQUIRE_LOCALLY(error, path != NULL && previous != NULL);
     previous->text[0] = '\0';
     return target_set_aside(error, path, previous->text);
+}
+
+lamina_status lamina_solver_remove_checkpoint(lamina_solver *solver) {
+    REQUIRE_OBJECT(solver);
+    REQUIRE(solver->job, solver->checkpointing.path != NULL, "the solver has no checkpoint's path");
+    return checkpoint_file_remove(solver);
 }

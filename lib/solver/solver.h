@@ -51,7 +51,8 @@ typedef struct lamina_solver {
     lamina_progress_function progress;
     void *progress_user;
     lamina_checkpointing checkpointing;
-    History history; /* of the last solve, as are the rest */
+    uint64_t checkpoint_system; /* the digest of the fingerprint of the last solve with a checkpoint */
+    History history;            /* of the last solve, as are the rest */
     lamina_step steps[LAMINA_MOST_STEPS];
     double iterate_seconds;
     double residuals[LAMINA_MOST_COLUMNS];

@@ -212,8 +212,11 @@ lamina_status lamina_output_set_aside(const char *path, lamina_path *previous, l
 const lamina_arrangement *lamina_solver_arrangement(const lamina_solver *solver);
 /* For the solves that follow. If the file exists, a solve takes x from it; one that is damaged or of another system is
  * LAMINA_BAD_INPUT, and leaves x undefined. A solve that is stopped early fills `result`, and is LAMINA_CHECKPOINTED,
- * or without a path LAMINA_NOT_CONVERGED. The caller removes the file once the solution is safe. Local. */
+ * or without a path LAMINA_NOT_CONVERGED. Local. */
 void lamina_solver_set_checkpointing(lamina_solver *solver, const lamina_checkpointing *checkpointing);
+/* For when x is safe: removes the file, if there is one. One that does not belong to the A and b of the last solve
+ * stays, and is LAMINA_BAD_INPUT. */
+lamina_status lamina_solver_remove_checkpoint(lamina_solver *solver);
 /* lamina_solve() for every column of b at once. x has b's shape. */
 lamina_status lamina_solver_solve(lamina_solver *solver, const lamina_vector *b, lamina_vector *x,
                                   lamina_result *result);

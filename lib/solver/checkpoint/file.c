@@ -18,6 +18,10 @@ const double *checkpoint_in_file_order(const CheckpointFile *file, const double 
     return file->scratch;
 }
 
+uint64_t digest_fingerprint(const Job *job, const Fingerprint *fingerprint) {
+    return digest_words(job, fingerprint, sizeof *fingerprint / WORD, 0);
+}
+
 uint64_t digest_header(const Job *job, const Header *header) {
     return digest_words(job, header, offsetof(Header, digest) / WORD, 0);
 }
@@ -36,6 +40,7 @@ Status checkpoint_file_create(Solver *solver, const SolveColumn *columns, int32_
             digest_words(job, checkpoint_in_file_order(file, columns[c].b), rows->count, c * rows->total + rows->first);
     file->fingerprint =
         (Fingerprint){rows->total, matrix->columns.total, count, digest_matrix(job, matrix), digest_join(job, rhs)};
+    solver->checkpoint_system = digest_fingerprint(job, &file->fingerprint);
     return LAMINA_OK;
 }
 

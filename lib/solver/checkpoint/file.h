@@ -44,6 +44,9 @@ Status checkpoint_file_load(CheckpointFile *file, BatchState *stage, bool *exist
 /* `iterates`, unless NULL, stand in for the x of the stage's columns. */
 Status checkpoint_file_save(const CheckpointFile *file, const BatchState *stage, const double *iterates);
 
+/* Removes the solver's file, if there is one. Refuses one that is not a checkpoint of the system last solved. */
+Status checkpoint_file_remove(Solver *solver);
+
 void checkpoint_file_destroy(CheckpointFile *file);
 
 #endif

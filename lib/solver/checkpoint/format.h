@@ -36,6 +36,7 @@ typedef struct StepRecord {
 StepRecord step_record_of(const PlanEntry *entry);
 PlanEntry step_record_entry(const StepRecord *record);
 
+uint64_t digest_fingerprint(const Job *job, const Fingerprint *fingerprint);
 uint64_t digest_header(const Job *job, const Header *header);
 
 /* The digest of a file so far. */
