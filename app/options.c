@@ -230,8 +230,7 @@ static lamina_status read_first_word(Options *options, const char *word) {
     return LAMINA_OK;
 }
 
-lamina_status options_parse(Options *options, int argc, char **argv) {
-    *options = (Options){.settings = calloc((size_t)argc, sizeof *options->settings), .complaint = {"out of memory"}};
+static lamina_status read_line(Options *options, int argc, char **argv) {
     TRY(read_first_word(options, argc > 1 ? argv[1] : ""));
     if (options->command == NULL)
         return options->given[FLAG_HELP] != NULL && argc > 2 ? read_first_word(options, argv[2]) : LAMINA_OK;
@@ -240,6 +239,25 @@ lamina_status options_parse(Options *options, int argc, char **argv) {
     const bool ready = grammar_create(&grammar, options->command) && options->settings != NULL;
     const lamina_status status = ready ? read_command(options, &grammar, argc - 1, argv + 1) : LAMINA_UNAVAILABLE;
     grammar_destroy(&grammar);
+    return status;
+}
+
+/* Reading stops at the first fault, and the reports to withdraw may be named after it. */
+static void find_reports(Options *options, int argc, char **argv) {
+    const struct option words[] = {{flags[FLAG_REPORT].name, required_argument, NULL, FIRST_FLAG + FLAG_REPORT},
+                                   {flags[FLAG_HTML].name, required_argument, NULL, FIRST_FLAG + FLAG_HTML},
+                                   {0}};
+    optind = 0; /* starts afresh */
+    for (int code = 0; code != -1; code = getopt_long(argc, argv, "-:", words, NULL))
+        if (code >= FIRST_FLAG)
+            options->given[code - FIRST_FLAG] = optarg;
+}
+
+lamina_status options_parse(Options *options, int argc, char **argv) {
+    *options = (Options){.settings = calloc((size_t)argc, sizeof *options->settings), .complaint = {"out of memory"}};
+    const lamina_status status = read_line(options, argc, argv);
+    if (status != LAMINA_OK)
+        find_reports(options, argc, argv);
     return status;
 }
 

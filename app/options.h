@@ -92,7 +92,7 @@ typedef struct Options {
     Line complaint;  /* why parsing failed */
 } Options;
 
-/* Local. The caller destroys `options`, also after a failure. */
+/* Local. The caller destroys `options`, also after a failure, which still leaves --report and --html in `given`. */
 lamina_status options_parse(Options *options, int argc, char **argv);
 void options_destroy(Options *options);
 

@@ -108,7 +108,7 @@ char *page_render(const json_t *report, const Pattern *given, const Pattern *arr
     page_matrix(out, report, given, arranged);
     page_times(out, report);
     bool whole = page_devices(out, report) && write_run(out, report);
-    html(out, "<footer class=\"note\">Lamina %s</footer>\n</body>\n</html>\n", text_at(report, "version"));
+    html(out, PAGE_SIGNATURE "%s</footer>\n</body>\n</html>\n", text_at(report, "version"));
     whole &= !ferror(out);
     whole &= fclose(out) == 0;
     if (whole)

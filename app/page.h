@@ -6,6 +6,9 @@
 
 #include <jansson.h>
 
+/* Every page ends with this, the version and the closing tags. */
+#define PAGE_SIGNATURE "<footer class=\"note\">Lamina "
+
 /* Along the short side of a pattern, so that a thin matrix is more than a line. */
 enum { PAGE_LEAST_CELLS = PATTERN_MOST_CELLS / 4 };
 

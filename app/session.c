@@ -5,6 +5,7 @@
 #include "profile.h"
 #include "report.h"
 #include "show.h"
+#include "withdraw.h"
 
 #include <limits.h>
 #include <math.h>
@@ -168,6 +169,10 @@ lamina_status session_run(const Options *options, lamina_status parsed) {
     session.terminal.speaks = session.rank == 0;
 
     const lamina_status status = run_and_explain(&session, parsed);
+    if (session.rank == 0 && (status == LAMINA_BAD_INPUT || status == LAMINA_UNAVAILABLE)) {
+        session.terminal.verbosity = options_verbosity(options);
+        withdraw_reports(options, &session.terminal);
+    }
 
     session_destroy(&session);
     /* A launcher ends the job when the first rank exits with a failure, so rank 0 must have spoken by then. */
