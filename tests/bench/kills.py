@@ -63,11 +63,12 @@ def inspect(folder: Path, seen: Counter[str]) -> None:
 
 
 def finish(line: list[str], folder: Path) -> int:
+    outputs = {X, REPORT, f"{X}.previous"} if (folder / X).exists() else {X, REPORT}  # b is random
     require(start(line, folder).wait() == 0, "the run exits with 0")
     report = json.loads((folder / REPORT).read_text())
     require(report["status"] == "solved" and is_whole_x((folder / X).read_text()), "the run solves")
-    require({path.name for path in folder.iterdir()} == {X, REPORT}, "only x and the report are left")
-    for name in (X, REPORT):
+    require({path.name for path in folder.iterdir()} == outputs, "only x, the report and any earlier x are left")
+    for name in outputs:
         (folder / name).unlink()
     return int(report["iterations"])
 

@@ -1,11 +1,13 @@
 """Output files appear whole or not at all, and never in the place of an input."""
 
+import gzip
+import json
 import os
 import shutil
 import subprocess
 import unittest
 
-from program import HEAT, ROUNDING, ProgramTest, command, environment
+from program import HEAT, PROGRAM, ROUNDING, ProgramTest, command, environment
 
 
 class Outputs(ProgramTest):
@@ -42,6 +44,40 @@ class Outputs(ProgramTest):
                 (self.folder / "old").write_text("an earlier result")
                 words = [HEAT[0], "-b", "b.mtx", flag, "old"]
                 self.refused("solve", *words, says="old: cannot be written", status=3, preexec_fn=limit_file_size)
+
+    def test_the_name_of_a_format_that_is_not_written_is_refused_before_the_matrix_is_read(self):
+        for name in ("x.npy", "x.MAT", "x.h5", "x.csv", "x.npy.gz", "x.tar.gz", "x.petsc.gz", "x.mtx.zip"):
+            with self.subTest(name):
+                self.refused("solve", "absent.mtx", "-o", name, says=f"^{name}: .*does not write; end it in .mtx")
+        for verb, *words in (["solve", "-o"], ["convert"], ["convert", "a.mtx", "--rhs-output"]):
+            self.refused(verb, "absent.mtx", *words, "x.npz", says="^x.npz: .*does not write", ranks=3)
+
+    def test_a_name_that_asks_for_no_format_gets_matrix_market(self):
+        (self.folder / "run.npy").mkdir()
+        for name in ("x.mtx", "x", "x.txt", "x.0.5", "run.npy/x", "x.gz"):
+            self.lamina("solve", *HEAT, "-o", name)
+            data = (self.folder / name).read_bytes()
+            self.assertEqual(gzip.decompress(data) if name == "x.gz" else data, (self.folder / "x.mtx").read_bytes())
+
+    def test_an_output_on_standard_output_is_alone_there(self):
+        (self.folder / "out.mtx").symlink_to("/dev/stdout")
+        for ranks in (1, 3):
+            self.solve(*HEAT, ranks=ranks)
+            done = self.lamina("solve", *HEAT, "-o", "/dev/stdout", ranks=ranks)
+            self.assertEqual(done.stdout, (self.folder / "x.mtx").read_text())
+            self.assertIn("solved", done.stderr)
+            report = json.loads(self.lamina("solve", *HEAT, "--report", "/dev/stdout", ranks=ranks).stdout)
+            self.assertEqual(report["status"], "solved")
+            self.lamina("convert", HEAT[0], "A.mtx")
+            done = self.lamina("convert", HEAT[0], "out.mtx", ranks=ranks)
+            self.assertEqual(done.stdout, (self.folder / "A.mtx").read_text())
+
+    def test_the_summary_follows_the_redirections(self):
+        self.solve(*HEAT)
+        self.execute(["sh", "-c", '"$@" -o /dev/stdout >both 2>&1', "sh", PROGRAM, "solve", *HEAT])
+        self.assertEqual((self.folder / "both").read_text(), (self.folder / "x.mtx").read_text())
+        done = self.execute(["sh", "-c", '"$@" -o /dev/null >/dev/null', "sh", PROGRAM, "solve", *HEAT])
+        self.assertEqual(done.stderr, "")
 
     def test_only_the_named_files_appear(self):
         self.assertIn("not kept", self.lamina("solve", *HEAT).stdout)

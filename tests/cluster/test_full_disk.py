@@ -26,9 +26,19 @@ class FullDisk(ProgramTest):
         done = self.refused("solve", *words, says="x.mtx: .*No space left.*make room", status=3, ranks=RANKS)
         self.assertIn("solved", done.stdout)
 
-    def test_a_disk_that_is_full_already(self):
+    def fill(self):
         with contextlib.suppress(OSError):
             (self.folder / "filler").write_bytes(bytes(1 << 20))
+
+    def test_a_report_is_withdrawn_on_a_full_disk(self):
+        solve = ["solve", "gen:poisson7:4", "--report", "report.json"]
+        self.lamina(*solve)
+        self.fill()
+        self.lamina(*solve, status=3, ranks=RANKS)
+        self.assertEqual(set(self.contents()), {"filler", "report.json.previous"})
+
+    def test_a_disk_that_is_full_already(self):
+        self.fill()
         self.assert_found_before_the_matrix_is_read("No space left")
 
     def test_a_read_only_disk(self):

@@ -9,7 +9,7 @@ import unittest
 from pathlib import Path
 
 import sandbox
-from program import INPUTS, PROGRAM, ROUNDING, ProgramTest
+from program import CHECKPOINT, INPUTS, PROGRAM, ROUNDING, ProgramTest
 
 ADDRESSES = {"node01": "192.0.2.1", "node02": "192.0.2.2"}  # the hosts of jobs/hosts.example
 HOST_OF_RANK = ["node01", "node01", "node02", "node02"]
@@ -78,6 +78,24 @@ class TwoHosts(ProgramTest):
                 report = self.solve_example(name, "--pc", preconditioner, "--enable-profiling", "true")
                 (halo,) = (row for row in report["profile"] if row["label"] == "halo")
                 self.assertGreater(bytes_from_second_host() - before, halo["bytes"] / len(HOST_OF_RANK) / 4)
+
+    def test_rank_0_writes_for_the_other_host(self):
+        """The scratch folder is on no parallel file system, so the second host's half of a file crosses the cable."""
+
+        def traffic(*flags):
+            before = bytes_from_second_host()
+            one_iteration = ["--method", "cg", "--pc", "none", "--max-iterations", "1"]
+            self.lamina("solve", "gen:poisson7:50", *one_iteration, *flags, status=1)
+            return bytes_from_second_host() - before
+
+        without = traffic()
+        for flag, name in (("-o", "x.mtx"), ("-o", "x.petsc"), ("--checkpoint", CHECKPOINT)):
+            with self.subTest(name):
+                self.assertGreater(traffic(flag, name) - without, 0.4 * (self.folder / name).stat().st_size)
+        x = self.vector("x.mtx").astype(">f8").tobytes()
+        self.assertEqual((self.folder / "x.petsc").read_bytes()[8:], x)
+        traffic("--checkpoint", CHECKPOINT, "-o", "resumed.mtx")
+        self.assertEqual((self.folder / "resumed.mtx").read_bytes(), (self.folder / "x.mtx").read_bytes())
 
     def test_settings_reach_the_second_host_and_each_host_deals_out_its_own_gpus(self):
         (self.folder / "two gpus").write_text('#!/bin/sh\nMOCK_GPU_DEVICE_COUNT=2 exec "' + PROGRAM + '" "$@"\n')
