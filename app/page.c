@@ -73,6 +73,7 @@ static bool write_run(FILE *out, const json_t *report) {
                  {"guess", "Guess", NULL},
                  {"near_nullspace", "Near-null vectors", NULL},
                  {"output", "x", "not written"},
+                 {"previous", "Earlier x", NULL},
                  {"checkpoint", "Checkpoint", NULL},
                  {"trace", "Trace", NULL}};
     html(out, "<section id=\"run\">\n<h2>Files and settings</h2>\n<dl class=\"facts\">\n");
@@ -112,7 +113,7 @@ char *page_render(const json_t *report, const Pattern *given, const Pattern *arr
     page_matrix(out, report, given, arranged);
     page_times(out, report);
     bool whole = page_devices(out, report) && write_run(out, report);
-    html(out, "<footer class=\"note\">Lamina %s</footer>\n</body>\n</html>\n", text_at(report, "version"));
+    html(out, PAGE_SIGNATURE "%s</footer>\n</body>\n</html>\n", text_at(report, "version"));
     whole &= !ferror(out);
     whole &= fclose(out) == 0;
     if (whole)

@@ -1,9 +1,11 @@
 #include "session.h"
 
 #include "launcher.h"
+#include "paths.h"
 #include "profile.h"
 #include "report.h"
 #include "show.h"
+#include "withdraw.h"
 
 #include <limits.h>
 #include <math.h>
@@ -157,7 +159,8 @@ static void session_destroy(Session *session) {
 
 lamina_status session_run(const Options *options, lamina_status parsed) {
     const Verbosity verbosity = parsed == LAMINA_OK ? options_verbosity(options) : VERBOSITY_QUIET;
-    Session session = {.options = options, .terminal = terminal_create(verbosity), .lap_began = now()};
+    Session session = {
+        .options = options, .terminal = terminal_create(verbosity, paths_summary_stream(options)), .lap_began = now()};
     launcher_shorten_start();
     int provided = 0;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
@@ -166,6 +169,10 @@ lamina_status session_run(const Options *options, lamina_status parsed) {
     session.terminal.speaks = session.rank == 0;
 
     const lamina_status status = run_and_explain(&session, parsed);
+    if (session.rank == 0 && (status == LAMINA_BAD_INPUT || status == LAMINA_UNAVAILABLE)) {
+        session.terminal.verbosity = options_verbosity(options);
+        withdraw_reports(options, &session.terminal);
+    }
 
     session_destroy(&session);
     /* A launcher ends the job when the first rank exits with a failure, so rank 0 must have spoken by then. */

@@ -185,8 +185,19 @@ typedef struct lamina_save_options {
 lamina_status lamina_output_format(lamina_context *context, const char *path, bool *is_petsc);
 /* `options` may be NULL. In a .petsc file, a matrix of one column and no right-hand side becomes a Vec. */
 lamina_status lamina_matrix_save(const lamina_matrix *matrix, const char *path, const lamina_save_options *options);
-/* Under a name that gives no format, a Matrix Market array. */
+/* Fails if lamina_vector_save() would refuse the name or could not write there, and leaves nothing behind. */
+lamina_status lamina_output_check_vector(lamina_context *context, const char *path);
+/* Under a name that gives no format, a Matrix Market array. The name of a format that is not written, such as x.npy, is
+ * refused. */
 lamina_status lamina_vector_save(const lamina_vector *vector, const char *path);
+
+typedef struct lamina_path {
+    char text[4096];
+} lamina_path;
+
+/* lamina_vector_save(), but once the new file is whole, the one that it replaces is renamed NAME.previous, and an older
+ * one of that name NAME.previous.N. On rank 0 `previous` gets the name; it is empty where nothing was kept. */
+lamina_status lamina_vector_save_keeping(const lamina_vector *vector, const char *path, lamina_path *previous);
 
 /* ---- Output files of the caller's own, with the same guarantee. ---- */
 
@@ -194,14 +205,19 @@ lamina_status lamina_vector_save(const lamina_vector *vector, const char *path);
 lamina_status lamina_output_check(lamina_context *context, const char *path);
 /* Writes rank 0's text. */
 lamina_status lamina_output_write(lamina_context *context, const char *path, const char *text, size_t length);
+/* Local: renames the file at `path` as lamina_vector_save_keeping() would, and writes none in its place. */
+lamina_status lamina_output_set_aside(const char *path, lamina_path *previous, lamina_error *error);
 
 /* ---- More of solving. ---- */
 
 const lamina_arrangement *lamina_solver_arrangement(const lamina_solver *solver);
 /* For the solves that follow. If the file exists, a solve takes x from it; one that is damaged or of another system is
  * LAMINA_BAD_INPUT, and leaves x undefined. A solve that is stopped early fills `result`, and is LAMINA_CHECKPOINTED,
- * or without a path LAMINA_NOT_CONVERGED. The caller removes the file once the solution is safe. Local. */
+ * or without a path LAMINA_NOT_CONVERGED. Local. */
 void lamina_solver_set_checkpointing(lamina_solver *solver, const lamina_checkpointing *checkpointing);
+/* For when x is safe: removes the file, if there is one. One that does not belong to the A and b of the last solve
+ * stays, and is LAMINA_BAD_INPUT. */
+lamina_status lamina_solver_remove_checkpoint(lamina_solver *solver);
 /* lamina_solve() for every column of b at once. x has b's shape. */
 lamina_status lamina_solver_solve(lamina_solver *solver, const lamina_vector *b, lamina_vector *x,
                                   lamina_result *result);

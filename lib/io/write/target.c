@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "io/write/previous.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -137,17 +138,58 @@ Status target_open(Error *error, Target *target) {
     return target->file >= 0 ? LAMINA_OK : fail_output(error, target->path);
 }
 
-Status target_commit(Error *error, Target *target) {
+/* A rename survives a crash only once its directory is on the disk. A directory that may not be read cannot be opened,
+ * and some file systems have no such call. */
+static bool sync_directory(const Target *target) {
+    char path[PATH_MAX];
+    const int directory = path_beside(path, target->final, ".") ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (directory < 0)
+        return errno == EACCES;
+    const int cause = fsync(directory) == 0 ? 0 : errno;
+    close(directory);
+    errno = cause;
+    return cause == 0 || cause == EINVAL;
+}
+
+static bool is_worth_keeping(const char *path) {
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size > 0 && standard_stream_of(&facts) < 0;
+}
+
+static Status rename_draft(Error *error, Target *target, char *previous) {
+    const bool keeps = previous != NULL && is_worth_keeping(target->final);
+    if (keeps)
+        TRY(previous_keep(error, target->final, previous));
+    if (rename(target->draft, target->final) != 0) {
+        const Status status = fail_output(error, target->path);
+        if (keeps && rename(previous, target->final) == 0)
+            previous[0] = '\0';
+        return status;
+    }
+    target->draft[0] = '\0';
+    return sync_directory(target) ? LAMINA_OK : fail_output(error, target->path);
+}
+
+Status target_commit(Error *error, Target *target, char *previous) {
     if (!target->direct && target->mode >= 0) /* some file systems keep no permissions */
         (void)fchmod(target->file, (mode_t)target->mode);
     if (!target->direct && fsync(target->file) != 0)
         return fail_output(error, target->path);
     const int closed = close(target->file);
     target->file = -1;
-    if (closed != 0 || (!target->direct && rename(target->draft, target->final) != 0))
+    if (closed != 0)
         return fail_output(error, target->path);
-    target->draft[0] = '\0';
-    return LAMINA_OK;
+    return target->direct ? LAMINA_OK : rename_draft(error, target, previous);
+}
+
+Status target_set_aside(Error *error, const char *path, char previous[PATH_MAX]) {
+    Target target = {.path = path};
+    if (!is_worth_keeping(path))
+        return LAMINA_OK;
+    if (!follow_links(&target))
+        return fail_output(error, path);
+    TRY(previous_keep(error, target.final, previous));
+    return sync_directory(&target) ? LAMINA_OK : fail_output(error, path);
 }
 
 void target_discard(Target *target) {
