@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "io/petsc/format.h"
 #include "io/petsc/petsc.h"
+#include "io/petsc/width.h"
 
 enum { SAMPLE_WORDS = 4096, MOST_FURTHER = 1024 };
 
@@ -166,46 +167,39 @@ static Status take_walk(Store *store, Walk *walk) {
     }
 }
 
-/* Doubles that stop half way fill the file just as floats would. But then every second word is the tail of a fraction:
- * either nearly all zeros, or with an "exponent" that has nothing to do with those of the other words. */
-static bool resemble_singles(const char *bytes, int64_t words) {
-    enum { EXPONENTS = 256, NEAR = 2, FRACTION_BITS = 23, TAIL_OF_A_WIDENED_SINGLE = (1 << 29) - 1 };
-    bool usual[EXPONENTS + 2 * NEAR] = {false};
-    for (int64_t k = 0; k < words; k += 2) {
-        const uint32_t exponent = ((uint32_t)petsc_get_integer(bytes, k, 4) >> FRACTION_BITS) % EXPONENTS;
-        for (uint32_t step = 0; step <= 2 * NEAR && exponent > 0; step++)
-            usual[exponent + step] = true;
-    }
-    int64_t alike = 0;
-    int64_t unlike = 0;
-    for (int64_t k = 1; k < words; k += 2) {
-        const uint32_t word = (uint32_t)petsc_get_integer(bytes, k, 4);
-        if ((word & TAIL_OF_A_WIDENED_SINGLE) != 0)
-            ++*(usual[(word >> FRACTION_BITS) % EXPONENTS + NEAR] ? &alike : &unlike);
-    }
-    return alike > 3 * unlike && 4 * alike > words / 2;
-}
-
-static Status sample_as_singles(Store *store, const PetscObject *object, int64_t words, bool *resemble) {
-    char sample[SAMPLE_WORDS * SINGLE_BYTES];
-    TRY(store_read(store, object->values, smaller(words, SAMPLE_WORDS) * SINGLE_BYTES, sample));
-    *resemble = resemble_singles(sample, smaller(words, SAMPLE_WORDS));
-    return LAMINA_OK;
-}
-
 static Status doubt_singles(Store *store, Walk *walk) {
     if (!walk->fits || walk->landmarks > 0)
         return LAMINA_OK;
-    return sample_as_singles(store, &walk->last, walk->last.shape.entries, &walk->fits);
+    char sample[SAMPLE_WORDS * SINGLE_BYTES];
+    const int64_t words = smaller(walk->last.shape.entries, SAMPLE_WORDS);
+    TRY(store_read(store, walk->last.values, words * SINGLE_BYTES, sample));
+    walk->fits = width_resembles_singles(sample, words);
+    return LAMINA_OK;
 }
 
-/* A complex float is as wide as a double. A few doubles could look like such pairs by chance. */
-static Status doubt_doubles(Store *store, const PetscObject *object) {
-    enum { TELLING_VALUES = 8 };
-    bool resemble = false;
-    if (object->value_bytes == DOUBLE_BYTES && object->shape.entries >= TELLING_VALUES)
-        TRY(sample_as_singles(store, object, 2 * object->shape.entries, &resemble));
-    if (resemble)
+/* A complex float is as wide as a double, so only the values can tell. Each object gives stretches from end to end. */
+static Status doubt_doubles(Store *store, const Survey *survey) {
+    enum { STRETCHES = 8, STRETCH_VALUES = 128, ODDS_TO_WARN = 10, ODDS_TO_REFUSE = 15 };
+    char sample[MOST_OBJECTS * STRETCHES * STRETCH_VALUES * DOUBLE_BYTES];
+    int64_t values = 0;
+    for (const PetscObject *object = survey->object; object < survey->object + survey->count; object++) {
+        for (int stretch = 0; stretch < STRETCHES; stretch++) {
+            const int64_t first = share_begin(object->shape.entries, stretch, STRETCHES);
+            const int64_t end = share_begin(object->shape.entries, stretch + 1, STRETCHES);
+            const int64_t count = smaller(end - first, STRETCH_VALUES);
+            if (count > 0)
+                TRY(store_read(store, object->values + first * DOUBLE_BYTES, count * DOUBLE_BYTES,
+                               sample + values * DOUBLE_BYTES));
+            values += count;
+        }
+    }
+    const int64_t odds = width_odds_of_complex_singles(sample, values);
+    if (odds >= ODDS_TO_REFUSE)
+        return FAIL(&store->job->error, LAMINA_BAD_INPUT,
+                    "%s: the values are complex numbers of single precision, by their bits, and those are not read; "
+                    "save them in double precision, or as Matrix Market",
+                    store->input->path);
+    if (odds >= ODDS_TO_WARN)
         job_log(store->job, LAMINA_LOG_WARNING,
                 "%s: read as real doubles, but the values look like complex floats; if they are, save them in double "
                 "precision",
@@ -236,5 +230,5 @@ Status petsc_survey(Store *store, Survey *survey) {
         job_log(store->job, LAMINA_LOG_DETAIL, "%s: vectors passed over at the end of the file: %d", store->input->path,
                 best->further);
     *survey = best->survey;
-    return doubt_doubles(store, &survey->object[0]);
+    return best->value_bytes == DOUBLE_BYTES ? doubt_doubles(store, survey) : LAMINA_OK;
 }
