@@ -49,11 +49,6 @@ class Sources(ProgramTest):
         (self.folder / "h.tgz").write_bytes(whole[:-8] + b"lost" + whole[-4:])
         self.refused("info", "h.tgz", says="^h.tgz.*damaged")
 
-    def test_row_numbers_draw_a_warning(self):
-        rows = len(self.vector(HEAT[2]))
-        (self.folder / "b.csv").write_text("".join(f"{row},0.5\n" for row in range(rows)))
-        self.assertIn("the first column counts the rows", self.lamina("solve", HEAT[0], "-b", "b.csv").stderr)
-
     def test_standard_input(self):
         line = shlex.join(command(["solve", "-", "-b", HEAT[2], "-o", "x.mtx"], ranks=2))
         self.execute(["sh", "-c", f'gzip < "$0" | {line}', HEAT[0]])

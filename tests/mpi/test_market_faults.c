@@ -203,7 +203,7 @@ static void vectors_of_the_wrong_shape_are_refused(void **state) {
         {"3\n1\n2\n3\n", "b.mtx:4: \"3\" follows the last of the 3 rows"},
         {"b\nN/A\n1\n2\n", "b.mtx:2: this line is not a number, and without it"},
         {"u,v\nN/A,1.5\n1,2\n1,2\n", "b.mtx:2: the file has 2 columns"},
-        {"\"\",\"x\"\n\"1\",1.5\n\"2\",1.5\n\"3\",1.5\n", "b.mtx:1: the first cell is empty"},
+        {"\"\",\"x\"\n\"1\",1.5\n\"3\",1.5\n\"2\",1.5\n", "b.mtx:2: the first column is headed as an index"},
         {"1,234.5\n2,345.5\n3,456.25\n", "b.mtx:1: these lines may each be one number with its thousands"},
         {"1.234,5\n22,25\n3,75\n", "b.mtx:1: these lines may each be one number with its thousands"},
         {"(1+2j)\n(1+2j)\n(1+2j)\n", "b.mtx:1: the value \"(1+2j)\" is not a number; a complex value needs"},

@@ -66,6 +66,7 @@ Status fortran_take_format(Place place, Slice *line, FortranFormat *format) {
 void fortran_begin_run(FieldReader *reader, FortranFormat format, const char *what) {
     reader->format = format;
     reader->what = what;
+    reader->written = (NumberFormat){0};
     reader->taken = format.fields;
     reader->line = reader->rest = (Slice){0};
 }
@@ -148,6 +149,10 @@ static bool has_exponent(Slice field) {
 Status fortran_take_real(FieldReader *reader, double *value) {
     Slice field;
     TRY(fortran_take_field(reader, &field));
+    if (reader->unended && slice_length(reader->rest) == 0 && cut_classify(&reader->written, field) == CUT_EVIDENT)
+        return cut_refuse(reader->place, field);
+    if (reader->stream->drained)
+        cut_note_number(&reader->written, field);
     TRY(value_read(reader->place, field, value));
     const bool moves_point = reader->format.implies_point && !slice_holds(field, '.');
     if (slice_holds(field, ',') || (*value != 0 && (moves_point || (reader->format.scaled && !has_exponent(field)))))

@@ -2,7 +2,7 @@
 #ifndef LAMINA_IO_BOEING_FORTRAN_H
 #define LAMINA_IO_BOEING_FORTRAN_H
 
-#include "io/text/place.h"
+#include "io/text/cut.h"
 #include "io/text/stream.h"
 
 enum { WIDEST_FIELD = 255 };
@@ -28,6 +28,7 @@ typedef struct FieldReader {
     Slice rest;    /* of the line */
     int64_t taken; /* of its fields */
     bool by_words;
+    NumberFormat written; /* of the run's values near the end of the file, which may not be the declared one */
     char field[WIDEST_FIELD];
 } FieldReader;
 

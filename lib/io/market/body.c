@@ -6,6 +6,7 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "io/market/ending.h"
 #include "io/market/parse.h"
 
 #include <omp.h>
@@ -20,7 +21,8 @@ typedef struct Crew {
     Job *job;
     Parser *parsers; /* one for each span */
     int spans;
-    char *buffers; /* one for each thread */
+    char *buffers;     /* one for each thread */
+    Error first_comma; /* its refusal, on the rank that met it, in case no value shows it to be decimal */
 } Crew;
 
 /* a + sign b */
@@ -29,6 +31,7 @@ static Tally tally_add(Tally a, int sign, Tally b) {
                    a.items + sign * b.items,
                    {a.sides.below + sign * b.sides.below, a.sides.above + sign * b.sides.above},
                    a.commas + sign * b.commas,
+                   a.decimal_commas + sign * b.decimal_commas,
                    a.points + sign * b.points};
 }
 
@@ -87,6 +90,31 @@ static Status word_first_fault(const Crew *crew) {
     return LAMINA_OK;
 }
 
+/* A pipe cannot be read again, so the message is worded while the span is at hand. */
+static void word_first_comma(Crew *crew, const MarketHeader *header) {
+    MarketHeader strict = *header;
+    strict.refuses_commas = true;
+    for (Parser *parser = crew->parsers; parser < crew->parsers + crew->spans; parser++) {
+        if (parser->start.commas > 0 || parser->tally.commas == 0 || parser->tally.decimal_commas > 0)
+            continue;
+        parser->header = &strict;
+        market_parse(parser, PARSE_CHECK);
+        parser->header = header;
+        crew->first_comma = parser->error;
+    }
+}
+
+static Status check_commas(const Crew *crew, const char *path, Tally tally) {
+    Job *job = crew->job;
+    if (tally.decimal_commas > 0)
+        job_log(job, LAMINA_LOG_WARNING, "%s: a decimal comma was read as a point in %s value%s", path,
+                text_count(tally.commas).text, tally.commas == 1 ? "" : "s");
+    if (tally.decimal_commas > 0 || crew->first_comma.message[0] == '\0')
+        return LAMINA_OK;
+    job->error = crew->first_comma;
+    return LAMINA_BAD_INPUT;
+}
+
 static Status read_round(Crew *crew, Input *input, const MarketHeader *header, Tally *so_far) {
     Job *job = crew->job;
     Span span;
@@ -103,20 +131,21 @@ static Status read_round(Crew *crew, Input *input, const MarketHeader *header, T
     }
     parse_all(crew, PARSE_STORE);
     *so_far = share_tallies(crew, *so_far);
-    return job_agree(job, word_first_fault(crew));
+    TRY(job_agree(job, word_first_fault(crew)));
+    word_first_comma(crew, header);
+    return LAMINA_OK;
 }
 
 static Status read_rounds(Crew *crew, Input *input, const MarketHeader *header) {
     Job *job = crew->job;
     Tally so_far = {.lines = header->lines};
+    input->tail_bytes = 0;
     while (!input->exhausted)
         TRY(read_round(crew, input, header, &so_far));
     if (so_far.items != market_items(header))
         return market_fail_shortage((Place){&job->error, input->path, so_far.lines}, header, so_far.items);
-    if (so_far.commas > 0)
-        job_log(job, LAMINA_LOG_WARNING, "%s: a decimal comma was read as a point in %s value%s", input->path,
-                text_count(so_far.commas).text, so_far.commas == 1 ? "" : "s");
-    return LAMINA_OK;
+    TRY(job_agree(job, job->rank == 0 ? market_check_ending(job, input, header, so_far.lines) : LAMINA_OK));
+    return job_agree(job, check_commas(crew, input->path, so_far));
 }
 
 static Status prepare(Crew *crew, const Reading *reading, const Input *input, const MarketHeader *header) {

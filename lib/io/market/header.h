@@ -7,15 +7,24 @@
 
 typedef enum MarketField { MARKET_REAL, MARKET_INTEGER, MARKET_PATTERN, MARKET_COMPLEX } MarketField;
 
+/* What the first column of a bare table is taken for. An index is not among the shape's columns. */
+typedef enum FirstColumn {
+    FIRST_COLUMN_VECTOR,
+    FIRST_COLUMN_COUNTING_VECTOR, /* it counts the rows, but is written like the others */
+    FIRST_COLUMN_ASSUMED_INDEX,
+    FIRST_COLUMN_HEADED_INDEX
+} FirstColumn;
+
 typedef struct MarketHeader {
     Shape shape; /* as the file has it; an array is listed column by column */
     MarketField field;
-    bool vector;        /* one column, which the entries do not name */
-    bool transposed;    /* one row, to be read as a column */
-    bool bare;          /* no banner and no size line: a dense table, listed row by row */
-    char separator;     /* between such a table's columns, or 0 for white space */
-    bool numbered;      /* such a table's first column looks like row numbers */
-    int64_t last_title; /* the last line of such a table that was passed over as text, or 0 */
+    bool vector;         /* one column, which the entries do not name */
+    bool transposed;     /* one row, to be read as a column */
+    bool bare;           /* no banner and no size line: a dense table, listed row by row */
+    char separator;      /* between such a table's columns, or 0 for white space */
+    bool refuses_commas; /* even decimal ones */
+    FirstColumn first_column;
+    int64_t last_title; /* the last line of a bare table that was passed over as text, or 0 */
     int64_t base;       /* the first index */
     bool has_rhs;       /* after the entries, as with the next */
     bool has_guess;
@@ -24,6 +33,10 @@ typedef struct MarketHeader {
 
 /* Leaves `stream` at the first entry. `length` is that of the vector to be read, which may then be bare, or -1. */
 Status market_read_header(Error *error, Stream *stream, int64_t length, MarketHeader *header);
+
+static inline bool market_has_index(const MarketHeader *header) {
+    return header->first_column >= FIRST_COLUMN_ASSUMED_INDEX;
+}
 
 /* The row and column of a dense file's value number `ordinal`, all from 0. */
 Entry market_array_place(const MarketHeader *header, int64_t ordinal);

@@ -13,13 +13,20 @@ Slice market_line_content(const MarketHeader *header, Slice line) {
     return line.begin < line.end && *line.begin == '%' ? (Slice){line.begin, line.begin} : line;
 }
 
-/* Beside points, or among whole numbers, a comma more likely separates thousands. */
+/* Beside points, or among whole numbers, a comma more likely separates thousands. Between semicolons it does not: they
+ * are what spreadsheets write where the comma is decimal. */
 static Status read_number(Place place, const MarketHeader *header, Tally *tally, Slice word, double *value) {
     TRY(value_read(place, word, value));
     const bool comma = slice_holds(word, ',');
     if (comma && header->field == MARKET_INTEGER)
         return FAIL_AT(place, "the integer %s has a comma; write it in digits alone", slice_quote(word).text);
+    if (comma && header->refuses_commas)
+        return FAIL_AT(place,
+                       "the comma in %s may set off thousands or be a decimal comma, and no other value shows which; "
+                       "write every value with a decimal point and no comma",
+                       slice_quote(word).text);
     tally->commas += comma;
+    tally->decimal_commas += comma && (header->separator == ';' || !word_is_grouped(word, ',', '.'));
     tally->points += slice_holds(word, '.');
     if (tally->commas > 0 && tally->points > 0)
         return FAIL_AT(place,

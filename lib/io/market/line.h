@@ -9,8 +9,9 @@ typedef struct Tally {
     int64_t lines;
     int64_t items;
     Sides sides;
-    int64_t commas; /* values with a decimal comma */
-    int64_t points; /* positive once a value has had a point */
+    int64_t commas;         /* values with a comma */
+    int64_t decimal_commas; /* those of them where it cannot set off thousands */
+    int64_t points;         /* positive once a value has had a point */
 } Tally;
 
 /* Empty if the line is blank or a comment. */

@@ -1,6 +1,7 @@
 #include "io/market/parse.h"
 
 #include "io/market/amgx.h"
+#include "io/market/index_column.h"
 #include "io/market/quick.h"
 #include "io/market/table.h"
 
@@ -54,10 +55,13 @@ static Status empty_batch(Pass *pass) {
 
 static Status take_run(Pass *pass, Place place, Slice cells) {
     const MarketHeader *header = pass->parser->header;
-    if (header->bare && table_count_cells(cells, header->separator) != header->shape.columns)
+    const int64_t columns = header->shape.columns + market_has_index(header);
+    if (header->bare && table_count_cells(cells, header->separator) != columns)
         return FAIL_AT(place, "%s does not have the %" PRId64 " column%s of line %" PRId64 "; give every row as many",
-                       slice_quote(cells).text, header->shape.columns, header->shape.columns == 1 ? "" : "s",
-                       header->shape.line);
+                       slice_quote(cells).text, columns, columns == 1 ? "" : "s", header->shape.line);
+    if (market_has_index(header))
+        TRY(index_column_check(place, header, table_take_cell(&cells, header->separator),
+                               pass->parser->tally.items / header->shape.columns));
     while (cells.begin < cells.end) {
         if (pass->batch.count == BATCH_ENTRIES)
             TRY(empty_batch(pass));
@@ -120,10 +124,12 @@ static void count_lines(const MarketHeader *header, Tally *tally, Slice lines) {
         has_runs |= slice_holds(lines, *space);
     for (; lines.begin < lines.end; tally->lines++) {
         const Slice line = slice_take_line(&lines);
-        if (has_runs)
-            tally->items += table_count_cells(market_line_content(header, line), header->separator);
-        else
+        if (has_runs) {
+            const int64_t cells = table_count_cells(market_line_content(header, line), header->separator);
+            tally->items += cells - (cells > 0 && market_has_index(header));
+        } else {
             tally->items += *line.begin > '%' || slice_length(market_line_content(header, line)) > 0;
+        }
     }
 }
 

@@ -116,7 +116,8 @@ static inline __attribute__((always_inline)) void take_plain_lines(const MarketH
 }
 
 void market_take_quickly(const MarketHeader *header, Tally *tally, Slice *lines, Batch *batch) {
-    if ((header->vector && !header->shape.dense) || (header->bare && header->shape.columns > 1) || tally->commas > 0)
+    if ((header->vector && !header->shape.dense) || (header->bare && header->shape.columns > 1) ||
+        market_has_index(header) || tally->commas > 0)
         return;
     if (header->shape.is_complex)
         take_plain_lines(header, tally, lines, batch, true);

@@ -1,4 +1,5 @@
 #include "io/market/body.h"
+#include "io/market/index_column.h"
 #include "io/market/market.h"
 
 static Status begin_appended(Job *job, const char *path, const MarketHeader *header, int64_t length, Listing *listing) {
@@ -24,21 +25,30 @@ static Status begin_listings(Reading *reading, const char *path, const MarketHea
     return header->has_guess ? begin_appended(job, path, header, shape.columns, &reading->guess) : LAMINA_OK;
 }
 
+/* A vector that has its shape already, as a guess has b's, settles what a column without a heading is. */
+static void keep_needed_column(const DistVector *vector, MarketHeader *header) {
+    Shape *shape = &header->shape;
+    if (header->first_column != FIRST_COLUMN_ASSUMED_INDEX || vector == NULL || vector->values == NULL ||
+        vector->columns != shape->columns + 1)
+        return;
+    header->first_column = FIRST_COLUMN_COUNTING_VECTOR;
+    shape->columns++;
+    shape->entries += shape->rows;
+}
+
 Status market_read(Reading *reading, Input *input) {
     Job *job = reading->job;
     const int64_t length = reading->vector != NULL ? vector_length(reading->vector) : -1;
     MarketHeader header = {0};
     TRY(job_agree(job, job->rank == 0 ? market_read_header(&job->error, &input->stream, length, &header) : LAMINA_OK));
     MPI_Bcast(&header, sizeof header, MPI_BYTE, 0, job->comm);
+    keep_needed_column(reading->vector, &header);
     header.transposed = reading->matrix == NULL && length != 1 && header.shape.rows == 1 && header.shape.columns > 1;
     reading->info.format = "Matrix Market";
     reading->info.field = market_field_name(&header);
     reading->info.symmetry = shape_symmetry_name(&header.shape);
     TRY(begin_listings(reading, input->path, &header));
-    if (header.numbered)
-        job_log(job, LAMINA_LOG_WARNING,
-                "%s: the first column counts the rows, and is taken as a vector like the others; remove it if it is an "
-                "index",
-                input->path);
-    return market_read_body(reading, input, &header);
+    TRY(market_read_body(reading, input, &header));
+    index_column_report(job, input->path, &header);
+    return LAMINA_OK;
 }

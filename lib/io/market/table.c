@@ -1,6 +1,8 @@
 #include "io/market/table.h"
 
+#include "base/integer.h"
 #include "base/text.h"
+#include "io/market/index_column.h"
 #include "io/text/values.h"
 
 /* A title that was in fact a damaged number leaves the table a row short, so it cannot pass unnoticed. */
@@ -38,6 +40,7 @@ int64_t table_count_cells(Slice cells, char separator) {
 /* What the first lines show. */
 typedef struct Signs {
     int64_t rows;
+    bool single_row; /* of a vector with several entries, so it is not one number */
     bool semicolon;
     bool point;
     bool comma;
@@ -45,23 +48,6 @@ typedef struct Signs {
     bool comma_within;  /* in a place where no separator stands, or missing where one would */
     bool ungrouped[2];  /* some line is no number with its thousands set off by commas; by points */
 } Signs;
-
-/* Whether the line could be one number such as 1,234.5, where `group` is a comma. */
-static bool is_grouped(Slice line, char group, char point) {
-    const char *at = line.begin + (*line.begin == '-');
-    for (int64_t least = 1;; least = 3, at++) {
-        const char *start = at;
-        while (at < line.end && is_digit(*at))
-            at++;
-        if (at - start < least || at - start > 3)
-            return false;
-        if (at == line.end || *at != group)
-            break;
-    }
-    int64_t fraction = 0;
-    return at == line.end || (*at == point && at + 1 < line.end && is_digit(at[1]) &&
-                              word_to_integer((Slice){at + 1, line.end}, &fraction));
-}
 
 static void note_word(Slice word, Signs *signs) {
     const char *comma = memchr(word.begin, ',', (size_t)slice_length(word));
@@ -78,15 +64,13 @@ static void note_word(Slice word, Signs *signs) {
                            slice_holds(cell, 'E') || slice_holds(cell, 'e');
 }
 
-static Signs read_signs(Slice text, bool whole) {
+static Signs read_signs(Slice text) {
     Signs signs = {0};
     while (text.begin < text.end) {
         Slice cells = table_cells(slice_take_line(&text), 0);
-        if (text.begin == text.end && !whole)
-            break;
         signs.rows += slice_length(table_cells(table_cells(cells, ','), ';')) > 0;
-        signs.ungrouped[0] |= cells.begin < cells.end && !is_grouped(cells, ',', '.');
-        signs.ungrouped[1] |= cells.begin < cells.end && !is_grouped(cells, '.', ',');
+        signs.ungrouped[0] |= cells.begin < cells.end && !word_is_grouped(cells, ',', '.');
+        signs.ungrouped[1] |= cells.begin < cells.end && !word_is_grouped(cells, '.', ',');
         signs.semicolon |= slice_holds(cells, ';');
         signs.point |= slice_holds(cells, '.');
         signs.comma_within |= table_count_cells(cells, 0) > 1;
@@ -99,16 +83,18 @@ static Signs read_signs(Slice text, bool whole) {
 static Status choose_separator(Place place, const Signs *signs, Slice first, char *separator) {
     if (signs->semicolon)
         *separator = ';';
-    else if (signs->comma && signs->point && !(signs->ungrouped[0] && signs->ungrouped[1]))
+    else if (signs->comma && (signs->point || signs->comma_between) && !signs->single_row &&
+             !(signs->ungrouped[0] && signs->ungrouped[1]))
         return FAIL_AT(place, "these lines may each be one number with its thousands set off, or several numbers; "
                               "write them without that, or put spaces between the columns");
     else if (signs->comma && (signs->point || signs->comma_between))
         *separator = ',';
     else if (signs->comma && !signs->comma_within)
-        return FAIL_AT(place,
-                       "%s may be one number with a decimal comma, or two numbers; write decimal points, or put spaces "
-                       "between the columns",
-                       slice_quote(first).text);
+        return FAIL_AT(
+            place,
+            "%s may be one number with a decimal comma%s, or two numbers; write decimal points, or put spaces "
+            "between the columns",
+            slice_quote(first).text, signs->ungrouped[0] ? "" : " or with its thousands set off");
     return LAMINA_OK;
 }
 
@@ -116,12 +102,16 @@ static char likely_separator(Slice cells) {
     return (char)(slice_holds(cells, ';') ? ';' : slice_holds(cells, ',') ? ',' : 0);
 }
 
-/* Text that does not begin like a number, and has no cell that is one. */
+/* Text that does not begin like a number, and has no cell that is one. A data frame leaves the cell above its index
+ * empty, and may number its columns. */
 static bool is_title(Slice cells) {
     const char separator = likely_separator(cells);
     Slice cell = table_take_cell(&cells, separator);
-    if (slice_length(cell) == 0 || is_digit(*cell.begin) || *cell.begin == '+' || *cell.begin == '-' ||
-        *cell.begin == '.' || *cell.begin == '(' || *cell.begin == '*')
+    cell.begin += slice_length(cell) > 0 && *cell.begin == '"'; /* a comma within quotes has split the cell */
+    if (slice_length(cell) == 0)
+        return true;
+    if (is_digit(*cell.begin) || *cell.begin == '+' || *cell.begin == '-' || *cell.begin == '.' || *cell.begin == '(' ||
+        *cell.begin == '*')
         return false;
     double value = 0;
     while (!word_to_real(cell, &value)) {
@@ -132,19 +122,37 @@ static bool is_title(Slice cells) {
     return false;
 }
 
+/* The last title or comment above the table, or the start of a long one. */
+typedef struct Caption {
+    char text[16 << 10];
+    int64_t length;
+} Caption;
+
+static void keep_caption(Slice line, Caption *caption) {
+    line = slice_trim(line);
+    if (slice_length(line) == 0)
+        return;
+    line.begin += *line.begin == '#' || *line.begin == '%';
+    caption->length = smaller(slice_length(line), sizeof caption->text);
+    memcpy(caption->text, line.begin, (size_t)caption->length);
+}
+
 /* Leaves `stream` at the first row, and `place` on it. */
-static Status find_first_row(Place *place, Stream *stream, Slice *line, int64_t *last_title) {
+static Status find_first_row(Place *place, Stream *stream, Caption *caption, int64_t *last_title) {
     Place title = *place;
     Quote title_text = {""};
     for (int titles = 0; titles <= MOST_TITLE_LINES;) {
-        TRY(stream_take_line(place->error, stream, ++place->line, line));
-        if (line->begin == NULL)
+        Slice line;
+        TRY(stream_take_line(place->error, stream, ++place->line, &line));
+        if (line.begin == NULL)
             break;
-        const Slice cells = table_cells(table_cells(*line, ','), ';');
+        const Slice cells = table_cells(table_cells(line, ','), ';');
         if (slice_length(cells) > 0 && !is_title(cells)) {
-            stream_put_back(stream, *line);
+            stream_put_back(stream, line);
             return LAMINA_OK;
         }
+        if (slice_length(cells) > 0 || *last_title == 0)
+            keep_caption(line, caption);
         if (slice_length(cells) == 0)
             continue;
         *last_title = place->line;
@@ -160,44 +168,41 @@ static Status find_first_row(Place *place, Stream *stream, Slice *line, int64_t 
                    title_text.text);
 }
 
-/* Whether the first cells of the first rows count up from 0 or 1. */
-static bool is_numbered(Slice text, char separator) {
-    enum { ROWS_TO_SEE = 16 };
-    int64_t rows = 0;
-    int64_t first = 0;
-    while (text.begin < text.end && rows < ROWS_TO_SEE) {
-        Slice cells = table_cells(slice_take_line(&text), separator);
-        int64_t number = 0;
-        if (slice_length(cells) == 0)
-            continue;
-        if (!word_to_integer(table_take_cell(&cells, separator), &number))
-            return false;
-        first = rows == 0 && number == 1 ? 1 : first;
-        if (number != first + rows++)
-            return false;
-    }
-    return rows > 1;
+/* The whole lines in the stream's window. */
+static Slice first_rows(const Stream *stream) {
+    Slice rows = stream->window;
+    const char *newline = stream->drained ? NULL : memrchr(rows.begin, '\n', (size_t)slice_length(rows));
+    return (Slice){rows.begin, newline != NULL ? newline + 1 : rows.end};
+}
+
+static Heading heading_above(Slice caption, Slice row, char separator) {
+    return index_column_heading(caption, separator, table_count_cells(table_cells(row, separator), separator));
 }
 
 Status table_read_header(Error *error, Stream *stream, int64_t lines, int64_t length, MarketHeader *header) {
     Place place = {error, stream->path, lines};
-    Slice first;
+    Caption above = {.length = 0};
     int64_t last_title = 0;
-    TRY(find_first_row(&place, stream, &first, &last_title));
+    TRY(find_first_row(&place, stream, &above, &last_title));
     TRY(stream_look(error, stream, 2 * (int64_t)LINE_LIMIT));
-    Slice start = stream->window;
-    const Signs signs = read_signs(start, stream->drained);
-    first = slice_take_line(&start);
+    const Slice caption = {above.text, above.text + above.length}, rows = first_rows(stream);
+    const Slice first = slice_take_line(&(Slice){rows.begin, rows.end});
+    Signs signs = read_signs(rows);
+    signs.single_row = signs.rows == 1 && stream->drained && length != 1;
     *header = (MarketHeader){.bare = true, .last_title = last_title, .lines = place.line - 1};
-    TRY(choose_separator(place, &signs, first, &header->separator));
-    Slice cells = table_cells(first, header->separator);
-    const int64_t columns = table_count_cells(cells, header->separator);
-    if (slice_length(table_take_cell(&cells, header->separator)) == 0)
-        return FAIL_AT(place, "the first cell is empty, as it is above a column of row numbers; save the table without "
-                              "them (index=False, row.names=FALSE)");
-    const bool one_row = signs.rows == 1 && stream->drained && columns > 1 && length != 1;
-    header->numbered = columns > 1 && is_numbered(stream->window, header->separator);
-    header->shape = (Shape){.rows = one_row ? 1 : length, .columns = columns, .dense = true, .line = place.line};
+    /* A heading and an index together show that the comma in 1,500 separates. */
+    if (!signs.semicolon && heading_above(caption, first, ',') != HEADING_NONE && index_column_counts(rows, ','))
+        header->separator = ',';
+    else
+        TRY(choose_separator(place, &signs, first, &header->separator));
+    int64_t columns = table_count_cells(table_cells(first, header->separator), header->separator);
+    if (columns == 1 && header->separator != 0 && heading_above(caption, caption, header->separator) == HEADING_INDEX)
+        return FAIL_AT(place, "this row has an index and no value; check the program that wrote it");
+    if (columns > 1 && !signs.single_row)
+        TRY(index_column_detect(place, rows, heading_above(caption, first, header->separator), header));
+    columns -= market_has_index(header);
+    header->shape = (Shape){
+        .rows = signs.single_row && columns > 1 ? 1 : length, .columns = columns, .dense = true, .line = place.line};
     TRY(shape_check_sizes(place, &header->shape));
     header->shape.entries = header->shape.rows * columns;
     return LAMINA_OK;

@@ -1,5 +1,6 @@
 #include "io/read/input.h"
 
+#include "base/integer.h"
 #include "base/memory.h"
 #include "io/file.h"
 #include "io/read/shares.h"
@@ -35,6 +36,20 @@ void input_close(Input *input) {
     free(input->piece);
 }
 
+static void extend_tail(Input *input, Slice lines) {
+    const int64_t added = smaller(slice_length(lines), INPUT_TAIL);
+    const int64_t kept = smaller(input->tail_bytes, INPUT_TAIL - added);
+    memmove(input->tail, input->tail + input->tail_bytes - kept, (size_t)kept);
+    memcpy(input->tail + kept, lines.end - added, (size_t)added);
+    input->tail_bytes = kept + added;
+}
+
+/* A read that fails is left for the parser to report. */
+static void read_tail(Input *input, Span text) {
+    const int64_t bytes = clamp(text.end - text.begin, 0, INPUT_TAIL);
+    input->tail_bytes = file_read_fully(input->file, text.end - bytes, input->tail, bytes) ? bytes : 0;
+}
+
 /* After a failure the remaining ranks still get their message, an empty one. */
 static Status deal_pieces(Job *job, Input *input, int *own_bytes) {
     Status status = LAMINA_OK;
@@ -43,6 +58,7 @@ static Status deal_pieces(Job *job, Input *input, int *own_bytes) {
         if (status == LAMINA_OK)
             status = stream_take_lines(&job->error, &input->stream, &lines);
         const int bytes = (int)slice_length(lines);
+        extend_tail(input, lines);
         if (rank > 0) {
             MPI_Send(lines.begin, bytes, MPI_CHAR, rank, TAG_TEXT, job->comm);
         } else {
@@ -65,6 +81,8 @@ Status input_next_round(Job *job, Input *input, Span *span) {
         const int64_t end = input->file_bytes;
         const Span rest = {input->file, NULL, end, job_max(job, input->stream.offset), end, true};
         input->exhausted = true;
+        if (job->rank == 0)
+            read_tail(input, rest);
         return shares_by_lines(job, rest, span);
     }
     int bytes = 0;

@@ -5,6 +5,8 @@
 #include "base/job.h"
 #include "io/text/span.h"
 
+enum { INPUT_TAIL = 8 << 10 };
+
 typedef struct Input {
     const char *path;   /* for messages */
     int64_t file_bytes; /* 0 for a pipe */
@@ -12,8 +14,10 @@ typedef struct Input {
     Stream stream; /* on rank 0 */
     int file;      /* this rank's own descriptor, where every rank can read the file in place */
     bool in_place;
-    char *piece;    /* else what rank 0 has dealt to this rank */
-    bool exhausted; /* no round follows */
+    char *piece;           /* else what rank 0 has dealt to this rank */
+    bool exhausted;        /* no round follows */
+    char tail[INPUT_TAIL]; /* on rank 0: the last bytes that the rounds have given out */
+    int64_t tail_bytes;
 } Input;
 
 /* Collective. "-" is rank 0's standard input. The caller closes the input, also after a failure. */

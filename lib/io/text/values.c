@@ -89,6 +89,19 @@ bool word_to_real(Slice word, double *value) {
     return number_read(word.begin, word.end, value) == word.end || read_respelled(word, value);
 }
 
+bool word_is_grouped(Slice word, char group, char point) {
+    const char *first = after_sign(word);
+    const char *at = after_digits(first, word.end);
+    if (at == first || at - first > 3)
+        return false;
+    while (at < word.end && *at == group) {
+        if (*first == '0' || after_digits(at + 1, word.end) != at + 4)
+            return false;
+        at += 4;
+    }
+    return at == word.end || (*at == point && at + 1 < word.end && after_digits(at + 1, word.end) == word.end);
+}
+
 static const char *cure_for_value(Slice word) {
     if (slice_holds(word, '*') && is_digit(*word.begin))
         return "write each value out, with no repeat count";

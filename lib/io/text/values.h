@@ -14,6 +14,9 @@ bool word_to_whole(Slice word, int64_t *value);
 /* It may be NaN or infinite. A comma may stand for the point. */
 bool word_to_real(Slice word, double *value);
 
+/* Whether it could be one number with its thousands set off, such as 1,234.5 where `group` is a comma. */
+bool word_is_grouped(Slice word, char group, char point);
+
 /* Refuses all but a finite number. */
 Status value_read(Place place, Slice word, double *value);
 
