@@ -4,11 +4,14 @@
 
 #include "base/integer.h"
 #include "base/memory.h"
+#include "base/random.h"
 
 #include <math.h>
 
 enum { NONE = -1 };
-typedef enum Outcome { FACTORED, TOO_FULL, BROKE_DOWN } Outcome;
+typedef enum Outcome { FACTORED, TOO_FULL, BROKE_DOWN, UNSTABLE } Outcome;
+
+static const double MOST_AMPLIFICATION = 1e16; /* past which no digit of r is left */
 
 typedef struct Triangle {
     const Csr *source;
@@ -110,6 +113,32 @@ static double choose_pivot(const Crout *crout, double pivot, double largest) {
     return fabs(pivot) > fmax(1e-8, factors->drop) * largest ? pivot : copysign(largest, pivot);
 }
 
+static double row_product(const Csr *csr, int32_t row, const double *x) {
+    double sum = 0;
+    FOR_EACH_ENTRY (entry, csr, row)
+        sum += csr->value[entry] * x[csr->column[entry]];
+    return sum;
+}
+
+/* The largest magnitude in A (L D U)^-1 r for a random r of size 1, which good factors keep near 1. Bounded entries do
+ * not ensure that: a substitution can grow by a factor at each link of a chain, until it overflows. */
+static double amplification(const Crout *crout) {
+    const Factors *factors = crout->factors;
+    const Csr *matrix = crout->side[0].source, *upper = &factors->upper, *lower = crout->side[crout->sides - 1].lines;
+    double *const z = crout->side[0].dense;
+    for (int32_t k = 0; k < upper->rows; k++)
+        z[k] = 2 * random_unit(0, (uint64_t)k) - 1;
+    for (int32_t k = 0; k < upper->rows; k++)
+        FOR_EACH_ENTRY (entry, lower, k)
+            z[lower->column[entry]] -= lower->value[entry] * z[k];
+    for (int32_t k = upper->rows - 1; k >= 0; k--)
+        z[k] = z[k] / factors->pivots[k] - row_product(upper, k, z);
+    double largest = 0;
+    for (int32_t k = 0; k < upper->rows; k++)
+        largest = isfinite(z[k]) ? fmax(largest, fabs(row_product(matrix, k, z))) : INFINITY;
+    return largest;
+}
+
 static Outcome attempt(Crout *crout) {
     Factors *factors = crout->factors;
     const int32_t rows = factors->upper.rows, sides = crout->sides;
@@ -127,7 +156,7 @@ static Outcome attempt(Crout *crout) {
             if (!store_line(&crout->side[s], k, factors->pivots[k], factors->drop, crout->room))
                 return TOO_FULL;
     }
-    return FACTORED;
+    return amplification(crout) < MOST_AMPLIFICATION ? FACTORED : UNSTABLE;
 }
 
 static Status allocate_triangle(Error *error, Triangle *t, int32_t rows, int64_t room) {
@@ -155,7 +184,8 @@ static Status factorise(Error *error, const FactorRequest *request, Crout *crout
     factors->drop = first_drop(request->triangle / (double)larger(crout->room, 1));
     for (int32_t i = 0; i < MOST_ATTEMPTS; i++) {
         const Outcome outcome = attempt(crout);
-        if (outcome == FACTORED)
+        factors->unstable = outcome == UNSTABLE;
+        if (outcome == FACTORED || (factors->unstable && request->has_alternative))
             return LAMINA_OK;
         if (outcome == TOO_FULL)
             factors->drop = fmax(factors->drop * (factors->drop < 1e-5 ? 10 : 4), 1e-8);

@@ -36,22 +36,67 @@ static Status rearrange(Builder *b, const int32_t *rows, const int32_t *places) 
     return status == LAMINA_OK ? csr_transpose(b->error, old, &b->transposed) : status;
 }
 
-static Status prepare_matrix(Builder *b, double *triangle) {
+/* Whether the matching has moved rows off a diagonal that has no zero. */
+static bool leaves_full_diagonal(const Csr *matrix, const Matching *matching) {
+    int32_t diagonals = 0;
+    bool moves = false;
+    for (int32_t row = 0; row < matrix->rows; row++) {
+        moves |= matching->row_of[row] != row;
+        FOR_EACH_ENTRY (entry, matrix, row)
+            diagonals += matrix->column[entry] == row;
+    }
+    return moves && diagonals == matrix->rows;
+}
+
+/* Scales and permutes the matrix by b->matching, orders it and factorises it. */
+static Status factorise(Builder *b, bool has_alternative) {
     Csr *matrix = b->matrix;
     const int32_t rows = matrix->rows;
-    TRY(b->request->symmetric ? matching_create_symmetric(b->error, matrix, b->request->sign, &b->matching)
-                              : matching_create(b->error, matrix, &b->matching));
+    FactorRequest request = {.rows = matrix,
+                             .columns = b->request->symmetric ? NULL : &b->transposed,
+                             .budget = b->request->budget,
+                             .has_alternative = has_alternative};
     for (int32_t row = 0; row < rows; row++)
         FOR_EACH_ENTRY (entry, matrix, row)
             matrix->value[entry] =
                 b->matching.row_scale[row] * matrix->value[entry] * b->matching.column_scale[matrix->column[entry]];
     TRY(rearrange(b, b->matching.row_of, NULL));
-    TRY(ALLOCATE(b->error, b->order, rows));
-    TRY(ALLOCATE(b->error, b->place, rows));
-    TRY(ordering_by_degree(b->error, matrix, &b->transposed, b->order, triangle));
+    TRY(ordering_by_degree(b->error, matrix, &b->transposed, b->order, &request.triangle));
     for (int32_t k = 0; k < rows; k++)
         b->place[b->order[k]] = k;
-    return rearrange(b, b->order, b->place);
+    TRY(rearrange(b, b->order, b->place));
+    return factors_create(b->error, &request, &b->factors);
+}
+
+/* Undoes factorise(). */
+static Status restore_matrix(Builder *b) {
+    Csr *matrix = b->matrix;
+    factors_destroy(&b->factors);
+    for (int32_t k = 0; k < matrix->rows; k++)
+        b->place[b->matching.row_of[b->order[k]]] = k;
+    TRY(rearrange(b, b->place, b->order));
+    for (int32_t row = 0; row < matrix->rows; row++)
+        FOR_EACH_ENTRY (entry, matrix, row)
+            matrix->value[entry] =
+                matrix->value[entry] / b->matching.column_scale[matrix->column[entry]] / b->matching.row_scale[row];
+    return LAMINA_OK;
+}
+
+/* The matching can turn a chain of constraints into a recurrence that grows at each link. A quasi-definite matrix, in
+ * which that is common, has factors in any order of its own diagonal. */
+static Status match_and_factorise(Builder *b) {
+    TRY(ALLOCATE(b->error, b->order, b->matrix->rows));
+    TRY(ALLOCATE(b->error, b->place, b->matrix->rows));
+    if (!b->request->symmetric) {
+        TRY(matching_create(b->error, b->matrix, &b->matching));
+        TRY(factorise(b, leaves_full_diagonal(b->matrix, &b->matching)));
+        if (!b->factors.unstable)
+            return LAMINA_OK;
+        TRY(restore_matrix(b));
+        matching_destroy(&b->matching);
+    }
+    TRY(matching_create_symmetric(b->error, b->matrix, b->request->symmetric ? b->request->sign : 1, &b->matching));
+    return factorise(b, false);
 }
 
 /* With n rows, the forward solve fills slots [n, 2n) and the backward one, from the last row up, [2n, 3n). Those hold
@@ -84,11 +129,8 @@ static void write_tasks(const Builder *b, Substitution *list) {
 
 static Status build(Builder *b, Substitution *list, InverseSummary *summary) {
     const bool symmetric = b->request->symmetric;
-    FactorRequest request = {
-        .rows = b->matrix, .columns = symmetric ? NULL : &b->transposed, .budget = b->request->budget};
-    TRY(prepare_matrix(b, &request.triangle));
+    TRY(match_and_factorise(b));
     Factors *factors = &b->factors;
-    TRY(factors_create(b->error, &request, factors));
     csr_destroy(b->matrix);
     csr_destroy(&b->transposed);
     TRY(csr_transpose(b->error, symmetric ? &factors->upper : &factors->lower_transposed, &b->lower));
