@@ -9,8 +9,7 @@ static bool is_usable(MPI_Comm comm) {
     MPI_Finalized(&ended);
     if (!started || ended || comm == MPI_COMM_NULL)
         return false;
-    MPI_Comm_test_inter(comm, &joins_groups);
-    return !joins_groups;
+    return MPI_Comm_test_inter(comm, &joins_groups) == MPI_SUCCESS && !joins_groups;
 }
 
 lamina_status lamina_context_create(MPI_Comm comm, lamina_log_function log, void *user, lamina_context **context) {
@@ -18,7 +17,7 @@ lamina_status lamina_context_create(MPI_Comm comm, lamina_log_function log, void
     if (!is_usable(comm))
         return LAMINA_BAD_INPUT;
     Job job;
-    job_create(&job, comm, log, user);
+    TRY(job_create(&job, comm, log, user));
     lamina_context *made = NULL;
     const Status status = job_agree(&job, context != NULL ? ALLOCATE(&job.error, made, 1) : LAMINA_BAD_INPUT);
     if (status == LAMINA_OK) {

@@ -6,9 +6,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void job_create(Job *job, MPI_Comm comm, lamina_log_function log, void *log_user) {
+Status job_create(Job *job, MPI_Comm comm, lamina_log_function log, void *log_user) {
     *job = (Job){.log = log, .log_user = log_user};
-    MPI_Comm_dup(comm, &job->comm);
+    if (MPI_Comm_dup(comm, &job->comm) != MPI_SUCCESS)
+        return FAIL(&job->error, LAMINA_UNAVAILABLE, "MPI cannot make another communicator");
+    MPI_Comm_set_errhandler(job->comm, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_rank(job->comm, &job->rank);
     MPI_Comm_size(job->comm, &job->ranks);
     MPI_Comm_split_type(job->comm, MPI_COMM_TYPE_SHARED, job->rank, MPI_INFO_NULL, &job->node);
@@ -18,6 +20,7 @@ void job_create(Job *job, MPI_Comm comm, lamina_log_function log, void *log_user
     char hint[LAMINA_MESSAGE_SIZE];
     job->threads = threads_choose(job->node, hint, sizeof hint);
     job_log_any(job, LAMINA_LOG_HINT, hint);
+    return LAMINA_OK;
 }
 
 void job_destroy(Job *job) {

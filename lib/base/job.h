@@ -33,8 +33,9 @@ typedef enum MessageTag {
     TAG_MULTIGRID
 } MessageTag;
 
-/* Collective. `log` may be NULL. */
-void job_create(Job *job, MPI_Comm comm, lamina_log_function log, void *log_user);
+/* Collective. `log` may be NULL. An error of MPI on the job's communicators, and on those made from them, ends the
+ * program whatever handler `comm` has, so their calls need no check. A failure leaves nothing to destroy. */
+Status job_create(Job *job, MPI_Comm comm, lamina_log_function log, void *log_user);
 void job_destroy(Job *job);
 
 /* Collective: the status of the lowest rank that failed, whose message every rank then holds. */
