@@ -59,7 +59,7 @@ static PetscErrorCode set_from_options(PC pc, OptionItems PetscOptionsObject) {
     int changed = !lamina_config_equal(before, plugin->settings.config);
     lamina_config_destroy(before);
     PetscCall(read);
-    MPI_Allreduce(MPI_IN_PLACE, &changed, 1, MPI_INT, MPI_LOR, PetscObjectComm((PetscObject)pc));
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &changed, 1, MPI_INT, MPI_LOR, PetscObjectComm((PetscObject)pc)));
     if (changed) {
         PetscCall(reset(pc));
         pc->setupcalled = PETSC_FALSE;
@@ -114,12 +114,13 @@ static PetscErrorCode end_solve(PC pc, KSP ksp, Vec b, Vec x) {
     return goal_choose(NULL, &plugin->settings, &plugin->goal);
 }
 
-/* What rounding leaves of a residual outside the range of a singular matrix, no solve could remove. */
+/* What rounding leaves of a residual outside the range of a singular matrix, no solve could remove. As in
+ * KSPSolve(), the null spaces are the operator's. */
 static PetscErrorCode copy_input(PC pc, const System *system, Vec in) {
     Plugin *plugin = pc->data;
     MatNullSpace of_matrix = NULL, of_transpose = NULL;
-    PetscCall(MatGetNullSpace(pc->pmat, &of_matrix));
-    PetscCall(MatGetTransposeNullSpace(pc->pmat, &of_transpose));
+    PetscCall(MatGetNullSpace(pc->mat, &of_matrix));
+    PetscCall(MatGetTransposeNullSpace(pc->mat, &of_transpose));
     MatNullSpace outside =
         system == &plugin->transposed || (system->is_symmetric && of_transpose == NULL) ? of_matrix : of_transpose;
     if (plugin->input == NULL)

@@ -25,10 +25,11 @@ static bool patterns_equal(const Pattern *one, const Pattern *other) {
            memcmp(one->columns, other->columns, (size_t)one->offsets[one->rows] * sizeof *one->columns) == 0;
 }
 
-static bool holds_on_all(PC pc, bool holds) {
-    int all = holds;
-    MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_LAND, PetscObjectComm((PetscObject)pc));
-    return all;
+static PetscErrorCode hold_on_all(PC pc, bool *holds) {
+    int all = *holds;
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_LAND, PetscObjectComm((PetscObject)pc)));
+    *holds = all;
+    return 0;
 }
 
 PetscErrorCode system_clear(System *system) {
@@ -39,18 +40,48 @@ PetscErrorCode system_clear(System *system) {
     return 0;
 }
 
-/* Other formats may give half a row, or none. Converting a matrix-free one would take a multiplication for each column.
- */
+/* MatConvert() looks for a converter of the type's own, and then for its rows. Without either it takes a product for
+ * each column, as it always does for a shell. */
+static PetscErrorCode has_entries(Mat mat, PetscBool *has) {
+    static const char *const targets[] = {MATAIJ, MATSEQAIJ, MATMPIAIJ};
+    PetscBool is_view = PETSC_TRUE, is_shell = PETSC_FALSE;
+    while (is_view) {
+        PetscCall(PetscObjectTypeCompare((PetscObject)mat, MATTRANSPOSEVIRTUAL, &is_view));
+        if (is_view)
+            PetscCall(MatTransposeGetMat(mat, &mat));
+    }
+    MatType type = NULL;
+    PetscCall(MatGetType(mat, &type));
+    PetscCall(MatHasOperation(mat, MATOP_GET_ROW, has));
+    for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(targets) && !*has; k++) {
+        char name[256];
+        void (*converter)(void) = NULL;
+        PetscCall(PetscSNPrintf(name, sizeof name, "MatConvert_%s_%s_C", type, targets[k]));
+        PetscCall(PetscObjectQueryFunction((PetscObject)mat, name, &converter));
+        *has = converter != NULL ? PETSC_TRUE : PETSC_FALSE;
+    }
+    PetscCall(PetscObjectTypeCompareAny((PetscObject)mat, &is_shell, MATSHELL, MATCOMPOSITE, ""));
+    *has = is_shell ? PETSC_FALSE : *has;
+    return 0;
+}
+
+/* Other formats may give half a row, or none. */
 static PetscErrorCode convert(PC pc, Mat mat, Mat *converted) {
     MPI_Comm comm = PetscObjectComm((PetscObject)pc);
     PetscInt rows = 0, columns = 0;
-    PetscBool has_rows = PETSC_FALSE, is_free = PETSC_FALSE;
+    PetscBool has_rows = PETSC_FALSE, is_stored = PETSC_FALSE;
+    MatType type = NULL;
     PetscCall(MatGetLocalSize(mat, &rows, &columns));
-    PetscCheck(holds_on_all(pc, rows == columns), comm, PETSC_ERR_ARG_SIZ,
+    bool is_square = rows == columns;
+    PetscCall(hold_on_all(pc, &is_square));
+    PetscCheck(is_square, comm, PETSC_ERR_ARG_SIZ,
                "Lamina needs a square matrix, of which each rank owns as many columns as rows");
-    PetscCall(PetscObjectTypeCompareAny((PetscObject)mat, &is_free, MATSHELL, MATMFFD, MATSCHURCOMPLEMENT, ""));
-    PetscCheck(!is_free, comm, PETSC_ERR_SUP,
-               "Lamina needs the entries; give KSPSetOperators() an assembled matrix as its second");
+    PetscCall(MatGetType(mat, &type));
+    PetscCall(has_entries(mat, &is_stored));
+    PetscCheck(is_stored, comm, PETSC_ERR_SUP,
+               "Lamina needs the entries, which this matrix of type %s does not store; give KSPSetOperators() an "
+               "assembled matrix as its second",
+               type);
     PetscCall(
         PetscObjectBaseTypeCompareAny((PetscObject)mat, &has_rows, MATSEQAIJ, MATMPIAIJ, MATSEQBAIJ, MATMPIBAIJ, ""));
     return has_rows ? 0 : MatConvert(mat, MATAIJ, MAT_INITIAL_MATRIX, converted);
@@ -143,9 +174,12 @@ static PetscErrorCode take(PC pc, lamina_context *context, Mat mat, Reading *rea
     PetscCall(MatGetBlockSize(mat, &reading->pattern.block_size));
     PetscCall(find_modes(mat, &modes));
     reading->pattern.modes = modes.count;
-    if (!holds_on_all(pc, is_finite))
+    PetscCall(hold_on_all(pc, &is_finite));
+    if (!is_finite)
         return 0;
-    if (holds_on_all(pc, system->matrix != NULL && patterns_equal(&system->pattern, &reading->pattern))) {
+    bool keeps_pattern = system->matrix != NULL && patterns_equal(&system->pattern, &reading->pattern);
+    PetscCall(hold_on_all(pc, &keeps_pattern));
+    if (keeps_pattern) {
         CALL_LAMINA(pc, context, lamina_matrix_set_values(system->matrix, reading->values));
         system->updates++;
     } else {

@@ -1,6 +1,7 @@
 /* An ordinary PETSc program, which knows nothing of Lamina. It solves on a square grid, once for each letter of -steps,
  * and prints PETSc's own verdict and residual. The letters say what changes first: nothing (.), the values (v), the
- * pattern (p), or one value to NaN (n). Or once, b is infinite (i) or inconsistent (c), or A is transposed (T). */
+ * pattern (p), or one value to NaN (n). Or once, b is infinite (i) or inconsistent (c, or o if PETSc knows the null
+ * space), or A is transposed (T). */
 #include <petscksp.h>
 
 #include <string.h>
@@ -14,6 +15,9 @@ typedef struct Problem {
     PetscBool floats; /* no boundary is held, so constants are null vectors */
     PetscBool modes;  /* give near-null vectors */
     PetscBool lumped; /* precondition with another matrix */
+    PetscBool copied; /* or with a copy, which has no null space attached */
+    PetscBool summed; /* or with a MATCOMPOSITE */
+    PetscBool nested; /* or with a MATNEST */
 } Problem;
 
 static PetscErrorCode assemble(const Problem *problem, PetscInt reach, PetscReal shift, Mat a) {
@@ -50,6 +54,20 @@ static PetscErrorCode create_matrix(const Problem *problem, const char *prefix, 
     if (is_half)
         PetscCall(MatSetOption(*a, MAT_IGNORE_LOWER_TRIANGULAR, PETSC_TRUE));
     return assemble(problem, 1, problem->shift, *a);
+}
+
+/* The matrix to precondition with. */
+static PetscErrorCode create_second(const Problem *problem, Mat a, Mat *p) {
+    if (problem->summed)
+        return MatCreateComposite(PETSC_COMM_WORLD, 1, &a, p);
+    if (problem->nested)
+        return MatCreateNest(PETSC_COMM_WORLD, 1, NULL, 1, NULL, &a, p);
+    if (!problem->lumped && !problem->copied) {
+        *p = a;
+        return PetscObjectReference((PetscObject)a);
+    }
+    PetscCall(MatDuplicate(a, MAT_COPY_VALUES, p));
+    return problem->lumped ? MatShift(*p, 0.1) : 0;
 }
 
 static PetscErrorCode attach_spaces(const Problem *problem, Mat a, Vec scratch) {
@@ -93,6 +111,9 @@ static PetscErrorCode read_problem(const char *prefix, Problem *problem, char *s
     PetscCall(PetscOptionsGetBool(NULL, prefix, "-floats", &problem->floats, NULL));
     PetscCall(PetscOptionsGetBool(NULL, prefix, "-modes", &problem->modes, NULL));
     PetscCall(PetscOptionsGetBool(NULL, prefix, "-lumped", &problem->lumped, NULL));
+    PetscCall(PetscOptionsGetBool(NULL, prefix, "-copied", &problem->copied, NULL));
+    PetscCall(PetscOptionsGetBool(NULL, prefix, "-summed", &problem->summed, NULL));
+    PetscCall(PetscOptionsGetBool(NULL, prefix, "-nested", &problem->nested, NULL));
     return PetscOptionsGetString(NULL, prefix, "-steps", steps, size, NULL);
 }
 
@@ -104,8 +125,7 @@ static PetscErrorCode run(const char *prefix) {
     KSP ksp = NULL;
     PetscCall(read_problem(prefix, &problem, steps, sizeof steps));
     PetscCall(create_matrix(&problem, prefix, &a));
-    PetscCall(MatDuplicate(a, MAT_COPY_VALUES, &p));
-    PetscCall(MatShift(p, 0.1));
+    PetscCall(create_second(&problem, a, &p));
     PetscCall(MatCreateVecs(a, &x, &b));
     PetscCall(VecDuplicate(x, &mode));
     PetscCall(attach_spaces(&problem, a, mode));
@@ -114,7 +134,7 @@ static PetscErrorCode run(const char *prefix) {
     PetscCall(VecZeroEntries(x));
     PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
     PetscCall(KSPSetOptionsPrefix(ksp, prefix));
-    PetscCall(KSPSetOperators(ksp, a, problem.lumped ? p : a));
+    PetscCall(KSPSetOperators(ksp, a, p));
     PetscCall(KSPSetFromOptions(ksp));
     PetscInt reach = 1;
     for (const char *step = steps; *step != '\0'; step++) {
@@ -127,6 +147,8 @@ static PetscErrorCode run(const char *prefix) {
             PetscCall(MatSetNullSpace(a, NULL));
             PetscCall(VecShift(mode, *step == 'i' ? INFINITY : 1));
         }
+        if (*step == 'o')
+            PetscCall(VecShift(mode, 1e-5));
         PetscCall(solve(ksp, a, mode, x, *step == 'T', prefix != NULL ? prefix : ""));
     }
     PetscCall(KSPDestroy(&ksp));

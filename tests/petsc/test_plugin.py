@@ -28,6 +28,8 @@ CASES = {
     "lagged_lu": "-pc_type redundant " + TIGHT + "-ksp_reuse_preconditioner -steps .v",
     "loose": LAMINA + TIGHT + "-pc_lamina_rtol 0.1",
     "floats": LAMINA + TIGHT + "-ksp_type cg -floats",
+    "copied": ALONE + "-floats -copied -steps o",
+    "nested": ALONE + "-nested",
     "flexible": LAMINA + TIGHT + "-ksp_type fgmres -pc_lamina_max_iterations 3",
     "floor": LAMINA + "-ksp_rtol 1e-16",
     "absolute": LAMINA + "-ksp_rtol 0 -ksp_atol 1e-8",
@@ -131,6 +133,15 @@ class PluginTest(unittest.TestCase):
         for name in ["recovers", "cg_recovers", "hopeless"]:
             self.assertRegex(self.solves[name].pop(1)[0], "^DIVERGED_(PC_FAILED|NANORINF)", name)
             self.check(name, 1e-10, 2)
+
+    def test_the_null_space_is_the_operators(self):
+        self.check("copied", 1e-4)  # what is left is the part of b outside the range
+
+    def test_a_matrix_without_entries_is_an_error(self):
+        self.check("nested", 1e-8)
+        run = launch([*LAMINA.split(), "-summed"])
+        self.assertNotEqual(run.returncode, 0)
+        self.assertIn("Lamina needs the entries, which this matrix of type composite", run.stderr)
 
     def test_a_bad_setting_is_an_error(self):
         run = launch([*LAMINA.split(), "-pc_lamina_method", "absent"])
