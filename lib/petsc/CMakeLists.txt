@@ -42,7 +42,7 @@ add_dependencies(lamina lamina_petsc)
 
 check_symbol_exists(PETSC_HAVE_MUMPS petscconf.h LAMINA_PETSC_HAS_MUMPS)
 if(LAMINA_PETSC_HAS_MUMPS)
-  target_sources(lamina_petsc PRIVATE direct.c)
+  target_sources(lamina_petsc PRIVATE direct.c ordering.c)
 else()
   message(STATUS "PETSc lacks MUMPS: building without the direct solver")
 endif()

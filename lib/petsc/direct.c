@@ -2,30 +2,24 @@
  *
  * Over several ranks MUMPS adds contributions in the order that they arrive, so its last bits change from run to run.
  * A system too small to gain from them is therefore factorised on rank 0 alone. */
+#include "petsc/ordering.h"
 #include "petsc/session.h"
-
-#include "base/text.h"
 
 typedef enum Control { /* ICNTL */
                        MATCHING = 6,
-                       ORDERING = 7,
                        ROOT_WITHOUT_SCALAPACK = 13,
                        SPARE_PERCENT = 14,
                        DETECT_NULL_PIVOTS = 24,
 } Control;
 
-enum { NULL_PIVOT_THRESHOLD = 3 }; /* CNTL */
-
-/* Scotch, which MUMPS might choose by itself, gives another order on each run. */
-#ifdef PETSC_HAVE_METIS
-enum { BY_DEGREE = 6, BY_DISSECTION = 5 }; /* QAMD, METIS */
-#else
-enum { BY_DEGREE = 6, BY_DISSECTION = 4 }; /* QAMD, PORD */
-#endif
+enum { PIVOTING_THRESHOLD = 1, NULL_PIVOT_THRESHOLD = 3 }; /* CNTL */
 
 enum { AS_MUMPS_CHOOSES = 7, STRUCTURALLY_SINGULAR = -6 };
 
-static const double NULL_PIVOT = 1e-12; /* of the scaled matrix's norm; rounding leaves a true zero near 1e-13 */
+/* In the matrix as MUMPS has scaled it, with entries of at most about 1. Rounding leaves a true zero near 1e-13. */
+static const double NULL_PIVOT[] = {[NULL_PIVOTS_SMALL] = 2e-12, [NULL_PIVOTS_ZERO] = 1e-100};
+/* A pivot's least share of its column. Small pivots that are kept must not drown in the growth of the factors. */
+static const double PIVOTING[] = {[NULL_PIVOTS_SMALL] = 0.01, [NULL_PIVOTS_ZERO] = 0.5};
 static const double SMALL_ENTRIES = 2e6, SMALL_OPERATIONS = 3e10;
 
 /* The same on every rank, but for `megabytes`. */
@@ -90,26 +84,17 @@ static PetscErrorCode leave_distributed(ExternalSession *session) {
     return PetscObjectReference((PetscObject)session->matrix);
 }
 
-/* As an option, since on one rank PETSc 3.18 overwrites an ordering that was set with MatMumpsSetIcntl(). */
-static PetscErrorCode set_control(const ExternalSession *session, Control control, int value) {
-    char name[LAMINA_NAME_SIZE], text[LAMINA_NAME_SIZE];
-    text_format(name, sizeof name, "-mat_mumps_icntl_%d", control);
-    text_format(text, sizeof text, "%d", value);
-    return PetscOptionsSetValue(session->options, name, text);
-}
-
 /* Scaling and threshold pivoting are on by default. */
 static PetscErrorCode order(ExternalSession *session, const Analysis *analysis, bool matches) {
     Mat matrix = session->factored;
     const MatFactorType type = session->symmetric ? MAT_FACTOR_CHOLESKY : MAT_FACTOR_LU;
     PetscCall(MatGetFactor(matrix, MATSOLVERMUMPS, type, &session->factor));
     Mat factor = session->factor;
-    PetscCall(set_control(session, MATCHING, matches ? AS_MUMPS_CHOOSES : 0));
-    PetscCall(set_control(session, ORDERING, analysis->dissects ? BY_DISSECTION : BY_DEGREE));
-    PetscCall(set_control(session, SPARE_PERCENT, analysis->spare_percent));
-    PetscCall(set_control(session, DETECT_NULL_PIVOTS, 1));
-    PetscCall(MatMumpsSetCntl(factor, NULL_PIVOT_THRESHOLD, NULL_PIVOT));
-    PetscCall(set_control(session, ROOT_WITHOUT_SCALAPACK, 1)); /* which would not detect them */
+    PetscCall(session_set_mumps_control(session, MATCHING, matches ? AS_MUMPS_CHOOSES : 0));
+    PetscCall(ordering_set(session, analysis->thorough));
+    PetscCall(session_set_mumps_control(session, SPARE_PERCENT, analysis->spare_percent));
+    PetscCall(session_set_mumps_control(session, DETECT_NULL_PIVOTS, 1));
+    PetscCall(session_set_mumps_control(session, ROOT_WITHOUT_SCALAPACK, 1)); /* which would not detect them */
     MatFactorInfo info;
     PetscCall(MatFactorInfoInitialize(&info));
     return session->symmetric ? MatCholeskyFactorSymbolic(factor, matrix, NULL, &info)
@@ -130,6 +115,8 @@ static PetscErrorCode run_analysis(ExternalSession *session, const Analysis *ana
 
 static PetscErrorCode plan(ExternalSession *session, const Analysis *analysis, ExternalCost *cost) {
     const bool first = session->factored == NULL && session->to_first == NULL;
+    if (first && !session->symmetric) /* MUMPS's own few sweeps leave rows of very different sizes unequal */
+        PetscCall(matrix_scale_rows(session));
     if (first)
         PetscCall(session->job->ranks > 1 && (double)session->entries <= SMALL_ENTRIES ? gather(session)
                                                                                        : leave_distributed(session));
@@ -157,12 +144,16 @@ static Status analyse(ExternalSession *session, const Analysis *analysis, Extern
     return IN_SESSION(session, plan(session, analysis, cost));
 }
 
-static PetscErrorCode eliminate(ExternalSession *session, bool *cramped, int64_t *null_pivots) {
+static PetscErrorCode eliminate(ExternalSession *session, NullPivots dropped, bool *cramped, int64_t *null_pivots) {
     MatFactorInfo info;
     PetscCall(MatFactorInfoInitialize(&info));
-    if (session->factor != NULL)
+    if (session->factor != NULL) {
+        PetscCall(MatMumpsSetCntl(session->factor, PIVOTING_THRESHOLD, PIVOTING[dropped]));
+        /* A negative threshold is absolute. A positive one is relative to a norm that one dense row makes huge. */
+        PetscCall(MatMumpsSetCntl(session->factor, NULL_PIVOT_THRESHOLD, -NULL_PIVOT[dropped]));
         PetscCall(session->symmetric ? MatCholeskyFactorNumeric(session->factor, session->factored, &info)
                                      : MatLUFactorNumeric(session->factor, session->factored, &info));
+    }
     Reports reports;
     PetscCall(read_reports(session, &reports));
     *cramped = is_cramped(reports.outcome);
@@ -170,13 +161,13 @@ static PetscErrorCode eliminate(ExternalSession *session, bool *cramped, int64_t
     return *cramped ? 0 : check_outcome(&reports);
 }
 
-static Status factorise(ExternalSession *session, bool *cramped, int64_t *null_pivots) {
+static Status factorise(ExternalSession *session, NullPivots dropped, bool *cramped, int64_t *null_pivots) {
     /* Since 5.7, MUMPS factorises only with as many threads as it was analysed with. */
     int outdated = session->threads != wanted_threads(session);
     MPI_Allreduce(MPI_IN_PLACE, &outdated, 1, MPI_INT, MPI_LOR, session->comm);
     if (outdated)
         TRY(analyse(session, &session->analysis, &(ExternalCost){0}));
-    return IN_SESSION(session, eliminate(session, cramped, null_pivots));
+    return IN_SESSION(session, eliminate(session, dropped, cramped, null_pivots));
 }
 
 static PetscErrorCode move(const ExternalSession *session, Vec from, Vec to, ScatterMode direction) {

@@ -9,7 +9,7 @@
 
 #include "portable/scalars.h"
 
-enum { EXTERNAL_MODULE_VERSION = 3 };
+enum { EXTERNAL_MODULE_VERSION = 4 };
 
 typedef struct ExternalCost {
     double operations;
@@ -31,15 +31,18 @@ typedef struct ExternalTask {
 typedef struct ExternalSession ExternalSession;
 
 typedef struct Analysis {
-    bool dissects;         /* orders by nested dissection, which takes longer than by minimum degree */
+    bool thorough;         /* orders by nested dissection or minimum fill, which take longer than minimum degree */
     int32_t spare_percent; /* work space beyond what would do if no pivot were delayed */
 } Analysis;
+
+/* The pivots that count as null, and are dropped: those that may be a rounded zero, or only those that are zero. */
+typedef enum NullPivots { NULL_PIVOTS_SMALL, NULL_PIVOTS_ZERO } NullPivots;
 
 typedef struct DirectSteps {
     /* Orders the matrix and plans its factorisation, in place of any earlier plan. */
     Status (*analyse)(ExternalSession *session, const Analysis *analysis, ExternalCost *cost);
     /* Running out of work space is no failure: it sets `cramped`, and a new analysis must follow. */
-    Status (*factorise)(ExternalSession *session, bool *cramped, int64_t *null_pivots);
+    Status (*factorise)(ExternalSession *session, NullPivots dropped, bool *cramped, int64_t *null_pivots);
     Status (*solve)(ExternalSession *session, const double *r, double *d, const ExternalTask *task, Stop *stop);
 } DirectSteps;
 

@@ -13,7 +13,8 @@ static struct {
     MPI_Comm callers_world;
 } process;
 
-/* PETSc's world is this rank alone, so that it starts whichever ranks are in the job. Objects name their own. */
+/* PETSc's world is this rank alone, so that it starts whichever ranks are in the job. Objects name their own.
+ * PETSc changes the error handler of its world, which belongs to the calling program. */
 static PetscErrorCode start_petsc(void) {
     static char *words[] = {"lamina", "-skip_petscrc", "-no_signal_handler", NULL};
     int count = (int)COUNT_OF(words) - 1;
@@ -22,7 +23,11 @@ static PetscErrorCode start_petsc(void) {
     PETSC_COMM_WORLD = MPI_COMM_SELF;
     PetscErrorCode (*const print)(const char[], ...) = PetscErrorPrintf;
     PetscErrorPrintf = PetscErrorPrintfNone;
+    MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+    MPI_Comm_get_errhandler(MPI_COMM_SELF, &handler);
     const PetscErrorCode code = PetscInitialize(&count, &arguments, NULL, NULL);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
+    MPI_Errhandler_free(&handler);
     PetscErrorPrintf = print;
     process.started_here = code == 0;
     return code;
@@ -56,6 +61,7 @@ static PetscErrorCode destroy_objects(ExternalSession *session) {
     (void)VecDestroy(&session->whole_r);
     (void)VecDestroy(&session->whole_d);
     (void)MatDestroy(&session->matrix);
+    (void)VecDestroy(&session->row_scale);
     (void)VecDestroy(&session->r);
     (void)VecDestroy(&session->d);
     (void)VecDestroy(&session->residual);
@@ -87,6 +93,14 @@ void session_enter(ExternalSession *session) {
     session->callers_threads = threads_exchange((ThreadCounts){session->threads, session->threads});
     (void)PetscPushErrorHandler(keep_cause, session);
     (void)PetscOptionsPush(session->options);
+}
+
+/* As an option, since on one rank PETSc 3.18 overwrites an ordering that was set with MatMumpsSetIcntl(). */
+PetscErrorCode session_set_mumps_control(const ExternalSession *session, int control, int value) {
+    char name[LAMINA_NAME_SIZE], text[LAMINA_NAME_SIZE];
+    text_format(name, sizeof name, "-mat_mumps_icntl_%d", control);
+    text_format(text, sizeof text, "%d", value);
+    return PetscOptionsSetValue(session->options, name, text);
 }
 
 static Status explain(const ExternalSession *session, PetscErrorCode code) {

@@ -26,7 +26,9 @@ struct ExternalSession {
 
     Mat matrix;
     int64_t entries;
+    int64_t longest_line; /* no row or column has more entries */
     bool symmetric;
+    Vec row_scale; /* by which `matrix` and then each r have been multiplied, or NULL */
     Vec r, d, residual;
 
     /* The direct solver. With `to_first`, only rank 0 has the two matrices and anything in the two vectors. */
@@ -51,7 +53,13 @@ void session_close(ExternalSession *session);
 void session_enter(ExternalSession *session);
 Status session_leave(ExternalSession *session, PetscErrorCode code);
 
+/* ICNTL(control), for the analyses that follow. */
+PetscErrorCode session_set_mumps_control(const ExternalSession *session, int control, int value);
+
 Status matrix_copy(ExternalSession *session, const DistMatrix *matrix, bool symmetric);
+
+/* Brings the largest magnitude in each row near 1, by a power of two. */
+PetscErrorCode matrix_scale_rows(ExternalSession *session);
 
 /* Turns session->r into session->d. */
 typedef PetscErrorCode (*Solve)(ExternalSession *session, const ExternalTask *task, Stop *stop);

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/module.h"
 #include "base/text.h"
+#include "solver/singularity.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -19,7 +20,7 @@ struct External {
     ExternalSession *session;
     bool direct;
     bool used;
-    int64_t entries;
+    const DistMatrix *matrix;
     Analysis analysis;
     ExternalCost cost;
     char name[LAMINA_NAME_SIZE];
@@ -120,10 +121,8 @@ Status external_create(Job *job, const DistMatrix *matrix, bool symmetric, const
         free(created);
         return status;
     }
-    *created = (External){.job = job,
-                          .direct = options == NULL,
-                          .entries = matrix->entries,
-                          .analysis.spare_percent = FIRST_SPARE_PERCENT};
+    *created = (External){
+        .job = job, .direct = options == NULL, .matrix = matrix, .analysis.spare_percent = FIRST_SPARE_PERCENT};
     MPI_Comm_dup(job->comm, &created->comm);
     status = set_up(created, matrix, symmetric, options);
     if (status == LAMINA_OK)
@@ -150,33 +149,33 @@ const char *external_name(const External *external) {
     return external->name;
 }
 
-/* Nested dissection takes about as long as this many operations for each entry. On a large mesh it then saves most of
+/* A thorough ordering takes about as long as this many operations for each entry. On a large mesh it then saves many of
  * them, and on other graphs it may double them. */
-static Status try_dissection(External *external) {
+static Status try_thorough_ordering(External *external) {
     const double by_degree = external->cost.operations;
-    if (external->analysis.dissects || by_degree < 5e4 * (double)external->entries)
+    if (external->analysis.thorough || by_degree < 5e4 * (double)external->matrix->entries)
         return LAMINA_OK;
-    external->analysis.dissects = true;
+    external->analysis.thorough = true;
     TRY(analyse(external));
-    external->analysis.dissects = external->cost.operations < by_degree;
-    return external->analysis.dissects ? LAMINA_OK : analyse(external);
+    job_log(external->job, LAMINA_LOG_DETAIL,
+            "operations to factorise: %.1e by minimum degree, %.1e by a thorough ordering", by_degree,
+            external->cost.operations);
+    external->analysis.thorough = external->cost.operations < by_degree;
+    return external->analysis.thorough ? LAMINA_OK : analyse(external);
+}
+
+static Status check_headroom(const External *external) {
+    return headroom_check(external->job, external->cost.bytes, "the factorisation");
 }
 
 /* The analysis cannot foresee the pivots that stability will delay, nor the fill that they bring. */
-static Status factorise(External *external) {
+static Status eliminate(External *external, NullPivots dropped, int64_t *null_pivots) {
     Job *job = external->job;
-    TRY(try_dissection(external));
     for (;;) {
         bool cramped = false;
-        int64_t null_pivots = 0;
-        TRY(headroom_check(job, external->cost.bytes, "the factorisation"));
-        TRY(agree(job, external->module->direct->factorise(external->session, &cramped, &null_pivots)));
-        if (!cramped) {
-            if (null_pivots > 0)
-                job_log(job, LAMINA_LOG_INFO, "the matrix is singular to working precision; null pivots: %s",
-                        text_count(null_pivots).text);
+        TRY(agree(job, external->module->direct->factorise(external->session, dropped, &cramped, null_pivots)));
+        if (!cramped)
             return LAMINA_OK;
-        }
         if (external->analysis.spare_percent > MOST_SPARE_PERCENT)
             return FAIL(&job->error, LAMINA_UNAVAILABLE,
                         "MUMPS finds no work space large enough for its pivoting; try another method");
@@ -184,7 +183,39 @@ static Status factorise(External *external) {
         job_log(job, LAMINA_LOG_DETAIL, "MUMPS asks for more work space; again with %" PRId32 "%% to spare",
                 external->analysis.spare_percent);
         TRY(analyse(external));
+        TRY(check_headroom(external));
     }
+}
+
+static Status solve_by_factors(void *user, const double *r, double *d, bool *finite) {
+    External *external = user;
+    Stop stop = STOP_NONE;
+    TRY(agree(external->job, external->module->direct->solve(external->session, r, d, &(ExternalTask){0}, &stop)));
+    *finite = stop != STOP_NOT_FINITE;
+    return LAMINA_OK;
+}
+
+/* Dropping its small pivots keeps a singular system's x small, and ruins the factors of a nonsingular one. So where
+ * there are any, the factors that keep them are tried. */
+static Status factorise(External *external) {
+    int64_t null_pivots = 0;
+    TRY(try_thorough_ordering(external));
+    TRY(check_headroom(external));
+    TRY(eliminate(external, NULL_PIVOTS_SMALL, &null_pivots));
+    if (null_pivots == 0)
+        return LAMINA_OK;
+    const int64_t small_pivots = null_pivots;
+    TRY(eliminate(external, NULL_PIVOTS_ZERO, &null_pivots));
+    bool singular = null_pivots > 0;
+    if (!singular)
+        TRY(singularity_test(external->job, external->matrix, solve_by_factors, external, &singular));
+    if (!singular)
+        return LAMINA_OK;
+    if (null_pivots != small_pivots)
+        TRY(eliminate(external, NULL_PIVOTS_SMALL, &null_pivots));
+    job_log(external->job, LAMINA_LOG_INFO, "the matrix is singular to working precision; null pivots: %s",
+            text_count(null_pivots).text);
+    return LAMINA_OK;
 }
 
 /* PETSc reads some options only when it solves. */

@@ -11,7 +11,7 @@ typedef struct External External;
 bool external_is_installed(Job *job);
 
 /* Copies a square matrix. With `options` NULL it is for the direct solver, of which this runs only the analysis; else
- * this sets up PETSc's solver. `*external` is NULL after a failure. */
+ * this sets up PETSc's solver. `matrix` must last as long as `*external`, which is NULL after a failure. */
 Status external_create(Job *job, const DistMatrix *matrix, bool symmetric, const char *options, External **external);
 /* Accepts NULL. */
 void external_destroy(External *external);

@@ -7,12 +7,11 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse as sp
 
-from program import PROGRAM, ROUNDING, ProgramTest
+from program import HAS_PETSC, PROGRAM, ROUNDING, ProgramTest
 from systems import draw, grid_laplacian, path_laplacian
 
 WITHOUT_PETSC = {"LAMINA_MODULE_PATH": "/nonexistent"}
 MOCK = {"LAMINA_MODULE_PATH": str(Path(PROGRAM).parents[1] / "tests" / "mock-modules")}
-HAS_PETSC = (Path(PROGRAM).parents[1] / "lib" / "liblamina_petsc.so").exists()
 
 
 def scrambled(rows):

@@ -13,6 +13,14 @@ static System *solved(const Job *job, const char *options) {
     return system;
 }
 
+static bool has_handler(MPI_Comm comm, MPI_Errhandler expected) {
+    MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+    MPI_Comm_get_errhandler(comm, &handler);
+    const bool same = handler == expected;
+    MPI_Errhandler_free(&handler);
+    return same;
+}
+
 static void the_process_is_left_as_it_was(void **state) {
     static const char unwanted[] = "-pc_type absent\n";
     fixture_write(*state, ".petscrc", unwanted, sizeof unwanted - 1, PACK_NONE);
@@ -28,7 +36,10 @@ static void the_process_is_left_as_it_was(void **state) {
     assert_int_equal(sigaction(SIGTERM, NULL, &during), 0);
     assert_true(during.sa_handler == before.sa_handler);
     assert_int_equal(omp_get_max_threads(), 5);
+    assert_true(has_handler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL));
     system_destroy(system);
+    assert_true(has_handler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL));
+    assert_true(has_handler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL));
     assert_false(PetscInitializeCalled);
     assert_true(PETSC_COMM_WORLD == MPI_COMM_NULL);
 }
@@ -38,7 +49,10 @@ static void jobs_on_some_of_the_ranks_do_not_meet(void **state) {
     MPI_Comm part = MPI_COMM_NULL;
     MPI_Comm_split(world->comm, world->rank == 0, world->rank, &part);
     Job job;
-    job_create(&job, part, NULL, NULL);
+    MPI_Comm_set_errhandler(part, MPI_ERRORS_RETURN);
+    assert_ok(&job, job_create(&job, part, NULL, NULL));
+    assert_true(has_handler(job.comm, MPI_ERRORS_ARE_FATAL) && has_handler(job.node, MPI_ERRORS_ARE_FATAL));
+    assert_true(has_handler(part, MPI_ERRORS_RETURN));
     System *own = solved(&job, world->rank == 0 ? NULL : "-pc_type sor");
     System *shared = solved(world, NULL);
     system_destroy(own);

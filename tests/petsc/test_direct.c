@@ -96,6 +96,36 @@ static void singular_systems_get_a_solution_or_a_finite_answer(void **state) {
     }
 }
 
+/* The condition number is 1e15. */
+static double barely_held(int64_t from, int64_t to, int neighbours) {
+    return from == to ? neighbours + 8e-15 : -1;
+}
+
+static double with_penalty(int64_t from, int64_t to, int neighbours) {
+    return from == to && from < SIDE ? 1e30 : neumann(from, to, neighbours);
+}
+
+static double with_unequal_rows(int64_t from, int64_t to, int neighbours) {
+    return pow(1e15, sample_number(3, from)) * (from == to ? neighbours + (from < SIDE) : -1);
+}
+
+static void small_pivots_of_nonsingular_systems_are_kept(void **state) {
+    const Weight weights[] = {barely_held, with_penalty, with_unequal_rows};
+    for (size_t i = 0; i < COUNT_OF(weights); i++) {
+        System *system = grid(*state, weights[i]);
+        const Layout *rows = &system->matrix.rows;
+        for (int32_t row = 0; row < rows->count; row++)
+            system->x[row] = 1;
+        host_multiply(&system->host, system->x, system->b);
+        assert_ok(&system->job, system_start(system, NULL));
+        (void)system_solve(system, 0, 1);
+        assert_false(system_logged(system, "singular"));
+        for (int32_t row = 0; row < rows->count; row++)
+            assert_true(fabs(system->x[row] - 1) < (weights[i] == barely_held ? 0.2 : 1e-9));
+        system_destroy(system);
+    }
+}
+
 /* The analysis counts on the diagonal, which is too small for a pivot. */
 static double hollow(int64_t from, int64_t to, int neighbours) {
     (void)neighbours;
@@ -147,6 +177,7 @@ int main(void) {
         cmocka_unit_test(each_kind_is_solved_to_the_same_bits_twice),
         cmocka_unit_test(a_large_factorisation_is_shared_and_reordered),
         cmocka_unit_test(singular_systems_get_a_solution_or_a_finite_answer),
+        cmocka_unit_test(small_pivots_of_nonsingular_systems_are_kept),
         cmocka_unit_test(mumps_gets_more_work_space_when_it_asks),
         cmocka_unit_test(a_right_hand_side_that_is_not_finite_gives_zero),
         cmocka_unit_test(one_rank_short_of_memory_is_a_message_for_all),
