@@ -37,15 +37,21 @@ static PetscErrorCode take_tolerances(KSP ksp, Goal *goal) {
     PetscCall(KSPGetOptionsPrefix(ksp, &prefix));
     PetscCall(PetscOptionsGetReal(options, prefix, "-ksp_rtol", &rtol, &is_set));
     PetscCall(PetscOptionsGetReal(options, prefix, "-ksp_atol", &atol, NULL));
-    *goal = (Goal){.aim = is_set || rtol != petsc_default_rtol ? rtol : goal->aim,
-                   .need = rtol,
-                   .hope = INFINITY,
-                   .atol = fmax(goal->atol, atol)};
+    goal->need = rtol;
+    goal->atol = fmax(goal->atol, atol);
+    if (is_set || rtol != petsc_default_rtol) {
+        goal->aim = rtol;
+        goal->takes_floor = false;
+    }
     return 0;
 }
 
 PetscErrorCode goal_choose(KSP ksp, const Settings *settings, Goal *goal) {
-    *goal = (Goal){.aim = settings->rtol, .need = settings->rtol, .hope = INFINITY, .atol = settings->atol};
+    *goal = (Goal){.aim = settings->has_rtol ? settings->rtol : LAMINA_RTOL_AUTO,
+                   .need = settings->rtol,
+                   .hope = INFINITY,
+                   .atol = settings->atol,
+                   .takes_floor = !settings->has_rtol};
     if (ksp == NULL)
         return 0;
     PetscReal rtol = 0;

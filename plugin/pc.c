@@ -164,7 +164,7 @@ static PetscErrorCode solve(PC pc, const System *system, PetscReal norm, Vec out
                              ? fmin(goal->aim * plugin->first.norm / norm, 1e-2)
                              : 0;
     CALL_LAMINA(pc, plugin->context,
-                lamina_solver_set_tolerances(system->solver, fmax(goal->aim, eased), goal->atol,
+                lamina_solver_set_tolerances(system->solver, eased > 0 ? fmax(goal->aim, eased) : goal->aim, goal->atol,
                                              plugin->settings.max_iterations));
     const PetscScalar *b = NULL;
     PetscScalar *x = NULL;
@@ -177,16 +177,16 @@ static PetscErrorCode solve(PC pc, const System *system, PetscReal norm, Vec out
     PetscCall(VecRestoreArrayRead(plugin->input, &b));
     CALL_LAMINA(pc, plugin->context, status == LAMINA_NOT_CONVERGED ? LAMINA_OK : status);
     plugin->iterations += result.iterations;
-    /* The floor of a singular system is high too, since its x is huge. */
-    const bool is_at_floor = strcmp(result.stop, "rounding-floor") == 0 && result.residual < 1e-6;
+    const bool suffices = (result.residual <= goal->need && result.scaled_residual <= goal->need) ||
+                          (goal->takes_floor && result.working_precision);
     /* A flexible method would go on with a huge x, until its recurrence drifts below the tolerance. */
     const double first_norm = plugin->first.system != NULL ? plugin->first.norm : norm;
     const bool is_hopeless =
         strcmp(result.stop, "inconsistent") == 0 && result.residual * norm > goal->hope * first_norm;
-    if (status != LAMINA_OK &&
-        (is_hopeless || (!(result.residual <= goal->need) && !(goal->takes_floor && is_at_floor))))
+    if (status != LAMINA_OK && (is_hopeless || !suffices))
         *why = result.reason;
-    else if (status != LAMINA_OK && result.residual >= 1) /* a flexible method would take x = 0 for convergence */
+    else if (status != LAMINA_OK && result.residual >= 1 &&
+             !result.working_precision) /* a flexible method would take x = 0 for convergence */
         PetscCall(VecCopy(plugin->input, out));
     else if (result.iterations > 0)
         PetscCall(PetscSNPrintf(plugin->last, sizeof plugin->last,

@@ -54,7 +54,7 @@ PetscErrorCode system_clear(System *system);
 /* How well an application must solve. */
 typedef struct Goal {
     double aim;          /* the rtol that Lamina gets */
-    double need;         /* the relative residual above which the application has failed */
+    double need;         /* the relative residual, as it stands or by rows, above which the application has failed */
     double atol;         /* one that meets it has not */
     double hope;         /* the share of the outer b above which a part outside the range ends the solve */
     bool takes_floor;    /* nor has one that is as exact as rounding allows */

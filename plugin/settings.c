@@ -11,10 +11,14 @@ static PetscErrorCode check(lamina_status status, const char *source, const lami
     return 0;
 }
 
-static void note_tolerances(Settings *settings) {
-    const double before = settings->rtol;
+static PetscErrorCode note_tolerances(Settings *settings) {
+    lamina_config *by_default = lamina_config_copy(settings->config);
+    PetscCheck(by_default != NULL, PETSC_COMM_SELF, PETSC_ERR_MEM, "Lamina: out of memory");
+    (void)lamina_config_set(by_default, "rtol", "auto", NULL);
+    settings->has_rtol = !lamina_config_equal(by_default, settings->config);
+    lamina_config_destroy(by_default);
     lamina_config_tolerances(settings->config, &settings->rtol, &settings->atol, &settings->max_iterations);
-    settings->has_rtol = settings->has_rtol || settings->rtol != before;
+    return 0;
 }
 
 static PetscErrorCode read_environment(Settings *settings) {
@@ -25,10 +29,8 @@ static PetscErrorCode read_environment(Settings *settings) {
 PetscErrorCode settings_create(PC pc, Settings *settings) {
     *settings = (Settings){.config = lamina_config_create()};
     PetscCheck(settings->config != NULL, PetscObjectComm((PetscObject)pc), PETSC_ERR_MEM, "Lamina: out of memory");
-    lamina_config_tolerances(settings->config, &settings->rtol, &settings->atol, &settings->max_iterations);
     PetscCall(read_environment(settings));
-    note_tolerances(settings);
-    return 0;
+    return note_tolerances(settings);
 }
 
 static PetscErrorCode read_setting(OptionItems PetscOptionsObject, const lamina_setting_info *info,
@@ -47,7 +49,6 @@ static PetscErrorCode read_setting(OptionItems PetscOptionsObject, const lamina_
         return 0;
     const bool is_bare_switch = value[0] == '\0' && strstr(info->values, "true") != NULL;
     lamina_error error;
-    settings->has_rtol = settings->has_rtol || strcmp(info->key, "rtol") == 0;
     return check(lamina_config_set(settings->config, info->key, is_bare_switch ? "true" : value, &error), option,
                  &error);
 }
@@ -67,6 +68,5 @@ PetscErrorCode settings_read(PC pc, OptionItems PetscOptionsObject, lamina_conte
     lamina_setting_info info;
     for (size_t index = 0; lamina_setting_describe(index, &info); index++)
         PetscCall(read_setting(PetscOptionsObject, &info, settings));
-    note_tolerances(settings);
-    return 0;
+    return note_tolerances(settings);
 }

@@ -131,8 +131,10 @@ static Status equilibrate(Solver *solver) {
     solver->host = &scaled->host;
     solver->traits = traits_examine(solver->job, &scaled->matrix);
     solver->exponent = traits_exponent(&solver->traits);
+    const bool suited = solver->outlook.suits_multigrid; /* a dense row's small diagonal does not change that */
     if (scaled->column_divisors == NULL)
         solver->outlook = outlook_examine(solver->job, &scaled->matrix, &solver->traits);
+    solver->outlook.suits_multigrid |= suited;
     return LAMINA_OK;
 }
 

@@ -3,8 +3,8 @@
 #include "solver/singularity.h"
 
 #include "base/memory.h"
-#include "dist/host_operator.h"
-#include "dist/host_vector.h"
+#include "comm/host_vector.h"
+#include "sparse/host_operator.h"
 
 #include <float.h>
 #include <math.h>

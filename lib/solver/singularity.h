@@ -3,7 +3,7 @@
 #ifndef LAMINA_SOLVER_SINGULARITY_H
 #define LAMINA_SOLVER_SINGULARITY_H
 
-#include "dist/matrix.h"
+#include "sparse/matrix.h"
 
 /* Collective: d from A d = r, by factors that have dropped no pivot. `*finite` is false if it overflowed. */
 typedef Status FactorSolve(void *user, const double *r, double *d, bool *finite);

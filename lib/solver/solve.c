@@ -258,7 +258,7 @@ Status solver_solve(Solver *solver, SolveColumn *columns, int32_t count, lamina_
         refinement_destroy(&batch.refinement);
     }
     result->resumed = checkpoint.resumed;
-    result->checkpointed = checkpoint.stop != STOP_NONE && checkpoint.is_current;
+    result->checkpointed = checkpoint.stop != STOP_NONE && checkpoint.is_current && solver->reason[0] != '\0';
     checkpoint_destroy(&checkpoint);
     free(solver->history.values);
     solver->history = kept;

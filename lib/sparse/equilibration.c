@@ -25,23 +25,24 @@ static Status copy_scaled(HostOperator *a, Equilibration *scaled) {
     return LAMINA_OK;
 }
 
-/* An identity or penalty row, which all but fixes its unknown. The two parts of a complex one lie side by side. */
-static bool is_isolated(const DistMatrix *matrix, int32_t row, double largest) {
+/* The divisor of a row that is unlike those of a mesh, or else 0. An identity or penalty row all but fixes its unknown,
+ * and a dense one far outweighs its largest magnitude. The two parts of a complex unknown lie side by side. */
+static double outlier_divisor(const DistMatrix *matrix, int32_t row, double largest) {
     const Csr *csr = &matrix->local;
     const int32_t side = dist_matrix_entry_side(matrix);
     double others = 0;
     FOR_EACH_ENTRY (entry, csr, row)
         others += csr->column[entry] / side != row / side ? fabs(csr->value[entry]) : 0;
-    return tolerable_spread * others <= largest;
+    return tolerable_spread * others <= largest ? largest : others > tolerable_spread * largest ? others : 0;
 }
 
-/* Where the isolated rows alone are out of scale, the others keep the weights that their discretisation gave them,
+/* Where the outliers alone are out of scale, the other rows keep the weights that their discretisation gave them,
  * which multigrid's Galerkin product relies on. */
 Status equilibrate_rows(HostOperator *a, const RowScales *scales, Equilibration *scaled) {
     Job *job = a->job;
     const int32_t rows = a->matrix->rows.count;
     *scaled = (Equilibration){0};
-    if (scales->spread <= tolerable_spread)
+    if (scales->largest == NULL || fmax(scales->spread, scales->norm) <= tolerable_spread)
         return LAMINA_OK;
     TRY(job_agree(job, ALLOCATE(&job->error, scaled->row_divisors, rows)));
     double *divisors = scaled->row_divisors;
@@ -49,10 +50,9 @@ Status equilibrate_rows(HostOperator *a, const RowScales *scales, Equilibration 
     double least = INFINITY;
 #pragma omp parallel for schedule(dynamic, 4096) reduction(max : most) reduction(min : least) num_threads(job->threads)
     for (int32_t row = 0; row < rows; row++) {
-        const bool isolated = is_isolated(a->matrix, row, scales->largest[row]);
-        divisors[row] = isolated ? scales->largest[row] : 0;
-        most = isolated ? most : fmax(most, scales->largest[row]);
-        least = isolated ? least : fmin(least, scales->largest[row]);
+        divisors[row] = outlier_divisor(a->matrix, row, scales->largest[row]);
+        most = divisors[row] > 0 ? most : fmax(most, scales->largest[row]);
+        least = divisors[row] > 0 ? least : fmin(least, scales->largest[row]);
     }
     most = job_max_real(job, most);
     least = -job_max_real(job, -least);
@@ -60,7 +60,7 @@ Status equilibrate_rows(HostOperator *a, const RowScales *scales, Equilibration 
     const double typical = sqrt(most) * sqrt(least);
 #pragma omp parallel for num_threads(job->threads)
     for (int32_t row = 0; row < rows; row++)
-        divisors[row] = keeps_weights && divisors[row] == 0 ? typical : scales->largest[row];
+        divisors[row] = divisors[row] > 0 ? divisors[row] : keeps_weights ? typical : scales->largest[row];
     return copy_scaled(a, scaled);
 }
 

@@ -36,13 +36,9 @@ def environment(extra=None):
     return inherited | QUIET_LAUNCHER | {"TERM": "xterm", "NO_COLOR": ""} | (extra or {})
 
 
-def has_module(name):
-    return (Path(PROGRAM).parents[1] / "lib" / f"liblamina_{name}.so").exists()
-
-
 def skip_without_module(backend, has_driver, package):
     """Ends the script with the status that CTest shows as skipped."""
-    built = has_module(backend)
+    built = (Path(PROGRAM).parents[1] / "lib" / f"liblamina_{backend}.so").exists()
     if not (built and has_driver):
         print(f"skipped: install {package}" if built else f"skipped: the {backend} module is not built")
         sys.exit(77)

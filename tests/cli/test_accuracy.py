@@ -8,11 +8,11 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.linalg import spsolve
 
-from program import CHECKPOINT, ProgramTest, has_module
+from program import CHECKPOINT, HAS_PETSC, ProgramTest
 from systems import draw, grid_laplacian, path_laplacian
 
 NO_MODULES = {"LAMINA_MODULE_PATH": "/nonexistent"}
-HAS_DIRECT = has_module("petsc")
+
 
 
 def error(x, truth):
@@ -55,7 +55,7 @@ class Scaling(Accuracy):
         trees = [("auto", "auto"), ("cg", "none"), ("cg", "jacobi"), ("cg", "amg"), ("cg", "chebyshev"), ("cg", "ilu")]
         trees += [("pipecg", "jacobi"), ("block-cg", "jacobi"), ("minres", "jacobi"), ("bicgstab", "none")]
         trees += [("gmres", "jacobi"), ("gmres", "amg"), ("gmres", "ilu"), ("lsqr", "auto")]
-        trees += [("direct", "auto"), ("petsc", "auto")] * HAS_DIRECT
+        trees += [("direct", "auto"), ("petsc", "auto")] * HAS_PETSC
         for (method, pc), ranks in zip(trees, itertools.cycle([1, 3])):
             with self.subTest(method=method, pc=pc):
                 _, x, report = self.solve(*system, "--method", method, "--pc", pc, ranks=ranks)
@@ -136,7 +136,7 @@ class RoundingFloor(Accuracy):
     def test_a_beam_is_solved_to_working_precision(self):
         second, b = path_laplacian(800).tocsc(), np.full(800, 0.1)
         truth = spsolve(second, spsolve(second, b))
-        for flags, ranks in [([], 1), ([], 3), (["--reorder", "always"], 3), *[(["--method", "direct"], 1)] * HAS_DIRECT]:
+        for flags, ranks in [([], 1), ([], 3), (["--reorder", "always"], 3), *[(["--method", "direct"], 1)] * HAS_PETSC]:
             with self.subTest(flags=flags, ranks=ranks):
                 x, report = self.at_floor(second @ second, b, *flags, ranks=ranks)
                 self.assertLess(error(x, truth), 1e-8)
@@ -155,10 +155,10 @@ class RoundingFloor(Accuracy):
         self.assertIn("raise --rtol", report["reason"])
 
     def test_a_dense_row_is_not_taken_for_a_singular_matrix(self):
-        a = grid_laplacian(150, ends=1.0).tolil()
+        a = grid_laplacian(200).tolil()
         a[0] = 1
-        b = np.r_[1e9, draw(150 * 150 - 1)]
-        for flags in [[], *[["--method", "direct"]] * HAS_DIRECT]:
+        b = np.full(200 * 200, 0.1)
+        for flags in [[], *[["--method", "direct"]] * HAS_PETSC]:
             done, x, report = self.solve(*self.system(a, b), *flags)
             self.assertNotIn("singular", done.stdout + done.stderr)
             self.assertLess(error(x, spsolve(a.tocsc(), b)), 1e-6)
@@ -190,7 +190,7 @@ class LeastSquares(Accuracy):
             a, b = self.weighted(seed, decades)
             truth = exact_least_squares(a, b)
             with self.subTest(seed=seed, decades=decades):
-                self.right_or_refused(a, b, truth, 1e-8, must_solve=HAS_DIRECT, ranks=ranks)
+                self.right_or_refused(a, b, truth, 1e-8, must_solve=HAS_PETSC, ranks=ranks)
                 self.right_or_refused(a, b, truth, 1e-8, "--method", "lsqr", must_solve=decades == 3)
                 self.right_or_refused(a, b, truth, 1e-8, "--rtol", 1e-8, must_solve=False, env=NO_MODULES)
 
@@ -202,15 +202,15 @@ class LeastSquares(Accuracy):
                 b = a @ np.ones(degree + 1) + noise * draw(60)
                 truth = exact_least_squares(a, b)
                 limit = max(1e-8, 100 * error(np.linalg.lstsq(a, b, rcond=None)[0], truth))
-                self.right_or_refused(a, b, truth, limit, must_solve=HAS_DIRECT, ranks=ranks)
+                self.right_or_refused(a, b, truth, limit, must_solve=HAS_PETSC, ranks=ranks)
                 self.right_or_refused(a, b, truth, limit, "--method", "lsqr", must_solve=False)
 
     def test_every_row_of_a_wide_system_is_met_by_the_shortest_x(self):
         a, b = draw(6, 15), draw(6)
         weights = 10.0 ** np.arange(-10, 14, 4)
         truth = np.linalg.lstsq(a, b, rcond=None)[0]
-        for flags, ranks in [([], 1), *[(["--method", "direct"], 3)] * HAS_DIRECT]:
-            self.right_or_refused(weights[:, None] * a, weights * b, truth, 1e-8, *flags, must_solve=HAS_DIRECT, ranks=ranks)
+        for flags, ranks in [([], 1), *[(["--method", "direct"], 3)] * HAS_PETSC]:
+            self.right_or_refused(weights[:, None] * a, weights * b, truth, 1e-8, *flags, must_solve=HAS_PETSC, ranks=ranks)
 
 
 if __name__ == "__main__":

@@ -100,7 +100,8 @@ class Auto(ProgramTest):
             "-b",
             self.save("b.mtx", [1, -2, 1]),
         ]
-        self.assertIn("orthogonal", self.solve(*system, status=1)[0].stderr)
+        self.assertIn("orthogonal", self.solve(*system, "--rtol", 1e-8, status=1)[0].stderr)
+        self.assertLess(abs(self.solve(*system)[1]).max(), 1e-13)
         self.solve(*system, "--atol", 1e-12)
 
     def test_an_inconsistent_nonsymmetric_system_gets_its_least_squares_solution(self):

@@ -12,6 +12,7 @@ typedef struct Problem {
     PetscInt side;
     PetscReal drift;  /* makes it nonsymmetric */
     PetscReal shift;  /* of the diagonal */
+    PetscReal units;  /* of the equations; unless 0, the first row of the grid is held by identity rows */
     PetscBool floats; /* no boundary is held, so constants are null vectors */
     PetscBool modes;  /* give near-null vectors */
     PetscBool lumped; /* precondition with another matrix */
@@ -26,11 +27,13 @@ static PetscErrorCode assemble(const Problem *problem, PetscInt reach, PetscReal
     PetscCall(MatGetOwnershipRange(a, &first, &end));
     PetscCall(MatZeroEntries(a));
     for (PetscInt row = first; row < end; row++) {
-        PetscScalar diagonal = shift;
-        for (int k = 0; k < 6; k++) {
+        const PetscBool is_held = problem->units != 0 && row < side;
+        PetscScalar diagonal = is_held ? 1 : shift;
+        for (int k = 0; k < 6 && !is_held; k++) {
             const PetscInt i = row % side + steps[k][0], j = row / side + steps[k][1];
             const PetscBool inside = i >= 0 && i < side && j >= 0 && j < side;
-            const PetscScalar link = 1 + problem->drift * (PetscReal)steps[k][1];
+            const PetscScalar link =
+                (problem->units != 0 ? problem->units : 1) * (1 + problem->drift * (PetscReal)steps[k][1]);
             diagonal += inside || !problem->floats ? link : 0;
             if (inside)
                 PetscCall(MatSetValue(a, row, j * side + i, -link, ADD_VALUES));
@@ -104,10 +107,18 @@ static PetscErrorCode solve(KSP ksp, Mat a, Vec b, Vec x, PetscBool transposed, 
     return VecDestroy(&r);
 }
 
+static PetscErrorCode print_error(Vec x, Vec drawn, const char *prefix) {
+    PetscReal error = 0;
+    PetscCall(VecAXPY(drawn, -1, x));
+    PetscCall(VecNorm(drawn, NORM_INFINITY, &error));
+    return PetscPrintf(PETSC_COMM_WORLD, "%s error %e\n", prefix, (double)error);
+}
+
 static PetscErrorCode read_problem(const char *prefix, Problem *problem, char *steps, size_t size) {
     PetscCall(PetscOptionsGetInt(NULL, prefix, "-side", &problem->side, NULL));
     PetscCall(PetscOptionsGetReal(NULL, prefix, "-drift", &problem->drift, NULL));
     PetscCall(PetscOptionsGetReal(NULL, prefix, "-shift", &problem->shift, NULL));
+    PetscCall(PetscOptionsGetReal(NULL, prefix, "-units", &problem->units, NULL));
     PetscCall(PetscOptionsGetBool(NULL, prefix, "-floats", &problem->floats, NULL));
     PetscCall(PetscOptionsGetBool(NULL, prefix, "-modes", &problem->modes, NULL));
     PetscCall(PetscOptionsGetBool(NULL, prefix, "-lumped", &problem->lumped, NULL));
@@ -121,7 +132,7 @@ static PetscErrorCode run(const char *prefix) {
     Problem problem = {.side = 16};
     char steps[16] = ".";
     Mat a = NULL, p = NULL;
-    Vec b = NULL, x = NULL, mode = NULL;
+    Vec b = NULL, x = NULL, mode = NULL, drawn = NULL;
     KSP ksp = NULL;
     PetscCall(read_problem(prefix, &problem, steps, sizeof steps));
     PetscCall(create_matrix(&problem, prefix, &a));
@@ -130,7 +141,9 @@ static PetscErrorCode run(const char *prefix) {
     PetscCall(VecDuplicate(x, &mode));
     PetscCall(attach_spaces(&problem, a, mode));
     PetscCall(VecSetRandom(x, NULL));
-    PetscCall(problem.floats ? MatMult(a, x, b) : VecCopy(x, b));
+    PetscCall(problem.floats || problem.units != 0 ? MatMult(a, x, b) : VecCopy(x, b));
+    PetscCall(VecDuplicate(x, &drawn));
+    PetscCall(VecCopy(x, drawn));
     PetscCall(VecZeroEntries(x));
     PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
     PetscCall(KSPSetOptionsPrefix(ksp, prefix));
@@ -151,6 +164,9 @@ static PetscErrorCode run(const char *prefix) {
             PetscCall(VecShift(mode, 1e-5));
         PetscCall(solve(ksp, a, mode, x, *step == 'T', prefix != NULL ? prefix : ""));
     }
+    if (problem.units != 0)
+        PetscCall(print_error(x, drawn, prefix));
+    PetscCall(VecDestroy(&drawn));
     PetscCall(KSPDestroy(&ksp));
     PetscCall(MatDestroy(&a));
     PetscCall(MatDestroy(&p));

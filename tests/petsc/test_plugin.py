@@ -47,6 +47,10 @@ CASES = {
     "recovers": LAMINA + TIGHT + "-steps .i.",
     "cg_recovers": LAMINA + TIGHT + "-ksp_type cg -steps .i.",
     "hopeless": LAMINA + TIGHT + "-ksp_type gcr -floats -steps .c.",
+    "si": LAMINA + "-units 8.85e-12",
+    "si_alone": ALONE + "-units 8.85e-12",
+    "high_floor": ALONE + "-floats -shift 3e-12 -steps c",
+    "high_floor_named": ALONE + "-floats -shift 3e-12 -steps c -ksp_rtol 1e-9",
     "limit": ALONE + "-pc_lamina_max_iterations 2",
     "outer_limit": LAMINA + "-pc_lamina_max_iterations 2",
 }
@@ -68,6 +72,7 @@ class PluginTest(unittest.TestCase):
         assert run.stderr == "", run.stderr
         cls.solves = {name: [] for name in CASES}
         cls.views = {}
+        cls.errors = dict(re.findall(r"^(\w+)_ error (\S+)$", run.stdout, re.M))
         pattern = r"(.*?)^(\w+)_ solve (\w+) (\d+) (\S+)$"
         for view, name, reason, iterations, residual in re.findall(pattern, run.stdout, re.S | re.M):
             cls.solves[name].append((reason, int(iterations), float(residual)))
@@ -123,6 +128,15 @@ class PluginTest(unittest.TestCase):
     def test_laminas_own_petsc_module_runs_beside_it(self):
         self.check("module", 1e-8, 2)
         self.assertIn("last solve: petsc with", self.views["module"])
+
+    def test_identity_rows_do_not_hide_equations_in_si_units(self):
+        self.assertLess(float(self.errors["si"]), 1e-3)
+        self.assertLess(float(self.errors["si_alone"]), 1e-5)
+
+    def test_the_rounding_floor_is_no_failure_unless_a_tolerance_was_named(self):
+        self.check("high_floor", 1e-3)
+        self.assertGreater(self.solves["high_floor"][0][2], 1e-5)
+        self.assertEqual(self.solves["high_floor_named"][0][0], FAILED)
 
     def test_a_miss_is_a_failure(self):
         for name in ["limit", "outer_limit"]:

@@ -44,7 +44,7 @@ static void every_default_passes_its_own_check(void **state) {
         assert_defaults(&config);
     }
     const Config config = config_defaults();
-    assert_true(config.rtol == 1e-8 && config.atol == 0 && config.restart == 50 && config.tile_size == 256);
+    assert_true(config.rtol == RTOL_AUTO && config.atol == 0 && config.restart == 50 && config.tile_size == 256);
     assert_true(config.backend == BACKEND_AUTO && config.device_ordinal.count == 0);
 }
 
@@ -146,7 +146,7 @@ static void variables_apply_all_or_none(void **state) {
 
     unsetenv("LAMINA_TILESIZE");
     assert_int_equal(config_read_environment(&config, &error), LAMINA_OK);
-    assert_true(!config.kernel_optimizations.graphs && config.rtol == 1e-8);
+    assert_true(!config.kernel_optimizations.graphs && config.rtol == RTOL_AUTO);
 }
 
 static void json_nests_and_keeps_every_digit(void **state) {

@@ -82,8 +82,8 @@ static int64_t solve_columns(Rig *rig, const char *settings) {
         Rig one = *rig;
         one.b = values + 2 * (int64_t)c * rows->count;
         one.x = columns[c].x;
-        assert_true(columns[c].solved);
-        assert_true(c == 2 ? columns[c].residual == 0 : rig_residual(&one) <= 1e-8);
+        assert_true(columns[c].check.solved);
+        assert_true(c == 2 ? columns[c].residual.plain == 0 : rig_residual(&one) <= 1e-8);
     }
     free(values);
     return rig->result.iterations;

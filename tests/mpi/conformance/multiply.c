@@ -85,7 +85,7 @@ static void multiply(const Rig *rig, int32_t flags) {
     operator_apply(&rig->solver->a, space, product);
 }
 
-static void check_product(const Rig *rig, const Reference *reference, int32_t flags) {
+static void assert_product(const Rig *rig, const Reference *reference, int32_t flags) {
     const Workspace *space = &rig->solver->space;
     multiply(rig, flags);
     rig_read(rig, reference->y, workspace_vector(space, Y), space->shape.length);
@@ -156,8 +156,8 @@ static void check_products(Rig *rig, const char *settings) {
     const int32_t large = rig->solver->device.properties.software ? LARGE_IN_SOFTWARE : LARGE_SAMPLE;
     const int32_t step = job_max(rig->job, rig->rows.count > large) != 0 ? 5 : 1;
     for (int32_t flags = 0; flags < FLAG_SETS; flags += step)
-        check_product(rig, &reference, flags);
-    check_product(rig, &reference, FLAG_SMOOTH);
+        assert_product(rig, &reference, flags);
+    assert_product(rig, &reference, FLAG_SMOOTH);
     const bool small = job_max(rig->job, rig->rows.count) <= 2000;
     check_columns(rig, &reference, small ? 18 : 3, 0);
     check_columns(rig, &reference, 2, FLAG_RESIDUAL);
