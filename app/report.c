@@ -80,7 +80,8 @@ void report_result(Session *session, bool solved, const lamina_result *result) {
                              TEXT(result, preconditioner), COUNT(result, iterations), NUMBER(result, residual),
                              NUMBER(result, backward_error)));
     const lamina_matrix_info *info = lamina_matrix_describe(session->matrix);
-    report_number(session, "scaled_residual", info->rows == info->columns ? result->scaled_residual : NAN);
+    report_number(session, "scaled_residual",
+                  info->rows == info->columns ? lamina_solver_accuracy(session->solver)->scaled_residual : NAN);
     report_number(session, "misfit", result->misfit);
     report_text(session, "flags", result->flags);
     report_text(session, "residual_of", info->rows == info->columns ? "system" : "normal-equations");

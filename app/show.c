@@ -128,7 +128,8 @@ static void show_residuals(Terminal *terminal, const lamina_result *result) {
     }
 }
 
-void show_result(Terminal *terminal, const lamina_matrix_info *info, bool solved, const lamina_result *result) {
+void show_result(Terminal *terminal, const lamina_matrix_info *info, bool solved, const lamina_result *result,
+                 const lamina_accuracy *accuracy) {
     const Line work = format_line("%s of %s", format_counted(result->iterations, "iteration").text,
                                   format_method(result->method, 0, result->preconditioner).text);
     if (solved)
@@ -136,14 +137,14 @@ void show_result(Terminal *terminal, const lamina_matrix_info *info, bool solved
     else
         terminal_verdict(terminal, false, "stopped", "%s after %s",
                          result->checkpointed ? "checkpointed" : "not converged", work.text);
-    if (solved && result->working_precision)
+    if (solved && accuracy->working_precision)
         terminal_row(terminal, "", "solved to working precision: rounding x to doubles leaves this residual");
     terminal_row(terminal, "residual", "%.2e of %s%s, recomputed from A, b and x; backward error %.2e",
                  result->residual, info->rows == info->columns ? "||b||" : "||A^H b|| in the normal equations",
                  result->columns > 1 ? " at worst" : "", result->backward_error);
     if (info->rows == info->columns)
         terminal_row(terminal, "by rows", "%.2e, with each row divided by its largest magnitude",
-                     result->scaled_residual);
+                     accuracy->scaled_residual);
     else
         terminal_row(terminal, "misfit", "||b - A x|| is %.2e of ||b||", result->misfit);
     if (result->columns > 1)

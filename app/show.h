@@ -12,7 +12,8 @@ void show_placement(Terminal *terminal, const lamina_rank_info *ranks, int count
 /* The most memory that a rank held, where some rank streams. */
 void show_peaks(Terminal *terminal, const lamina_rank_info *ranks, int count);
 void show_rhs(Terminal *terminal, const char *origin, lamina_vector_shape shape);
-void show_result(Terminal *terminal, const lamina_matrix_info *info, bool solved, const lamina_result *result);
+void show_result(Terminal *terminal, const lamina_matrix_info *info, bool solved, const lamina_result *result,
+                 const lamina_accuracy *accuracy);
 void show_phases(Session *session);
 void show_assignment(Terminal *terminal, const lamina_rank_info *ranks, int count);
 

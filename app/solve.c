@@ -199,7 +199,7 @@ static lamina_status solve(Session *session) {
     if (result.resumed && options->given[FLAG_GUESS] != NULL)
         terminal_log(&session->terminal, LAMINA_LOG_WARNING,
                      "the guess was not used: the checkpoint's x took its place");
-    show_result(&session->terminal, info, solved, &result);
+    show_result(&session->terminal, info, solved, &result, lamina_solver_accuracy(session->solver));
     report_result(session, solved, &result);
     /* With more unknowns than equations, the x that made b is only one of many. */
     if (random_rhs && info->rows >= info->columns)

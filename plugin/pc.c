@@ -177,8 +177,9 @@ static PetscErrorCode solve(PC pc, const System *system, PetscReal norm, Vec out
     PetscCall(VecRestoreArrayRead(plugin->input, &b));
     CALL_LAMINA(pc, plugin->context, status == LAMINA_NOT_CONVERGED ? LAMINA_OK : status);
     plugin->iterations += result.iterations;
-    const bool suffices = (result.residual <= goal->need && result.scaled_residual <= goal->need) ||
-                          (goal->takes_floor && result.working_precision);
+    const lamina_accuracy *accuracy = lamina_solver_accuracy(system->solver);
+    const bool suffices = (result.residual <= goal->need && accuracy->scaled_residual <= goal->need) ||
+                          (goal->takes_floor && accuracy->working_precision);
     /* A flexible method would go on with a huge x, until its recurrence drifts below the tolerance. */
     const double first_norm = plugin->first.system != NULL ? plugin->first.norm : norm;
     const bool is_hopeless =
@@ -186,7 +187,7 @@ static PetscErrorCode solve(PC pc, const System *system, PetscReal norm, Vec out
     if (status != LAMINA_OK && (is_hopeless || !suffices))
         *why = result.reason;
     else if (status != LAMINA_OK && result.residual >= 1 &&
-             !result.working_precision) /* a flexible method would take x = 0 for convergence */
+             !accuracy->working_precision) /* a flexible method would take x = 0 for convergence */
         PetscCall(VecCopy(plugin->input, out));
     else if (result.iterations > 0)
         PetscCall(PetscSNPrintf(plugin->last, sizeof plugin->last,

@@ -43,6 +43,10 @@ const lamina_arrangement *lamina_solver_arrangement(const lamina_solver *solver)
     return solver != NULL ? &solver->arrangement : NULL;
 }
 
+const lamina_accuracy *lamina_solver_accuracy(const lamina_solver *solver) {
+    return solver != NULL ? &solver->accuracy : NULL;
+}
+
 void lamina_solver_on_progress(lamina_solver *solver, lamina_progress_function progress, void *user) {
     if (solver == NULL)
         return;

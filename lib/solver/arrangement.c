@@ -207,7 +207,7 @@ static Status check_as_given(Solver *solver, SolveColumn *columns, int32_t count
     row_scales_destroy(&scales);
     checker_destroy(&checker);
     TRY(status);
-    solver_summarize(columns, count, result);
+    solver_summarize(solver, columns, count, result);
     if (!overturned || solver->reason[0] != '\0')
         return LAMINA_OK;
     text_format(solver->reason, sizeof solver->reason,

@@ -74,11 +74,11 @@ static Status join_columns(Solver *solver, const DistVector *b, SolveColumn *out
             worst_outcome = outcome;
         }
     }
-    solver_summarize(outcomes, b->columns, result);
+    solver_summarize(solver, outcomes, b->columns, result);
     result->columns = b->columns;
     result->residuals = solver->residuals;
     if (unsolved == 0) {
-        result->stop = explain_stop_name(result->working_precision ? STOP_ROUNDING_FLOOR : STOP_CONVERGED);
+        result->stop = explain_stop_name(solver->accuracy.working_precision ? STOP_ROUNDING_FLOOR : STOP_CONVERGED);
         result->reason = "";
         result->checkpointed = false;
         return LAMINA_OK;

@@ -225,17 +225,17 @@ static Status choose_width(const Solver *solver, int32_t count, int32_t *width) 
     return LAMINA_OK;
 }
 
-void solver_summarize(const SolveColumn *columns, int32_t count, lamina_result *result) {
+void solver_summarize(Solver *solver, const SolveColumn *columns, int32_t count, lamina_result *result) {
     bool all_meet = true;
     bool all_near = true;
-    result->residual = result->scaled_residual = 0;
+    result->residual = solver->accuracy.scaled_residual = 0;
     for (const SolveColumn *column = columns; column < columns + count; column++) {
         result->residual = column->residual.plain <= result->residual ? result->residual : column->residual.plain;
-        result->scaled_residual = fmax(result->scaled_residual, column->residual.by_rows);
+        solver->accuracy.scaled_residual = fmax(solver->accuracy.scaled_residual, column->residual.by_rows);
         all_meet = all_meet && column->check.meets_target;
         all_near = all_near && (column->check.meets_target || column->check.settled);
     }
-    result->working_precision = all_near && !all_meet;
+    solver->accuracy.working_precision = all_near && !all_meet;
 }
 
 Status solver_solve(Solver *solver, SolveColumn *columns, int32_t count, lamina_result *result) {
@@ -263,7 +263,7 @@ Status solver_solve(Solver *solver, SolveColumn *columns, int32_t count, lamina_
     free(solver->history.values);
     solver->history = kept;
     TRY(status);
-    solver_summarize(columns, count, result);
+    solver_summarize(solver, columns, count, result);
     result->history = kept.values;
     result->history_length = kept.length;
     result->seconds = job_max_real(solver->job, clock_seconds() - start);

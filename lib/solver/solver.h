@@ -60,6 +60,7 @@ typedef struct lamina_solver {
     uint64_t checkpoint_system; /* the digest of the fingerprint of the last solve with a checkpoint */
     History history;            /* of the last solve, as are the rest */
     lamina_step steps[LAMINA_MOST_STEPS];
+    lamina_accuracy accuracy;
     double iterate_seconds;
     double residuals[LAMINA_MOST_COLUMNS];
     char reason[LAMINA_MESSAGE_SIZE];
@@ -107,8 +108,8 @@ typedef struct SolveColumn {
 
 /* `result` tells of the worst column. */
 Status solver_solve(Solver *solver, SolveColumn *columns, int32_t count, lamina_result *result);
-/* Local: the residuals of `result`, and whether it is one of working precision. */
-void solver_summarize(const SolveColumn *columns, int32_t count, lamina_result *result);
+/* Local: the residual of `result`, and the solver's `accuracy`. */
+void solver_summarize(Solver *solver, const SolveColumn *columns, int32_t count, lamina_result *result);
 Status solver_bench(Solver *solver, lamina_bench_result *result);
 
 #endif

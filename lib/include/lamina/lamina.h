@@ -97,6 +97,8 @@ void lamina_solver_on_progress(lamina_solver *solver, lamina_progress_function p
  * as it stands and with each row divided by its largest magnitude; docs/methods.md has the test.
  * `result` is filled for that and for LAMINA_NOT_CONVERGED, and may be NULL. */
 lamina_status lamina_solve(lamina_solver *solver, const double *b, double *x, lamina_result *result);
+/* Local. It lasts as long as the solver, and each solve rewrites it. */
+const lamina_accuracy *lamina_solver_accuracy(const lamina_solver *solver);
 /* y = A x on the solver's devices, and in their precision. */
 lamina_status lamina_multiply(lamina_solver *solver, const double *x, double *y);
 

@@ -212,11 +212,16 @@ typedef struct lamina_result {
     double target;                          /* the value in `history` that ends the solve */
     const lamina_step *steps;               /* of this run, in order, for the columns that `history` follows */
     int32_t step_count;
-    double scaled_residual; /* `residual` with each row divided by its largest magnitude; 0 for a rectangular A */
-    /* Each column that misses the tolerance is as near to it as double precision allows, and some does. Under the
-     * default tolerance that is LAMINA_OK. */
-    bool working_precision;
 } lamina_result;
+
+/* More of the last solve's outcome. */
+typedef struct lamina_accuracy {
+    double
+        scaled_residual; /* the result's `residual` with each row divided by its largest magnitude; 0 if rectangular */
+    /* Some right-hand side misses the tolerance, and each that does is as near to it as double precision allows. Under
+     * the default tolerance that is LAMINA_OK. */
+    bool working_precision;
+} lamina_accuracy;
 
 /* Median times, each of the slowest rank; bytes and rates are summed over the ranks. */
 typedef struct lamina_bench_result {
