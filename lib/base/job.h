@@ -30,7 +30,7 @@ typedef enum MessageTag {
     TAG_TEXT,
     TAG_OVERLAP,
     TAG_VECTOR,
-    TAG_MULTIGRID
+    TAG_SETUP
 } MessageTag;
 
 /* Collective. `log` may be NULL. */

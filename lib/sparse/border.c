@@ -90,7 +90,7 @@ static Rows download_rows(Engine *engine, Rows from, int32_t *list, int32_t coun
     return copy;
 }
 
-static void put_entry(const Parcel *parcel, int64_t index, int64_t row, const BlockMatrix *matrix, Rows rows,
+static void put_entry(const Parcel *parcel, int64_t index, int64_t row, const ParCsr *matrix, Rows rows,
                       int64_t entry) {
     const int32_t column = rows.column[entry], owned = matrix->columns->count;
     parcel->places[index] =
@@ -119,7 +119,7 @@ static Rows upload_rows(Engine *engine, const Parcel *parcel, const int64_t *row
     return rows;
 }
 
-static Parcel pack_wanted_rows(Engine *engine, const BlockMatrix *left, const BlockMatrix *right) {
+static Parcel pack_wanted_rows(Engine *engine, const ParCsr *left, const ParCsr *right) {
     const HaloPlan *plan = &left->plan;
     Rows rows = download_rows(engine, right->rows, left->send_index, plan->sends);
     Parcel parcel = parcel_for(engine, plan->targets, plan->target_count, rows);
@@ -135,8 +135,8 @@ static Parcel pack_wanted_rows(Engine *engine, const BlockMatrix *left, const Bl
     return parcel;
 }
 
-static int32_t *merge_ghosts(Engine *engine, const Parcel *incoming, const BlockMatrix *right, ColumnMap *map,
-                             BlockMatrix *product) {
+static int32_t *merge_ghosts(Engine *engine, const Parcel *incoming, const ParCsr *right, ColumnMap *map,
+                             ParCsr *product) {
     Error *error = &engine->job->error;
     int32_t *column = NEW_HOST_ARRAY(engine, column, right->ghosts);
     if (!engine_note(engine, column_map_create(error, right->columns, map)))
@@ -154,10 +154,10 @@ static int32_t *merge_ghosts(Engine *engine, const Parcel *incoming, const Block
     return uploaded;
 }
 
-Status border_fetch_rows(Engine *engine, BlockMatrix *left, const BlockMatrix *right, BlockMatrix *product,
-                         Rows *received, int32_t **ghost_column) {
+Status border_fetch_rows(Engine *engine, ParCsr *left, const ParCsr *right, ParCsr *product, Rows *received,
+                         int32_t **ghost_column) {
     product->columns = right->columns;
-    TRY(block_matrix_plan(engine, left));
+    TRY(par_csr_plan(engine, left));
     const Parcel outgoing = pack_wanted_rows(engine, left, right);
     Parcel incoming = parcel_for(engine, left->plan.sources, left->plan.source_count, right->rows);
     TRY(deliver(engine, &outgoing, &incoming));
@@ -170,7 +170,7 @@ Status border_fetch_rows(Engine *engine, BlockMatrix *left, const BlockMatrix *r
 }
 
 /* The rows that have a ghost column, and on the host their numbers. */
-static Rows download_boundary(Engine *engine, const BlockMatrix *matrix, int32_t **numbers) {
+static Rows download_boundary(Engine *engine, const ParCsr *matrix, int32_t **numbers) {
     const int32_t rows = matrix->ghosts > 0 ? matrix->rows.count : 0;
     RowChoice choice = {.from = matrix->rows, .owned_columns = matrix->columns->count};
     NEW_ARRAY(engine, choice.marks, (int64_t)rows + 1);
@@ -185,7 +185,7 @@ static Rows download_boundary(Engine *engine, const BlockMatrix *matrix, int32_t
     return boundary;
 }
 
-static Parcel pack_ghost_columns(Engine *engine, const BlockMatrix *matrix, int64_t first_row) {
+static Parcel pack_ghost_columns(Engine *engine, const ParCsr *matrix, int64_t first_row) {
     const HaloPlan *plan = &matrix->plan;
     const int32_t owned = matrix->columns->count;
     int32_t *numbers = NULL;
@@ -218,8 +218,8 @@ static Parcel pack_ghost_columns(Engine *engine, const BlockMatrix *matrix, int6
     return parcel;
 }
 
-Status border_return_columns(Engine *engine, BlockMatrix *matrix, BlockMatrix *transposed, Rows *received) {
-    TRY(block_matrix_plan(engine, matrix));
+Status border_return_columns(Engine *engine, ParCsr *matrix, ParCsr *transposed, Rows *received) {
+    TRY(par_csr_plan(engine, matrix));
     const Parcel outgoing = pack_ghost_columns(engine, matrix, transposed->columns->first);
     Parcel incoming = parcel_for(engine, matrix->plan.targets, matrix->plan.target_count, matrix->rows);
     TRY(deliver(engine, &outgoing, &incoming));

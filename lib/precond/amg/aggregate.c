@@ -5,18 +5,18 @@
 
 #include <string.h>
 
-static Status find_roots(Engine *engine, BlockMatrix *a, Coarsening *with) {
-    const int32_t nodes = a->rows.count, columns = block_matrix_columns(a);
+static Status find_roots(Engine *engine, ParCsr *a, Coarsening *with) {
+    const int32_t nodes = a->rows.count, columns = par_csr_columns(a);
     NEW_ARRAY(engine, with->heaviest, columns);
     NEW_ARRAY(engine, with->key, columns);
     NEW_ARRAY(engine, with->near, columns);
     engine_run(engine, SETUP(find_heaviest, nodes, *with));
-    TRY(block_matrix_share(engine, a, with->heaviest, sizeof *with->heaviest));
+    TRY(par_csr_share(engine, a, with->heaviest, sizeof *with->heaviest));
     engine_run(engine, SETUP(find_links, nodes, *with));
     for (int64_t open = 1; open > 0;) {
-        TRY(block_matrix_share(engine, a, with->key, sizeof *with->key));
+        TRY(par_csr_share(engine, a, with->key, sizeof *with->key));
         engine_run(engine, SETUP(spread_keys, nodes, *with));
-        TRY(block_matrix_share(engine, a, with->near, sizeof *with->near));
+        TRY(par_csr_share(engine, a, with->near, sizeof *with->near));
         open = job_sum(engine->job, (int64_t)engine_tally(engine, SETUP(decide_roots, nodes, *with)).sum);
     }
     engine_free(engine, with->heaviest);
@@ -25,13 +25,13 @@ static Status find_roots(Engine *engine, BlockMatrix *a, Coarsening *with) {
 }
 
 /* The roots' neighbours join first, then theirs, then the nodes that only depend on those. */
-static Status join_roots(Engine *engine, BlockMatrix *a, Coarsening *with) {
+static Status join_roots(Engine *engine, ParCsr *a, Coarsening *with) {
     enum { PASSES = 3 };
-    NEW_ARRAY(engine, with->aggregate, block_matrix_columns(a));
-    NEW_ARRAY(engine, with->joined, block_matrix_columns(a));
+    NEW_ARRAY(engine, with->aggregate, par_csr_columns(a));
+    NEW_ARRAY(engine, with->joined, par_csr_columns(a));
     engine_run(engine, SETUP(number_roots, a->rows.count, *with));
     for (int64_t pass = 0, left_out = 1; pass < PASSES && left_out > 0; pass++) {
-        TRY(block_matrix_share(engine, a, with->aggregate, sizeof *with->aggregate));
+        TRY(par_csr_share(engine, a, with->aggregate, sizeof *with->aggregate));
         with->only_mutual = pass == 0;
         left_out =
             job_sum(engine->job, (int64_t)engine_tally(engine, SETUP(join_aggregates, a->rows.count, *with)).sum);
@@ -40,7 +40,7 @@ static Status join_roots(Engine *engine, BlockMatrix *a, Coarsening *with) {
         with->aggregate = joined;
     }
     engine_free(engine, with->joined);
-    return block_matrix_share(engine, a, with->aggregate, sizeof *with->aggregate);
+    return par_csr_share(engine, a, with->aggregate, sizeof *with->aggregate);
 }
 
 /* The first of every so many ranks takes the aggregates of them all. Their numbers stay as they are. */
@@ -56,8 +56,8 @@ static void gather_ranks(const Job *job, AggregateRequest request, Layout *layou
 }
 
 /* A node's aggregate is that of one of the rank's roots or of one of its ghosts. */
-static void find_ghosts(Engine *engine, const BlockMatrix *a, const Coarsening *with, int64_t roots, ColumnMap *map,
-                        BlockMatrix *frame) {
+static void find_ghosts(Engine *engine, const ParCsr *a, const Coarsening *with, int64_t roots, ColumnMap *map,
+                        ParCsr *frame) {
     Error *error = &engine->job->error;
     if (!engine_works(engine))
         return;
@@ -73,21 +73,21 @@ static void find_ghosts(Engine *engine, const BlockMatrix *a, const Coarsening *
     engine_free(engine, of_ghosts);
 }
 
-static void localize(Engine *engine, const BlockMatrix *a, const int64_t *global, Aggregates *aggregates) {
-    const BlockMatrix *frame = &aggregates->frame;
+static void localize(Engine *engine, const ParCsr *a, const int64_t *global, Aggregates *aggregates) {
+    const ParCsr *frame = &aggregates->frame;
     const AggregateNumbers with = {global,
-                                   NEW_ARRAY(engine, aggregates->aggregate, block_matrix_columns(a)),
+                                   NEW_ARRAY(engine, aggregates->aggregate, par_csr_columns(a)),
                                    frame->columns->first,
                                    frame->columns->count,
                                    frame->ghosts,
                                    engine_upload(engine, frame->ghost, frame->ghosts, sizeof *frame->ghost)};
-    const Tally left_out = engine_tally(engine, SETUP(localize_aggregates, block_matrix_columns(a), with));
+    const Tally left_out = engine_tally(engine, SETUP(localize_aggregates, par_csr_columns(a), with));
     aggregates->hold_all = job_max(engine->job, (int64_t)left_out.sum) == 0;
     engine_free(engine, with.ghost);
 }
 
 Status stage_aggregate(Engine *engine, Stage *fine, AggregateRequest request, Layout *coarse, Aggregates *aggregates) {
-    BlockMatrix *a = &fine->a;
+    ParCsr *a = &fine->a;
     Coarsening with = {.a = a->rows, .threshold = request.threshold, .first = fine->nodes.first};
     with.link = NEW_ARRAY(engine, aggregates->link, a->entries);
     TRY(find_roots(engine, a, &with));
@@ -113,6 +113,6 @@ Status stage_aggregate(Engine *engine, Stage *fine, AggregateRequest request, La
 void aggregates_destroy(Engine *engine, Aggregates *aggregates) {
     engine_free(engine, aggregates->link);
     engine_free(engine, aggregates->aggregate);
-    block_matrix_destroy(engine, &aggregates->frame);
+    par_csr_destroy(engine, &aggregates->frame);
     *aggregates = (Aggregates){0};
 }

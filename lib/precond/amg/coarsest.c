@@ -18,11 +18,11 @@ void stage_invert(Engine *engine, Stage *stage) {
         engine_run(engine, in_teams(SETUP(eliminate, n, with), n));
     }
     engine_free(engine, spare);
-    block_matrix_destroy(engine, &stage->a);
+    par_csr_destroy(engine, &stage->a);
     for (int rank = 0; rank <= stage->nodes.ranks; rank++)
         stage->nodes.begin[rank] *= side;
     stage->nodes.total *= side;
     stage->nodes.first *= side;
     stage->nodes.count *= side;
-    stage->a = (BlockMatrix){.rows = with.to, .entries = entries, .columns = &stage->nodes};
+    stage->a = (ParCsr){.rows = with.to, .entries = entries, .columns = &stage->nodes};
 }

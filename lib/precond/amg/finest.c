@@ -56,7 +56,7 @@ static int64_t copy_rows(Engine *engine, const Csr *csr, int32_t exponent, Rows 
     return entries;
 }
 
-static void merge_into_nodes(Engine *engine, int32_t side, BlockMatrix *a) {
+static void merge_into_nodes(Engine *engine, int32_t side, ParCsr *a) {
     const int32_t ghosts = a->ghosts, nodes = a->columns->count;
     int32_t *place = NEW_HOST_ARRAY(engine, place, ghosts);
     a->ghosts = 0;
@@ -98,9 +98,9 @@ Status stage_load_finest(Engine *engine, const PreconditionerRequest *request, c
                          Stage *stage) {
     const DistMatrix *matrix = request->a->matrix;
     const int32_t side = blocks_node_side(engine->job, matrix);
-    BlockMatrix *a = &stage->a;
+    ParCsr *a = &stage->a;
     TRY(layout_create(engine->job, matrix->rows.count / side, &stage->nodes));
-    block_matrix_take_columns(engine, a, &stage->nodes, matrix->ghost, dist_matrix_ghosts(matrix));
+    par_csr_take_columns(engine, a, &stage->nodes, matrix->ghost, dist_matrix_ghosts(matrix));
     a->entries = can_unpack(engine, resident) ? unpack(engine, resident, &a->rows)
                                               : copy_rows(engine, &matrix->local, request->exponent, &a->rows);
     if (side > 1)

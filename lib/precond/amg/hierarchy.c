@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "device/reals.h"
 #include "precond/amg/stage.h"
-#include "sparse/algebra.h"
+#include "sparse/product.h"
 
 #include <math.h>
 
@@ -17,13 +17,13 @@ typedef struct Builder {
     int64_t rank_rows;     /* a level gathers until its ranks have so many */
     Stage stages[2];       /* in turn the fine and the coarse one */
     Aggregates aggregates;
-    BlockMatrix p;
-    BlockMatrix r;
-    BlockMatrix a_p;
+    ParCsr p;
+    ParCsr r;
+    ParCsr a_p;
 } Builder;
 
 static void stage_destroy(Engine *engine, Stage *stage) {
-    block_matrix_destroy(engine, &stage->a);
+    par_csr_destroy(engine, &stage->a);
     layout_destroy(&stage->nodes);
     engine_free(engine, stage->modes);
     engine_free(engine, stage->magnitude);
@@ -32,22 +32,22 @@ static void stage_destroy(Engine *engine, Stage *stage) {
 }
 
 static void drop_transfers(Builder *builder) {
-    block_matrix_destroy(builder->engine, &builder->p);
-    block_matrix_destroy(builder->engine, &builder->r);
-    block_matrix_destroy(builder->engine, &builder->a_p);
+    par_csr_destroy(builder->engine, &builder->p);
+    par_csr_destroy(builder->engine, &builder->r);
+    par_csr_destroy(builder->engine, &builder->a_p);
 }
 
 /* The coarse matrix R A P, unless it would take more than so many products of blocks. */
 static Status form_galerkin(Builder *builder, Stage *fine, double damping, int64_t most_terms, Stage *coarse) {
     Engine *engine = builder->engine;
     drop_transfers(builder);
-    block_matrix_destroy(engine, &coarse->a);
+    par_csr_destroy(engine, &coarse->a);
     TRY(stage_prolongator(engine, fine, &builder->aggregates, damping, most_terms, coarse, &builder->p, &builder->a_p));
     if (builder->a_p.rows.begin == NULL)
         return LAMINA_OK;
-    TRY(algebra_transpose(engine, &builder->p, &fine->nodes, &builder->r));
-    TRY(algebra_multiply(engine, &builder->r, &builder->a_p, (ProductLimits){true, 2 * most_terms}, &coarse->a));
-    block_matrix_destroy(engine, &builder->a_p);
+    TRY(par_csr_transpose(engine, &builder->p, &fine->nodes, &builder->r));
+    TRY(par_csr_multiply(engine, &builder->r, &builder->a_p, (ProductLimits){true, 2 * most_terms}, &coarse->a));
+    par_csr_destroy(engine, &builder->a_p);
     return LAMINA_OK;
 }
 
@@ -70,7 +70,7 @@ static Status form_coarse_matrix(Builder *builder, Stage *fine, bool is_finest, 
 
 static Status carry_magnitudes(Builder *builder, Stage *fine, Stage *coarse) {
     Engine *engine = builder->engine;
-    TRY(block_matrix_extend(engine, &builder->r, &fine->magnitude, fine->a.rows.height));
+    TRY(par_csr_extend(engine, &builder->r, &fine->magnitude, fine->a.rows.height));
     NEW_ARRAY(engine, coarse->magnitude, stage_unknowns(coarse));
     engine_run(engine,
                SETUP(carry_magnitudes, stage_unknowns(coarse), {builder->r.rows, fine->magnitude, coarse->magnitude}));

@@ -3,7 +3,7 @@
 #define LAMINA_PRECOND_AMG_HIERARCHY_H
 
 #include "precond/amg/amg.h"
-#include "sparse/block_matrix.h"
+#include "sparse/par_csr.h"
 
 typedef struct LevelMatrix {
     PackedMatrix packed; /* its payload is borrowed from `payload` */
@@ -56,7 +56,7 @@ typedef struct Packaging {
 } Packaging;
 
 /* Collective: packs a matrix for the engine's target. */
-Status level_matrix_pack(Engine *engine, BlockMatrix *matrix, Packaging packaging, LevelMatrix *packed);
+Status level_matrix_pack(Engine *engine, ParCsr *matrix, Packaging packaging, LevelMatrix *packed);
 
 /* The preconditioner's `apply`. */
 void hierarchy_cycle(const Preconditioner *pc, Operator *a, Workspace *space, Buffer z, Buffer r);

@@ -1,14 +1,14 @@
 /* From aggregates to the prolongator. setup/prolongator.h gives its formula. */
 #include "precond/amg/stage.h"
 
-#include "sparse/algebra.h"
+#include "sparse/product.h"
 
-static void take_columns(Engine *engine, const Aggregates *aggregates, BlockMatrix *matrix) {
-    const BlockMatrix *frame = &aggregates->frame;
-    block_matrix_take_columns(engine, matrix, frame->columns, frame->ghost, frame->ghosts);
+static void take_columns(Engine *engine, const Aggregates *aggregates, ParCsr *matrix) {
+    const ParCsr *frame = &aggregates->frame;
+    par_csr_take_columns(engine, matrix, frame->columns, frame->ghost, frame->ghosts);
 }
 
-static void make_tentative(Engine *engine, const Stage *fine, const Aggregates *aggregates, BlockMatrix *t) {
+static void make_tentative(Engine *engine, const Stage *fine, const Aggregates *aggregates, ParCsr *t) {
     Prolongation with = {.rows = rows_begin(engine, fine->nodes.count, fine->a.rows.height, fine->mode_count),
                          .aggregate = aggregates->aggregate,
                          .modes = fine->modes};
@@ -20,15 +20,15 @@ static void make_tentative(Engine *engine, const Stage *fine, const Aggregates *
 }
 
 typedef struct Gram {
-    BlockMatrix t;
-    BlockMatrix transposed;
-    BlockMatrix product;
+    ParCsr t;
+    ParCsr transposed;
+    ParCsr product;
 } Gram;
 
 static Status factor_modes(Engine *engine, const Stage *fine, Gram *gram, Stage *coarse, double **inverse_factor) {
     const int64_t values = (int64_t)coarse->nodes.count * fine->mode_count * fine->mode_count;
-    TRY(algebra_transpose(engine, &gram->t, &fine->nodes, &gram->transposed));
-    TRY(algebra_multiply(engine, &gram->transposed, &gram->t, (ProductLimits){.most_terms = INT64_MAX},
+    TRY(par_csr_transpose(engine, &gram->t, &fine->nodes, &gram->transposed));
+    TRY(par_csr_multiply(engine, &gram->transposed, &gram->t, (ProductLimits){.most_terms = INT64_MAX},
                          &gram->product));
     engine_free(engine, coarse->modes);
     const Prolongation with = {.rows = gram->product.rows,
@@ -43,22 +43,22 @@ static Status orthonormalize(Engine *engine, const Stage *fine, const Aggregates
     Gram gram = {0};
     make_tentative(engine, fine, aggregates, &gram.t);
     const Status status = factor_modes(engine, fine, &gram, coarse, inverse_factor);
-    block_matrix_destroy(engine, &gram.t);
-    block_matrix_destroy(engine, &gram.transposed);
-    block_matrix_destroy(engine, &gram.product);
+    par_csr_destroy(engine, &gram.t);
+    par_csr_destroy(engine, &gram.transposed);
+    par_csr_destroy(engine, &gram.product);
     return status;
 }
 
 /* With one constant mode, A T is A with each column renamed to its aggregate. */
-static void rename_columns(Engine *engine, const BlockMatrix *a, const Aggregates *aggregates, BlockMatrix *a_t) {
-    *a_t = (BlockMatrix){.rows = a->rows, .entries = a->entries, .is_renamed = true};
+static void rename_columns(Engine *engine, const ParCsr *a, const Aggregates *aggregates, ParCsr *a_t) {
+    *a_t = (ParCsr){.rows = a->rows, .entries = a->entries, .is_renamed = true};
     take_columns(engine, aggregates, a_t);
     NEW_ARRAY(engine, a_t->rows.column, a->entries);
     engine_gather(engine, a_t->rows.column, aggregates->aggregate, a->rows.column, a->entries, sizeof *a->rows.column);
 }
 
 Status stage_prolongator(Engine *engine, Stage *fine, const Aggregates *aggregates, double damping, int64_t most_terms,
-                         Stage *coarse, BlockMatrix *p, BlockMatrix *a_p) {
+                         Stage *coarse, ParCsr *p, ParCsr *a_p) {
     const int32_t count = coarse->mode_count = fine->mode_count;
     const bool has_modes = fine->modes != NULL;
     double *inverse_factor = NULL;
@@ -69,7 +69,7 @@ Status stage_prolongator(Engine *engine, Stage *fine, const Aggregates *aggregat
     }
     if (has_modes) {
         TRY(orthonormalize(engine, fine, aggregates, coarse, &inverse_factor));
-        TRY(block_matrix_extend(engine, &fine->a, &fine->modes, fine->a.rows.height * count));
+        TRY(par_csr_extend(engine, &fine->a, &fine->modes, fine->a.rows.height * count));
     }
     if (damping > 0) {
         const SparseProduct factors = {.left = fine->a.rows,
@@ -78,15 +78,15 @@ Status stage_prolongator(Engine *engine, Stage *fine, const Aggregates *aggregat
                                        .modes = fine->modes,
                                        .sorted = true};
         take_columns(engine, aggregates, p);
-        algebra_form_rows(engine, factors, 1, count, p);
+        par_csr_form_rows(engine, factors, 1, count, p);
     } else {
         make_tentative(engine, fine, aggregates, p);
     }
     if (has_modes)
-        TRY(block_matrix_extend(engine, p, &inverse_factor, count * count));
+        TRY(par_csr_extend(engine, p, &inverse_factor, count * count));
     engine_run(engine,
                SETUP(finish_prolongator, fine->nodes.count,
                      {p->rows, aggregates->aggregate, fine->modes, inverse_factor, fine->inverse_diagonal, damping}));
     engine_free(engine, inverse_factor);
-    return algebra_multiply(engine, &fine->a, p, (ProductLimits){false, most_terms}, a_p);
+    return par_csr_multiply(engine, &fine->a, p, (ProductLimits){false, most_terms}, a_p);
 }

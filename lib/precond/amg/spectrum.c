@@ -22,7 +22,7 @@ static Status lower_top(Engine *engine, Stage *stage, Lanczos *with) {
     double estimate = 0;
     engine_run(engine, SETUP(lanczos_start, rows, *with));
     for (double beta = 0; t.rows < STEPS && estimate < 0.87 * stage->top;) {
-        TRY(block_matrix_share(engine, &stage->a, with->current, (size_t)side * sizeof *with->current));
+        TRY(par_csr_share(engine, &stage->a, with->current, (size_t)side * sizeof *with->current));
         const double alpha = tallied(engine, SETUP(lanczos_multiply, rows, *with));
         t.squares[t.rows] = beta * beta;
         t.diagonal[t.rows++] = alpha;
@@ -52,8 +52,8 @@ Status stage_measure(Engine *engine, bool definite, Stage *stage) {
                     .inverse = stage->inverse_diagonal,
                     .first_row = stage->nodes.first * side,
                     .scale = 1 / sqrt((double)(stage->nodes.total * side))};
-    NEW_ARRAY(engine, with.current, (int64_t)block_matrix_columns(&stage->a) * side);
-    NEW_ARRAY(engine, with.other, (int64_t)block_matrix_columns(&stage->a) * side);
+    NEW_ARRAY(engine, with.current, (int64_t)par_csr_columns(&stage->a) * side);
+    NEW_ARRAY(engine, with.other, (int64_t)par_csr_columns(&stage->a) * side);
     TRY(lower_top(engine, stage, &with));
     engine_free(engine, with.current);
     engine_free(engine, with.other);

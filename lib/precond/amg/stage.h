@@ -4,12 +4,12 @@
 #define LAMINA_PRECOND_AMG_STAGE_H
 
 #include "precond/preconditioner.h"
-#include "sparse/block_matrix.h"
+#include "sparse/par_csr.h"
 
 /* The arrays are on the engine. */
 typedef struct Stage {
     Layout nodes;
-    BlockMatrix a;
+    ParCsr a;
     double *modes; /* the near-null vectors, a block for each node; NULL for the constant alone */
     int32_t mode_count;
     double *magnitude; /* for each unknown, as is the next */
@@ -42,7 +42,7 @@ typedef struct Aggregates {
     uint8_t *link;      /* for each entry of the fine matrix */
     int32_t *aggregate; /* for each of its columns: a column of `frame` */
     bool hold_all;      /* nodes, on every rank */
-    BlockMatrix frame;  /* the columns of a prolongator, without rows */
+    ParCsr frame;       /* the columns of a prolongator, without rows */
 } Aggregates;
 
 /* Also makes the layout of the coarse nodes. */
@@ -52,6 +52,6 @@ void aggregates_destroy(Engine *engine, Aggregates *aggregates);
 /* Makes P and A P, and gives the coarse stage its modes. Without `damping`, P is not smoothed. With it, A P is left
  * without rows if it would take more than `most_terms` products of blocks. */
 Status stage_prolongator(Engine *engine, Stage *fine, const Aggregates *aggregates, double damping, int64_t most_terms,
-                         Stage *coarse, BlockMatrix *p, BlockMatrix *a_p);
+                         Stage *coarse, ParCsr *p, ParCsr *a_p);
 
 #endif

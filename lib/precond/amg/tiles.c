@@ -6,12 +6,12 @@
 enum { WINDOW_ROWS = 256 };
 
 /* A GPU needs thousands of slices, so a matrix of few rows deals them round a slice each sooner. */
-static int32_t long_row_of(const Engine *engine, const BlockMatrix *matrix) {
+static int32_t long_row_of(const Engine *engine, const ParCsr *matrix) {
     enum { FEW_ROWS = 1 << 17, SOONER = 96, MOST = 1024 };
     const Rows *rows = &matrix->rows;
     if (engine->target->properties.group_size > 1 && (int64_t)rows->count * rows->height < FEW_ROWS)
         return SOONER;
-    return (int32_t)clamp(4 * block_matrix_mean_row(matrix) * rows->width, SLICE_ROWS, MOST);
+    return (int32_t)clamp(4 * par_csr_mean_row(matrix) * rows->width, SLICE_ROWS, MOST);
 }
 
 static int64_t slice_bytes(const Tiling *with, SliceHeader header) {
@@ -66,7 +66,7 @@ static void pack(Engine *engine, Tiling *with, LevelMatrix *matrix) {
     engine_free(engine, headers);
 }
 
-Status level_matrix_pack(Engine *engine, BlockMatrix *matrix, Packaging packaging, LevelMatrix *packed) {
+Status level_matrix_pack(Engine *engine, ParCsr *matrix, Packaging packaging, LevelMatrix *packed) {
     const Device *target = engine->target;
     const Rows rows = matrix->rows;
     const int32_t side = rows.width;
@@ -79,10 +79,10 @@ Status level_matrix_pack(Engine *engine, BlockMatrix *matrix, Packaging packagin
                    .index_compression = target->config->kernel_optimizations.index_compression,
                    .scale = packaging.scale};
     packed->packed = (PackedMatrix){.rows = rows.count * rows.height,
-                                    .columns = block_matrix_columns(matrix) * side,
+                                    .columns = par_csr_columns(matrix) * side,
                                     .owned_columns = with.owned_columns,
                                     .narrow = packaging.narrow};
-    TRY(block_matrix_plan(engine, matrix));
+    TRY(par_csr_plan(engine, matrix));
     engine_note(engine, halo_plan_widen(&engine->job->error, &matrix->plan, side, &packed->plan));
     pack(engine, &with, packed);
     engine_free(engine, with.order);

@@ -1,4 +1,4 @@
-#include "sparse/algebra.h"
+#include "sparse/product.h"
 
 #include "sparse/border.h"
 
@@ -45,8 +45,7 @@ static int32_t count_rows(Engine *engine, SparseProduct product, int64_t right_l
     }
 }
 
-void algebra_form_rows(Engine *engine, SparseProduct factors, int64_t right_length, int32_t width,
-                       BlockMatrix *product) {
+void par_csr_form_rows(Engine *engine, SparseProduct factors, int64_t right_length, int32_t width, ParCsr *product) {
     const int32_t area = factors.left.height * width;
     const Tables tables = tables_of(engine, area);
     const SetupKernelId kernel = area * factors.left.width > 1 ? SETUP_fill_block_product : SETUP_fill_product;
@@ -54,7 +53,7 @@ void algebra_form_rows(Engine *engine, SparseProduct factors, int64_t right_leng
     const int32_t longest = count_rows(engine, factors, right_length);
     product->entries = rows_make_room(engine, &factors.out);
     product->rows = factors.out;
-    for (factors.most = tables.first_most; factors.most < block_matrix_mean_row(product);)
+    for (factors.most = tables.first_most; factors.most < par_csr_mean_row(product);)
         factors.most *= 2;
     for (; factors.least < longest; factors.most *= tables.growth) {
         engine_run(engine, with_table(engine, kernel, factors, right_length, area));
@@ -62,8 +61,7 @@ void algebra_form_rows(Engine *engine, SparseProduct factors, int64_t right_leng
     }
 }
 
-Status algebra_multiply(Engine *engine, BlockMatrix *left, const BlockMatrix *right, ProductLimits limits,
-                        BlockMatrix *product) {
+Status par_csr_multiply(Engine *engine, ParCsr *left, const ParCsr *right, ProductLimits limits, ParCsr *product) {
     SparseProduct factors = {.left = left->rows,
                              .right.own = right->rows,
                              .owned_columns = right->columns->count,
@@ -74,13 +72,13 @@ Status algebra_multiply(Engine *engine, BlockMatrix *left, const BlockMatrix *ri
     factors.ghost_column = ghost_column;
     const int64_t terms = (int64_t)engine_tally(engine, SETUP(count_terms, left->rows.count, factors)).sum;
     if (job_sum(engine->job, terms) <= limits.most_terms)
-        algebra_form_rows(engine, factors, divide_up(terms, larger(left->entries, 1)), right->rows.width, product);
+        par_csr_form_rows(engine, factors, divide_up(terms, larger(left->entries, 1)), right->rows.width, product);
     rows_free(engine, &factors.right.received);
     engine_free(engine, ghost_column);
     return engine_agree(engine);
 }
 
-Status algebra_transpose(Engine *engine, BlockMatrix *matrix, const Layout *rows, BlockMatrix *transposed) {
+Status par_csr_transpose(Engine *engine, ParCsr *matrix, const Layout *rows, ParCsr *transposed) {
     const int32_t count = matrix->columns->count;
     Transposition with = {.from.own = matrix->rows};
     transposed->columns = rows;
@@ -94,7 +92,7 @@ Status algebra_transpose(Engine *engine, BlockMatrix *matrix, const Layout *rows
     NEW_ARRAY(engine, with.source, transposed->entries);
     engine_clear(engine, NEW_ARRAY(engine, with.dealt, count), count * (int64_t)sizeof *with.dealt);
     engine_run(engine, SETUP(deal_entries, sources, with));
-    engine_run(engine, in_teams(SETUP(fill_transpose, count, with), block_matrix_mean_row(transposed) / 2));
+    engine_run(engine, in_teams(SETUP(fill_transpose, count, with), par_csr_mean_row(transposed) / 2));
     engine_free(engine, with.source);
     engine_free(engine, with.dealt);
     rows_free(engine, &with.from.received);

@@ -1,12 +1,12 @@
 /* A distributed matrix of small dense blocks, on the engines. Functions that return a status are collective. */
-#ifndef LAMINA_SPARSE_BLOCK_MATRIX_H
-#define LAMINA_SPARSE_BLOCK_MATRIX_H
+#ifndef LAMINA_SPARSE_PAR_CSR_H
+#define LAMINA_SPARSE_PAR_CSR_H
 
 #include "comm/halo_plan.h"
 #include "device/engine.h"
 
 /* As in a DistMatrix, the owned columns come first and then the ghosts. Everything counts in blocks. */
-typedef struct BlockMatrix {
+typedef struct ParCsr {
     Rows rows;
     int64_t entries;       /* this rank's */
     bool is_renamed;       /* another matrix with only `column` its own, which may repeat within a row */
@@ -15,15 +15,15 @@ typedef struct BlockMatrix {
     int32_t ghosts;
     HaloPlan plan;       /* made when it is first needed */
     int32_t *send_index; /* the plan's, on the engine */
-} BlockMatrix;
+} ParCsr;
 
-void block_matrix_destroy(Engine *engine, BlockMatrix *matrix);
+void par_csr_destroy(Engine *engine, ParCsr *matrix);
 
-static inline int32_t block_matrix_columns(const BlockMatrix *matrix) {
+static inline int32_t par_csr_columns(const ParCsr *matrix) {
     return matrix->columns->count + matrix->ghosts;
 }
 
-static inline int64_t block_matrix_mean_row(const BlockMatrix *matrix) {
+static inline int64_t par_csr_mean_row(const ParCsr *matrix) {
     return divide_up(matrix->entries, larger(matrix->rows.count, 1));
 }
 
@@ -34,16 +34,15 @@ int64_t rows_make_room(Engine *engine, Rows *rows);
 void rows_free(Engine *engine, Rows *rows);
 
 /* Local: gives `matrix` the same columns and ghosts. */
-void block_matrix_take_columns(Engine *engine, BlockMatrix *matrix, const Layout *columns, const int64_t *ghost,
-                               int32_t ghosts);
+void par_csr_take_columns(Engine *engine, ParCsr *matrix, const Layout *columns, const int64_t *ghost, int32_t ghosts);
 
-Status block_matrix_plan(Engine *engine, BlockMatrix *matrix);
+Status par_csr_plan(Engine *engine, ParCsr *matrix);
 
 /* Fills the ghosts' part of an array that has an item, of whole words, for each column. */
-Status block_matrix_share(Engine *engine, BlockMatrix *matrix, void *items, size_t item_bytes);
+Status par_csr_share(Engine *engine, ParCsr *matrix, void *items, size_t item_bytes);
 
 /* The same for an array of `width` reals for each owned column, which it replaces with a longer one. */
-Status block_matrix_extend(Engine *engine, BlockMatrix *matrix, double **reals, int32_t width);
+Status par_csr_extend(Engine *engine, ParCsr *matrix, double **reals, int32_t width);
 
 /* Ranges of one buffer, a rank's each. */
 typedef struct Post {

@@ -1,4 +1,4 @@
-#include "sparse/block_matrix.h"
+#include "sparse/par_csr.h"
 
 #include "base/memory.h"
 
@@ -24,7 +24,7 @@ void rows_free(Engine *engine, Rows *rows) {
     *rows = (Rows){0};
 }
 
-void block_matrix_destroy(Engine *engine, BlockMatrix *matrix) {
+void par_csr_destroy(Engine *engine, ParCsr *matrix) {
     if (matrix->is_renamed)
         engine_free(engine, matrix->rows.column);
     else
@@ -32,11 +32,10 @@ void block_matrix_destroy(Engine *engine, BlockMatrix *matrix) {
     engine_free(engine, matrix->send_index);
     halo_plan_destroy(&matrix->plan);
     free(matrix->ghost);
-    *matrix = (BlockMatrix){0};
+    *matrix = (ParCsr){0};
 }
 
-void block_matrix_take_columns(Engine *engine, BlockMatrix *matrix, const Layout *columns, const int64_t *ghost,
-                               int32_t ghosts) {
+void par_csr_take_columns(Engine *engine, ParCsr *matrix, const Layout *columns, const int64_t *ghost, int32_t ghosts) {
     matrix->columns = columns;
     if (engine_note(engine, ALLOCATE(&engine->job->error, matrix->ghost, ghosts)) && ghosts > 0) {
         memcpy(matrix->ghost, ghost, (size_t)ghosts * sizeof *ghost);
@@ -44,7 +43,7 @@ void block_matrix_take_columns(Engine *engine, BlockMatrix *matrix, const Layout
     }
 }
 
-Status block_matrix_plan(Engine *engine, BlockMatrix *matrix) {
+Status par_csr_plan(Engine *engine, ParCsr *matrix) {
     HaloPlan *plan = &matrix->plan;
     if (plan->send_index != NULL)
         return LAMINA_OK;
@@ -64,22 +63,22 @@ Status posts_trade(Engine *engine, Post outgoing, Post incoming, size_t item_byt
     MPI_Type_commit(&item);
     MPI_Request *next = requests;
     for (const Neighbour *from = incoming.parts; from < incoming.parts + incoming.count; from++)
-        MPI_Irecv((char *)incoming.items + (size_t)from->first * item_bytes, from->count, item, from->rank,
-                  TAG_MULTIGRID, comm, next++);
-    for (const Neighbour *to = outgoing.parts; to < outgoing.parts + outgoing.count; to++)
-        MPI_Isend((char *)outgoing.items + (size_t)to->first * item_bytes, to->count, item, to->rank, TAG_MULTIGRID,
+        MPI_Irecv((char *)incoming.items + (size_t)from->first * item_bytes, from->count, item, from->rank, TAG_SETUP,
                   comm, next++);
+    for (const Neighbour *to = outgoing.parts; to < outgoing.parts + outgoing.count; to++)
+        MPI_Isend((char *)outgoing.items + (size_t)to->first * item_bytes, to->count, item, to->rank, TAG_SETUP, comm,
+                  next++);
     MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
     MPI_Type_free(&item);
     engine_free(engine, requests);
     return LAMINA_OK;
 }
 
-Status block_matrix_share(Engine *engine, BlockMatrix *matrix, void *items, size_t item_bytes) {
+Status par_csr_share(Engine *engine, ParCsr *matrix, void *items, size_t item_bytes) {
     const HaloPlan *plan = &matrix->plan;
     if (engine->job->ranks == 1)
         return LAMINA_OK;
-    TRY(block_matrix_plan(engine, matrix));
+    TRY(par_csr_plan(engine, matrix));
     void *gathered = engine_allocate(engine, &engine->arena, plan->sends, item_bytes);
     engine_gather(engine, gathered, items, matrix->send_index, plan->sends, item_bytes);
     const Post outgoing = {plan->targets, plan->target_count,
@@ -95,12 +94,12 @@ Status block_matrix_share(Engine *engine, BlockMatrix *matrix, void *items, size
     return LAMINA_OK;
 }
 
-Status block_matrix_extend(Engine *engine, BlockMatrix *matrix, double **reals, int32_t width) {
+Status par_csr_extend(Engine *engine, ParCsr *matrix, double **reals, int32_t width) {
     if (matrix->ghosts > 0) {
-        double *longer = NEW_ARRAY(engine, longer, (int64_t)block_matrix_columns(matrix) * width);
+        double *longer = NEW_ARRAY(engine, longer, (int64_t)par_csr_columns(matrix) * width);
         engine_gather(engine, longer, *reals, NULL, (int64_t)matrix->columns->count * width, sizeof *longer);
         engine_free(engine, *reals);
         *reals = longer;
     }
-    return block_matrix_share(engine, matrix, *reals, (size_t)width * sizeof **reals);
+    return par_csr_share(engine, matrix, *reals, (size_t)width * sizeof **reals);
 }

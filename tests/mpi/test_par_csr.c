@@ -1,7 +1,7 @@
 /* Multigrid's distributed products and transposes, held against dense loops. */
 #include "base/memory.h"
 #include "base/random.h"
-#include "sparse/algebra.h"
+#include "sparse/product.h"
 #include "support/rig.h"
 
 #include "cpu/backends.h"
@@ -29,9 +29,9 @@ static double value_at(const Seeded *m, int64_t i, int64_t j) {
 }
 
 /* Every column of another rank is a ghost. */
-static BlockMatrix make_matrix(Engine *engine, const Seeded *m) {
+static ParCsr make_matrix(Engine *engine, const Seeded *m) {
     const Layout *columns = m->columns;
-    BlockMatrix matrix = {.rows = rows_begin(engine, m->rows->count, m->height, m->width), .columns = columns};
+    ParCsr matrix = {.rows = rows_begin(engine, m->rows->count, m->height, m->width), .columns = columns};
     Rows *rows = &matrix.rows;
     assert_ok(engine->job, ALLOCATE(&engine->job->error, matrix.ghost, columns->total));
     for (int64_t column = 0; column < columns->total; column++)
@@ -57,7 +57,7 @@ static BlockMatrix make_matrix(Engine *engine, const Seeded *m) {
 }
 
 /* One of the rank's rows of single values, whose blocks must ascend. The caller frees it. */
-static double *dense_row(Job *job, const BlockMatrix *matrix, int32_t i) {
+static double *dense_row(Job *job, const ParCsr *matrix, int32_t i) {
     const Rows rows = matrix->rows;
     const Layout *columns = matrix->columns;
     double *dense = rig_doubles(job, columns->total * rows.width);
@@ -73,8 +73,8 @@ static double *dense_row(Job *job, const BlockMatrix *matrix, int32_t i) {
 
 static void check_algebra(Engine *engine, const Seeded *left, const Seeded *right) {
     Job *job = engine->job;
-    BlockMatrix a = make_matrix(engine, left), b = make_matrix(engine, right), product = {0}, transposed = {0};
-    assert_ok(job, algebra_multiply(engine, &a, &b, (ProductLimits){true, INT64_MAX}, &product));
+    ParCsr a = make_matrix(engine, left), b = make_matrix(engine, right), product = {0}, transposed = {0};
+    assert_ok(job, par_csr_multiply(engine, &a, &b, (ProductLimits){true, INT64_MAX}, &product));
     for (int32_t i = 0; i < left->rows->count * left->height; i++) {
         double *found = dense_row(job, &product, i);
         for (int64_t k = 0; k < left->columns->total * left->width; k++) {
@@ -86,16 +86,16 @@ static void check_algebra(Engine *engine, const Seeded *left, const Seeded *righ
             assert_true(found[j] == 0);
         free(found);
     }
-    assert_ok(job, algebra_transpose(engine, &a, left->rows, &transposed));
+    assert_ok(job, par_csr_transpose(engine, &a, left->rows, &transposed));
     for (int32_t j = 0; j < left->columns->count * left->width; j++) {
         double *found = dense_row(job, &transposed, j);
         for (int64_t i = 0; i < left->rows->total * left->height; i++)
             assert_true(found[i] == value_at(left, i, left->columns->first * left->width + j));
         free(found);
     }
-    BlockMatrix *const all[] = {&a, &b, &product, &transposed};
+    ParCsr *const all[] = {&a, &b, &product, &transposed};
     for (size_t i = 0; i < COUNT_OF(all); i++)
-        block_matrix_destroy(engine, all[i]);
+        par_csr_destroy(engine, all[i]);
 }
 
 /* Some ranks own nothing, and in the last trials a row outgrows the first table. */
