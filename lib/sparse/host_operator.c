@@ -1,6 +1,7 @@
 #include "sparse/host_operator.h"
 
 #include "base/memory.h"
+#include "sparse/row_order.h"
 
 #include <float.h>
 #include <math.h>
@@ -34,20 +35,16 @@ void host_fetch_ghosts(HostOperator *host, const double *x) {
     halo_channel_wait_sends(&host->channel);
 }
 
-/* A row stores its owned columns, then the ghosts below them, then those above. */
 static double row_product(const HostOperator *host, const double *x, int32_t row) {
-    const DistMatrix *matrix = host->matrix;
-    const Csr *csr = &matrix->local;
-    const int64_t end = csr->row_begin[row + 1];
-    const int64_t owned_end = csr_first_ghost(csr, csr->row_begin[row], end);
+    const Csr *csr = &host->matrix->local;
+    const RowOrder order = row_order(host->matrix, row);
     double sum = 0;
-    int64_t ghost = owned_end;
-    for (; ghost < end && dist_matrix_global_column(matrix, csr->column[ghost]) < matrix->columns.first; ghost++)
-        sum += csr->value[ghost] * host_factor(host, x, ghost);
-    for (int64_t entry = csr->row_begin[row]; entry < owned_end; entry++)
+    for (int64_t entry = order.below; entry < order.above; entry++)
+        sum += csr->value[entry] * host_factor(host, x, entry);
+    for (int64_t entry = order.owned; entry < order.below; entry++)
         sum += csr->value[entry] * x[csr->column[entry]];
-    for (; ghost < end; ghost++)
-        sum += csr->value[ghost] * host_factor(host, x, ghost);
+    for (int64_t entry = order.above; entry < order.end; entry++)
+        sum += csr->value[entry] * host_factor(host, x, entry);
     return sum;
 }
 

@@ -2,7 +2,7 @@
 #ifndef LAMINA_SPARSE_MATRIX_H
 #define LAMINA_SPARSE_MATRIX_H
 
-#include "comm/layout.h"
+#include "sparse/columns.h"
 #include "sparse/csr.h"
 
 enum { MAX_MODES = 8 };
@@ -35,9 +35,12 @@ static inline int32_t dist_matrix_ghosts(const DistMatrix *matrix) {
     return matrix->local.columns - matrix->local.owned_columns;
 }
 
+static inline Columns dist_matrix_columns(const DistMatrix *matrix) {
+    return (Columns){&matrix->columns, matrix->ghost, dist_matrix_ghosts(matrix)};
+}
+
 static inline int64_t dist_matrix_global_column(const DistMatrix *matrix, int32_t column) {
-    const int32_t owned = matrix->local.owned_columns;
-    return column < owned ? matrix->columns.first + column : matrix->ghost[column - owned];
+    return columns_global(dist_matrix_columns(matrix), column);
 }
 
 #endif

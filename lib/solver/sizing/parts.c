@@ -4,6 +4,7 @@
 #include "sparse/assembly/assemble.h"
 #include "sparse/assembly/balance.h"
 #include "sparse/localize.h"
+#include "sparse/row_order.h"
 
 /* A part of fewer is quicker on one thread, and small enough for each thread to hold one. */
 enum { THREADED_ENTRIES = 1 << 21 };
@@ -51,6 +52,7 @@ void parts_destroy(Parts *parts) {
 
 typedef struct HeldRow {
     const DistMatrix *holder;
+    int64_t index;
     int64_t begin;
     int64_t end;
 } HeldRow;
@@ -58,31 +60,25 @@ typedef struct HeldRow {
 static HeldRow find_row(const Parts *parts, int64_t row) {
     const Layout *own = &parts->matrix->rows;
     const DistMatrix *holder = row >= own->first && row < own->first + own->count ? parts->matrix : &parts->fetched;
-    const int64_t *range = holder->local.row_begin + (row - holder->rows.first);
-    return (HeldRow){holder, range[0], range[1]};
+    const int64_t index = row - holder->rows.first;
+    return (HeldRow){holder, index, holder->local.row_begin[index], holder->local.row_begin[index + 1]};
 }
 
 static int64_t column_at(HeldRow row, int64_t entry) {
     return dist_matrix_global_column(row.holder, row.holder->local.column[entry]);
 }
 
-/* A row is held as its holder's columns and then the others, so in global order it is three runs. */
 static void copy_row(HeldRow row, const ColumnMap *map, int32_t *column, double *value) {
-    const Csr *csr = &row.holder->local;
-    const int64_t below = csr_first_ghost(csr, row.begin, row.end);
-    int64_t above = row.end, owned = 0;
-    while (above > below && column_at(row, above - 1) >= row.holder->columns.first)
-        above--;
+    const RowOrder order = row_order(row.holder, row.index);
+    int64_t owned = 0;
     for (int64_t k = row.begin; k < row.end; k++)
         owned += column_map_owns(map, column_at(row, k));
-    const IndexRange runs[] = {{below, above}, {row.begin, below}, {above, row.end}};
     int64_t next[] = {owned, 0}; /* for a ghost, and for an owned column */
-    for (const IndexRange *run = runs; run < runs + COUNT_OF(runs); run++) {
-        for (int64_t k = run->begin; k < run->end; k++) {
-            const int64_t global = column_at(row, k), at = next[column_map_owns(map, global)]++;
-            column[at] = column_map_local(map, global);
-            value[at] = csr->value[k];
-        }
+    for (int64_t place = 0; place < row.end - row.begin; place++) {
+        const int64_t k = row_order_entry(order, place);
+        const int64_t global = column_at(row, k), at = next[column_map_owns(map, global)]++;
+        column[at] = column_map_local(map, global);
+        value[at] = row.holder->local.value[k];
     }
 }
 

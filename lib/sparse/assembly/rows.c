@@ -136,17 +136,6 @@ static Status lay_out(Job *job, const CallerRows *rows, DistMatrix *matrix) {
     return LAMINA_OK;
 }
 
-static int32_t local_column(const DistMatrix *matrix, int64_t column) {
-    if (column >= matrix->columns.first && column < matrix->columns.first + matrix->columns.count)
-        return (int32_t)(column - matrix->columns.first);
-    int32_t low = 0;
-    for (int32_t high = dist_matrix_ghosts(matrix); high - low > 1;) {
-        const int32_t middle = low + (high - low) / 2;
-        *(matrix->ghost[middle] <= column ? &low : &high) = middle;
-    }
-    return matrix->local.owned_columns + low;
-}
-
 static Status note_origin(Job *job, const Reader *reader, Origin *origin) {
     const CallerRows *rows = reader->rows;
     TRY(ALLOCATE_ZEROED(&job->error, origin->row_begin, rows->count + 1));
@@ -156,7 +145,7 @@ static Status note_origin(Job *job, const Reader *reader, Origin *origin) {
     TRY(ALLOCATE(&job->error, origin->column, entries));
 #pragma omp parallel for num_threads(job->threads)
     for (int64_t entry = 0; entry < entries; entry++)
-        origin->column[entry] = local_column(reader->matrix, global_column(reader, entry));
+        origin->column[entry] = columns_local(dist_matrix_columns(reader->matrix), global_column(reader, entry));
     return LAMINA_OK;
 }
 
