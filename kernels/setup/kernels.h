@@ -1,4 +1,4 @@
-/* The kernels that set up multigrid, written once for CUDA, HIP and the CPU. They need double precision, pointers and
+/* The kernels of the set-up, written once for CUDA, HIP and the CPU. They need double precision, pointers and
  * integer atomics, so the other back ends leave them to the host.
  *
  * A kernel is a function of one item, which a team of lanes runs together. Most have teams of one. A dialect defines

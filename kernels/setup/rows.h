@@ -12,18 +12,25 @@ SETUP_KERNEL(list_marked_rows, RowChoice) {
         with->list[with->marks[item]] = (int32_t)item;
 }
 
-SETUP_KERNEL(count_listed_rows, RowChoice) {
-    with->to.begin[item] = row_length(with->from, with->list[item]);
+SETUP_KERNEL(invert_list, RowChoice) {
+    with->place[with->list[item]] = (int32_t)item + 1;
 }
 
-SETUP_KERNEL(copy_listed_rows, RowChoice) {
-    int64_t next = with->to.begin[item];
+/* Copies the listed rows. Without `place` their columns stay as they are. */
+SETUP_KERNEL(select_rows, RowChoice) {
+    const bool fills = with->to.column != NULL;
+    int64_t next = fills ? with->to.begin[item] : 0;
     FOR_EACH_BLOCK (entry, with->from, with->list[item]) {
-        with->to.column[next] = with->from.column[entry];
-        for (int32_t k = 0; k < block_area(with->from); k++)
-            block_at(with->to, next)[k] = block_at(with->from, entry)[k];
-        next++;
+        const int32_t old = with->from.column[entry], column = with->place != NULL ? with->place[old] - 1 : old;
+        if (column >= 0 && fills) {
+            with->to.column[next] = column;
+            for (int32_t k = 0; k < block_area(with->from); k++)
+                block_at(with->to, next)[k] = block_at(with->from, entry)[k];
+        }
+        next += column >= 0;
     }
+    if (!fills)
+        with->to.begin[item] = next;
 }
 
 SETUP_FUNCTION int32_t place_in_nodes(const NodeMerge *with, int64_t entry) {

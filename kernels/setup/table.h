@@ -17,8 +17,8 @@
     X(scan_chunks, Scan)                                                                                               \
     X(mark_boundary_rows, RowChoice)                                                                                   \
     X(list_marked_rows, RowChoice)                                                                                     \
-    X(count_listed_rows, RowChoice)                                                                                    \
-    X(copy_listed_rows, RowChoice)                                                                                     \
+    X(invert_list, RowChoice)                                                                                          \
+    X(select_rows, RowChoice)                                                                                          \
     X(unpack_rows, Unpacking)                                                                                          \
     X(merge_nodes, NodeMerge)                                                                                          \
     X(invert_diagonal, Diagonal)                                                                                       \
@@ -95,6 +95,7 @@ typedef struct RowChoice {
     int32_t owned_columns;
     int64_t *marks;
     int32_t *list;
+    int32_t *place; /* for each column: one more than its new number, or 0 where it is dropped */
     Rows to;
 } RowChoice;
 

@@ -3,19 +3,26 @@
 #include "base/memory.h"
 #include "device/profile.h"
 
-void engine_open(Engine *engine, Device *target, bool on_target, int64_t entries) {
+/* The engine has its job, target and device. */
+static void start(Engine *engine, const Config *config, int64_t entries) {
     enum { SLAB_BYTES_PER_ENTRY = 16, LEAST_SLAB = 1 << 20 };
-    Device *device = on_target ? target : &engine->host;
-    *engine = (Engine){.job = target->job,
-                       .target = target,
-                       .device = device,
-                       .arena.device = device,
-                       .host_arena.device = &engine->host};
-    engine_note(engine, device_open_host(target->job, target->config, &engine->host));
+    engine->arena.device = engine->device;
+    engine->host_arena.device = &engine->host;
+    engine_note(engine, device_open_host(engine->job, config, &engine->host));
     if (!engine_is_host(engine))
         engine->arena.slab_bytes =
-            smaller(LEAST_SLAB + SLAB_BYTES_PER_ENTRY * entries, usage_left(&device->memory) / 4 + 1);
+            smaller(LEAST_SLAB + SLAB_BYTES_PER_ENTRY * entries, usage_left(&engine->device->memory) / 4 + 1);
     NEW_ARRAY(engine, engine->tally, 1);
+}
+
+void engine_open(Engine *engine, Device *target, bool on_target, int64_t entries) {
+    *engine = (Engine){.job = target->job, .target = target, .device = on_target ? target : &engine->host};
+    start(engine, target->config, entries);
+}
+
+void engine_open_host(Engine *engine, Job *job) {
+    *engine = (Engine){.job = job, .target = &engine->host, .device = &engine->host, .defaults = config_defaults()};
+    start(engine, &engine->defaults, 0);
 }
 
 void engine_close(Engine *engine) {

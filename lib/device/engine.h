@@ -10,9 +10,10 @@
 
 typedef struct Engine {
     Job *job;
-    Device *target; /* the solver's */
+    Device *target; /* the solver's, or `host` where there is none */
     Device *device; /* the target, or `host` */
     Device host;
+    Config defaults; /* for `host`, where there is no solver */
     Arena arena;
     Arena host_arena;
     Tally *tally;
@@ -29,6 +30,8 @@ typedef struct Kept {
 
 /* Local. `entries` are this rank's, from which it sizes its allocations. */
 void engine_open(Engine *engine, Device *target, bool on_target, int64_t entries);
+/* Local: on the host's threads, with no solver. */
+void engine_open_host(Engine *engine, Job *job);
 void engine_close(Engine *engine);
 
 static inline bool engine_is_host(const Engine *engine) {

@@ -35,12 +35,12 @@ static inline int32_t dist_matrix_ghosts(const DistMatrix *matrix) {
     return matrix->local.columns - matrix->local.owned_columns;
 }
 
-static inline Columns dist_matrix_columns(const DistMatrix *matrix) {
+static inline Columns dist_matrix_numbering(const DistMatrix *matrix) {
     return (Columns){&matrix->columns, matrix->ghost, dist_matrix_ghosts(matrix)};
 }
 
 static inline int64_t dist_matrix_global_column(const DistMatrix *matrix, int32_t column) {
-    return columns_global(dist_matrix_columns(matrix), column);
+    return columns_global(dist_matrix_numbering(matrix), column);
 }
 
 #endif

@@ -1,6 +1,6 @@
 #include "sparse/product.h"
 
-#include "sparse/border.h"
+#include "sparse/remote_rows.h"
 
 /* A row is first tried in a small table, and moves to larger ones while it overflows. A GPU's should fit its local
  * memory. A CPU's is left mostly empty, so that its slots seldom collide. */
@@ -61,40 +61,67 @@ void par_csr_form_rows(Engine *engine, SparseProduct factors, int64_t right_leng
     }
 }
 
-Status par_csr_multiply(Engine *engine, ParCsr *left, const ParCsr *right, ProductLimits limits, ParCsr *product) {
+/* Gets the rows of `right` that belong to the ghosts of `left`, and gives `product` their columns and right's own. */
+static Status fetch_right_rows(Engine *engine, ParCsr *left, const ParCsr *right, SparseProduct *factors,
+                               ParCsr *product) {
+    RemoteRows remote;
+    product->columns = right->columns;
+    TRY(par_csr_plan(engine, left));
+    TRY(remote_rows_fetch(engine, right, &left->plan, NULL, &remote));
+    ColumnMap map = {0};
+    int32_t *column = NEW_HOST_ARRAY(engine, column, right->ghosts);
+    if (remote_rows_add_ghosts(engine, &remote, par_csr_numbering(right), &map, &product->ghost, &product->ghosts))
+        for (int32_t ghost = 0; ghost < right->ghosts; ghost++)
+            column[ghost] = column_map_local(&map, right->ghost[ghost]);
+    factors->ghost_column = engine_upload(engine, column, right->ghosts, sizeof *column);
+    factors->right.received = remote_rows_localize(engine, &remote, &map);
+    engine_free(engine, column);
+    column_map_destroy(&map);
+    return LAMINA_OK;
+}
+
+/* With `repeats`, a row of `right` may hold a column more than once. */
+static Status multiply(Engine *engine, ParCsr *left, const ParCsr *right, bool repeats, ProductLimits limits,
+                       ParCsr *product) {
     SparseProduct factors = {.left = left->rows,
                              .right.own = right->rows,
                              .owned_columns = right->columns->count,
-                             .repeats = right->is_renamed,
+                             .repeats = repeats,
                              .sorted = limits.sorted};
-    int32_t *ghost_column = NULL;
-    TRY(border_fetch_rows(engine, left, right, product, &factors.right.received, &ghost_column));
-    factors.ghost_column = ghost_column;
+    TRY(fetch_right_rows(engine, left, right, &factors, product));
     const int64_t terms = (int64_t)engine_tally(engine, SETUP(count_terms, left->rows.count, factors)).sum;
     if (job_sum(engine->job, terms) <= limits.most_terms)
         par_csr_form_rows(engine, factors, divide_up(terms, larger(left->entries, 1)), right->rows.width, product);
     rows_free(engine, &factors.right.received);
-    engine_free(engine, ghost_column);
+    engine_free(engine, factors.ghost_column);
     return engine_agree(engine);
 }
 
-Status par_csr_transpose(Engine *engine, ParCsr *matrix, const Layout *rows, ParCsr *transposed) {
-    const int32_t count = matrix->columns->count;
-    Transposition with = {.from.own = matrix->rows};
-    transposed->columns = rows;
-    TRY(border_return_columns(engine, matrix, transposed, &with.from.received));
-    const int64_t sources = (int64_t)matrix->rows.count + with.from.received.count;
-    with.to = rows_begin(engine, count, matrix->rows.width, matrix->rows.height);
-    engine_clear(engine, with.to.begin, count * (int64_t)sizeof *with.to.begin);
-    engine_run(engine, SETUP(count_columns, sources, with));
-    transposed->entries = rows_make_room(engine, &with.to);
-    transposed->rows = with.to;
-    NEW_ARRAY(engine, with.source, transposed->entries);
-    engine_clear(engine, NEW_ARRAY(engine, with.dealt, count), count * (int64_t)sizeof *with.dealt);
-    engine_run(engine, SETUP(deal_entries, sources, with));
-    engine_run(engine, in_teams(SETUP(fill_transpose, count, with), par_csr_mean_row(transposed) / 2));
-    engine_free(engine, with.source);
-    engine_free(engine, with.dealt);
-    rows_free(engine, &with.from.received);
-    return engine_agree(engine);
+Status par_csr_multiply(Engine *engine, ParCsr *left, const ParCsr *right, ProductLimits limits, ParCsr *product) {
+    return multiply(engine, left, right, false, limits, product);
+}
+
+/* A P is A with its columns renamed, and borrows all else. */
+static Status multiply_renamed(Engine *engine, const Galerkin *factors, ProductLimits limits, ParCsr *product) {
+    const ParCsr *a = factors->a;
+    ParCsr a_p = {.rows = a->rows, .entries = a->entries};
+    par_csr_borrow_columns(&a_p, par_csr_numbering(factors->p));
+    NEW_ARRAY(engine, a_p.rows.column, a->entries);
+    engine_gather(engine, a_p.rows.column, factors->unit_column, a->rows.column, a->entries, sizeof *a->rows.column);
+    const Status status = multiply(engine, factors->r, &a_p, true, limits, product);
+    engine_free(engine, a_p.rows.column);
+    return status;
+}
+
+Status par_csr_galerkin(Engine *engine, const Galerkin *factors, ParCsr *product) {
+    const int64_t most = factors->most_terms > 0 ? factors->most_terms : INT64_MAX / 2;
+    const ProductLimits first = {false, most}, second = {true, 2 * smaller(most, INT64_MAX / 2)};
+    if (factors->unit_column != NULL)
+        return multiply_renamed(engine, factors, second, product);
+    ParCsr a_p = {0};
+    Status status = par_csr_multiply(engine, factors->a, factors->p, first, &a_p);
+    if (status == LAMINA_OK && a_p.rows.begin != NULL)
+        status = par_csr_multiply(engine, factors->r, &a_p, second, product);
+    par_csr_destroy(engine, &a_p);
+    return status;
 }

@@ -1,5 +1,4 @@
-/* Products and transposes of block matrices. Functions that return a status are collective, and the caller destroys
- * their result, also after a failure. */
+/* Products of ParCsr matrices. */
 #ifndef LAMINA_SPARSE_PRODUCT_H
 #define LAMINA_SPARSE_PRODUCT_H
 
@@ -16,7 +15,18 @@ Status par_csr_multiply(Engine *engine, ParCsr *left, const ParCsr *right, Produ
  * entries, of that `width`. */
 void par_csr_form_rows(Engine *engine, SparseProduct factors, int64_t right_length, int32_t width, ParCsr *product);
 
-/* `rows` is the layout of matrix's rows. */
-Status par_csr_transpose(Engine *engine, ParCsr *matrix, const Layout *rows, ParCsr *transposed);
+typedef struct Galerkin {
+    ParCsr *r;
+    ParCsr *a;
+    const ParCsr *p;
+    /* Optional, where the blocks are 1 by 1 and each row of P is a single one: on the engine, P's column for each
+     * column of A, ghosts included. It saves forming A P. */
+    const int32_t *unit_column;
+    /* Optional: the result is left without rows if A P takes more products of blocks, or R (A P) twice as many. */
+    int64_t most_terms;
+} Galerkin;
+
+/* R A P, with sorted rows. */
+Status par_csr_galerkin(Engine *engine, const Galerkin *factors, ParCsr *product);
 
 #endif

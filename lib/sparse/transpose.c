@@ -1,52 +1,191 @@
 #include "sparse/transpose.h"
 
-#include "base/integer.h"
-#include "sparse/assembly/assemble.h"
+#include "base/memory.h"
+#include "sparse/convert.h"
+#include "sparse/exchange.h"
+#include "sparse/remote_rows.h"
 
-enum { BATCH_ENTRIES = 512 };
+#include <string.h>
 
-/* Each list takes an equal share of the rows. */
-static Status list_swapped(Error *error, const DistMatrix *matrix, const EntrySet *set, int list) {
-    const Csr *csr = &matrix->local;
-    const int64_t end = share_begin(csr->rows, list + 1, set->lists);
-    Entry batch[BATCH_ENTRIES];
-    int64_t count = 0;
-    for (int64_t row = share_begin(csr->rows, list, set->lists); row < end; row++) {
-        for (int64_t k = csr->row_begin[row]; k < csr->row_begin[row + 1]; k++) {
-            batch[count++] =
-                (Entry){dist_matrix_global_column(matrix, csr->column[k]), matrix->rows.first + row, csr->value[k]};
-            if (count == BATCH_ENTRIES) {
-                TRY(entry_set_append(error, set, list, batch, count));
-                count = 0;
-            }
-        }
-    }
-    return entry_set_append(error, set, list, batch, count);
+/* The rows that have a ghost column, and their numbers, on the host. */
+static Rows download_boundary(Engine *engine, const ParCsr *matrix, int32_t **numbers) {
+    const int32_t rows = matrix->ghosts > 0 ? matrix->rows.count : 0;
+    RowChoice choice = {.from = matrix->rows, .owned_columns = matrix->columns->count};
+    NEW_ARRAY(engine, choice.marks, (int64_t)rows + 1);
+    engine_run(engine, SETUP(mark_boundary_rows, rows, choice));
+    const int32_t count = (int32_t)engine_scan(engine, choice.marks, rows);
+    NEW_ARRAY(engine, choice.list, count);
+    engine_run(engine, SETUP(list_marked_rows, rows, choice));
+    const Rows boundary = rows_download_selected(engine, choice, count);
+    *numbers = engine_download(engine, choice.list, count, sizeof **numbers);
+    engine_free(engine, choice.marks);
+    engine_free(engine, choice.list);
+    return boundary;
 }
 
-static Status swap_indices(Job *job, const DistMatrix *matrix, EntrySet *set) {
-    TRY(entry_set_create(job, matrix->columns.total, matrix->rows.total, 0, set));
-    Status status = LAMINA_OK;
-#pragma omp parallel for num_threads(job->threads)
-    for (int list = 0; list < set->lists; list++) {
-        Error error;
-        const Status own = list_swapped(&error, matrix, set, list);
-#pragma omp critical
-        if (own != LAMINA_OK) {
-            job->error = error;
-            status = own;
+/* How far the pieces for one owner have come. */
+typedef struct Cursor {
+    int64_t piece;
+    int64_t entry;
+    int32_t row;
+} Cursor;
+
+/* A piece is the part of a row that lies in the columns of one other rank, its owner. */
+typedef struct Pieces {
+    const ParCsr *matrix;
+    int64_t first_row;
+    Rows boundary;
+    int32_t *numbers; /* of the boundary's rows */
+    int *owner;       /* of each ghost: one of the sources of the matrix's plan */
+    Cursor *cursors;
+    RemoteRows rows; /* owner by owner */
+    int64_t *global; /* the row of each */
+} Pieces;
+
+/* Advances the cursors, and with `fills` writes where they point. */
+static void walk_boundary(const Pieces *pieces, bool fills) {
+    const Rows from = pieces->boundary;
+    const Columns columns = par_csr_numbering(pieces->matrix);
+    const int32_t owned = columns.layout->count, area = from.height * from.width;
+    for (int32_t row = 0; row < from.count; row++) {
+        for (int64_t entry = from.begin[row]; entry < from.begin[row + 1]; entry++) {
+            if (from.column[entry] < owned)
+                continue;
+            Cursor *at = &pieces->cursors[pieces->owner[from.column[entry] - owned]];
+            if (fills && at->row != row) {
+                pieces->rows.begin[at->piece] = at->entry;
+                pieces->global[at->piece] = pieces->first_row + pieces->numbers[row];
+            }
+            if (fills) {
+                pieces->rows.column[at->entry] = columns_global(columns, from.column[entry]);
+                memcpy(pieces->rows.value + at->entry * area, from.value + entry * area,
+                       (size_t)area * sizeof *from.value);
+            }
+            *at = (Cursor){at->piece + (at->row != row), at->entry + 1, row};
         }
     }
-    return status;
+}
+
+/* Also gives `route` its targets. */
+static void cut_pieces(Engine *engine, Pieces *pieces, HaloPlan *route) {
+    const HaloPlan *plan = &pieces->matrix->plan;
+    RemoteRows *rows = &pieces->rows;
+    for (int i = 0; i < plan->source_count; i++) {
+        pieces->cursors[i] = (Cursor){.row = -1};
+        for (int32_t k = 0; k < plan->sources[i].count; k++)
+            pieces->owner[plan->sources[i].first + k] = i;
+    }
+    walk_boundary(pieces, false);
+    Cursor end = {.row = -1};
+    for (int i = 0; i < plan->source_count; i++) {
+        const Cursor own = pieces->cursors[i];
+        route->targets[i] = (Neighbour){plan->sources[i].rank, (int32_t)end.piece, (int32_t)own.piece};
+        pieces->cursors[i] = end;
+        end.piece += own.piece;
+        end.entry += own.entry;
+    }
+    if (!remote_rows_fit(engine, end.entry))
+        return;
+    route->sends = rows->count = (int32_t)end.piece;
+    NEW_HOST_ARRAY(engine, pieces->global, end.piece);
+    NEW_HOST_ARRAY(engine, rows->begin, end.piece + 1);
+    NEW_HOST_ARRAY(engine, rows->column, end.entry);
+    NEW_HOST_ARRAY(engine, rows->value, end.entry * rows->height * rows->width);
+    if (!engine_works(engine))
+        return;
+    walk_boundary(pieces, true);
+    rows->begin[end.piece] = end.entry;
+}
+
+static void make_pieces(Engine *engine, Pieces *pieces, HaloPlan *route) {
+    const ParCsr *matrix = pieces->matrix;
+    pieces->rows = (RemoteRows){.height = matrix->rows.height, .width = matrix->rows.width};
+    pieces->boundary = download_boundary(engine, matrix, &pieces->numbers);
+    NEW_HOST_ARRAY(engine, pieces->owner, matrix->ghosts);
+    NEW_HOST_ARRAY(engine, pieces->cursors, route->target_count);
+    NEW_HOST_ARRAY(engine, route->targets, route->target_count);
+    if (engine_works(engine))
+        cut_pieces(engine, pieces, route);
+    rows_free(engine, &pieces->boundary);
+    engine_free(engine, pieces->numbers);
+    engine_free(engine, pieces->owner);
+    engine_free(engine, pieces->cursors);
+}
+
+/* Tells each target of `route` how many pieces to expect. They come against the direction of `plan`. */
+static Status find_sources(Engine *engine, const HaloPlan *plan, HaloPlan *route) {
+    HaloPlan singles = {.source_count = route->source_count, .target_count = route->target_count};
+    NEW_HOST_ARRAY(engine, singles.sources, singles.source_count);
+    NEW_HOST_ARRAY(engine, singles.targets, singles.target_count);
+    NEW_HOST_ARRAY(engine, route->sources, route->source_count);
+    TRY(engine_agree(engine));
+    for (int i = 0; i < singles.source_count; i++)
+        singles.sources[i] = (Neighbour){plan->targets[i].rank, i, 1};
+    for (int i = 0; i < singles.target_count; i++)
+        singles.targets[i] = (Neighbour){plan->sources[i].rank, i, 1};
+    TRY(exchange_items(engine, &singles, route->targets, route->sources, sizeof *route->sources));
+    for (int i = 0; i < route->source_count; i++) {
+        const int32_t count = route->sources[i].count;
+        route->sources[i] = (Neighbour){plan->targets[i].rank, route->ghosts, count};
+        route->ghosts += remote_rows_fit(engine, (int64_t)route->ghosts + count) ? count : 0;
+    }
+    engine_free(engine, singles.sources);
+    engine_free(engine, singles.targets);
+    return LAMINA_OK;
+}
+
+/* Sends each entry in a ghost column to that column's owner. `transposed` gets a ghost for each row that arrives. */
+static Status return_ghost_columns(Engine *engine, ParCsr *matrix, ParCsr *transposed, Rows *received) {
+    TRY(par_csr_plan(engine, matrix));
+    HaloPlan route = {.source_count = matrix->plan.target_count, .target_count = matrix->plan.source_count};
+    Pieces pieces = {.matrix = matrix, .first_row = transposed->columns->first};
+    make_pieces(engine, &pieces, &route);
+    TRY(find_sources(engine, &matrix->plan, &route));
+    engine_note(engine, ALLOCATE(&engine->job->error, transposed->ghost, route.ghosts));
+    TRY(exchange_items(engine, &route, pieces.global, transposed->ghost, sizeof *pieces.global));
+    transposed->ghosts = route.ghosts;
+    engine_free(engine, pieces.global);
+    RemoteRows arrived;
+    TRY(remote_rows_trade(engine, &route, &pieces.rows, &arrived));
+    const ColumnMap owned = {.first = matrix->columns->first, .count = matrix->columns->count};
+    *received = remote_rows_localize(engine, &arrived, &owned);
+    engine_free(engine, route.sources);
+    engine_free(engine, route.targets);
+    return LAMINA_OK;
+}
+
+Status par_csr_transpose(Engine *engine, ParCsr *matrix, const Layout *rows, ParCsr *transposed) {
+    const int32_t count = matrix->columns->count;
+    Transposition with = {.from.own = matrix->rows};
+    transposed->columns = rows;
+    TRY(return_ghost_columns(engine, matrix, transposed, &with.from.received));
+    const int64_t sources = (int64_t)matrix->rows.count + with.from.received.count;
+    with.to = rows_begin(engine, count, matrix->rows.width, matrix->rows.height);
+    engine_clear(engine, with.to.begin, count * (int64_t)sizeof *with.to.begin);
+    engine_run(engine, SETUP(count_columns, sources, with));
+    transposed->entries = rows_make_room(engine, &with.to);
+    transposed->rows = with.to;
+    NEW_ARRAY(engine, with.source, transposed->entries);
+    engine_clear(engine, NEW_ARRAY(engine, with.dealt, count), count * (int64_t)sizeof *with.dealt);
+    engine_run(engine, SETUP(deal_entries, sources, with));
+    engine_run(engine, in_teams(SETUP(fill_transpose, count, with), par_csr_mean_row(transposed) / 2));
+    engine_free(engine, with.source);
+    engine_free(engine, with.dealt);
+    rows_free(engine, &with.from.received);
+    return engine_agree(engine);
 }
 
 Status dist_matrix_transpose(Job *job, const DistMatrix *matrix, DistMatrix *transposed) {
     *transposed = (DistMatrix){0};
-    EntrySet set;
-    Status status = job_agree(job, swap_indices(job, matrix, &set));
+    Engine engine;
+    engine_open_host(&engine, job);
+    ParCsr view = par_csr_view(&engine, matrix), result = {0};
+    Status status = par_csr_transpose(&engine, &view, &matrix->rows, &result);
+    par_csr_destroy(&engine, &view);
     if (status == LAMINA_OK)
-        status = dist_matrix_assemble_onto(job, &set, &matrix->columns, &matrix->rows, transposed);
-    entry_set_destroy(&set);
+        status = par_csr_to_dist_matrix(&engine, &result, transposed);
+    par_csr_destroy(&engine, &result);
+    engine_close(&engine);
     transposed->is_complex = matrix->is_complex;
     return status;
 }

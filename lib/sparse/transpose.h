@@ -3,10 +3,14 @@
 #define LAMINA_SPARSE_TRANSPOSE_H
 
 #include "sparse/matrix.h"
+#include "sparse/par_csr.h"
+
+/* `rows` is the layout of matrix's rows. The result's rows are sorted. */
+Status par_csr_transpose(Engine *engine, ParCsr *matrix, const Layout *rows, ParCsr *transposed);
 
 /* Collective. The result's rows are laid out like matrix->columns and its columns like matrix->rows. Of a real
- * equivalent it is that of the conjugate transpose. Besides the two matrices a rank holds one copy of its own entries.
- * The caller destroys `transposed`, also after a failure. */
+ * equivalent it is that of the conjugate transpose. Besides the two matrices a rank holds up to two copies of its
+ * own entries. The caller destroys `transposed`, also after a failure. */
 Status dist_matrix_transpose(Job *job, const DistMatrix *matrix, DistMatrix *transposed);
 
 #endif

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "sparse/product.h"
+#include "sparse/transpose.h"
 #include "support/rig.h"
 
 #include "cpu/backends.h"

@@ -110,9 +110,15 @@ Status stage_aggregate(Engine *engine, Stage *fine, AggregateRequest request, La
     return engine_agree(engine);
 }
 
-void aggregates_destroy(Engine *engine, Aggregates *aggregates) {
+void aggregates_free_arrays(Engine *engine, Aggregates *aggregates) {
     engine_free(engine, aggregates->link);
     engine_free(engine, aggregates->aggregate);
+    aggregates->link = NULL;
+    aggregates->aggregate = NULL;
+}
+
+void aggregates_destroy(Engine *engine, Aggregates *aggregates) {
+    aggregates_free_arrays(engine, aggregates);
     par_csr_destroy(engine, &aggregates->frame);
     *aggregates = (Aggregates){0};
 }

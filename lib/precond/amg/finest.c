@@ -2,6 +2,7 @@
 #include "precond/amg/stage.h"
 
 #include "graph/nodes.h"
+#include "sparse/convert.h"
 
 #include <math.h>
 #include <string.h>
@@ -38,43 +39,22 @@ static int64_t unpack(Engine *engine, const DeviceMatrix *resident, Rows *rows) 
     return entries;
 }
 
-/* The host reads the user's own arrays, which nothing changes. */
-static int64_t copy_rows(Engine *engine, const Csr *csr, int32_t exponent, Rows *rows) {
-    const int64_t entries = csr_entries(csr);
-    *rows = (Rows){csr->row_begin, csr->column, csr->value, csr->rows, 1, 1};
-    if (!engine_is_host(engine)) {
-        rows->begin = engine_upload(engine, csr->row_begin, (int64_t)csr->rows + 1, sizeof *rows->begin);
-        rows->column = engine_upload(engine, csr->column, entries, sizeof *rows->column);
-        rows->value = engine_upload(engine, csr->value, entries, sizeof *rows->value);
+static ParCsr load_unknowns(Engine *engine, const PreconditionerRequest *request, const DeviceMatrix *resident) {
+    const DistMatrix *matrix = request->a->matrix;
+    ParCsr a = {0};
+    if (can_unpack(engine, resident)) {
+        par_csr_borrow_columns(&a, dist_matrix_numbering(matrix));
+        a.entries = unpack(engine, resident, &a.rows);
+        return a;
     }
-    if (exponent != 0) {
-        double *unscaled = rows->value;
-        engine_run(engine, SETUP(store_reals, entries,
-                                 {NEW_ARRAY(engine, rows->value, entries), unscaled, ldexp(1, exponent), false}));
+    a = par_csr_view(engine, matrix);
+    if (request->exponent != 0) {
+        double *unscaled = a.rows.value;
+        NEW_ARRAY(engine, a.rows.value, a.entries);
+        engine_run(engine, SETUP(store_reals, a.entries, {a.rows.value, unscaled, ldexp(1, request->exponent), false}));
         engine_free(engine, unscaled);
     }
-    return entries;
-}
-
-static void merge_into_nodes(Engine *engine, int32_t side, ParCsr *a) {
-    const int32_t ghosts = a->ghosts, nodes = a->columns->count;
-    int32_t *place = NEW_HOST_ARRAY(engine, place, ghosts);
-    a->ghosts = 0;
-    for (int32_t i = 0; i < ghosts && engine_works(engine); i++) {
-        const int64_t unknown = a->ghost[i];
-        if (i == 0 || a->ghost[a->ghosts - 1] != unknown / side)
-            a->ghost[a->ghosts++] = unknown / side;
-        place[i] = (nodes + a->ghosts - 1) * side + (int32_t)(unknown % side);
-    }
-    NodeMerge with = {a->rows, nodes * side, engine_upload(engine, place, ghosts, sizeof *place),
-                      rows_begin(engine, nodes, side, side)};
-    engine_run(engine, SETUP(merge_nodes, nodes, with));
-    a->entries = rows_make_room(engine, &with.to);
-    engine_run(engine, SETUP(merge_nodes, nodes, with));
-    engine_free(engine, place);
-    engine_free(engine, with.ghost_place);
-    rows_free(engine, &a->rows);
-    a->rows = with.to;
+    return a;
 }
 
 /* Without the user's, each of a node's unknowns has a mode that is constant in it. */
@@ -98,13 +78,13 @@ Status stage_load_finest(Engine *engine, const PreconditionerRequest *request, c
                          Stage *stage) {
     const DistMatrix *matrix = request->a->matrix;
     const int32_t side = blocks_node_side(engine->job, matrix);
-    ParCsr *a = &stage->a;
     TRY(layout_create(engine->job, matrix->rows.count / side, &stage->nodes));
-    par_csr_take_columns(engine, a, &stage->nodes, matrix->ghost, dist_matrix_ghosts(matrix));
-    a->entries = can_unpack(engine, resident) ? unpack(engine, resident, &a->rows)
-                                              : copy_rows(engine, &matrix->local, request->exponent, &a->rows);
-    if (side > 1)
-        merge_into_nodes(engine, side, a);
+    stage->a = load_unknowns(engine, request, resident);
+    if (side > 1) {
+        ParCsr unknowns = stage->a;
+        stage->a = par_csr_in_blocks(engine, &unknowns, side, &stage->nodes);
+        par_csr_destroy(engine, &unknowns);
+    }
     load_modes(engine, matrix, side, stage);
     return engine_agree(engine);
 }

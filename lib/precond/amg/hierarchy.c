@@ -5,6 +5,7 @@
 #include "device/reals.h"
 #include "precond/amg/stage.h"
 #include "sparse/product.h"
+#include "sparse/transpose.h"
 
 #include <math.h>
 
@@ -19,7 +20,6 @@ typedef struct Builder {
     Aggregates aggregates;
     ParCsr p;
     ParCsr r;
-    ParCsr a_p;
 } Builder;
 
 static void stage_destroy(Engine *engine, Stage *stage) {
@@ -34,7 +34,6 @@ static void stage_destroy(Engine *engine, Stage *stage) {
 static void drop_transfers(Builder *builder) {
     par_csr_destroy(builder->engine, &builder->p);
     par_csr_destroy(builder->engine, &builder->r);
-    par_csr_destroy(builder->engine, &builder->a_p);
 }
 
 /* The coarse matrix R A P, unless it would take more than so many products of blocks. */
@@ -42,13 +41,16 @@ static Status form_galerkin(Builder *builder, Stage *fine, double damping, int64
     Engine *engine = builder->engine;
     drop_transfers(builder);
     par_csr_destroy(engine, &coarse->a);
-    TRY(stage_prolongator(engine, fine, &builder->aggregates, damping, most_terms, coarse, &builder->p, &builder->a_p));
-    if (builder->a_p.rows.begin == NULL)
-        return LAMINA_OK;
+    const Aggregates *aggregates = &builder->aggregates;
+    TRY(stage_prolongator(engine, fine, aggregates, damping, coarse, &builder->p));
     TRY(par_csr_transpose(engine, &builder->p, &fine->nodes, &builder->r));
-    TRY(par_csr_multiply(engine, &builder->r, &builder->a_p, (ProductLimits){true, 2 * most_terms}, &coarse->a));
-    par_csr_destroy(engine, &builder->a_p);
-    return LAMINA_OK;
+    const Galerkin factors = {.r = &builder->r,
+                              .a = &fine->a,
+                              .p = &builder->p,
+                              .unit_column =
+                                  aggregates_are_prolongator(fine, aggregates, damping) ? aggregates->aggregate : NULL,
+                              .most_terms = most_terms};
+    return par_csr_galerkin(engine, &factors, &coarse->a);
 }
 
 /* Smoothing the finest prolongator would treble the set-up, and save no time in the solve. Under convection it makes
@@ -94,11 +96,12 @@ static Status coarsen(Builder *builder, Stage *fine, Level *level, Stage *coarse
     }
     double gain = 1;
     TRY(form_coarse_matrix(builder, fine, level == builder->hierarchy->levels, coarse, &gain));
-    aggregates_destroy(engine, &builder->aggregates);
+    aggregates_free_arrays(engine, &builder->aggregates);
     TRY(carry_magnitudes(builder, fine, coarse));
     TRY(level_matrix_pack(engine, &builder->r, (Packaging){1, builder->narrow}, &level->parts[PART_RESTRICTION]));
     TRY(level_matrix_pack(engine, &builder->p, (Packaging){-gain, builder->narrow}, &level->parts[PART_CORRECTION]));
     drop_transfers(builder);
+    aggregates_destroy(engine, &builder->aggregates);
     return LAMINA_OK;
 }
 

@@ -2,17 +2,13 @@
 #include "precond/amg/stage.h"
 
 #include "sparse/product.h"
-
-static void take_columns(Engine *engine, const Aggregates *aggregates, ParCsr *matrix) {
-    const ParCsr *frame = &aggregates->frame;
-    par_csr_take_columns(engine, matrix, frame->columns, frame->ghost, frame->ghosts);
-}
+#include "sparse/transpose.h"
 
 static void make_tentative(Engine *engine, const Stage *fine, const Aggregates *aggregates, ParCsr *t) {
     Prolongation with = {.rows = rows_begin(engine, fine->nodes.count, fine->a.rows.height, fine->mode_count),
                          .aggregate = aggregates->aggregate,
                          .modes = fine->modes};
-    take_columns(engine, aggregates, t);
+    par_csr_borrow_columns(t, par_csr_numbering(&aggregates->frame));
     engine_run(engine, SETUP(place_modes, fine->nodes.count, with));
     t->entries = rows_make_room(engine, &with.rows);
     engine_run(engine, SETUP(place_modes, fine->nodes.count, with));
@@ -49,22 +45,17 @@ static Status orthonormalize(Engine *engine, const Stage *fine, const Aggregates
     return status;
 }
 
-/* With one constant mode, A T is A with each column renamed to its aggregate. */
-static void rename_columns(Engine *engine, const ParCsr *a, const Aggregates *aggregates, ParCsr *a_t) {
-    *a_t = (ParCsr){.rows = a->rows, .entries = a->entries, .is_renamed = true};
-    take_columns(engine, aggregates, a_t);
-    NEW_ARRAY(engine, a_t->rows.column, a->entries);
-    engine_gather(engine, a_t->rows.column, aggregates->aggregate, a->rows.column, a->entries, sizeof *a->rows.column);
+bool aggregates_are_prolongator(const Stage *fine, const Aggregates *aggregates, double damping) {
+    return fine->modes == NULL && damping == 0 && aggregates->hold_all;
 }
 
-Status stage_prolongator(Engine *engine, Stage *fine, const Aggregates *aggregates, double damping, int64_t most_terms,
-                         Stage *coarse, ParCsr *p, ParCsr *a_p) {
+Status stage_prolongator(Engine *engine, Stage *fine, const Aggregates *aggregates, double damping, Stage *coarse,
+                         ParCsr *p) {
     const int32_t count = coarse->mode_count = fine->mode_count;
     const bool has_modes = fine->modes != NULL;
     double *inverse_factor = NULL;
-    if (!has_modes && damping == 0 && aggregates->hold_all) {
+    if (aggregates_are_prolongator(fine, aggregates, damping)) {
         make_tentative(engine, fine, aggregates, p);
-        rename_columns(engine, &fine->a, aggregates, a_p);
         return engine_agree(engine);
     }
     if (has_modes) {
@@ -77,7 +68,7 @@ Status stage_prolongator(Engine *engine, Stage *fine, const Aggregates *aggregat
                                        .link = aggregates->link,
                                        .modes = fine->modes,
                                        .sorted = true};
-        take_columns(engine, aggregates, p);
+        par_csr_borrow_columns(p, par_csr_numbering(&aggregates->frame));
         par_csr_form_rows(engine, factors, 1, count, p);
     } else {
         make_tentative(engine, fine, aggregates, p);
@@ -88,5 +79,5 @@ Status stage_prolongator(Engine *engine, Stage *fine, const Aggregates *aggregat
                SETUP(finish_prolongator, fine->nodes.count,
                      {p->rows, aggregates->aggregate, fine->modes, inverse_factor, fine->inverse_diagonal, damping}));
     engine_free(engine, inverse_factor);
-    return par_csr_multiply(engine, &fine->a, p, (ProductLimits){false, most_terms}, a_p);
+    return engine_agree(engine);
 }

@@ -47,11 +47,16 @@ typedef struct Aggregates {
 
 /* Also makes the layout of the coarse nodes. */
 Status stage_aggregate(Engine *engine, Stage *fine, AggregateRequest request, Layout *coarse, Aggregates *aggregates);
+/* Leaves only the frame. */
+void aggregates_free_arrays(Engine *engine, Aggregates *aggregates);
 void aggregates_destroy(Engine *engine, Aggregates *aggregates);
 
-/* Makes P and A P, and gives the coarse stage its modes. Without `damping`, P is not smoothed. With it, A P is left
- * without rows if it would take more than `most_terms` products of blocks. */
-Status stage_prolongator(Engine *engine, Stage *fine, const Aggregates *aggregates, double damping, int64_t most_terms,
-                         Stage *coarse, ParCsr *p, ParCsr *a_p);
+/* Whether P has a single one in each row, in the column of the row's aggregate. */
+bool aggregates_are_prolongator(const Stage *fine, const Aggregates *aggregates, double damping);
+
+/* Makes P, which borrows the columns of `aggregates`, and gives the coarse stage its modes. Without `damping`, P is not
+ * smoothed. */
+Status stage_prolongator(Engine *engine, Stage *fine, const Aggregates *aggregates, double damping, Stage *coarse,
+                         ParCsr *p);
 
 #endif

@@ -145,7 +145,7 @@ static Status note_origin(Job *job, const Reader *reader, Origin *origin) {
     TRY(ALLOCATE(&job->error, origin->column, entries));
 #pragma omp parallel for num_threads(job->threads)
     for (int64_t entry = 0; entry < entries; entry++)
-        origin->column[entry] = columns_local(dist_matrix_columns(reader->matrix), global_column(reader, entry));
+        origin->column[entry] = columns_local(dist_matrix_numbering(reader->matrix), global_column(reader, entry));
     return LAMINA_OK;
 }
 

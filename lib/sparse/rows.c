@@ -1,0 +1,62 @@
+#include "sparse/rows.h"
+
+Rows rows_begin(Engine *engine, int32_t count, int32_t height, int32_t width) {
+    Rows rows = {.count = count, .height = height, .width = width};
+    NEW_ARRAY(engine, rows.begin, (int64_t)count + 1);
+    return rows;
+}
+
+int64_t rows_make_room(Engine *engine, Rows *rows) {
+    const int64_t entries = engine_scan(engine, rows->begin, rows->count);
+    NEW_ARRAY(engine, rows->value, entries * rows->height * rows->width);
+    NEW_ARRAY(engine, rows->column, entries);
+    return entries;
+}
+
+void rows_free(Engine *engine, Rows *rows) {
+    engine_free(engine, rows->begin);
+    engine_free(engine, rows->column);
+    engine_free(engine, rows->value);
+    *rows = (Rows){0};
+}
+
+int64_t rows_select(Engine *engine, RowChoice choice, int32_t count, Rows *selected) {
+    choice.to = rows_begin(engine, count, choice.from.height, choice.from.width);
+    engine_run(engine, SETUP(select_rows, count, choice));
+    const int64_t entries = rows_make_room(engine, &choice.to);
+    engine_run(engine, SETUP(select_rows, count, choice));
+    *selected = choice.to;
+    return entries;
+}
+
+typedef void *Transfer(Engine *engine, const void *from, int64_t count, size_t item_bytes);
+
+static Rows transfer_rows(Engine *engine, Transfer *transfer, Rows rows, int64_t entries) {
+    if (engine_is_host(engine))
+        return rows;
+    rows.begin = transfer(engine, rows.begin, (int64_t)rows.count + 1, sizeof *rows.begin);
+    rows.column = transfer(engine, rows.column, entries, sizeof *rows.column);
+    rows.value = transfer(engine, rows.value, entries * rows.height * rows.width, sizeof *rows.value);
+    return rows;
+}
+
+Rows rows_upload(Engine *engine, Rows rows, int64_t entries) {
+    return transfer_rows(engine, engine_upload, rows, entries);
+}
+
+Rows rows_download(Engine *engine, Rows rows, int64_t entries) {
+    return transfer_rows(engine, engine_download, rows, entries);
+}
+
+void rows_free_duplicate(Engine *engine, Rows *rows) {
+    if (!engine_is_host(engine))
+        rows_free(engine, rows);
+}
+
+Rows rows_download_selected(Engine *engine, RowChoice choice, int32_t count) {
+    Rows selected;
+    const int64_t entries = rows_select(engine, choice, count, &selected);
+    const Rows on_host = rows_download(engine, selected, entries);
+    rows_free_duplicate(engine, &selected);
+    return on_host;
+}
