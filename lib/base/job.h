@@ -23,15 +23,7 @@ typedef struct Job {
 } Job;
 
 /* One tag for each kind of point-to-point message, so that no phase can take another's. */
-typedef enum MessageTag {
-    TAG_HALO_PLAN = 1,
-    TAG_HALO,
-    TAG_ENTRIES,
-    TAG_TEXT,
-    TAG_OVERLAP,
-    TAG_VECTOR,
-    TAG_SETUP
-} MessageTag;
+typedef enum MessageTag { TAG_HALO_PLAN = 1, TAG_HALO, TAG_ENTRIES, TAG_TEXT, TAG_VECTOR, TAG_SETUP } MessageTag;
 
 /* Collective. `log` may be NULL. */
 void job_create(Job *job, MPI_Comm comm, lamina_log_function log, void *log_user);

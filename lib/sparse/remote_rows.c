@@ -11,7 +11,7 @@ void remote_rows_free(Engine *engine, RemoteRows *rows) {
 }
 
 static int64_t entries_of(Engine *engine, const RemoteRows *rows) {
-    return engine_works(engine) ? rows->begin[rows->count] : 0;
+    return engine_works(engine) && rows->count > 0 ? rows->begin[rows->count] : 0;
 }
 
 bool remote_rows_fit(Engine *engine, int64_t entries) {

@@ -4,51 +4,57 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "sparse/assembly/build.h"
+#include "sparse/convert.h"
+#include "sparse/remote_rows.h"
 
 #include <limits.h>
-#include <string.h>
 
 /* One copying of a matrix. Rows that stay on their rank are read where they lie. */
 typedef struct Move {
     Job *job;
-    HostOperator *from;
+    const DistMatrix *from;
+    Engine engine;
+    ParCsr view;
     int64_t first;   /* the rank's first new row */
-    double *number;  /* each old row's new global one: a double, so that it travels like x */
+    int64_t *number; /* each old column's new global one */
     int32_t *source; /* each new row's old one, or -1 less its place among those that arrive */
-    int64_t *begin;  /* of the rows that arrive, in `arrived` */
-    RowEntry *arrived;
+    RemoteRows arrived;
 } Move;
 
-static void move_destroy(Move *move) {
-    free(move->number);
-    free(move->source);
-    free(move->begin);
-    free(move->arrived);
+/* The caller closes `move`, also after a failure. */
+static Status move_open(Job *job, const DistMatrix *from, int32_t rows, Move *move) {
+    *move = (Move){.job = job, .from = from, .first = job_sum_before(job, rows)};
+    engine_open_host(&move->engine, job);
+    move->view = par_csr_view(&move->engine, from);
+    NEW_ARRAY(&move->engine, move->number, from->local.columns);
+    NEW_ARRAY(&move->engine, move->source, rows);
+    return engine_agree(&move->engine);
 }
 
-static int64_t renumber_row(const Move *move, int32_t row, RowEntry *entries) {
-    const Csr *csr = &move->from->matrix->local;
-    RowEntry *next = entries;
-    FOR_EACH_ENTRY (entry, csr, row) {
-        const double number = host_factor(move->from, move->number, entry);
-        *next++ = (RowEntry){(int64_t)number, csr->value[entry]};
-    }
-    return next - entries;
+static void move_close(Move *move) {
+    par_csr_destroy(&move->engine, &move->view);
+    engine_close(&move->engine);
 }
 
 static int64_t write_moved_row(const void *context, const RowRequest *request) {
     const Move *move = context;
+    const Csr *csr = &move->from->local;
+    const RemoteRows *arrived = &move->arrived;
     const int32_t source = move->source[request->row - move->first];
-    if (source >= 0)
-        return row_sort_and_sum(request->entries, renumber_row(move, source, request->entries));
-    const int64_t *begin = move->begin + (-1 - source);
-    memcpy(request->entries, move->arrived + begin[0], (size_t)(begin[1] - begin[0]) * sizeof *move->arrived);
-    return row_sort_and_sum(request->entries, begin[1] - begin[0]);
+    int64_t length = 0;
+    if (source >= 0) {
+        FOR_EACH_ENTRY (entry, csr, source)
+            request->entries[length++] = (RowEntry){move->number[csr->column[entry]], csr->value[entry]};
+    } else {
+        for (int64_t entry = arrived->begin[-1 - source]; entry < arrived->begin[-source]; entry++)
+            request->entries[length++] = (RowEntry){arrived->column[entry], arrived->value[entry]};
+    }
+    return row_sort_and_sum(request->entries, length);
 }
 
 /* Collective. */
 static RowSource source_of(const Move *move) {
-    const Csr *old = &move->from->matrix->local;
+    const Csr *old = &move->from->local;
     int64_t longest = 0;
     for (int32_t row = 0; row < old->rows; row++)
         longest = larger(longest, csr_row_length(old, row));
@@ -68,8 +74,8 @@ static Status make_room_for_modes(Job *job, int32_t count, DistMatrix *matrix) {
 static Status build_moved(const Move *move, int32_t rows, DistMatrix *matrix) {
     const RowSource source = source_of(move);
     TRY(dist_matrix_from_own_source(move->job, &source, rows, matrix));
-    matrix->is_complex = move->from->matrix->is_complex;
-    matrix->node_rows = move->from->matrix->node_rows;
+    matrix->is_complex = move->from->is_complex;
+    matrix->node_rows = move->from->node_rows;
     return LAMINA_OK;
 }
 
@@ -91,8 +97,8 @@ static int64_t shares_lay_out(const Job *job, Shares shares) {
     return total;
 }
 
-static void trade(const Job *job, const void *out, Shares to, void *in, Shares from, MPI_Datatype type) {
-    MPI_Alltoallv(out, to.count, to.first, type, in, from.count, from.first, type, job->comm);
+static void trade(const Job *job, const double *out, Shares to, double *in, Shares from) {
+    MPI_Alltoallv(out, to.count, to.first, MPI_DOUBLE, in, from.count, from.first, MPI_DOUBLE, job->comm);
 }
 
 /* `owner` may be NULL, where every row stays. */
@@ -136,15 +142,11 @@ static Status plan_route(HostOperator *given, const int32_t *owner, Renumbering 
 static void send_forth(Renumbering *renumbering, const double *given) {
     for (int32_t k = 0; k < renumbering->given_rows; k++)
         renumbering->given_buffer[k] = given[renumbering->leaving[k]];
-    trade(renumbering->job, renumbering->given_buffer, renumbering->to, renumbering->own_buffer, renumbering->from,
-          MPI_DOUBLE);
+    trade(renumbering->job, renumbering->given_buffer, renumbering->to, renumbering->own_buffer, renumbering->from);
 }
 
-static void send_back(Renumbering *renumbering, double *given) {
-    trade(renumbering->job, renumbering->own_buffer, renumbering->from, renumbering->given_buffer, renumbering->to,
-          MPI_DOUBLE);
-    for (int32_t k = 0; k < renumbering->given_rows; k++)
-        given[renumbering->leaving[k]] = renumbering->given_buffer[k];
+static void send_back(Renumbering *renumbering) {
+    trade(renumbering->job, renumbering->own_buffer, renumbering->from, renumbering->given_buffer, renumbering->to);
 }
 
 void renumbering_apply(Renumbering *renumbering, const double *given, double *own) {
@@ -156,87 +158,59 @@ void renumbering_apply(Renumbering *renumbering, const double *given, double *ow
 void renumbering_undo(Renumbering *renumbering, const double *own, double *given) {
     for (int32_t k = 0; k < renumbering->matrix.rows.count; k++)
         renumbering->own_buffer[k] = own[renumbering->arriving[k]];
-    send_back(renumbering, given);
+    send_back(renumbering);
+    for (int32_t k = 0; k < renumbering->given_rows; k++)
+        given[renumbering->leaving[k]] = renumbering->given_buffer[k];
 }
 
-typedef struct Freight {
-    Shares to;
-    Shares from;
-    RowEntry *leaving;
-} Freight;
-
-/* The renumbering's two buffers hold the rows' lengths. */
-static Status load_freight(const Renumbering *renumbering, Move *move, Freight *freight) {
-    Job *job = move->job;
-    TRY(shares_create(job, &freight->to));
-    TRY(shares_create(job, &freight->from));
-    const Shares to = renumbering->to, from = renumbering->from;
-    int64_t most = 0;
-    move->begin[0] = 0;
+/* Lists the other ranks that have a share, and returns their number. The rank's own share takes no room. */
+static int list_neighbours(const Job *job, Shares shares, Neighbour *neighbours, int32_t *total) {
+    int count = 0;
     for (int rank = 0; rank < job->ranks; rank++) {
-        const bool stays = rank == job->rank;
-        int64_t leaving = 0;
-        for (int k = to.first[rank]; k < to.first[rank] + to.count[rank] && !stays; k++)
-            leaving += (int64_t)renumbering->given_buffer[k];
-        for (int k = from.first[rank]; k < from.first[rank] + from.count[rank]; k++) {
-            move->begin[k + 1] = move->begin[k] + (stays ? 0 : (int64_t)renumbering->own_buffer[k]);
-            move->source[renumbering->arriving[k]] =
-                stays ? renumbering->leaving[to.first[rank] + k - from.first[rank]] : -1 - k;
-        }
-        const int64_t arriving = move->begin[from.first[rank] + from.count[rank]] - move->begin[from.first[rank]];
-        freight->to.count[rank] = (int)smaller(leaving, INT_MAX);
-        freight->from.count[rank] = (int)smaller(arriving, INT_MAX);
-        most = larger(most, larger(leaving, arriving));
+        if (rank == job->rank || shares.count[rank] == 0)
+            continue;
+        neighbours[count++] = (Neighbour){rank, *total, shares.count[rank]};
+        *total += shares.count[rank];
     }
-    const int64_t leaving = shares_lay_out(job, freight->to), arriving = shares_lay_out(job, freight->from);
-    if (larger(most, larger(leaving, arriving)) > INT_MAX)
-        return FAIL(&job->error, LAMINA_UNAVAILABLE,
-                    "a rank would trade more than %s entries with the others; use more ranks",
-                    text_count(INT_MAX).text);
-    TRY(ALLOCATE(&job->error, freight->leaving, leaving));
-    RowEntry *next = freight->leaving;
-    for (int32_t k = 0; k < renumbering->given_rows; k++)
-        if (k < to.first[job->rank] || k >= to.first[job->rank] + to.count[job->rank])
-            next += renumber_row(move, renumbering->leaving[k], next);
-    return ALLOCATE(&job->error, move->arrived, arriving);
+    return count;
 }
 
-static Status send_rows(Renumbering *renumbering, Move *move) {
+/* The rows that change ranks are the plan's sends and its ghosts. */
+static Status plan_moves(const Renumbering *renumbering, int32_t rows, Move *move, HaloPlan *plan) {
     Job *job = move->job;
-    for (int32_t k = 0; k < renumbering->given_rows; k++)
-        renumbering->given_buffer[k] = csr_row_length(&move->from->matrix->local, renumbering->leaving[k]);
-    trade(job, renumbering->given_buffer, renumbering->to, renumbering->own_buffer, renumbering->from, MPI_DOUBLE);
-    Freight freight = {0};
-    const Status status = job_agree(job, load_freight(renumbering, move, &freight));
-    if (status == LAMINA_OK) {
-        MPI_Datatype entry = MPI_DATATYPE_NULL;
-        MPI_Type_contiguous(sizeof(RowEntry), MPI_BYTE, &entry);
-        MPI_Type_commit(&entry);
-        trade(job, freight.leaving, freight.to, move->arrived, freight.from, entry);
-        MPI_Type_free(&entry);
+    const Shares to = renumbering->to, from = renumbering->from;
+    const int32_t staying = to.count[job->rank];
+    TRY(ALLOCATE(&job->error, plan->targets, job->ranks));
+    TRY(ALLOCATE(&job->error, plan->sources, job->ranks));
+    TRY(ALLOCATE(&job->error, plan->send_index, renumbering->given_rows - staying));
+    plan->target_count = list_neighbours(job, to, plan->targets, &plan->sends);
+    plan->source_count = list_neighbours(job, from, plan->sources, &plan->ghosts);
+    for (int32_t k = 0; k < plan->sends; k++)
+        plan->send_index[k] = renumbering->leaving[k < to.first[job->rank] ? k : k + staying];
+    for (int32_t k = 0, arrived = 0; k < rows; k++) {
+        const int32_t own = k - from.first[job->rank];
+        move->source[renumbering->arriving[k]] =
+            own >= 0 && own < staying ? renumbering->leaving[to.first[job->rank] + own] : -1 - arrived++;
     }
-    shares_destroy(&freight.to);
-    shares_destroy(&freight.from);
-    free(freight.leaving);
-    return status;
+    return LAMINA_OK;
 }
 
-static Status begin_move(Move *move, int32_t rows) {
-    Job *job = move->job;
-    move->first = job_sum_before(job, rows);
-    TRY(ALLOCATE(&job->error, move->number, move->from->matrix->rows.count));
-    TRY(ALLOCATE(&job->error, move->source, rows));
-    return ALLOCATE(&job->error, move->begin, (int64_t)rows + 1);
-}
-
-/* Takes the rows to the places that `arriving` gives. */
-static Status move_between_ranks(Renumbering *renumbering, Move *move, int32_t rows) {
-    TRY(job_agree(move->job, begin_move(move, rows)));
+/* Takes the rows to the places that `arriving` gives. Their new numbers travel back as doubles, like x. */
+static Status move_between_ranks(Renumbering *renumbering, const DistMatrix *given, int32_t rows, Move *move) {
+    Job *job = renumbering->job;
+    TRY(move_open(job, given, rows, move));
     for (int32_t k = 0; k < rows; k++)
         renumbering->own_buffer[k] = (double)(move->first + renumbering->arriving[k]);
-    send_back(renumbering, move->number);
-    host_fetch_ghosts(move->from, move->number);
-    return send_rows(renumbering, move);
+    send_back(renumbering);
+    for (int32_t k = 0; k < renumbering->given_rows; k++)
+        move->number[renumbering->leaving[k]] = (int64_t)renumbering->given_buffer[k];
+    TRY(par_csr_share(&move->engine, &move->view, move->number, sizeof *move->number));
+    HaloPlan plan = {0};
+    Status status = job_agree(job, plan_moves(renumbering, rows, move, &plan));
+    if (status == LAMINA_OK)
+        status = remote_rows_fetch(&move->engine, &move->view, &plan, move->number, &move->arrived);
+    halo_plan_destroy(&plan);
+    return status;
 }
 
 static Status bring_modes(Renumbering *renumbering, const DistMatrix *given) {
@@ -250,12 +224,12 @@ static Status bring_modes(Renumbering *renumbering, const DistMatrix *given) {
 
 Status renumbering_refresh(Renumbering *renumbering, HostOperator *given) {
     const DistMatrix *matrix = &renumbering->matrix;
-    Move move = {.job = given->job, .from = given};
+    Move move;
+    Status status = move_between_ranks(renumbering, given->matrix, matrix->rows.count, &move);
     const RowSource source = source_of(&move);
-    Status status = move_between_ranks(renumbering, &move, matrix->rows.count);
     if (status == LAMINA_OK)
         status = dist_matrix_refill(given->job, &source, matrix, matrix->local.value);
-    move_destroy(&move);
+    move_close(&move);
     TRY(status);
     return bring_modes(renumbering, given->matrix);
 }
@@ -263,25 +237,24 @@ Status renumbering_refresh(Renumbering *renumbering, HostOperator *given) {
 Status renumbering_create(HostOperator *given, const int32_t *owner, Renumbering *renumbering) {
     int32_t rows = 0;
     TRY(plan_route(given, owner, renumbering, &rows));
-    Move move = {.job = given->job, .from = given};
-    Status status = move_between_ranks(renumbering, &move, rows);
+    Move move;
+    Status status = move_between_ranks(renumbering, given->matrix, rows, &move);
     if (status == LAMINA_OK)
         status = build_moved(&move, rows, &renumbering->matrix);
-    move_destroy(&move);
+    move_close(&move);
     TRY(status);
     TRY(bring_modes(renumbering, given->matrix));
     return host_operator_create(given->job, &renumbering->matrix, &renumbering->host);
 }
 
-static Status move_within_ranks(Move *move, const int32_t *place, DistMatrix *matrix) {
-    const DistMatrix *old = move->from->matrix;
+static Status move_within_ranks(Job *job, const DistMatrix *old, const int32_t *place, Move *move, DistMatrix *matrix) {
     const int32_t rows = old->rows.count;
-    TRY(job_agree(move->job, begin_move(move, rows)));
+    TRY(move_open(job, old, rows, move));
     for (int32_t row = 0; row < rows; row++) {
-        move->number[row] = (double)(move->first + place[row]);
+        move->number[row] = move->first + place[row];
         move->source[place[row]] = row;
     }
-    host_fetch_ghosts(move->from, move->number);
+    TRY(par_csr_share(&move->engine, &move->view, move->number, sizeof *move->number));
     TRY(build_moved(move, rows, matrix));
     TRY(make_room_for_modes(move->job, old->mode_count, matrix));
     for (int64_t mode = 0; mode < old->mode_count; mode++)
@@ -291,10 +264,10 @@ static Status move_within_ranks(Move *move, const int32_t *place, DistMatrix *ma
 }
 
 static Status reorder_from(HostOperator *from, const int32_t *place, Renumbering *renumbering) {
-    Move move = {.job = from->job, .from = from};
+    Move move;
     DistMatrix matrix = {0};
-    const Status status = move_within_ranks(&move, place, &matrix);
-    move_destroy(&move);
+    const Status status = move_within_ranks(from->job, from->matrix, place, &move, &matrix);
+    move_close(&move);
     host_operator_destroy(&renumbering->host);
     renumbering->host = (HostOperator){0};
     dist_matrix_destroy(&renumbering->matrix);

@@ -7,7 +7,7 @@
 #include "device/dispatch.h"
 #include "device/reals.h"
 #include "precond/ilu/inverse.h"
-#include "precond/ilu/subdomain.h"
+#include "sparse/subdomain.h"
 
 #include <math.h>
 
@@ -101,6 +101,34 @@ static int64_t budget_for(const PreconditionerRequest *request) {
     return smaller((int64_t)fmin(wanted, MOST), memory_share(request->a->job->node_ranks) / BYTES_PER_ENTRY);
 }
 
+/* Leaves out the zeros, which the matching does not take. */
+static void scale_nonzeros(Csr *csr, int32_t exponent) {
+    const double scale = ldexp(1, exponent);
+    int64_t entry = 0, kept = 0;
+    for (int32_t row = 0; row < csr->rows; row++) {
+        for (; entry < csr->row_begin[row + 1]; entry++) {
+            csr->column[kept] = csr->column[entry];
+            csr->value[kept] = scale * csr->value[entry];
+            kept += csr->value[kept] != 0;
+        }
+        csr->row_begin[row + 1] = kept;
+    }
+}
+
+/* The overlap is given up where its rows would dwarf some rank's own. */
+static Status take_subdomain(Preconditioner *pc, Subdomain *subdomain) {
+    enum { ALWAYS_ALLOWED = 1 << 20, MOST_ALLOWED = (1 << 27) - 1 };
+    const HostOperator *a = pc->request.a;
+    const SubdomainRequest wanted = {.overlap = pc->overlaps ? 1 : 0,
+                                     .most_remote_nonzeros =
+                                         clamp(3 * csr_entries(&a->matrix->local), ALWAYS_ALLOWED, MOST_ALLOWED),
+                                     .unsorted = true};
+    TRY(subdomain_create(a->job, a->matrix, wanted, subdomain));
+    pc->overlaps = subdomain->overlap > 0;
+    scale_nonzeros(&subdomain->local, pc->request.exponent);
+    return LAMINA_OK;
+}
+
 Status ilu_create(Preconditioner *pc) {
     const PreconditionerRequest *request = &pc->request;
     Job *job = request->a->job;
@@ -109,13 +137,13 @@ Status ilu_create(Preconditioner *pc) {
                                    .budget = budget_for(request),
                                    .outputs = request->a->matrix->local.rows};
     pc->overlaps = !wanted.symmetric && job->ranks > 1;
-    Csr subdomain = {0};
+    Subdomain subdomain = {0};
     Substitution list = {0};
     InverseSummary summary = {0};
-    Status status = subdomain_create(request->a, request->exponent, &pc->overlaps, &subdomain);
+    Status status = take_subdomain(pc, &subdomain);
     if (status == LAMINA_OK)
-        status = job_agree(job, inverse_create(&job->error, &subdomain, &wanted, &list, &summary));
-    csr_destroy(&subdomain);
+        status = job_agree(job, inverse_create(&job->error, &subdomain.local, &wanted, &list, &summary));
+    subdomain_destroy(&subdomain);
     if (status != LAMINA_OK) {
         substitution_destroy(&list);
         return status;

@@ -1,0 +1,26 @@
+/* A rank's overlapping part of a square matrix, as restricted additive Schwarz solves it. */
+#ifndef LAMINA_SPARSE_SUBDOMAIN_H
+#define LAMINA_SPARSE_SUBDOMAIN_H
+
+#include "sparse/matrix.h"
+
+typedef struct SubdomainRequest {
+    int32_t overlap; /* layers of neighbours round the rank's own rows */
+    /* Optional: if a layer would bring some rank's remote rows to more nonzeros than that rank allows here, no rank
+     * takes it. */
+    int64_t most_remote_nonzeros;
+    bool unsorted; /* a remote row keeps its owner's order */
+} SubdomainRequest;
+
+typedef struct Subdomain {
+    Csr local;       /* square: the rank's own rows and then the remote ones, without their entries in other columns */
+    int64_t *remote; /* global indices, ascending, as halo_plan_create() takes them */
+    int32_t remotes;
+    int32_t overlap; /* the same on all ranks, and as requested unless the limit on nonzeros cut it short */
+} Subdomain;
+
+/* Collective. The caller destroys `subdomain`, also after a failure. */
+Status subdomain_create(Job *job, const DistMatrix *matrix, SubdomainRequest request, Subdomain *subdomain);
+void subdomain_destroy(Subdomain *subdomain);
+
+#endif
