@@ -1,11 +1,12 @@
-/* Multigrid's distributed products and transposes, held against dense loops. */
+/* ParCsr's products, transposes, submatrices and conversions, checked against dense loops. */
 #include "base/memory.h"
 #include "base/random.h"
+#include "sparse/convert.h"
 #include "sparse/product.h"
+#include "sparse/submatrix.h"
 #include "sparse/transpose.h"
+#include "support/io_fixture.h"
 #include "support/rig.h"
-
-#include "cpu/backends.h"
 
 #include <math.h>
 
@@ -104,9 +105,6 @@ static void products_and_transposes_match_dense_loops(void **state) {
     enum { TRIALS = 40, WIDE = 38 };
     static const int32_t shapes[][3] = {{1, 1, 1}, {3, 3, 6}, {6, 3, 6}, {6, 6, 6}, {2, 5, 1}, {3, 3, 3}, {1, 1, 8}};
     Job *job = *state;
-    const Config config = config_defaults();
-    Device device;
-    assert_ok(job, device_open(job, &config, (DeviceChoice){BACKEND_CPU, &scalar_backend, 0}, &device));
     for (uint64_t trial = 0; trial < TRIALS; trial++) {
         const int32_t *shape = shapes[trial >= WIDE ? trial - WIDE : trial % COUNT_OF(shapes)];
         const double density = trial >= WIDE ? 0.5 : pow(0.5, (double)(trial % 5));
@@ -116,7 +114,7 @@ static void products_and_transposes_match_dense_loops(void **state) {
             assert_ok(job, layout_create(job, trial < WIDE ? count : k < 2 ? 2 : 900 / job->ranks, &layouts[k]));
         }
         Engine engine;
-        engine_open(&engine, &device, true, 0);
+        engine_open_host(&engine, job);
         check_algebra(
             &engine, &(Seeded){4 * trial, density, &layouts[0], &layouts[1], shape[0], shape[1]},
             &(Seeded){4 * trial + 2, trial < WIDE ? density : 0.9, &layouts[1], &layouts[2], shape[1], shape[2]});
@@ -124,10 +122,170 @@ static void products_and_transposes_match_dense_loops(void **state) {
         for (int32_t k = 0; k < 3; k++)
             layout_destroy(&layouts[k]);
     }
-    device_close(&device);
+}
+
+/* The whole matrix by way of a DistMatrix, whose invariants it checks. The caller frees it. */
+static double *dense_copy(Engine *engine, const ParCsr *matrix) {
+    DistMatrix copy;
+    assert_ok(engine->job, par_csr_to_dist_matrix(engine, matrix, &copy));
+    assert_int_equal(copy.rows.count, matrix->rows.count * matrix->rows.height);
+    assert_int_equal(copy.columns.count, matrix->columns->count * matrix->rows.width);
+    assert_int_equal(csr_entries(&copy.local), matrix->entries * matrix->rows.height * matrix->rows.width);
+    fixture_check_rows(engine->job, &copy);
+    double *dense = fixture_dense(engine->job, &copy);
+    dist_matrix_destroy(&copy);
+    return dense;
+}
+
+typedef void Check(Engine *engine, uint64_t trial, const Layout layouts[2]);
+
+/* Some ranks own nothing. */
+static void run_trials(Job *job, Check *check) {
+    enum { TRIALS = 24 };
+    for (uint64_t trial = 0; trial < TRIALS; trial++) {
+        Layout layouts[2];
+        for (uint64_t k = 0; k < 2; k++)
+            assert_ok(job,
+                      layout_create(job, (int64_t)(random_bits(trial, 2 * (uint64_t)job->rank + k) % 6), &layouts[k]));
+        Engine engine;
+        engine_open_host(&engine, job);
+        check(&engine, trial, layouts);
+        assert_int_equal(engine.arena.count + engine.host_arena.count, 1); /* only the tally is left */
+        engine_close(&engine);
+        layout_destroy(&layouts[0]);
+        layout_destroy(&layouts[1]);
+    }
+}
+
+static double density_of(uint64_t trial) {
+    return pow(0.5, (double)(trial % 4));
+}
+
+static void check_galerkin(Engine *engine, uint64_t trial, const Layout layouts[2]) {
+    const Layout *fine = &layouts[0], *coarse = &layouts[1];
+    const int32_t side = 1 + (int32_t)(trial % 3), width = 1 + (int32_t)(trial / 3 % 2);
+    const Seeded r = {6 * trial, density_of(trial), coarse, fine, width, side};
+    const Seeded a = {6 * trial + 2, density_of(trial), fine, fine, side, side};
+    const Seeded p = {6 * trial + 4, 0.4, fine, coarse, side, width};
+    ParCsr all[] = {
+        make_matrix(engine, &r), make_matrix(engine, &a), make_matrix(engine, &p), {.entries = 0}, {.entries = 0}};
+    Galerkin factors = {.r = &all[0], .a = &all[1], .p = &all[2]};
+    assert_ok(engine->job, par_csr_galerkin(engine, &factors, &all[3]));
+    double *found = dense_copy(engine, &all[3]);
+    const int64_t n = coarse->total * width, inner = fine->total * side;
+    for (int64_t at = 0; at < n * n; at++) {
+        double sum = 0;
+        for (int64_t k = 0; k < inner * inner; k++)
+            sum +=
+                value_at(&r, at / n, k / inner) * value_at(&a, k / inner, k % inner) * value_at(&p, k % inner, at % n);
+        assert_true(found[at] == sum);
+    }
+    free(found);
+    factors.most_terms = 1;
+    assert_ok(engine->job, par_csr_galerkin(engine, &factors, &all[4]));
+    assert_true(all[4].rows.begin == NULL || job_sum(engine->job, all[3].entries) <= 2);
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        par_csr_destroy(engine, &all[i]);
+}
+
+static void galerkin_products_match_dense_loops(void **state) {
+    run_trials(*state, check_galerkin);
+}
+
+static int32_t field_of(uint64_t trial, int64_t index) {
+    return 1000 * (int32_t)(random_bits(trial + 77, (uint64_t)index) % 3) - 1000;
+}
+
+/* Lists in `global` the members on all ranks. */
+static IndexSet make_set(Job *job, uint64_t trial, const Layout *layout, const int32_t *chosen, int32_t count,
+                         int64_t *global) {
+    int32_t field[8];
+    for (int32_t i = 0; i < layout->count; i++)
+        field[i] = field_of(trial, layout->first + i);
+    IndexSet set;
+    assert_ok(job, index_set_of_fields(job, field, layout->count, chosen, count, &set));
+    int64_t members = 0;
+    for (int64_t index = 0; index < layout->total; index++)
+        for (int32_t k = 0; k < count; k++)
+            if (field_of(trial, index) == chosen[k])
+                global[members++] = index;
+    assert_int_equal(set.layout.total, members);
+    for (int32_t i = 0; i < set.layout.count; i++)
+        assert_int_equal(layout->first + set.local[i], global[set.layout.first + i]);
+    return set;
+}
+
+/* As blocks on the engine, and where they are single values also from one DistMatrix to another. */
+static void check_submatrix(Engine *engine, uint64_t trial, const Layout layouts[2]) {
+    static const int32_t fields[] = {1000, -1000, 0, 1000, 5};
+    Job *job = engine->job;
+    const int32_t side = 1 + (int32_t)(trial % 2);
+    const Seeded a = {2 * trial, density_of(trial / 2), &layouts[0], &layouts[0], side, side};
+    int64_t old_row[64], old_column[64];
+    IndexSet rows = make_set(job, trial, a.rows, fields + trial % 3, 2, old_row);
+    IndexSet columns =
+        make_set(job, trial, a.rows, fields + trial % 5, trial % 5 < 2 ? 3 - (int32_t)(trial % 5) : 1, old_column);
+    ParCsr whole = make_matrix(engine, &a), part = {0};
+    assert_ok(job, par_csr_submatrix(engine, &whole, &rows, &columns, &part));
+    double *found = dense_copy(engine, &part);
+    const int64_t height = rows.layout.total * side, width = columns.layout.total * side;
+    for (int64_t i = 0; i < height; i++)
+        for (int64_t j = 0; j < width; j++)
+            assert_true(found[i * width + j] ==
+                        value_at(&a, old_row[i / side] * side + i % side, old_column[j / side] * side + j % side));
+    if (side == 1) {
+        DistMatrix from, to;
+        assert_ok(job, par_csr_to_dist_matrix(engine, &whole, &from));
+        assert_ok(job, dist_matrix_submatrix(job, &from, &rows, &columns, &to));
+        fixture_check_rows(job, &to);
+        double *again = fixture_dense(job, &to);
+        assert_memory_equal(again, found, (size_t)(height * width) * sizeof *found);
+        free(again);
+        dist_matrix_destroy(&from);
+        dist_matrix_destroy(&to);
+    }
+    free(found);
+    par_csr_destroy(engine, &whole);
+    par_csr_destroy(engine, &part);
+    index_set_destroy(&rows);
+    index_set_destroy(&columns);
+}
+
+static void submatrices_match_dense_loops(void **state) {
+    run_trials(*state, check_submatrix);
+}
+
+static void check_conversions(Engine *engine, uint64_t trial, const Layout layouts[2]) {
+    const int32_t side = 1 + (int32_t)(trial % 3);
+    const Seeded a = {2 * trial, density_of(trial), &layouts[0], &layouts[0], side, side};
+    ParCsr blocks = make_matrix(engine, &a);
+    DistMatrix expanded;
+    assert_ok(engine->job, par_csr_to_dist_matrix(engine, &blocks, &expanded));
+    assert_int_equal(expanded.node_rows, side > 1 ? side : 0);
+    ParCsr view = par_csr_view(engine, &expanded);
+    assert_ptr_equal(view.rows.value, expanded.local.value);
+    assert_ptr_equal(view.ghost, expanded.ghost);
+    ParCsr again = par_csr_in_blocks(engine, &view, side, a.rows);
+    assert_int_equal(again.entries, blocks.entries);
+    double *found = dense_copy(engine, &again);
+    const int64_t n = a.rows->total * side;
+    for (int64_t at = 0; at < n * n; at++)
+        assert_true(found[at] == value_at(&a, at / n, at % n));
+    free(found);
+    par_csr_destroy(engine, &blocks);
+    par_csr_destroy(engine, &view);
+    par_csr_destroy(engine, &again);
+    dist_matrix_destroy(&expanded);
+}
+
+static void blocks_expand_to_a_dist_matrix_and_back(void **state) {
+    run_trials(*state, check_conversions);
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(products_and_transposes_match_dense_loops)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(products_and_transposes_match_dense_loops),
+                                       cmocka_unit_test(galerkin_products_match_dense_loops),
+                                       cmocka_unit_test(submatrices_match_dense_loops),
+                                       cmocka_unit_test(blocks_expand_to_a_dist_matrix_and_back)};
     return harness_run(tests, COUNT_OF(tests));
 }

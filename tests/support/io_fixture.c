@@ -75,14 +75,12 @@ int64_t fixture_draw(uint64_t *state, int64_t below) {
     return (int64_t)(*state % (uint64_t)below);
 }
 
-void fixture_check_matrix(const Job *job, const DistMatrix *matrix) {
+void fixture_check_rows(const Job *job, const DistMatrix *matrix) {
     const Csr *csr = &matrix->local;
     assert_int_equal(csr->rows, matrix->rows.count);
     assert_int_equal(csr->owned_columns, matrix->columns.count);
     assert_int_equal(csr->row_begin[0], 0);
     assert_int_equal(job_sum(job, csr_entries(csr)), matrix->entries);
-    if (matrix->rows.total == matrix->columns.total)
-        assert_int_equal(matrix->rows.count, matrix->columns.count);
     bool *used = calloc((size_t)dist_matrix_ghosts(matrix) + 1, sizeof *used);
     for (int32_t row = 0; row < csr->rows; row++) {
         for (int64_t k = csr->row_begin[row]; k < csr->row_begin[row + 1]; k++) {
@@ -99,6 +97,12 @@ void fixture_check_matrix(const Job *job, const DistMatrix *matrix) {
         assert_int_not_equal(layout_owner(&matrix->columns, matrix->ghost[k]), job->rank);
     }
     free(used);
+}
+
+void fixture_check_matrix(const Job *job, const DistMatrix *matrix) {
+    if (matrix->rows.total == matrix->columns.total)
+        assert_int_equal(matrix->rows.count, matrix->columns.count);
+    fixture_check_rows(job, matrix);
 }
 
 double *fixture_dense(const Job *job, const DistMatrix *matrix) {

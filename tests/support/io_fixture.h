@@ -18,6 +18,8 @@ int64_t fixture_draw(uint64_t *state, int64_t below);
 
 /* Collective: checks every invariant of a DistMatrix. */
 void fixture_check_matrix(const Job *job, const DistMatrix *matrix);
+/* Collective: the same for a submatrix, whose two layouts may differ though it is square. */
+void fixture_check_rows(const Job *job, const DistMatrix *matrix);
 
 /* Collective: the whole matrix, row by row, for the caller to free. */
 double *fixture_dense(const Job *job, const DistMatrix *matrix);

@@ -1,0 +1,84 @@
+#include "sparse/submatrix.h"
+
+#include "base/memory.h"
+#include "sparse/convert.h"
+
+static bool is_among(int32_t field, const int32_t *chosen, int32_t count) {
+    for (int32_t i = 0; i < count; i++)
+        if (chosen[i] == field)
+            return true;
+    return false;
+}
+
+Status index_set_of_fields(Job *job, const int32_t *field, int32_t count, const int32_t *chosen, int32_t chosen_count,
+                           IndexSet *set) {
+    *set = (IndexSet){0};
+    int32_t members = 0;
+    for (int32_t i = 0; i < count; i++)
+        members += is_among(field[i], chosen, chosen_count);
+    TRY(job_agree(job, ALLOCATE(&job->error, set->local, members)));
+    for (int32_t i = 0, next = 0; i < count; i++)
+        if (is_among(field[i], chosen, chosen_count))
+            set->local[next++] = i;
+    return layout_create(job, members, &set->layout);
+}
+
+void index_set_destroy(IndexSet *set) {
+    layout_destroy(&set->layout);
+    free(set->local);
+    *set = (IndexSet){0};
+}
+
+/* Turns the ghosts' places at their owners into places here, and lists the ghosts that have one. */
+static void place_ghosts(Engine *engine, const ParCsr *matrix, int32_t *place, ParCsr *submatrix) {
+    const HaloPlan *plan = &matrix->plan;
+    const Layout *layout = submatrix->columns;
+    if (!engine_note(engine, ALLOCATE(&engine->job->error, submatrix->ghost, matrix->ghosts)))
+        return;
+    int32_t *of_ghosts = engine_download(engine, place + matrix->columns->count, matrix->ghosts, sizeof *place);
+    if (!engine_works(engine))
+        return;
+    for (const Neighbour *owner = plan->sources; owner != NULL && owner < plan->sources + plan->source_count; owner++) {
+        for (int32_t ghost = owner->first; ghost < owner->first + owner->count; ghost++) {
+            if (of_ghosts[ghost] == 0)
+                continue;
+            submatrix->ghost[submatrix->ghosts++] = layout->begin[owner->rank] + of_ghosts[ghost] - 1;
+            of_ghosts[ghost] = layout->count + submatrix->ghosts;
+        }
+    }
+    engine_write(engine, place + matrix->columns->count, of_ghosts, matrix->ghosts * (int64_t)sizeof *place);
+    engine_free(engine, of_ghosts);
+}
+
+Status par_csr_submatrix(Engine *engine, ParCsr *matrix, const IndexSet *rows, const IndexSet *columns,
+                         ParCsr *submatrix) {
+    submatrix->columns = &columns->layout;
+    RowChoice choice = {.from = matrix->rows,
+                        .list = engine_upload(engine, columns->local, columns->layout.count, sizeof *columns->local)};
+    NEW_ARRAY(engine, choice.place, par_csr_columns(matrix));
+    engine_clear(engine, choice.place, matrix->columns->count * (int64_t)sizeof *choice.place);
+    engine_run(engine, SETUP(invert_list, columns->layout.count, choice));
+    engine_free(engine, choice.list);
+    TRY(par_csr_share(engine, matrix, choice.place, sizeof *choice.place));
+    place_ghosts(engine, matrix, choice.place, submatrix);
+    choice.list = engine_upload(engine, rows->local, rows->layout.count, sizeof *rows->local);
+    submatrix->entries = rows_select(engine, choice, rows->layout.count, &submatrix->rows);
+    engine_free(engine, choice.list);
+    engine_free(engine, choice.place);
+    return engine_agree(engine);
+}
+
+Status dist_matrix_submatrix(Job *job, const DistMatrix *matrix, const IndexSet *rows, const IndexSet *columns,
+                             DistMatrix *submatrix) {
+    *submatrix = (DistMatrix){0};
+    Engine engine;
+    engine_open_host(&engine, job);
+    ParCsr view = par_csr_view(&engine, matrix), part = {0};
+    Status status = par_csr_submatrix(&engine, &view, rows, columns, &part);
+    if (status == LAMINA_OK)
+        status = par_csr_to_dist_matrix(&engine, &part, submatrix);
+    par_csr_destroy(&engine, &part);
+    par_csr_destroy(&engine, &view);
+    engine_close(&engine);
+    return status;
+}
