@@ -1,6 +1,7 @@
 #include "sparse/transpose.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "sparse/convert.h"
 #include "sparse/exchange.h"
 #include "sparse/remote_rows.h"
@@ -154,38 +155,69 @@ static Status return_ghost_columns(Engine *engine, ParCsr *matrix, ParCsr *trans
     return LAMINA_OK;
 }
 
-Status par_csr_transpose(Engine *engine, ParCsr *matrix, const Layout *rows, ParCsr *transposed) {
-    const int32_t count = matrix->columns->count;
-    Transposition with = {.from.own = matrix->rows};
+/* Leaves the length of each row of the transpose in with->to, and gives `transposed` its columns. */
+static Status count_rows(Engine *engine, ParCsr *matrix, const Layout *rows, Transposition *with, ParCsr *transposed) {
+    with->from.own = matrix->rows;
     transposed->columns = rows;
-    TRY(return_ghost_columns(engine, matrix, transposed, &with.from.received));
-    const int64_t sources = (int64_t)matrix->rows.count + with.from.received.count;
-    with.to = rows_begin(engine, count, matrix->rows.width, matrix->rows.height);
-    engine_clear(engine, with.to.begin, count * (int64_t)sizeof *with.to.begin);
-    engine_run(engine, SETUP(count_columns, sources, with));
-    transposed->entries = rows_make_room(engine, &with.to);
-    transposed->rows = with.to;
-    NEW_ARRAY(engine, with.source, transposed->entries);
+    TRY(return_ghost_columns(engine, matrix, transposed, &with->from.received));
+    with->to = rows_begin(engine, matrix->columns->count, matrix->rows.width, matrix->rows.height);
+    engine_clear(engine, with->to.begin, with->to.count * (int64_t)sizeof *with->to.begin);
+    engine_run(engine, SETUP(count_columns, (int64_t)matrix->rows.count + with->from.received.count, *with));
+    return LAMINA_OK;
+}
+
+static Status fill_rows(Engine *engine, Transposition with, int64_t entries) {
+    const int32_t count = with.to.count;
+    NEW_ARRAY(engine, with.source, entries);
     engine_clear(engine, NEW_ARRAY(engine, with.dealt, count), count * (int64_t)sizeof *with.dealt);
-    engine_run(engine, SETUP(deal_entries, sources, with));
-    engine_run(engine, in_teams(SETUP(fill_transpose, count, with), par_csr_mean_row(transposed) / 2));
+    engine_run(engine, SETUP(deal_entries, (int64_t)with.from.own.count + with.from.received.count, with));
+    engine_run(engine, in_teams(SETUP(fill_transpose, count, with), divide_up(entries, larger(count, 1)) / 2));
     engine_free(engine, with.source);
     engine_free(engine, with.dealt);
     rows_free(engine, &with.from.received);
     return engine_agree(engine);
 }
 
+Status par_csr_transpose(Engine *engine, ParCsr *matrix, const Layout *rows, ParCsr *transposed) {
+    Transposition with = {0};
+    TRY(count_rows(engine, matrix, rows, &with, transposed));
+    transposed->entries = rows_make_room(engine, &with.to);
+    transposed->rows = with.to;
+    return fill_rows(engine, with, transposed->entries);
+}
+
+/* The kernels fill the DistMatrix's own arrays, so that the transpose is never held twice. */
+static Status transpose_into(Engine *engine, ParCsr *view, DistMatrix *transposed) {
+    Csr *csr = &transposed->local;
+    Transposition with = {0};
+    ParCsr frame = {0};
+    const Status status = count_rows(engine, view, &transposed->columns, &with, &frame);
+    transposed->ghost = frame.ghost;
+    TRY(status);
+    const int32_t rows = with.to.count, owned = transposed->columns.count;
+    if ((int64_t)owned + frame.ghosts > MAX_LOCAL_SIZE)
+        engine_note(engine, FAIL(&engine->job->error, LAMINA_BAD_INPUT,
+                                 "a rank's rows of the transpose reach more than %s columns; use more ranks",
+                                 text_count(MAX_LOCAL_SIZE).text));
+    TRY(engine_agree(engine));
+    const int64_t entries = engine_scan(engine, with.to.begin, rows);
+    engine_note(engine, csr_create(&engine->job->error, rows, owned + frame.ghosts, entries, csr));
+    csr->owned_columns = owned;
+    engine_read(engine, csr->row_begin, with.to.begin, ((int64_t)rows + 1) * (int64_t)sizeof *csr->row_begin);
+    rows_free(engine, &with.to);
+    with.to = (Rows){csr->row_begin, csr->column, csr->value, rows, 1, 1};
+    return fill_rows(engine, with, entries);
+}
+
 Status dist_matrix_transpose(Job *job, const DistMatrix *matrix, DistMatrix *transposed) {
-    *transposed = (DistMatrix){0};
+    *transposed = (DistMatrix){.entries = matrix->entries, .is_complex = matrix->is_complex};
+    TRY(layout_create(job, matrix->columns.count, &transposed->rows));
+    TRY(layout_create(job, matrix->rows.count, &transposed->columns));
     Engine engine;
     engine_open_host(&engine, job);
-    ParCsr view = par_csr_view(&engine, matrix), result = {0};
-    Status status = par_csr_transpose(&engine, &view, &matrix->rows, &result);
+    ParCsr view = par_csr_view(&engine, matrix);
+    const Status status = transpose_into(&engine, &view, transposed);
     par_csr_destroy(&engine, &view);
-    if (status == LAMINA_OK)
-        status = par_csr_to_dist_matrix(&engine, &result, transposed);
-    par_csr_destroy(&engine, &result);
     engine_close(&engine);
-    transposed->is_complex = matrix->is_complex;
     return status;
 }

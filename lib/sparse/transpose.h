@@ -9,8 +9,7 @@
 Status par_csr_transpose(Engine *engine, ParCsr *matrix, const Layout *rows, ParCsr *transposed);
 
 /* Collective. The result's rows are laid out like matrix->columns and its columns like matrix->rows. Of a real
- * equivalent it is that of the conjugate transpose. Besides the two matrices a rank holds up to two copies of its
- * own entries. The caller destroys `transposed`, also after a failure. */
+ * equivalent it is that of the conjugate transpose. The caller destroys `transposed`, also after a failure. */
 Status dist_matrix_transpose(Job *job, const DistMatrix *matrix, DistMatrix *transposed);
 
 #endif

@@ -28,6 +28,7 @@ void block_products_match_their_formulas(void **state);
 void block_jacobi_inverts_each_node(void **state);
 void complete_factors_solve_at_once(void **state);
 void columns_are_solved_together(void **state);
+void submatrices_are_the_same_from_device_and_host(void **state);
 void multigrid_is_the_same_from_device_and_host(void **state);
 void memory_settings_leave_the_bits_alone(void **state);
 
