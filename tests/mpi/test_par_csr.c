@@ -221,7 +221,7 @@ static void check_submatrix(Engine *engine, uint64_t trial, const Layout layouts
     Job *job = engine->job;
     const int32_t side = 1 + (int32_t)(trial % 2);
     const Seeded a = {2 * trial, density_of(trial / 2), &layouts[0], &layouts[0], side, side};
-    int64_t old_row[64], old_column[64];
+    int64_t old_row[64] = {0}, old_column[64] = {0};
     IndexSet rows = make_set(job, trial, a.rows, fields + trial % 3, 2, old_row);
     IndexSet columns =
         make_set(job, trial, a.rows, fields + trial % 5, trial % 5 < 2 ? 3 - (int32_t)(trial % 5) : 1, old_column);

@@ -80,7 +80,7 @@ static void check_overlaps(Job *job, uint64_t seed, int64_t most_nonzeros) {
     static const int32_t overlaps[] = {0, 1, 2, 3, 1000};
     DistMatrix matrix = draw_matrix(job, seed);
     double *dense = fixture_dense(job, &matrix);
-    int32_t distance[MOST_ROWS];
+    int32_t distance[MOST_ROWS] = {0};
     find_distances(&matrix.rows, dense, distance);
     const int64_t limit = job->rank == job->ranks - 1 ? most_nonzeros : 0;
     for (size_t i = 0; i < COUNT_OF(overlaps); i++) {
