@@ -137,10 +137,10 @@ static double *dense_copy(Engine *engine, const ParCsr *matrix) {
     return dense;
 }
 
-typedef void Check(Engine *engine, uint64_t trial, const Layout layouts[2]);
+typedef void Trial(Engine *engine, uint64_t trial, const Layout layouts[2]);
 
 /* Some ranks own nothing. */
-static void run_trials(Job *job, Check *check) {
+static void run_trials(Job *job, Trial *check) {
     enum { TRIALS = 24 };
     for (uint64_t trial = 0; trial < TRIALS; trial++) {
         Layout layouts[2];
