@@ -31,32 +31,24 @@ TUNED_KERNEL(block_jacobi, 4) {
     }
 }
 
-/* change = value change + weight r / d;  z += change. The first step, without FLAG_ADD, reads neither. */
+/* y = weight d r: the first step from x = 0, which needs no SpMV. */
 KERNEL(chebyshev_step) {
     BEGIN_KERNEL;
-    WRITES(real, z, 0);
-    WRITES(real, change, 1);
-    READS(real, r, 2);
-    READS(real, d, 3);
-    FOR_EACH_ROW (i) {
-        const real fresh = (real)parameters.weight * r[i] / d[i];
-        const real next = HAS_FLAG(FLAG_ADD) ? (real)parameters.value * change[i] + fresh : fresh;
-        z[i] = HAS_FLAG(FLAG_ADD) ? z[i] + next : next;
-        change[i] = next;
-    }
+    WRITES(real, y, 0);
+    READS(real, r, 1);
+    READS(real, d, 2);
+    FOR_EACH_ROW (i)
+        y[i] = (real)parameters.weight * d[i] * r[i];
 }
 
-/* y = weight d r, plus x with FLAG_ADD. y may be r or x. */
+/* y = x + weight d y: a later step, where that is not fused with the SpMV that left the residual in y. */
 KERNEL(smoothing_step) {
     BEGIN_KERNEL;
-    GLOBAL real *y = OPERAND(real, 0);
-    const GLOBAL real *r = OPERAND(const real, 1);
-    READS(real, d, 2);
-    const GLOBAL real *x = OPERAND(const real, 3);
-    FOR_EACH_ROW (i) {
-        const real change = (real)parameters.weight * d[i] * r[i];
-        y[i] = HAS_FLAG(FLAG_ADD) ? x[i] + change : change;
-    }
+    WRITES(real, y, 0);
+    READS(real, d, 1);
+    READS(real, x, 2);
+    FOR_EACH_ROW (i)
+        y[i] = x[i] + (real)parameters.weight * d[i] * y[i];
 }
 
 /* Runs `items` levels of a substitution (lib/precond/ilu/substitution.h), from level `first` on. Task t sets slot

@@ -8,13 +8,14 @@ KERNEL(fill) {
         y[i] = (real)parameters.value;
 }
 
-/* y = x, or with FLAG_RESIDUAL y = -x */
+/* y = x; with FLAG_RESIDUAL y = weight x, and with FLAG_ADD y += weight x. */
 KERNEL(copy) {
     BEGIN_KERNEL;
     WRITES(real, y, 0);
     READS(real, x, 1);
+    const real weight = HAS_FLAG(FLAG_RESIDUAL | FLAG_ADD) ? (real)parameters.weight : 1;
     FOR_EACH_ROW (i)
-        y[i] = HAS_FLAG(FLAG_RESIDUAL) ? -x[i] : x[i];
+        y[i] = HAS_FLAG(FLAG_ADD) ? y[i] + weight * x[i] : weight * x[i];
 }
 
 KERNEL(gather) {

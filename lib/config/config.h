@@ -3,35 +3,9 @@
 #define LAMINA_CONFIG_CONFIG_H
 
 #include "base/job.h"
+#include "config/setting.h"
 
 #include "portable/kernel_table.h"
-
-typedef enum Method {
-    METHOD_AUTO,
-    METHOD_CG,
-    METHOD_PIPECG,
-    METHOD_BLOCK_CG,
-    METHOD_MINRES,
-    METHOD_BICGSTAB,
-    METHOD_GMRES,
-    METHOD_LSQR,
-    METHOD_DIRECT,
-    METHOD_PETSC
-} Method;
-
-/* Through the PETSc module: on the host, and with a preconditioner of its own. */
-static inline bool method_is_external(Method method) {
-    return method == METHOD_DIRECT || method == METHOD_PETSC;
-}
-typedef enum PreconditionerKind {
-    PC_AUTO,
-    PC_NONE,
-    PC_JACOBI,
-    PC_BLOCK_JACOBI,
-    PC_CHEBYSHEV,
-    PC_ILU,
-    PC_AMG
-} PreconditionerKind;
 
 /* After BACKEND_AUTO, in the order that it tries them. */
 typedef enum BackendKind {
@@ -47,24 +21,10 @@ typedef enum BackendKind {
     BACKEND_COUNT
 } BackendKind;
 
-enum { MAX_ORDINALS = 256, MAX_RESTART = 1000, MAX_STREAM_COUNT = 16, MAX_WORK_GROUPS = 1 << 20, BYTES_AUTO = -1 };
-
-enum { PETSC_OPTIONS_SIZE = 4096, MAX_WEIGHTS = 256 };
-
-/* Indexed by rank within the node; a single ordinal serves every rank. Empty when unset. */
-typedef struct OrdinalList {
-    int32_t count;
-    int32_t ordinal[MAX_ORDINALS];
-} OrdinalList;
+enum { MAX_STREAM_COUNT = 16, MAX_WORK_GROUPS = 1 << 20, PETSC_OPTIONS_SIZE = 4096 };
 
 typedef enum Partition { PARTITION_AUTO, PARTITION_ROWS, PARTITION_GRAPH } Partition;
 typedef enum Reordering { REORDER_AUTO, REORDER_NEVER, REORDER_ALWAYS } Reordering;
-
-/* Indexed by rank, and repeated as often as needed. Empty when unset. */
-typedef struct WeightList {
-    int64_t count;
-    double weight[MAX_WEIGHTS];
-} WeightList;
 
 typedef enum DeviceSelection {
     SELECT_AUTO,
@@ -113,14 +73,10 @@ typedef struct DispatchOverride {
 
 /* Plain data: assignment copies it. */
 typedef struct lamina_config {
-    Method method;
-    PreconditionerKind pc;
+    OpSpec tree; /* without `method` or `pc` where `auto` is to choose it */
     double rtol; /* or RTOL_AUTO */
     double atol;
     int64_t max_iterations;
-    int64_t restart;
-    double ilu_fill;
-    int64_t chebyshev_degree;
     char petsc_options[PETSC_OPTIONS_SIZE];
     Partition partition;
     Reordering reorder;
@@ -151,7 +107,7 @@ typedef struct lamina_config {
     bool enable_profiling;
 } Config;
 
-#define RTOL_AUTO LAMINA_RTOL_AUTO
+#define RTOL_AUTO NUMBER_AUTO
 #define DEFAULT_RTOL 1e-8
 
 /* The relative residual to aim at. */
@@ -189,8 +145,6 @@ Status config_from_json(Config *config, const char *source, const char *text, si
 Status config_load(Job *job, Config *config, const char *path);
 
 /* The words that users type. */
-const char *method_name(Method method);
-const char *preconditioner_name(PreconditionerKind kind);
 const char *backend_name(BackendKind kind);
 const char *device_selection_name(DeviceSelection selection);
 const char *memory_strategy_name(MemoryStrategy strategy);

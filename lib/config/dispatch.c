@@ -1,4 +1,5 @@
 /* The setting `dispatch` as a whole: a JSON object over the table's rows for each label. */
+#include "config/members.h"
 #include "config/settings.h"
 
 #include <string.h>
@@ -11,7 +12,7 @@ static Status parse_dispatch(const Setting *setting, const char *text, void *fie
                     setting->key, fault.text);
     Config changed = {0};
     memcpy(changed.dispatch, field, sizeof changed.dispatch);
-    const Status status = settings_read_group(&changed, setting->key, object, error);
+    const Status status = members_read(&changed, setting->key, object, error);
     json_decref(object);
     if (status == LAMINA_OK)
         memcpy(field, changed.dispatch, sizeof changed.dispatch);
@@ -25,7 +26,7 @@ static json_t *dispatch_to_json(const Setting *setting, const void *field) {
         const Setting *part = setting_at(i);
         const int64_t value =
             part->detail ? *(const int64_t *)((const char *)field + (part->offset - setting->offset)) : 0;
-        if (value != 0 && !nested_insert(object, strchr(part->key, '.') + 1, json_integer(value))) {
+        if (value != 0 && !members_insert(object, strchr(part->key, '.') + 1, json_integer(value))) {
             json_decref(object);
             return NULL;
         }

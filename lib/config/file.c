@@ -1,7 +1,7 @@
 /* Settings from a JSON text or file. */
 #include "base/memory.h"
 #include "base/text.h"
-#include "config/settings.h"
+#include "config/members.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -32,7 +32,7 @@ Status config_from_json(Config *config, const char *source, const char *text, si
                     syntax_advice(&fault, text, length));
     Config changed = *config;
     Error cause;
-    const Status status = settings_read_group(&changed, "", object, &cause);
+    const Status status = members_read(&changed, "", object, &cause);
     json_decref(object);
     if (status != LAMINA_OK)
         return FAIL(error, status, "%s: %s", source, cause.message);

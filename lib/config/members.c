@@ -1,5 +1,8 @@
-/* From a JSON object to settings. A value's type is checked here, and its range by the parser that flags use. */
+/* A value's type is checked here, and its range by the parser that flags use. */
+#include "config/members.h"
+
 #include "base/text.h"
+#include "config/key.h"
 #include "config/settings.h"
 
 #include <stdlib.h>
@@ -17,35 +20,45 @@ static const char *type_in_words(const json_t *value) {
     return words[json_typeof(value)];
 }
 
-static Status read_value(Config *config, const Setting *setting, const json_t *value, Error *error) {
-    if ((setting->type->json_types & JSON_BIT(json_typeof(value))) == 0)
-        return FAIL(error, LAMINA_BAD_INPUT, "%s must be %s, not %s", setting->key, setting->type->in_json,
-                    type_in_words(value));
+static Status read_value(Config *config, const char *key, const json_t *value, Error *error) {
+    const KeyMatch match = key_match(key);
+    const SettingType *type = match.setting->type;
+    if (strcmp(match.key, key) != 0)
+        return key_refuse(key, error);
+    if ((type->json_types & JSON_BIT(json_typeof(value))) == 0)
+        return FAIL(error, LAMINA_BAD_INPUT, "%s must be %s, not %s", key, type->in_json, type_in_words(value));
     if (json_is_string(value))
-        return setting_apply(config, setting, json_string_value(value), error);
+        return config_set(config, key, json_string_value(value), error);
     if (json_is_null(value) || (json_is_array(value) && json_array_size(value) == 0))
-        return setting_apply(config, setting, "unset", error);
+        return config_set(config, key, "unset", error);
     /* Without its brackets, a list is what a user would type. */
     char *text = dump_shortest(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_EMBED);
     if (text == NULL)
         return FAIL(error, LAMINA_UNAVAILABLE, "out of memory");
-    const Status status = setting_apply(config, setting, text, error);
+    const Status status = config_set(config, key, text, error);
     free(text);
     return status;
 }
 
-/* The first setting whose key goes on from `group` with a dot. */
-static const Setting *first_in_group(const char *group) {
-    const size_t length = strlen(group);
+/* In the tree any object is a group, and a preconditioner is a name or an object. */
+static bool is_group(const char *key, const json_t *value) {
+    const size_t length = strlen(key);
+    if (strcmp(key, "pc") == 0 || strncmp(key, "pc.", strlen("pc.")) == 0)
+        return json_is_object(value) && length + 1 < KEY_SIZE;
     for (size_t i = 0; setting_at(i) != NULL; i++)
-        if (strncmp(setting_at(i)->key, group, length) == 0 && setting_at(i)->key[length] == '.')
-            return setting_at(i);
-    return NULL;
+        if (strncmp(setting_at(i)->key, key, length) == 0 && setting_at(i)->key[length] == '.')
+            return true;
+    return false;
+}
+
+static bool names_type(const char *group, const char *name) {
+    const char *dot = strrchr(group, '.');
+    return strcmp(name, "type") == 0 && strcmp(dot != NULL ? dot + 1 : group, "pc") == 0;
 }
 
 /* A file has one spelling for each key, so that the parser's check for duplicates finds them all. */
-// NOLINTNEXTLINE(misc-no-recursion): no deeper than the table's keys
-Status settings_read_group(Config *config, const char *group, json_t *value, Error *error) {
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than a key is long
+Status members_read(Config *config, const char *group, json_t *value, Error *error) {
     if (!json_is_object(value))
         return FAIL(error, LAMINA_BAD_INPUT, "%s must be an object in braces, not %s",
                     *group != '\0' ? group : "the settings", type_in_words(value));
@@ -57,13 +70,22 @@ Status settings_read_group(Config *config, const char *group, json_t *value, Err
         if (strchr(name, '.') != NULL)
             return FAIL(error, LAMINA_BAD_INPUT, "\"%s\" has a dot; in JSON, put the part after it in a nested object",
                         key);
-        size_t edits = 0;
-        const Setting *setting = setting_nearest(key, &edits);
-        if (first_in_group(key) != NULL)
-            TRY(settings_read_group(config, key, member, error));
+        if (names_type(group, name))
+            TRY(read_value(config, group, member, error));
         else
-            TRY(strcmp(setting->key, key) == 0 ? read_value(config, setting, member, error)
-                                               : setting_refuse_unknown(key, error));
+            TRY(is_group(key, member) ? members_read(config, key, member, error) : read_value(config, key, member, error));
     }
     return LAMINA_OK;
+}
+
+bool members_insert(json_t *object, const char *key, json_t *value) {
+    for (const char *dot = strchr(key, '.'); dot != NULL; dot = strchr(key, '.')) {
+        const size_t length = (size_t)(dot - key);
+        json_t *member = json_object_getn(object, key, length);
+        if (!json_is_object(member))
+            (void)json_object_setn_new(object, key, length, json_pack("{sO*}", "type", member));
+        object = json_object_getn(object, key, length);
+        key = dot + 1;
+    }
+    return json_object_set_new(object, key, value) == 0;
 }

@@ -1,26 +1,12 @@
 #include "config/settings.h"
 
-#include <float.h>
+#include "base/text.h"
+#include "config/schema.h"
 
-#define METHODS(WORD)                                                                                                  \
-    WORD(METHOD_AUTO, "auto")                                                                                          \
-    WORD(METHOD_CG, "cg")                                                                                              \
-    WORD(METHOD_PIPECG, "pipecg")                                                                                      \
-    WORD(METHOD_BLOCK_CG, "block-cg")                                                                                  \
-    WORD(METHOD_MINRES, "minres")                                                                                      \
-    WORD(METHOD_BICGSTAB, "bicgstab")                                                                                  \
-    WORD(METHOD_GMRES, "gmres")                                                                                        \
-    WORD(METHOD_LSQR, "lsqr")                                                                                          \
-    WORD(METHOD_DIRECT, "direct")                                                                                      \
-    WORD(METHOD_PETSC, "petsc")
-#define PRECONDITIONERS(WORD)                                                                                          \
-    WORD(PC_AUTO, "auto")                                                                                              \
-    WORD(PC_NONE, "none")                                                                                              \
-    WORD(PC_JACOBI, "jacobi")                                                                                          \
-    WORD(PC_BLOCK_JACOBI, "block-jacobi")                                                                              \
-    WORD(PC_CHEBYSHEV, "chebyshev")                                                                                    \
-    WORD(PC_ILU, "ilu")                                                                                                \
-    WORD(PC_AMG, "amg")
+#include <float.h>
+#include <pthread.h>
+#include <string.h>
+
 #define PARTITIONS(WORD) WORD(PARTITION_AUTO, "auto") WORD(PARTITION_ROWS, "rows") WORD(PARTITION_GRAPH, "graph")
 #define REORDERINGS(WORD) WORD(REORDER_AUTO, "auto") WORD(REORDER_NEVER, "never") WORD(REORDER_ALWAYS, "always")
 #define BACKENDS(WORD)                                                                                                 \
@@ -62,8 +48,6 @@
 #define AS_ELEMENT(value, word) [value] = (word),
 #define AS_ALTERNATIVE(value, word) "|" word
 
-static const char *const methods[] = {METHODS(AS_ELEMENT) NULL};
-static const char *const preconditioners[] = {PRECONDITIONERS(AS_ELEMENT) NULL};
 static const char *const partitions[] = {PARTITIONS(AS_ELEMENT) NULL};
 static const char *const reorderings[] = {REORDERINGS(AS_ELEMENT) NULL};
 static const char *const backends[] = {BACKENDS(AS_ELEMENT) NULL};
@@ -78,9 +62,6 @@ static const char *const tensor_precisions[] = {TENSOR_PRECISIONS(AS_ELEMENT) NU
 #define BASIC_KEY(member) KEY(member), .basic = true
 #define SHARED_KEY(member) KEY(member), .shared = true
 #define BOOLEAN .type = &boolean_type, .values = "true|false"
-#define MULTIPLE(unit, least, most) .type = &integer_type, .values = "N", .step = (unit), .low = (least), .high = (most)
-#define INTEGER(least, most) MULTIPLE(1, least, most)
-#define REAL(least, most) .type = &real_type, .values = "X", .low = (least), .high = (most)
 #define CHOICE(array, LIST) .type = &choice_type, .words = (array), .values = &LIST(AS_ALTERNATIVE)[1]
 #define TEXT .type = &text_type, .values = "TEXT"
 #define ORDINALS .type = &ordinals_type, .values = "N[,N...]"
@@ -90,21 +71,28 @@ static const char *const tensor_precisions[] = {TENSOR_PRECISIONS(AS_ELEMENT) NU
 /* Below 2^53, so that every reader of JSON holds each whole number exactly. */
 #define LARGEST_COUNT 1e15
 
-static const Setting table[] = {
-    {SHARED_KEY(method), CHOICE(methods, METHODS), .initial = "auto",
-     .help = "auto looks at the matrix, and changes course where that pays"},
-    {SHARED_KEY(pc), CHOICE(preconditioners, PRECONDITIONERS), .initial = "auto", .help = "the preconditioner"},
-    {SHARED_KEY(rtol), .type = &tolerance_type, .values = "X|auto", .high = 1, .initial = "auto",
-     .help = "relative residual; auto is 1e-8, or as near as rounding allows"},
+_Static_assert(sizeof(Partition) == sizeof(int), "a choice is stored as an int");
+
+/* The registry fills these in. */
+static char methods[2 * LAMINA_NAME_SIZE] = "auto", preconditioners[2 * LAMINA_NAME_SIZE] = "auto";
+static char inner_methods[2 * LAMINA_NAME_SIZE] = "none", inner_preconditioners[2 * LAMINA_NAME_SIZE];
+
+static const Setting inner_table[] = {
+    {.key = "method", ONE_OF(inner_methods), .initial = "none", .help = "an inner iteration"},
+    {.key = "pc", ONE_OF(inner_preconditioners), .initial = "", .help = "the preconditioner"}};
+
+static const Setting solver_table[] = {
+    {.key = "method", ONE_OF(methods), .initial = "auto",
+     .help = "auto looks at the matrix, and switches where that pays"},
+    {.key = "pc", ONE_OF(preconditioners), .initial = "auto", .help = "the preconditioner"},
+    {SHARED_KEY(rtol), REAL_OR_AUTO(0, 1), .help = "relative residual; auto is 1e-8, or as near as rounding allows"},
     {SHARED_KEY(atol), REAL(0, DBL_MAX), .initial = "0",
      .help = "a residual of this norm is small enough, whatever rtol asks"},
     {SHARED_KEY(max_iterations), INTEGER(0, LARGEST_COUNT), .initial = "100000",
      .help = "give up after this many iterations"},
-    {SHARED_KEY(restart), INTEGER(1, MAX_RESTART), .initial = "50", .help = "iterations in a GMRES cycle"},
-    {SHARED_KEY(ilu_fill), REAL(1, 1000), .initial = "10",
-     .help = "cap on the entries of incomplete factors, over the matrix's"},
-    {SHARED_KEY(chebyshev_degree), INTEGER(1, 64), .initial = "3",
-     .help = "multiplications in the Chebyshev preconditioner"},
+};
+
+static const Setting table[] = {
     {SHARED_KEY(petsc_options), TEXT, .initial = "unset", .help = "for --method petsc; also the words after --"},
     {SHARED_KEY(partition), CHOICE(partitions, PARTITIONS), .initial = "auto",
      .help = "rows: in the file's order; graph: by PT-Scotch, for less halo"},
@@ -169,26 +157,55 @@ static const Setting table[] = {
 enum { ROWS_PER_LABEL = 2 };
 static const Setting dispatch_rows[KERNEL_COUNT][ROWS_PER_LABEL] = {KERNEL_TABLE(DISPATCH_ROWS)};
 
-const Setting *setting_at(size_t index) {
-    if (index < COUNT_OF(table))
-        return &table[index];
-    index -= COUNT_OF(table);
-    for (KernelId kernel = 0; kernel < KERNEL_COUNT; kernel++) {
-        if (kernel_first_with_label(kernel) != kernel)
-            continue;
-        if (index < ROWS_PER_LABEL)
-            return &dispatch_rows[kernel][index];
-        index -= ROWS_PER_LABEL;
+enum { MOST_ROWS = 256 };
+
+typedef struct SettingList {
+    const Setting *at[MOST_ROWS];
+    size_t count;
+} SettingList;
+
+static SettingList top_rows, nested_rows;
+
+static void add_rows(SettingList *rows, const Setting *first, size_t count) {
+    for (const Setting *row = first; row < first + count; row++) {
+        bool is_new = true; /* types may share one */
+        for (size_t i = 0; i < rows->count; i++)
+            is_new = is_new && rows->at[i] != row;
+        if (is_new && rows->count < MOST_ROWS)
+            rows->at[rows->count++] = row;
     }
-    return NULL;
 }
 
-const char *method_name(Method method) {
-    return methods[method];
+static void list_rows(void) {
+    schema_list_names(ROLE_METHOD, methods, sizeof methods);
+    schema_list_names(ROLE_METHOD, inner_methods, sizeof inner_methods);
+    schema_list_names(ROLE_PC, preconditioners, sizeof preconditioners);
+    schema_list_names(ROLE_PC | ROLE_COARSE, inner_preconditioners, sizeof inner_preconditioners);
+    add_rows(&top_rows, solver_table, COUNT_OF(solver_table));
+    add_rows(&nested_rows, inner_table, COUNT_OF(inner_table));
+    for (size_t i = 0; registry_schema(i) != NULL; i++) {
+        for (const Setting *const *row = registry_schema(i)->settings; row != NULL && *row != NULL; row++) {
+            add_rows(&top_rows, *row, !(*row)->only_nested);
+            add_rows(&nested_rows, *row, 1);
+        }
+    }
+    add_rows(&top_rows, table, COUNT_OF(table));
+    for (KernelId kernel = 0; kernel < KERNEL_COUNT; kernel++)
+        add_rows(&top_rows, dispatch_rows[kernel], kernel_first_with_label(kernel) == kernel ? ROWS_PER_LABEL : 0);
 }
 
-const char *preconditioner_name(PreconditionerKind kind) {
-    return preconditioners[kind];
+static const Setting *row_at(const SettingList *rows, size_t index) {
+    static pthread_once_t listed = PTHREAD_ONCE_INIT;
+    (void)pthread_once(&listed, list_rows);
+    return index < rows->count ? rows->at[index] : NULL;
+}
+
+const Setting *setting_at(size_t index) {
+    return row_at(&top_rows, index);
+}
+
+const Setting *nested_setting_at(size_t index) {
+    return row_at(&nested_rows, index);
 }
 
 const char *backend_name(BackendKind kind) {

@@ -22,83 +22,56 @@ MatrixUnits block_units(const Device *device, int32_t columns, bool inexact) {
     return inexact ? named[setting->precision] : UNITS_FULL;
 }
 
-static int64_t small_bytes(const Device *device, WorkspaceShape shape) {
-    return reals_bytes(device, (int64_t)MAX_GRAMS * shape.columns * shape.columns);
-}
-
-static int64_t partials_bytes(const Device *device, WorkspaceShape shape) {
-    return small_bytes(device, shape) * dispatch_choose(device, KERNEL_BLOCK_GRAM, shape.rows).work_groups;
-}
-
-int64_t block_space_bytes(const Device *device, WorkspaceShape shape) {
-    return allocation_bytes(small_bytes(device, shape)) + allocation_bytes(partials_bytes(device, shape));
-}
-
-Status block_space_create(Workspace *space, BlockSpace *block) {
-    Device *device = space->device;
-    *block = (BlockSpace){.space = space, .units = block_units(device, space->shape.columns, false)};
-    TRY(device_allocate(device, partials_bytes(device, space->shape), &block->partials));
-    return device_allocate(device, small_bytes(device, space->shape), &block->small);
-}
-
-void block_space_destroy(BlockSpace *block) {
-    if (block->space != NULL) {
-        device_release(block->space->device, &block->small);
-        device_release(block->space->device, &block->partials);
-    }
-    *block = (BlockSpace){0};
-}
-
-static Launch launch_of(const BlockSpace *block, KernelId kernel, BlockOperand u, int32_t passes) {
-    const Device *device = block->space->device;
-    const WorkspaceShape *shape = &block->space->shape;
+static Launch launch_of(const Frame *frame, KernelId kernel, BlockOperand u, int32_t passes) {
+    const Device *device = frame->device;
+    const WorkspaceShape *shape = &frame->shape;
     const Dispatch dispatch = dispatch_choose(device, kernel, shape->rows);
     return (Launch){.kernel = kernel,
-                    .units = block->units,
+                    .units = block_units(device, frame->nrhs, false),
                     .dispatch = dispatch,
-                    .buffers = {[BUFFER_PARTIALS] = block->partials.buffer, [BUFFER_OPERANDS + 2] = u.diagonal},
+                    .buffers = {[BUFFER_PARTIALS] = frame->gram_partials.buffer, [BUFFER_OPERANDS + 2] = u.diagonal},
                     .parameters = {.count = shape->rows,
                                    .flags = u.diagonal.handle != NULL ? FLAG_JACOBI : 0,
                                    .stride = dispatch.work_groups,
-                                   .columns = shape->columns,
+                                   .columns = frame->nrhs,
                                    .pitch = reals_pitch(device, u.vector)},
-                    .bytes = reals_bytes(device, (int64_t)shape->rows * passes * shape->columns)};
+                    .bytes = reals_bytes(device, (int64_t)shape->rows * passes * frame->nrhs)};
 }
 
-void block_gram(BlockSpace *block, const BlockPair *pairs, int32_t count, double *grams) {
-    Device *device = block->space->device;
-    const int32_t items = block->space->shape.columns * block->space->shape.columns;
+void block_gram(Frame *frame, const BlockPair *pairs, int32_t count, double *grams) {
+    Device *device = frame->device;
+    const int32_t items = frame->shape.columns * frame->shape.columns;
     const int32_t sums = count * items;
     for (int32_t i = 0; i < count; i++) {
-        Launch launch = launch_of(block, KERNEL_BLOCK_GRAM, pairs[i].u, 2);
+        Launch launch = launch_of(frame, KERNEL_BLOCK_GRAM, pairs[i].u, 2);
         launch.buffers[BUFFER_OPERANDS] = pairs[i].u.vector;
         launch.buffers[BUFFER_OPERANDS + 1] = pairs[i].v;
         launch.parameters.first = i * items;
         device_launch(device, STREAM_MAIN, &launch);
     }
-    const int32_t parts = dispatch_choose(device, KERNEL_BLOCK_GRAM, block->space->shape.rows).work_groups;
+    const int32_t parts = dispatch_choose(device, KERNEL_BLOCK_GRAM, frame->shape.rows).work_groups;
     const Launch fold = {.kernel = KERNEL_FOLD_SUMS,
                          .dispatch = dispatch_choose(device, KERNEL_FOLD_SUMS, sums),
-                         .buffers = {[BUFFER_PARTIALS] = block->partials.buffer, block->small.buffer},
+                         .buffers = {[BUFFER_PARTIALS] = frame->gram_partials.buffer, frame->grams.buffer},
                          .parameters = {.count = parts, .items = sums, .stride = parts, .step = 1},
                          .bytes = reals_bytes(device, (int64_t)sums * parts)};
     device_launch(device, STREAM_MAIN, &fold);
-    reals_read(device, grams, block->small.buffer, sums);
+    reals_read(device, grams, frame->grams.buffer, sums);
     for (int32_t i = 0; device->failed && i < sums; i++)
         grams[i] = NAN;
     const double start = clock_seconds();
-    MPI_Allreduce(MPI_IN_PLACE, grams, sums, MPI_DOUBLE, MPI_SUM, device->job->comm);
+    MPI_Allreduce(MPI_IN_PLACE, grams, sums, MPI_DOUBLE, MPI_SUM, frame->shape.job->comm);
     profile_host(device, LABEL_ALLREDUCE, start, sums * (int64_t)sizeof *grams);
 }
 
-void block_combine(BlockSpace *block, Buffer y, int32_t flags, BlockOperand u, const double *c) {
-    Device *device = block->space->device;
-    const int32_t columns = block->space->shape.columns;
-    reals_write(device, block->small.buffer, c, (int64_t)columns * columns);
-    Launch launch = launch_of(block, KERNEL_BLOCK_COMBINE, u, flags == FLAG_ADD ? 3 : 2);
+void block_combine(Frame *frame, Buffer y, int32_t flags, BlockOperand u, const double *c) {
+    Device *device = frame->device;
+    const int32_t columns = frame->shape.columns;
+    reals_write(device, frame->grams.buffer, c, (int64_t)columns * columns);
+    Launch launch = launch_of(frame, KERNEL_BLOCK_COMBINE, u, flags == FLAG_ADD ? 3 : 2);
     launch.parameters.flags |= flags;
     launch.buffers[BUFFER_OPERANDS] = y;
     launch.buffers[BUFFER_OPERANDS + 1] = u.vector;
-    launch.buffers[BUFFER_OPERANDS + 3] = block->small.buffer;
+    launch.buffers[BUFFER_OPERANDS + 3] = frame->grams.buffer;
     device_launch(device, STREAM_MAIN, &launch);
 }

@@ -79,8 +79,13 @@ static int32_t open_columns(const Workspace *space, int32_t gate) {
     return open;
 }
 
+/* A rank's own frame has nothing to add. */
+static bool devices_add_sums(const Frame *frame) {
+    return frame->shape.job->ranks > 1 && transport_adds_sums(frame->device);
+}
+
 bool workspace_steps_on_device(const Workspace *space) {
-    return space->device->job->ranks == 1 || transport_adds_sums(space->device);
+    return frame->shape.job->ranks == 1 || devices_add_sums(frame);
 }
 
 /* A closed gate does not hold back the message, but nothing reads the sums that it then brings. */
@@ -103,9 +108,9 @@ static int32_t collect_sums(Workspace *space, Reduction *reduction) {
     Device *device = space->device;
     const int32_t held_parts = space->held_parts;
     space->held_parts = 0;
-    if (device->job->ranks == 1)
+    if (frame->shape.job->ranks == 1)
         reduce_on_device(space, reduction->sums, held_parts, reduction->step, reduction->gate);
-    if (device->job->ranks == 1 || open_columns(space, reduction->gate) == 0)
+    if (frame->shape.job->ranks == 1 || open_columns(space, reduction->gate) == 0)
         return 0;
     reduce_on_device(space, reduction->sums, held_parts, STEP_NONE, reduction->gate);
     reduction->sums += held_parts > 0 ? HELD_SUMS : 0;
@@ -123,7 +128,7 @@ static void run_steps(Workspace *space, const Reduction *reduction) {
     const double *totals = space->totals;
     FOR_EACH_COLUMN (column) {
         double *scalars = workspace_scalars(space, column);
-        if (space->device->job->ranks == 1 || scalars[reduction->gate] != 0)
+        if (frame->shape.job->ranks == 1 || scalars[reduction->gate] != 0)
             continue;
         memcpy(scalars + S_SUMS, totals, (size_t)reduction->sums * sizeof *totals);
         totals += reduction->sums;
@@ -134,7 +139,7 @@ static void run_steps(Workspace *space, const Reduction *reduction) {
 
 void workspace_reduce(Workspace *space, int32_t sums, Step step, int32_t gate) {
     Reduction reduction = {MPI_REQUEST_NULL, sums, step, gate};
-    if (transport_adds_sums(space->device)) {
+    if (devices_add_sums(frame)) {
         add_up_on_devices(space, &reduction, STREAM_MAIN);
         reduce_on_device(space, 0, 0, step, gate);
         return;
@@ -142,7 +147,7 @@ void workspace_reduce(Workspace *space, int32_t sums, Step step, int32_t gate) {
     const int32_t count = collect_sums(space, &reduction);
     if (count > 0) {
         const double start = clock_seconds();
-        MPI_Allreduce(MPI_IN_PLACE, space->totals, count, MPI_DOUBLE, MPI_SUM, space->device->job->comm);
+        MPI_Allreduce(MPI_IN_PLACE, space->totals, count, MPI_DOUBLE, MPI_SUM, frame->shape.job->comm);
         profile_host(space->device, LABEL_ALLREDUCE, start, count * (int64_t)sizeof *space->totals);
     }
     run_steps(space, &reduction);
@@ -150,19 +155,19 @@ void workspace_reduce(Workspace *space, int32_t sums, Step step, int32_t gate) {
 
 void workspace_begin_reduction(Workspace *space, int32_t sums, Step step, int32_t gate, Reduction *reduction) {
     *reduction = (Reduction){MPI_REQUEST_NULL, sums, step, gate};
-    if (transport_adds_sums(space->device)) {
+    if (devices_add_sums(frame)) {
         add_up_on_devices(space, reduction, device_side_stream(space->device));
         device_record(space->device, device_side_stream(space->device), space->sums_ready);
         return;
     }
     const int32_t count = collect_sums(space, reduction);
     if (count > 0)
-        MPI_Iallreduce(MPI_IN_PLACE, space->totals, count, MPI_DOUBLE, MPI_SUM, space->device->job->comm,
+        MPI_Iallreduce(MPI_IN_PLACE, space->totals, count, MPI_DOUBLE, MPI_SUM, frame->shape.job->comm,
                        &reduction->request);
 }
 
 void workspace_end_reduction(Workspace *space, Reduction *reduction) {
-    if (transport_adds_sums(space->device)) {
+    if (devices_add_sums(frame)) {
         device_stream_wait(space->device, STREAM_MAIN, space->sums_ready);
         reduce_on_device(space, 0, 0, reduction->step, reduction->gate);
         return;
@@ -206,7 +211,7 @@ void workspace_read_scalars(Workspace *space) {
     if (!workspace_steps_on_device(space))
         return;
     fetch_scalars(space, 0, S_SUMS);
-    const bool failed = device->job->ranks > 1 ? job_max(device->job, device->failed) != 0 : device->failed;
+    const bool failed = frame->shape.job->ranks > 1 ? job_max(frame->shape.job, device->failed) != 0 : device->failed;
     FOR_EACH_COLUMN (column)
         if (failed)
             workspace_scalars(space, column)[S_STOP] = STOP_NOT_FINITE;

@@ -13,7 +13,7 @@ typedef struct Product {
     int32_t flags;
     float weight;   /* of FLAG_SMOOTH */
     bool ungated;   /* also for right-hand sides that have stopped */
-    Buffer scalars; /* operator_apply() fills in the rest */
+    Buffer scalars; /* stored_multiply() fills in the rest */
     Buffer partials;
     Buffer piece_sums;
     int32_t columns; /* with more than one, it forms no sums */

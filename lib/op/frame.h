@@ -1,62 +1,62 @@
-/* What a method computes with: its vectors and scalars on the device.
+/* One running solver's scalars, partial sums and stop flag, on the device. An operator that it applies launches its
+ * kernels in this frame, so they stop with it; an inner solver has a frame of its own.
  *
  * Each right-hand side has its own column of every vector and its own scalars, and a launch or a reduction serves them
  * all. So a method that is written for one runs them in step, each until its own gate closes. */
-#ifndef LAMINA_OP_WORKSPACE_H
-#define LAMINA_OP_WORKSPACE_H
+#ifndef LAMINA_OP_FRAME_H
+#define LAMINA_OP_FRAME_H
 
 #include "device/allocation.h"
+#include "sparse/tiles/packed.h"
 
 #include "portable/scalars.h"
 
 /* One group finishes up to FEW_SUMS sums of FEW_PARTS parts quickly. More are first folded by many groups. */
-enum { FEW_SUMS = 2, FEW_PARTS = 4096, FOLDED_PARTS = 256 };
+enum { FEW_SUMS = 2, FEW_PARTS = 4096, FOLDED_PARTS = 256, MAX_GRAMS = 3 };
 
-typedef struct WorkspaceShape {
+typedef struct FrameShape {
+    Job *job; /* whose ranks its reductions join */
     int32_t rows;
-    int32_t unknowns; /* the entries of x, which differ from the rows in a rectangular system */
-    int32_t length;   /* of each vector: room for either, and for the ghosts */
-    int32_t vectors;
-    int32_t columns;
-    int32_t restart;       /* the longest GMRES cycle that the scalars have room for */
-    int32_t product_parts; /* the most partial sums that a multiplication leaves of one sum */
-} WorkspaceShape;
+    int32_t unknowns;            /* the length of x, which differs from the rows in a rectangular system */
+    int32_t restart;             /* the longest GMRES cycle that the scalars have room for */
+    bool has_grams;              /* for the products of block.h */
+    const PackedMatrix *summing; /* the matrix whose SpMV leaves partial sums here */
+} FrameShape;
 
-typedef struct Workspace {
-    Device *device;
-    WorkspaceShape shape;
+typedef struct Frame {
+    FrameShape shape;
+    Device *device; /* NULL, as all that follows, until it is allocated */
+    int32_t nrhs;
+    bool streams;         /* some matrix of the tree does, on this rank */
     int32_t first_column; /* launches and reductions serve the columns [first_column, end_column) */
     int32_t end_column;
-    Allocation *vectors;
     Allocation scalars;
     Allocation partials;
     int32_t folded; /* where in `partials` a first round of adding leaves its results */
     int32_t parts;  /* of each sum, from the last kernel */
     Allocation held;
     int32_t held_parts; /* 0 unless sums are being held */
-    double *mirror;     /* the scalars on the host */
-    Pin transit;        /* and on their way, as the device's reals */
-    double *totals;     /* the sums of all columns, side by side for one message */
+    Allocation gram_partials;
+    Allocation grams; /* or the coefficients of a combination */
+    double *mirror;   /* the scalars on the host */
+    Pin transit;      /* and on their way, as the device's reals */
+    double *totals;   /* the sums of all columns, side by side for one message */
     BackendEvent *sums_ready;
-} Workspace;
+} Frame;
 
 /* What it takes of the device. */
-int64_t workspace_bytes(const Device *device, WorkspaceShape shape);
+int64_t frame_bytes(const Device *device, FrameShape shape, int32_t nrhs);
 
-/* Local. The caller destroys `space`, also after a failure. */
-Status workspace_create(Device *device, WorkspaceShape shape, Workspace *space);
-void workspace_destroy(Workspace *space);
-
-static inline Buffer workspace_vector(const Workspace *space, int32_t index) {
-    return space->vectors[index].buffer;
-}
+/* Local, for a frame that has its shape. The caller releases it, also after a failure, which leaves the shape. */
+Status frame_allocate(Frame *frame, Device *device, int32_t nrhs);
+void frame_release(Frame *frame);
 
 /* One column: a right-hand side to the device, and a solution from it. Both wait for the copy. */
-void workspace_upload(Workspace *space, Buffer vector, const double *values);
-void workspace_download(Workspace *space, double *values, Buffer vector);
+void frame_upload(Frame *frame, Buffer vector, const double *values);
+void frame_download(Frame *frame, double *values, Buffer vector);
 
 enum { ALL_COLUMNS = -1 };
-void workspace_select(Workspace *space, int32_t column);
+void frame_select(Frame *frame, int32_t column);
 
 /* Runs a kernel over `count` items. `parameters` needs neither count nor stride. */
 void workspace_launch(Workspace *space, KernelId kernel, int32_t count, KernelParameters parameters,

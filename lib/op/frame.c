@@ -16,56 +16,63 @@ static int64_t most_groups(const Device *device, WorkspaceShape shape) {
     return most;
 }
 
-static int64_t most_partials(const Device *device, WorkspaceShape shape) {
-    return larger(FEW_SUMS * (int64_t)shape.product_parts,
+static int64_t most_partials(const Device *device, FrameShape shape) {
+    return larger(FEW_SUMS * (int64_t)packed_parts(shape.summing),
                   larger(shape.restart + 1, MOST_KERNEL_SUMS) * most_groups(device, shape));
 }
 
-static int64_t held_bytes(const Device *device, WorkspaceShape shape) {
+static int64_t held_bytes(const Device *device, FrameShape shape) {
     return reals_bytes(device, HELD_SUMS * most_groups(device, shape));
 }
 
-static int64_t partials_bytes(const Device *device, WorkspaceShape shape) {
+static int64_t partials_bytes(const Device *device, FrameShape shape) {
     return reals_bytes(device, most_partials(device, shape) + (int64_t)FEW_SUMS * FOLDED_PARTS);
 }
 
-int64_t workspace_bytes(const Device *device, WorkspaceShape shape) {
-    return shape.columns *
-           (allocation_bytes(reals_bytes(device, SCALAR_COUNT(shape.restart))) +
-            allocation_bytes(partials_bytes(device, shape)) + allocation_bytes(held_bytes(device, shape)) +
-            shape.vectors * allocation_bytes(reals_bytes(device, shape.length)));
+static int64_t grams_bytes(const Device *device, int32_t nrhs) {
+    return reals_bytes(device, (int64_t)MAX_GRAMS * nrhs * nrhs);
 }
 
-Status workspace_create(Device *device, WorkspaceShape shape, Workspace *space) {
+static int64_t gram_partials_bytes(const Device *device, FrameShape shape, int32_t nrhs) {
+    return grams_bytes(device, nrhs) * dispatch_choose(device, KERNEL_BLOCK_GRAM, shape.rows).work_groups;
+}
+
+int64_t frame_bytes(const Device *device, FrameShape shape, int32_t nrhs) {
+    const int64_t grams =
+        allocation_bytes(grams_bytes(device, nrhs)) + allocation_bytes(gram_partials_bytes(device, shape, nrhs));
+    return (shape.has_grams ? grams : 0) +
+           nrhs * (allocation_bytes(reals_bytes(device, SCALAR_COUNT(shape.restart))) +
+                   allocation_bytes(partials_bytes(device, shape)) + allocation_bytes(held_bytes(device, shape)));
+}
+
+Status frame_allocate(Frame *frame, Device *device, int32_t nrhs) {
     Error *error = &device->job->error;
-    const int32_t columns = shape.columns;
-    *space = (Workspace){
-        .device = device, .shape = shape, .end_column = columns, .folded = (int32_t)most_partials(device, shape)};
-    space->sums_ready = device_event_create(device);
-    TRY(ALLOCATE_ZEROED(error, space->mirror, (int64_t)columns * SCALAR_COUNT(shape.restart)));
-    TRY(ALLOCATE(error, space->totals, (int64_t)columns * (S_COEFFICIENTS(shape.restart) - S_SUMS)));
-    TRY(device_allocate_host(device, columns * reals_bytes(device, S_COSINES(shape.restart)), &space->transit));
-    TRY(device_allocate_columns(device, reals_bytes(device, SCALAR_COUNT(shape.restart)), columns, &space->scalars));
-    TRY(device_allocate_columns(device, partials_bytes(device, shape), columns, &space->partials));
-    TRY(device_allocate_columns(device, held_bytes(device, shape), columns, &space->held));
-    TRY(ALLOCATE_ZEROED(error, space->vectors, shape.vectors));
-    for (int32_t i = 0; i < shape.vectors; i++)
-        TRY(device_allocate_columns(device, reals_bytes(device, shape.length), columns, &space->vectors[i]));
-    return LAMINA_OK;
+    const FrameShape shape = frame->shape;
+    *frame = (Frame){.shape = shape, .device = device, .nrhs = nrhs, .end_column = nrhs, .folded = (int32_t)most_partials(device, shape)};
+    frame->sums_ready = device_event_create(device);
+    TRY(ALLOCATE_ZEROED(error, frame->mirror, (int64_t)nrhs * SCALAR_COUNT(shape.restart)));
+    TRY(ALLOCATE(error, frame->totals, (int64_t)nrhs * (S_COEFFICIENTS(shape.restart) - S_SUMS)));
+    TRY(device_allocate_host(device, nrhs * reals_bytes(device, S_COSINES(shape.restart)), &frame->transit));
+    TRY(device_allocate_columns(device, reals_bytes(device, SCALAR_COUNT(shape.restart)), nrhs, &frame->scalars));
+    TRY(device_allocate_columns(device, partials_bytes(device, shape), nrhs, &frame->partials));
+    TRY(device_allocate_columns(device, held_bytes(device, shape), nrhs, &frame->held));
+    if (!shape.has_grams)
+        return LAMINA_OK;
+    TRY(device_allocate(device, gram_partials_bytes(device, shape, nrhs), &frame->gram_partials));
+    return device_allocate(device, grams_bytes(device, nrhs), &frame->grams);
 }
 
-void workspace_destroy(Workspace *space) {
-    for (int32_t i = 0; space->vectors != NULL && i < space->shape.vectors; i++)
-        device_release(space->device, &space->vectors[i]);
-    free(space->vectors);
-    device_release(space->device, &space->held);
-    device_release(space->device, &space->partials);
-    device_release(space->device, &space->scalars);
-    device_release_host(space->device, &space->transit);
-    device_event_destroy(space->device, space->sums_ready);
-    free(space->totals);
-    free(space->mirror);
-    *space = (Workspace){0};
+void frame_release(Frame *frame) {
+    device_release(frame->device, &frame->grams);
+    device_release(frame->device, &frame->gram_partials);
+    device_release(frame->device, &frame->held);
+    device_release(frame->device, &frame->partials);
+    device_release(frame->device, &frame->scalars);
+    device_release_host(frame->device, &frame->transit);
+    device_event_destroy(frame->device, frame->sums_ready);
+    free(frame->totals);
+    free(frame->mirror);
+    *frame = (Frame){.shape = frame->shape};
 }
 
 void workspace_upload(Workspace *space, Buffer vector, const double *values) {
@@ -89,8 +96,8 @@ static int64_t passes_of(KernelId kernel, KernelParameters parameters) {
                                                              [KERNEL_DOT] = {2, 2},
                                                              [KERNEL_DOT_PAIR] = {3, 3},
                                                              [KERNEL_JACOBI] = {3, 3},
-                                                             [KERNEL_CHEBYSHEV_STEP] = {6, 6},
-                                                             [KERNEL_SMOOTH] = {3, 3},
+                                                             [KERNEL_CHEBYSHEV_STEP] = {3, 3},
+                                                             [KERNEL_SMOOTH] = {4, 4},
                                                              [KERNEL_PCG_UPDATE] = {6, 6},
                                                              [KERNEL_PCG_DIRECTION] = {3, 3},
                                                              [KERNEL_PIPECG_UPDATE] = {18, 18},
@@ -108,7 +115,7 @@ static int64_t passes_of(KernelId kernel, KernelParameters parameters) {
                                                              [KERNEL_GMRES_NORMALIZE] = {2, 4},
                                                              [KERNEL_GMRES_PROJECT] = {1, 1},
                                                              [KERNEL_GMRES_SUBTRACT] = {2, 3}};
-    const bool adds_x = kernel == KERNEL_SMOOTH && (parameters.flags & FLAG_ADD) != 0;
+    const bool adds_x = kernel == KERNEL_COPY && (parameters.flags & FLAG_ADD) != 0;
     return plain_and_jacobi[kernel][(parameters.flags & FLAG_JACOBI) != 0] + parameters.items + adds_x;
 }
 

@@ -1,6 +1,7 @@
-/* The kinds of value that a setting can hold: each from text, and to JSON. */
+/* Each kind of value from text, and to JSON. */
+#include "config/setting.h"
+
 #include "base/text.h"
-#include "config/settings.h"
 
 #include <float.h>
 #include <locale.h>
@@ -120,16 +121,34 @@ static json_t *real_to_json(const Setting *setting, const void *field) {
     return json_real(*(const double *)field);
 }
 
-static Status parse_tolerance(const Setting *setting, const char *text, void *field, Error *error) {
-    if (strcasecmp(text, "auto") == 0)
-        *(double *)field = RTOL_AUTO;
-    else if (parse_real(setting, text, field, error) != LAMINA_OK)
-        return refuse(setting, "auto or a number from 0 to 1", text, error);
-    return LAMINA_OK;
+static Status parse_auto_number(const Setting *setting, const char *text, void *field, Error *error) {
+    double number = NUMBER_AUTO;
+    if (strcasecmp(text, "auto") == 0 ||
+        (read_number_in_range(setting, text, &number) && (setting->step == 0 || number == floor(number)))) {
+        *(double *)field = number + 0.0;
+        return LAMINA_OK;
+    }
+    char expected[LAMINA_NAME_SIZE];
+    text_format(expected, sizeof expected, "auto or a %snumber from %g to %g", setting->step > 0 ? "whole " : "",
+                setting->low, setting->high);
+    return refuse(setting, expected, text, error);
 }
 
-static json_t *tolerance_to_json(const Setting *setting, const void *field) {
-    return *(const double *)field == RTOL_AUTO ? json_string("auto") : real_to_json(setting, field);
+static json_t *auto_number_to_json(const Setting *setting, const void *field) {
+    const double number = *(const double *)field;
+    return number == NUMBER_AUTO ? json_string("auto") : setting->step > 0 ? json_integer((json_int_t)number) : json_real(number);
+}
+
+static Status parse_name(const Setting *setting, const char *text, void *field, Error *error) {
+    for (const char *word = setting->values; *word != '\0'; word += *word == '|') {
+        const size_t length = strcspn(word, "|");
+        if (strlen(text) == length && strncasecmp(text, word, length) == 0) {
+            text_format(field, VALUE_SIZE, "%.*s", (int)length, word);
+            return LAMINA_OK;
+        }
+        word += length;
+    }
+    return refuse(setting, setting->values, text, error);
 }
 
 /* The rest of the field is zeroed, since settings are compared bit for bit. */
@@ -148,8 +167,6 @@ static json_t *text_to_json(const Setting *setting, const void *field) {
     (void)setting;
     return json_string(field);
 }
-
-_Static_assert(sizeof(Method) == sizeof(int), "a choice is stored as an int");
 
 static Status parse_choice(const Setting *setting, const char *text, void *field, Error *error) {
     for (int index = 0; setting->words[index] != NULL; index++) {
@@ -248,7 +265,8 @@ const SettingType boolean_type = {parse_boolean, boolean_to_json, JSON_BIT(JSON_
                                   "true or false"};
 const SettingType integer_type = {parse_integer, integer_to_json, NUMBER_BITS, "a number"};
 const SettingType real_type = {parse_real, real_to_json, NUMBER_BITS, "a number"};
-const SettingType tolerance_type = {parse_tolerance, tolerance_to_json, NUMBER_BITS | JSON_BIT(JSON_STRING),
+const SettingType name_type = {parse_name, text_to_json, JSON_BIT(JSON_STRING), "a string"};
+const SettingType auto_number_type = {parse_auto_number, auto_number_to_json, NUMBER_BITS | JSON_BIT(JSON_STRING),
                                     "a number or \"auto\""};
 const SettingType bytes_type = {parse_bytes, bytes_to_json, NUMBER_BITS | JSON_BIT(JSON_STRING),
                                 "a number of bytes, or a string such as \"10GiB\""};
@@ -259,3 +277,26 @@ const SettingType ordinals_type = {parse_ordinals, ordinals_to_json,
                                    "a whole number, a list of them, or null"};
 const SettingType weights_type = {parse_weights, weights_to_json, JSON_BIT(JSON_ARRAY) | JSON_BIT(JSON_NULL),
                                   "a list of numbers, or null"};
+
+SpecField setting_in(const OpSpec *node, const Setting *setting) {
+    const SpecValue given = spec_get(node, setting->key);
+    SpecField field = {0};
+    Error unused;
+    if (setting->type->parse(setting, given.text, &field, &unused) != LAMINA_OK)
+        (void)setting->type->parse(setting, setting->initial, &field, &unused);
+    return field;
+}
+
+char *dump_shortest(const json_t *value, size_t flags) {
+    size_t digits = DBL_DIG;
+    for (; digits < DBL_DECIMAL_DIG; digits++) {
+        char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
+        json_t *again = json_loads(text, JSON_DECODE_ANY, NULL);
+        const bool exact = json_equal(value, again);
+        json_decref(again);
+        free(text);
+        if (exact)
+            break;
+    }
+    return json_dumps(value, flags | JSON_REAL_PRECISION(digits));
+}

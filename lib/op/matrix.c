@@ -1,0 +1,122 @@
+#include "op/matrix.h"
+
+#include "base/memory.h"
+#include "op/allocation.h"
+#include "op/stored/setup.h"
+#include "sparse/convert.h"
+#include "sparse/transpose.h"
+
+#include <math.h>
+
+static void declare(LinOp *op, MemoryPlan *plan) {
+    Matrix *matrix = op->state;
+    memory_plan_declare(plan, (Resource){RESOURCE_MATRIX, .matrix = &matrix->stored, .x_space = matrix->space,
+                                         .is_distributed = linop_job(op)->ranks > 1});
+}
+
+static void multiply(LinOp *op, Frame *frame, Product product) {
+    stored_multiply(&((Matrix *)op->state)->stored, frame, product);
+}
+
+static void apply(LinOp *op, Frame *frame, Buffer y, Buffer x) {
+    multiply(op, frame, (Product){.x = x, .y = y});
+}
+
+static Work work(const LinOp *op) {
+    return (Work){.bytes = (double)((const Matrix *)op->state)->stored.packed.payload_bytes};
+}
+
+static const LinOpType matrix_type = {
+    .schema.name = "matrix", .declare = declare, .apply = apply, .work = work, .multiply = multiply};
+
+void matrix_init(Matrix *matrix, const Context *context, int32_t rows, int32_t exponent) {
+    *matrix = (Matrix){.op = {.type = &matrix_type, .request = {.context = context, .matrix = matrix}, .state = matrix},
+                       .exponent = exponent,
+                       .rows = rows,
+                       .own_space = {rows},
+                       .space = &matrix->own_space};
+}
+
+void matrix_borrow(Matrix *matrix, HostOperator *host, const Traits *traits) {
+    matrix->host = host;
+    matrix->traits = *traits;
+    if (matrix->stored.packed.slices != NULL)
+        return;
+    matrix->stored.source = &host->matrix->local;
+    matrix->stored.exponent = matrix->exponent;
+    matrix->stored.exchange.plan = &host->plan;
+}
+
+Status matrix_adopt_copy(Matrix *matrix) {
+    Job *job = linop_job(&matrix->op);
+    TRY(host_operator_create(job, &matrix->copy, &matrix->copy_host));
+    const Traits traits = traits_examine(job, &matrix->copy);
+    matrix_borrow(matrix, &matrix->copy_host, &traits);
+    return LAMINA_OK;
+}
+
+Status matrix_pack(Matrix *matrix, Engine *engine, ParCsr *from, Packaging packaging) {
+    TRY(par_csr_plan(engine, from));
+    engine_note(engine, halo_plan_widen(&engine->job->error, &from->plan, from->rows.width, &matrix->plan));
+    matrix->stored.exchange.plan = &matrix->plan;
+    stored_pack(&matrix->stored, engine, from, packaging.scale, packaging.narrow);
+    return engine_agree(engine);
+}
+
+Status matrix_make_transposed(Matrix *matrix) {
+    Job *job = linop_job(&matrix->op);
+    Matrix *transposed = NULL;
+    if (matrix->transposed != NULL)
+        return LAMINA_OK;
+    Status status = job_agree(job, ALLOCATE_ZEROED(&job->error, transposed, 1));
+    if (status == LAMINA_OK) {
+        matrix_init(transposed, matrix->op.request.context, matrix->host->matrix->columns.count, matrix->exponent);
+        transposed->space = matrix->space;
+        status = dist_matrix_transpose(job, matrix->host->matrix, &transposed->copy);
+    }
+    if (status == LAMINA_OK)
+        status = matrix_adopt_copy(transposed);
+    matrix->transposed = transposed;
+    if (status != LAMINA_OK && transposed != NULL) {
+        matrix_destroy(transposed);
+        free(transposed);
+        matrix->transposed = NULL;
+    }
+    return status;
+}
+
+ParCsr matrix_on_engine(const Matrix *matrix, Engine *engine) {
+    const DistMatrix *host = matrix->host->matrix;
+    ParCsr a = {0};
+    if (stored_can_unpack(&matrix->stored, engine)) {
+        par_csr_borrow_columns(&a, dist_matrix_numbering(host));
+        a.entries = stored_unpack(&matrix->stored, engine, &a.rows);
+        return a;
+    }
+    a = par_csr_view(engine, host);
+    if (matrix->exponent != 0) {
+        double *unscaled = a.rows.value;
+        NEW_ARRAY(engine, a.rows.value, a.entries);
+        engine_run(engine, SETUP(store_reals, a.entries, {a.rows.value, unscaled, ldexp(1, matrix->exponent), false}));
+        engine_free(engine, unscaled);
+    }
+    return a;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): once, for the transpose */
+void matrix_destroy(Matrix *matrix) {
+    StoredMatrix *stored = &matrix->stored;
+    if (matrix->op.type == NULL)
+        return;
+    if (matrix->transposed != NULL)
+        matrix_destroy(matrix->transposed);
+    free(matrix->transposed);
+    stored_release(stored, false);
+    kept_destroy(linop_device(&matrix->op), &stored->payload);
+    stored->packed.payload = stored->source != NULL ? stored->packed.payload : NULL;
+    packed_destroy(&stored->packed);
+    halo_plan_destroy(&matrix->plan);
+    host_operator_destroy(&matrix->copy_host);
+    dist_matrix_destroy(&matrix->copy);
+    *matrix = (Matrix){0};
+}

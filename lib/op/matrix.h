@@ -1,0 +1,60 @@
+/* The stored matrix as an operator, with what preconditioners need to know of it. */
+#ifndef LAMINA_OP_MATRIX_H
+#define LAMINA_OP_MATRIX_H
+
+#include "op/linop.h"
+#include "sparse/host_operator.h"
+#include "sparse/par_csr.h"
+#include "sparse/traits.h"
+
+/* It is never moved. */
+struct Matrix {
+    LinOp op;
+    HostOperator *host; /* NULL for one that a set-up has packed, unless it was given a copy too */
+    Traits traits;      /* of `host` */
+    int32_t exponent;   /* the device holds 2^exponent times `host` */
+    int32_t rows;       /* this rank's */
+    VecSpace own_space;
+    VecSpace *space;         /* of x: its own, unless it multiplies another's vectors */
+    const int32_t *fields;   /* for each row, from 0 to field_count - 1; or NULL */
+    int32_t field_count;
+    const DistMatrix *whole; /* of a subdomain: the matrix whose rows on this rank are its first ones */
+    StoredMatrix stored;
+    Matrix *transposed; /* NULL until it is asked for */
+
+    DistMatrix copy; /* these three where it owns them */
+    HostOperator copy_host;
+    HaloPlan plan;
+};
+
+/* Local: an empty matrix of so many rows, which one of the next three completes. The caller destroys it. */
+void matrix_init(Matrix *matrix, const Context *context, int32_t rows, int32_t exponent);
+
+/* Local. */
+void matrix_borrow(Matrix *matrix, HostOperator *host, const Traits *traits);
+
+/* Collective: takes `copy`, which the caller has filled, as its `host`. */
+Status matrix_adopt_copy(Matrix *matrix);
+
+typedef struct Packaging {
+    double scale;
+    bool narrow; /* floats, also on a device that works in double */
+} Packaging;
+
+/* Collective: packs a matrix of the set-up where it lies, for the engine's target. */
+Status matrix_pack(Matrix *matrix, Engine *engine, ParCsr *from, Packaging packaging);
+
+/* Collective: makes `transposed`, unless it is there. It shares the matrix's vectors. */
+Status matrix_make_transposed(Matrix *matrix);
+
+/* Local: 2^exponent times `host` on an engine, in blocks of 1 by 1. The caller destroys the result. */
+ParCsr matrix_on_engine(const Matrix *matrix, Engine *engine);
+
+/* Local. Accepts a zeroed one. */
+void matrix_destroy(Matrix *matrix);
+
+static inline void declare_matrix(MemoryPlan *plan, Matrix *matrix) {
+    linop_declare(&matrix->op, plan);
+}
+
+#endif

@@ -1,0 +1,17 @@
+/* Between the tiles of a stored matrix and the rows that set-up kernels work on. Everything is local. */
+#ifndef LAMINA_OP_STORED_SETUP_H
+#define LAMINA_OP_STORED_SETUP_H
+
+#include "op/stored/spmv.h"
+#include "sparse/par_csr.h"
+
+/* Packs `scale` times `from` on its engine. With `narrow` the values are floats. */
+void stored_pack(StoredMatrix *matrix, Engine *engine, const ParCsr *from, double scale, bool narrow);
+
+/* Whether the matrix lies whole and exact on the engine's device. */
+bool stored_can_unpack(const StoredMatrix *matrix, const Engine *engine);
+
+/* Many times as fast as sending the rows over the bus. Returns their nonzeros. */
+int64_t stored_unpack(const StoredMatrix *matrix, Engine *engine, Rows *rows);
+
+#endif
