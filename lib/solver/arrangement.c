@@ -8,6 +8,7 @@
 #include "graph/partition.h"
 #include "solver/cost.h"
 #include "solver/explain.h"
+#include "sparse/contrast.h"
 
 static int64_t halo_of(const Solver *solver, const HostOperator *host) {
     return job_sum(solver->job, host->plan.ghosts) * (int64_t)sizeof(double);
@@ -120,6 +121,10 @@ static Status equilibrate(Solver *solver) {
     TRY(row_scales_create(solver->checked, &solver->traits, &solver->scales));
     if (!solver_is_square(solver))
         return LAMINA_OK;
+    solver->contrast = contrast_find(solver->job, solver->checked->matrix, &solver->traits, &solver->scales);
+    if (solver->contrast > 1)
+        job_log(solver->job, LAMINA_LOG_DETAIL, "the coefficients jump by %.0e, so stiff regions may float",
+                solver->contrast);
     if (!solver->traits.nearly_symmetric)
         TRY(equilibrate_rows(solver->checked, &solver->scales, scaled));
     else if (!plan_weighs_multigrid(solver) && config->pc != PC_AMG && config->method != METHOD_PETSC)
@@ -174,8 +179,7 @@ Status arrangement_refresh(Solver *solver) {
 
 /* Returns whether a column that was solved is not any more. */
 static bool check_again(const Solver *solver, const Checker *checker, SolveColumn *column, double *r) {
-    Criterion criterion = criterion_create(checker, column->b, &solver->config);
-    criterion.target = criterion.promise;
+    const Criterion criterion = criterion_create(checker, column->b, &solver->config);
     const Check check = check_solution(&criterion, column->x, r, column->check.unrounded);
     const NormPair residual = check_relative_pair(&criterion, check.residual);
     const bool was_solved = column->check.solved;
@@ -194,7 +198,7 @@ static bool check_again(const Solver *solver, const Checker *checker, SolveColum
 static Status check_as_given(Solver *solver, SolveColumn *columns, int32_t count, lamina_result *result) {
     Job *job = solver->job;
     RowScales scales = solver->scales;
-    Checker checker = {.a = solver->given, .traits = &solver->given_traits, .scales = &scales};
+    Checker checker = {.a = solver->given, .traits = &solver->given_traits, .scales = &scales, .contrast = 1};
     bool overturned = false;
     scales.largest = NULL;
     Status status = checker_prepare(&checker);

@@ -8,8 +8,8 @@
 #include <math.h>
 
 /* The weight of the identity block. The best one is the least singular value of the scaled A, which is not known; with
- * this one the augmented matrix is well enough conditioned from 1 down to about 1e-11. */
-static const double alpha = 1e-7;
+ * this one the augmented matrix is well enough conditioned from 1 down to about 1e-12. */
+static const double alpha = 1e-10;
 
 static bool is_tall(const DistMatrix *matrix) {
     return matrix->rows.total > matrix->columns.total;

@@ -19,8 +19,9 @@ void checker_destroy(Checker *checker) {
     free(checker->row_scratch);
     free(checker->column_scratch);
     free(checker->misfit);
-    free(checker->column_scales[0]);
-    free(checker->column_scales[1]);
+    free(checker->column_sizes);
+    free(checker->column_sums);
+    free(checker->column_weights);
 }
 
 typedef struct RowNorms {
@@ -61,8 +62,8 @@ Criterion criterion_create(const Checker *checker, const double *b, const Config
                            : atol > 0      ? INFINITY
                                            : 0;
     criterion.target = criterion.promise = (NormPair){plain, by_rows};
-    if (criterion.takes_floor && atol == 0)
-        criterion.target.by_rows *= fmin(10 / checker->scales->contrast, 1);
+    if (criterion.takes_floor && checker->contrast > 1 && scale.plain > 0)
+        criterion.target.by_rows = fmax(DEFAULT_RTOL * 10 / checker->contrast, atol / scale.plain) * scale.by_rows;
     return criterion;
 }
 

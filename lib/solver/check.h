@@ -16,14 +16,17 @@ typedef struct Checker {
     HostOperator *transposed; /* NULL for a square A */
     const Traits *traits;
     const RowScales *scales;
+    double contrast;
     const double *row_divisors; /* of the system that the methods iterate on, or NULL */
     double *row_scratch;
-    double *column_scratch; /* these three only with `transposed` */
+    double *column_scratch; /* it and the rest only with `transposed` */
     double *misfit;
-    double *column_scales[2];
+    double *column_sizes;
+    double *column_sums;    /* of magnitudes */
+    double *column_weights; /* of each column, were all its rows as light as its lightest */
 } Checker;
 
-/* Collective. The caller fills in the first five members, and destroys `checker`, also after a failure. */
+/* Collective. The caller fills in the first six members, and destroys `checker`, also after a failure. */
 Status checker_prepare(Checker *checker);
 void checker_destroy(Checker *checker);
 

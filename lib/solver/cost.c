@@ -113,7 +113,7 @@ static double digits_over_eight(const Solver *solver) {
 
 /* Regions that float take more digits, and each has a small eigenvalue of its own to be found. */
 static double jacobi_cost(const Solver *solver, PlanStep step, int32_t columns) {
-    return digits_over_eight(solver) * solver->outlook.jacobi_iterations * (1 + log10(solver->scales.contrast)) *
+    return digits_over_eight(solver) * solver->outlook.jacobi_iterations * (1 + log10(solver->contrast)) *
            iteration_cost(solver, krylov_method(step.method, step.pc), step.restart, columns, (PreconditionerWork){0});
 }
 

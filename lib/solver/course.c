@@ -141,7 +141,7 @@ static void accept_promise(Refinement *refinement) {
             job_log(refinement->solver->job, LAMINA_LOG_WARNING,
                     "x meets the tolerance, but the coefficients jump by %.0e, and its error may be as many times "
                     "larger",
-                    refinement->solver->scales.contrast);
+                    refinement->solver->contrast);
     }
 }
 

@@ -41,8 +41,7 @@ void explain_stop(const Refinement *refinement, const Column *column, PlanStep s
     else if (stop == STOP_INCONSISTENT)
         text_format(text, size,
                     "the system is singular and inconsistent%s: up to %.1e of b lies outside the matrix's range",
-                    column_has_no_solution(column) ? "" : ", or else its condition number is over 1e7",
-                    check_relative_pair(&column->criterion, column->check.residual).plain);
+                    column_has_no_solution(column) ? "" : ", or else its condition number is over 1e7", fmin(floor, 1));
     else if (column_is_orthogonal(refinement, column))
         text_format(text, size, "b is orthogonal to the matrix's columns, so A^H b is itself only rounding");
     else if (stop == STOP_TOO_SLOW && left < 1e9)
@@ -53,7 +52,7 @@ void explain_stop(const Refinement *refinement, const Column *column, PlanStep s
     else if (stop == STOP_NOT_FINITE)
         text_format(text, size, "%s met NaN or infinity after iteration %s", name, iterations.text);
     else if (stop == STOP_ROUNDING_FLOOR && !column->check.settled)
-        text_format(text, size, "%s found an x so large that rounding it leaves a residual of %.0e", name, floor);
+        text_format(text, size, "%s found an x that rounding alone leaves with a residual of %.0e", name, floor);
     else if (stop == STOP_ROUNDING_FLOOR)
         text_format(text, size, "the tolerance is below the rounding floor of this system, about %.0e", floor);
     else if (step.method == METHOD_DIRECT)

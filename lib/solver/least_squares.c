@@ -7,32 +7,44 @@
 #include <string.h>
 
 /* The backward error that a dense QR factorisation leaves. */
-static const double working_precision = 1e-14;
+static const double working_precision = 1e-15;
 
 static Status allocate_vectors(Checker *checker) {
     Error *error = &checker->a->job->error;
     const DistMatrix *matrix = checker->a->matrix;
     TRY(ALLOCATE(error, checker->misfit, matrix->rows.count));
     TRY(ALLOCATE(error, checker->column_scratch, matrix->columns.count));
-    TRY(ALLOCATE(error, checker->column_scales[0], matrix->columns.count));
-    return ALLOCATE(error, checker->column_scales[1], matrix->columns.count);
+    TRY(ALLOCATE(error, checker->column_sizes, matrix->columns.count));
+    TRY(ALLOCATE(error, checker->column_sums, matrix->columns.count));
+    return ALLOCATE(error, checker->column_weights, matrix->columns.count);
 }
 
-/* Either large columns or heavy rows could hide the others' gradient, so the columns are measured with the rows'
- * weights and without. */
+static double weight_of_column(const Checker *checker, int32_t column, double unit) {
+    const Csr *csr = &checker->transposed->matrix->local;
+    double lightest = INFINITY;
+    double largest = 0;
+    FOR_EACH_ENTRY (entry, csr, column) {
+        const double scale = host_factor(checker->transposed, checker->row_scratch, entry);
+        lightest = csr->value[entry] != 0 ? fmin(lightest, scale) : lightest;
+        largest = fmax(largest, fabs(csr->value[entry]) / scale);
+    }
+    return largest > 0 ? (unit * lightest) * (largest * lightest) : 0;
+}
+
 Status least_squares_prepare(Checker *checker) {
     const DistMatrix *matrix = checker->a->matrix;
     const double unit = ldexp(1, traits_exponent(checker->traits));
     TRY(job_agree(checker->a->job, allocate_vectors(checker)));
-    for (int32_t kind = 0; kind < 2; kind++) {
-        double *scales = checker->column_scales[kind];
-        for (int32_t row = 0; row < matrix->rows.count; row++)
-            checker->row_scratch[row] =
-                kind == 1 && checker->scales->largest != NULL ? 1 / checker->scales->largest[row] : unit;
-        host_multiply_magnitudes(checker->transposed, checker->row_scratch, scales);
-        for (int32_t column = 0; column < matrix->columns.count; column++)
-            scales[column] = isnormal(scales[column]) ? scales[column] : 1;
-    }
+    for (int32_t row = 0; row < matrix->rows.count; row++)
+        checker->row_scratch[row] = row_scale(checker->scales, row);
+    host_fetch_ghosts(checker->transposed, checker->row_scratch);
+    for (int32_t column = 0; column < matrix->columns.count; column++)
+        checker->column_weights[column] = weight_of_column(checker, column, unit);
+    for (int32_t row = 0; row < matrix->rows.count; row++)
+        checker->row_scratch[row] = unit;
+    host_multiply_magnitudes(checker->transposed, checker->row_scratch, checker->column_sums);
+    for (int32_t column = 0; column < matrix->columns.count; column++)
+        checker->column_sums[column] = isnormal(checker->column_sums[column]) ? checker->column_sums[column] : 1;
     return LAMINA_OK;
 }
 
@@ -57,23 +69,29 @@ static double by_rows(const Checker *checker, const double *values) {
         .euclidean;
 }
 
-static double scratch_by_columns(const Checker *checker, int32_t kind) {
-    return host_norms_divided(checker->a->job, checker->column_scratch, checker->column_scales[kind],
-                              checker->a->matrix->columns.count)
-        .euclidean;
+static double by_columns(const Checker *checker, const double *values, const double *divisors) {
+    return host_norms_divided(checker->a->job, values, divisors, checker->a->matrix->columns.count).euclidean;
 }
 
 static double ratio(double part, double whole) {
     return part == 0 ? 0 : part / whole;
 }
 
-/* ||A'y|| over || |A'| |y| ||. `*gradient` is the first of them, unweighted. */
+/* A'y over |A'| |y|. Either large columns or heavy rows could hide the others, so this is the larger of two means: with
+ * the columns scaled alike, and of each column's own ratio. In the second, a column whose rows are all met is measured
+ * against a typical residual. `*gradient` is ||A'y||. */
 static double obliqueness(const Criterion *criterion, const double *y, double *gradient) {
     const Checker *checker = criterion->checker;
-    *gradient = least_squares_gradient(criterion, y).euclidean;
-    const double first = scratch_by_columns(checker, 0), second = scratch_by_columns(checker, 1);
+    const DistMatrix *matrix = checker->a->matrix;
+    const double typical = by_rows(checker, y) / sqrt((double)matrix->rows.total) / criterion->b_unit;
+    double *sizes = checker->column_sizes;
     multiply_transposed(criterion, y, host_multiply_magnitudes);
-    return fmax(ratio(first, scratch_by_columns(checker, 0)), ratio(second, scratch_by_columns(checker, 1)));
+    const double size = by_columns(checker, checker->column_scratch, checker->column_sums);
+    for (int32_t column = 0; column < matrix->columns.count; column++)
+        sizes[column] = fmax(checker->column_scratch[column] + typical * checker->column_weights[column], DBL_MIN);
+    *gradient = least_squares_gradient(criterion, y).euclidean;
+    const double alike = ratio(by_columns(checker, checker->column_scratch, checker->column_sums), size);
+    return fmax(alike, by_columns(checker, checker->column_scratch, sizes) / sqrt((double)matrix->columns.total));
 }
 
 /* The normal equations magnify the rounding in b - A x, so that is formed with twice the digits, in the checker's
@@ -111,8 +129,7 @@ Check least_squares_check(const Criterion *criterion, const double *x, double *y
         host_add_multiple(job, checker->row_scratch, checker->misfit, -1, y, rows);
     if (!has_y || !(by_rows(checker, checker->row_scratch) <= tolerance * size))
         memcpy(y, checker->misfit, (size_t)rows * sizeof *y);
-    const double misfit = ratio(by_rows(checker, checker->misfit), size),
-                 oblique = obliqueness(criterion, y, &check.remaining);
+    const double misfit = 10 * ratio(by_rows(checker, y), size), oblique = obliqueness(criterion, y, &check.remaining);
     const bool is_stable = fmin(misfit, oblique) <= tolerance,
                is_small = check.residual.plain <= criterion->target.plain;
     check.meets_target = is_small && (is_stable || criterion->scale.plain == 0);

@@ -49,7 +49,7 @@ static Status plan_least_squares(Plan *plan, const Solver *solver) {
         add_step(plan, solver, METHOD_LSQR, scales ? PC_JACOBI : PC_NONE, STRENGTH_CHEAP);
     if (is_direct || (config->method == METHOD_AUTO && config->pc == PC_AUTO && external_is_installed(solver->job)))
         add_step(plan, solver, METHOD_DIRECT, PC_AUTO, STRENGTH_DIRECT);
-    if (!is_direct)
+    if (!is_direct && tall)
         add_step(plan, solver, METHOD_LSQR, scales ? PC_NONE : PC_JACOBI, STRENGTH_LAST_RESORT);
     return LAMINA_OK;
 }

@@ -30,6 +30,7 @@ Status refinement_create(Solver *solver, const SolveColumn *columns, int32_t cou
                                            .transposed = solver_is_square(solver) ? NULL : &solver->transpose.host,
                                            .traits = &solver->given_traits,
                                            .scales = &solver->scales,
+                                           .contrast = solver->contrast,
                                            .row_divisors = solver->equilibration.row_divisors},
                                .count = count,
                                .start = clock_seconds()};

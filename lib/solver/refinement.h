@@ -10,10 +10,11 @@
 typedef struct Column {
     Criterion criterion;
     double *x;
-    double *r;          /* b - A x; in least squares, the y of least_squares.h */
-    Check check;        /* of x */
-    Stop stop;          /* of the last method; STOP_NONE while one runs on it */
-    bool sits_out;      /* while others are tried again */
+    double *r;     /* b - A x; in least squares, the y of least_squares.h */
+    Check check;   /* of x */
+    Stop stop;     /* of the last method; STOP_NONE while one runs on it */
+    bool sits_out; /* while others are tried again */
+    bool has_guess;
     bool improved;      /* x is better than the guess */
     double unit;        /* of this round's right-hand side */
     double shown_unit;  /* a method's residual times this is a relative one */

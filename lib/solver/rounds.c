@@ -59,6 +59,8 @@ static int64_t patience_of(const Refinement *refinement, const Krylov *krylov) {
     enum { LEAST = 2000, SHORT = 500 };
     const Solver *solver = refinement->solver;
     const bool factors = krylov->pc->request.kind >= PC_ILU;
+    if (refinement_worst(refinement)->check.at_floor) /* all that is left to find is whether x has settled */
+        return LEAST;
     if (krylov->least_squares) /* ||r|| falls all the while that A'r, which is watched, does not */
         return solver->single ? larger(LEAST, 4 * solver->host->matrix->columns.total) : INT64_MAX;
     if (krylov->method->use == USE_DEFINITE && solver->traits.nearly_symmetric && !factors)
@@ -189,7 +191,11 @@ static bool is_called_off(void *user) {
 static Status run_augmented(Refinement *refinement, Column *column) {
     const Solver *solver = refinement->solver;
     double *trial = refinement->trials[0];
-    memcpy(trial, column->x, (size_t)solver->host->matrix->columns.count * sizeof *trial);
+    const size_t bytes = (size_t)solver->host->matrix->columns.count * sizeof *trial;
+    if (column->has_guess)
+        memcpy(trial, column->x, bytes);
+    else /* what another method has left in the null space would stay */
+        memset(trial, 0, bytes);
     TRY(augmented_solve(&solver->augmented, solver->external, &column->criterion, trial, column->r));
     column->stop = STOP_CONVERGED;
     refinement_take_least_squares(refinement, column);
@@ -236,7 +242,8 @@ static Check check_to_beat(const Refinement *refinement, const Column *column) {
     return refinement->is_resuming ? (Check){.remaining = INFINITY} : column->check;
 }
 
-/* Multigrid and complete factors lower the error about as they do the residual, also in a region that floats. */
+/* Multigrid for a definite matrix, and complete factors, lower the error about as they do the residual, also in a
+ * region that floats. */
 static void trust_method(Column *column) {
     Criterion *criterion = &column->criterion;
     const double enough = fmin(1e-6 * column->check.residual.by_rows, criterion->promise.by_rows);
@@ -262,7 +269,9 @@ Status rounds_run(Refinement *refinement, Krylov *krylov, Race race) {
     for (Column *column = refinement->columns; column < refinement->columns + refinement->count; column++) {
         column->stop = column_is_open(column) ? STOP_NONE : column->stop;
         if (column->stop == STOP_NONE &&
-            (krylov != NULL ? krylov->pc->request.kind == PC_AMG : solver->config.method != METHOD_PETSC))
+            (krylov != NULL ? krylov->pc->request.kind == PC_AMG && krylov->method->use == USE_DEFINITE &&
+                                  solver->traits.nearly_symmetric
+                            : solver->config.method != METHOD_PETSC))
             trust_method(column);
     }
     for (bool first = true, again = true; again; first = false) {

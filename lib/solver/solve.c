@@ -25,7 +25,7 @@ static int32_t unknowns_of(const Batch *batch) {
 }
 
 static void start_from_zero(const Batch *batch, Column *column) {
-    column->improved = false;
+    column->improved = column->has_guess = false;
     column->least_found = 0;
     memset(column->x, 0, (size_t)unknowns_of(batch) * sizeof *column->x);
     column_check(column);
@@ -105,14 +105,13 @@ static Status find_solutions(Batch *batch) {
     Refinement *refinement = &batch->refinement;
     Job *job = refinement->solver->job;
     const bool is_own_work = refinement->checkpoint->resumed && !refinement->checkpoint->had_guess;
-    bool guessed[MAX_COLUMNS] = {false};
     for (int32_t c = 0; c < refinement->count; c++) {
         Column *column = &refinement->columns[c];
         if (!column->check.solved && is_worse_than_zero(column, 1e8)) {
             job_log(job, LAMINA_LOG_INFO, "starting from x = 0: its residual is far smaller than the guess's");
             start_from_zero(batch, column);
         }
-        guessed[c] = !is_own_work && host_norms(job, column->x, unknowns_of(batch)).largest > 0;
+        column->has_guess = !is_own_work && host_norms(job, column->x, unknowns_of(batch)).largest > 0;
     }
     if (job_max(job, refinement->solver->history.length) == 0)
         refinement_record(refinement, column_residual(refinement_worst(refinement)));
@@ -121,7 +120,7 @@ static Status find_solutions(Batch *batch) {
     for (int32_t c = 0; c < refinement->count; c++) {
         const Column *column = &refinement->columns[c];
         const bool is_final = column->check.solved && !solver_has_constant_null_vector(refinement->solver);
-        wanted[c] = guessed[c] && !is_final && !column->check.meets_target &&
+        wanted[c] = column->has_guess && !is_final && !column->check.meets_target &&
                     (column->stop == STOP_ROUNDING_FLOOR || is_worse_than_zero(column, 1));
     }
     TRY(retry_from_zero(batch, wanted, follow_plan, "the guess may be what stands in the way"));

@@ -143,6 +143,7 @@ Status solver_begin(HostOperator *host, const Traits *traits, const Config *conf
                        .checked = host,
                        .given_traits = *traits,
                        .host = host,
+                       .contrast = 1,
                        .traits = *traits,
                        .config = *config,
                        .exponent = traits_exponent(traits)};

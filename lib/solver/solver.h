@@ -33,6 +33,7 @@ typedef struct lamina_solver {
     HostOperator *checked;       /* the one of those two that refinement works on */
     Traits given_traits;
     RowScales scales; /* of `checked` */
+    double contrast;
     Equilibration equilibration;
     HostOperator *host; /* what the methods iterate on: `checked`, or its equilibration */
     lamina_arrangement arrangement;

@@ -7,11 +7,9 @@
 
 typedef struct RowScales {
     double *largest; /* each row's largest magnitude, or 1 in a row of zeros; NULL where all rows have the same */
+    double level;    /* which is then this */
     double spread;   /* the largest of them over the least */
     double norm;     /* the infinity norm of the matrix with its rows divided by them */
-    /* The largest jump in the coefficient of a diffusion problem, or 1. A stiff region that only such weak couplings
-     * hold can float: an error there shows in the residual only divided by this. */
-    double contrast;
 } RowScales;
 
 /* Collective. The caller destroys `scales`, also after a failure. */

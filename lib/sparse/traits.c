@@ -103,6 +103,7 @@ Traits traits_examine(const Job *job, const DistMatrix *matrix) {
                               .bandwidth = (int64_t)maxima[BANDWIDTH]},
                     .norm = maxima[NORM],
                     .least_row_norm = -maxima[MINUS_LEAST_NORM],
+                    .largest = maxima[SCALE],
                     .lowest_diagonal = -maxima[MINUS_LOWEST],
                     .highest_diagonal = maxima[HIGHEST],
                     .nearly_symmetric = square && (sums[ASYMMETRY] == 0 || rounded),

@@ -8,6 +8,7 @@ typedef struct Traits {
     lamina_matrix_traits shown;
     double norm;           /* the largest sum of a row's magnitudes */
     double least_row_norm; /* the smallest such sum but 0 */
+    double largest;        /* magnitude of any nonzero */
     double lowest_diagonal;
     double highest_diagonal;
     bool nearly_symmetric; /* exactly, or but for rounding */
