@@ -2,7 +2,7 @@
 #ifndef LAMINA_BASE_STATUS_H
 #define LAMINA_BASE_STATUS_H
 
-#include "lamina/types.h"
+#include "lamina/solve_types.h"
 
 #include <stddef.h>
 

@@ -3,6 +3,7 @@
 #define LAMINA_PROFILE_SUMMARY_H
 
 #include "device/profile.h"
+#include "lamina/tools_types.h"
 
 /* Collective. `totals` has an element for each label, all zero on a rank that does not profile. Fills a row for each
  * label that some rank used, longest first, and returns their number. */

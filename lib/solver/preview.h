@@ -2,6 +2,7 @@
 #ifndef LAMINA_SOLVER_PREVIEW_H
 #define LAMINA_SOLVER_PREVIEW_H
 
+#include "lamina/tools_types.h"
 #include "solver/solver.h"
 
 /* Collective: for a b of so many real columns. Fills `preview` from `packed_bytes` on, as far as it gets. */

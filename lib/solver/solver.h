@@ -4,6 +4,8 @@
 
 #include "device/select.h"
 #include "krylov/krylov.h"
+#include "lamina/files_types.h"
+#include "lamina/tools_types.h"
 #include "solver/augmented.h"
 #include "solver/outlook.h"
 #include "solver/plan.h"

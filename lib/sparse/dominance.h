@@ -2,6 +2,7 @@
 #ifndef LAMINA_SPARSE_DOMINANCE_H
 #define LAMINA_SPARSE_DOMINANCE_H
 
+#include "lamina/tools_types.h"
 #include "sparse/matrix.h"
 
 /* Collective. Zeros for a matrix that is not square. */

@@ -2,6 +2,7 @@
 #ifndef LAMINA_SPARSE_TRAITS_H
 #define LAMINA_SPARSE_TRAITS_H
 
+#include "lamina/tools_types.h"
 #include "sparse/matrix.h"
 
 typedef struct Traits {

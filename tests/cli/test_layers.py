@@ -6,7 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PUBLIC = "lib/include/lamina/"
-PLAIN_DATA = PUBLIC + "types.h"
+PLAIN_DATA = {f"{PUBLIC}{audience}_types.h" for audience in ("solve", "files", "tools")}
 SEARCHED = ["lib", "lib/include", "kernels"]
 SUFFIXES = {".c", ".h", ".cpp", ".cu", ".cuh", ".cl", ".glsl"}
 FOLDERS = re.findall(r"^\| `([\w/]+/)` \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
@@ -37,7 +37,7 @@ def may_include(source, header):
     if source.startswith("app/"):
         return header.startswith(("app/", PUBLIC))
     if header.startswith(PUBLIC):
-        return header == PLAIN_DATA or source.startswith("lib/api/")
+        return header in PLAIN_DATA or source.startswith(("lib/api/", PUBLIC))
     return layer_of(header) >= layer_of(source)
 
 

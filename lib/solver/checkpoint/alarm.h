@@ -3,6 +3,7 @@
 #define LAMINA_SOLVER_CHECKPOINT_ALARM_H
 
 #include "base/job.h"
+#include "lamina/files_types.h"
 
 /* The most urgent one of any rank holds for all. */
 typedef enum Call { CALL_NONE, CALL_SAVE, CALL_TIME_LIMIT, CALL_INTERRUPT } Call;

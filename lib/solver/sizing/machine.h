@@ -3,6 +3,7 @@
 #define LAMINA_SOLVER_SIZING_MACHINE_H
 
 #include "base/status.h"
+#include "lamina/tools_types.h"
 
 lamina_machine machine_defaults(bool cpu);
 /* On failure the machine is unchanged. */

@@ -2,6 +2,7 @@
 #ifndef LAMINA_SPARSE_ASSEMBLY_COMPLEX_H
 #define LAMINA_SPARSE_ASSEMBLY_COMPLEX_H
 
+#include "lamina/tools_types.h"
 #include "sparse/assembly/entries.h"
 #include "sparse/matrix.h"
 

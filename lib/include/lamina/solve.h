@@ -1,0 +1,134 @@
+/* For a simulation: solving A x = b from arrays in memory. In short:
+ *
+ *     lamina_context_create(comm, NULL, NULL, &context);
+ *     lamina_matrix_create(context, &rows, &matrix);
+ *     lamina_solver_create(matrix, NULL, &solver);
+ *     lamina_solve(solver, b, x, NULL);             as often as needed
+ *     lamina_matrix_set_values(matrix, values);     and solve again
+ *
+ * A function that returns a status and takes a context, or an object made from one, is collective: every rank calls
+ * it and gets the same status, and the same text from lamina_context_message(). Bad arguments give LAMINA_BAD_INPUT.
+ * The library returns instead of exiting, prints nothing, installs no signal handler and has no global state;
+ * docs/api.md gives the limits. Only the calling thread calls MPI. Destroy objects in the reverse order of their
+ * creation, and before MPI_Finalize(); every destroy function accepts NULL, which is what a failed call makes. */
+#ifndef LAMINA_SOLVE_H
+#define LAMINA_SOLVE_H
+
+#include "lamina/solve_types.h"
+
+#include <mpi.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+typedef struct lamina_config lamina_config;
+typedef struct lamina_context lamina_context;
+typedef struct lamina_matrix lamina_matrix;
+typedef struct lamina_vector lamina_vector;
+typedef struct lamina_solver lamina_solver;
+/* ---- The calls of most simulations. ---- */
+
+/* The ranks of `comm`, of which it keeps a copy. `log` gets the decisions and warnings, and may be NULL. */
+lamina_status lamina_context_create(MPI_Comm comm, lamina_log_function log, void *user, lamina_context **context);
+void lamina_context_destroy(lamina_context *context);
+/* Why the last call failed. */
+const char *lamina_context_message(const lamina_context *context);
+
+/* Copies the rows. */
+lamina_status lamina_matrix_create(lamina_context *context, const lamina_rows *rows, lamina_matrix **matrix);
+/* New values for the entries that lamina_matrix_create() was given, in the same order. Every solver of the matrix takes
+ * them when it next solves or multiplies, and keeps its devices, partition and order. A failure changes nothing. */
+lamina_status lamina_matrix_set_values(lamina_matrix *matrix, const double *values);
+void lamina_matrix_destroy(lamina_matrix *matrix);
+
+/* The entries of b or x that this rank holds. */
+lamina_range lamina_matrix_range(const lamina_matrix *matrix, lamina_vector_role role);
+
+/* The default settings, or NULL without memory. */
+lamina_config *lamina_config_create(void);
+void lamina_config_destroy(lamina_config *config);
+/* Sets one key from text as a user would type it, such as "rtol" to "1e-10". On failure the settings are unchanged.
+ * `error` may be NULL, wherever it appears. */
+lamina_status lamina_config_set(lamina_config *config, const char *key, const char *value, lamina_error *error);
+
+/* Chooses each rank's device and puts the matrix there. The matrix is borrowed; the settings are copied, and NULL
+ * gives the defaults. */
+lamina_status lamina_solver_create(lamina_matrix *matrix, const lamina_config *config, lamina_solver **solver);
+void lamina_solver_destroy(lamina_solver *solver);
+/* Replaces these three settings, for the solves that follow. `rtol` may be LAMINA_RTOL_AUTO. */
+lamina_status lamina_solver_set_tolerances(lamina_solver *solver, double rtol, double atol, int64_t max_iterations);
+/* Local. NULL ends the calls. */
+void lamina_solver_on_progress(lamina_solver *solver, lamina_progress_function progress, void *user);
+
+/* b and x are this rank's entries, in host memory; complex ones if the matrix is. Starts from x and leaves the best x
+ * found. LAMINA_OK means that the residual, recomputed on the host from the matrix as given, meets the tolerance both
+ * as it stands and with each row divided by its largest magnitude; docs/methods.md has the test.
+ * `result` is filled for that and for LAMINA_NOT_CONVERGED, and may be NULL. */
+lamina_status lamina_solve(lamina_solver *solver, const double *b, double *x, lamina_result *result);
+/* Local. It lasts as long as the solver, and each solve rewrites it. */
+const lamina_accuracy *lamina_solver_accuracy(const lamina_solver *solver);
+/* y = A x on the solver's devices, and in their precision. */
+lamina_status lamina_multiply(lamina_solver *solver, const double *x, double *y);
+
+/* ---- More of settings. All are local. ---- */
+
+/* NULL without memory. */
+lamina_config *lamina_config_copy(const lamina_config *config);
+bool lamina_config_equal(const lamina_config *one, const lamina_config *other);
+/* Reads three of them; the default rtol reads as 1e-8. Any of the three pointers may be NULL. */
+void lamina_config_tolerances(const lamina_config *config, double *rtol, double *atol, int64_t *max_iterations);
+/* Replaces all the settings with one of LAMINA_PRESETS. On failure they are unchanged. */
+lamina_status lamina_config_preset(lamina_config *config, const char *name, lamina_error *error);
+/* Applies the LAMINA_* variables. */
+lamina_status lamina_config_read_environment(lamina_config *config, lamina_error *error);
+/* Refuses settings that contradict one another. */
+lamina_status lamina_config_check(const lamina_config *config, lamina_error *error);
+/* A JSON object that the caller frees, or NULL without memory. */
+char *lamina_config_to_json(const lamina_config *config);
+/* The same with enabled, backend, device_ordinal, auto_fallback and memory_strategy alone. */
+char *lamina_config_to_basic_json(const lamina_config *config);
+/* Applies the members of a JSON object, all or none. Settings that it leaves out keep their values. */
+lamina_status lamina_config_from_json(lamina_config *config, const char *json, lamina_error *error);
+/* ---- Errors of the caller's own. ---- */
+
+/* Makes the caller's own failure everyone's: returns the status of the lowest rank that passes one, whose message
+ * becomes the context's. */
+lamina_status lamina_context_agree(lamina_context *context, lamina_status status, const char *message);
+
+/* ---- More of matrices, and vectors that the library holds. ---- */
+
+const lamina_matrix_info *lamina_matrix_describe(const lamina_matrix *matrix);
+/* b = A x on the host. The two have the same shape. */
+lamina_status lamina_matrix_multiply(lamina_matrix *matrix, const lamina_vector *x, lamina_vector *b);
+/* Tells multigrid the vectors that a square matrix nearly annihilates, such as rigid-body modes: up to 8 real columns,
+ * or 4 for a complex matrix, none of them zero. They are copied, and replace any earlier ones. Its solvers take them as
+ * they take new values. */
+lamina_status lamina_matrix_set_near_nullspace(lamina_matrix *matrix, const lamina_vector *vectors);
+
+/* One column of zeros. */
+lamina_status lamina_vector_create(lamina_matrix *matrix, lamina_vector_role role, lamina_vector **vector);
+/* Zeros, in up to LAMINA_MOST_COLUMNS columns. */
+lamina_status lamina_vector_create_shaped(lamina_matrix *matrix, lamina_vector_role role, lamina_vector_shape shape,
+                                          lamina_vector **vector);
+void lamina_vector_destroy(lamina_vector *vector);
+lamina_vector_shape lamina_vector_describe(const lamina_vector *vector);
+/* This rank's entries, column after column: `count` in each, from global index `first`. Either of the two may be NULL.
+ * With a complex matrix an entry is two doubles, like a `double complex`. With a real one, a complex column is `count`
+ * real parts and then `count` imaginary parts. */
+double *lamina_vector_values(lamina_vector *vector, int64_t *first, int64_t *count);
+/* Sets every entry to a real number. */
+void lamina_vector_fill(lamina_vector *vector, double value);
+/* ---- More of solving. ---- */
+
+/* lamina_solve() for every column of b at once. x has b's shape. */
+lamina_status lamina_solver_solve(lamina_solver *solver, const lamina_vector *b, lamina_vector *x,
+                                  lamina_result *result);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif

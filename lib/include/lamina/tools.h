@@ -1,0 +1,76 @@
+/* For a tool that inspects, benchmarks, profiles or sizes a solve. The rules at the head of solve.h hold here too. */
+#ifndef LAMINA_TOOLS_H
+#define LAMINA_TOOLS_H
+
+#include "lamina/solve.h"
+#include "lamina/tools_types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+typedef struct lamina_trace lamina_trace;
+
+/* ---- Inspecting settings, matrices and solvers. ---- */
+
+/* Local. Row `index` of the settings table; false past its end. */
+bool lamina_setting_describe(size_t index, lamina_setting_info *info);
+lamina_status lamina_matrix_examine(lamina_matrix *matrix, lamina_matrix_traits *traits);
+/* Counts the entries in each cell of a grid of `height` by `width` laid over the matrix. Every rank gets `counts`, row
+ * by row. */
+lamina_status lamina_matrix_pattern(lamina_matrix *matrix, int32_t height, int32_t width, int64_t *counts);
+/* What a solve with these settings would begin with. */
+lamina_status lamina_matrix_preview(lamina_matrix *matrix, const lamina_config *config, lamina_preview *preview);
+const lamina_arrangement *lamina_solver_arrangement(const lamina_solver *solver);
+/* Gives rank 0 an array with an element for each rank, which it frees, and the other ranks NULL. */
+lamina_status lamina_solver_ranks(lamina_solver *solver, lamina_rank_info **ranks);
+/* lamina_matrix_pattern() of the matrix as the solver has ordered it: rank 0's rows first, then rank 1's. */
+lamina_status lamina_solver_pattern(lamina_solver *solver, int32_t height, int32_t width, int64_t *counts);
+
+/* ---- Benchmarks and test problems. ---- */
+
+/* Times the multiplication and a CG iteration, and checks the product. */
+lamina_status lamina_solver_bench(lamina_solver *solver, lamina_bench_result *result);
+/* Each real and imaginary part is uniform in [-1, 1), the same on any number of ranks and with any columns after it. */
+void lamina_vector_randomize(lamina_vector *vector, uint64_t seed);
+/* The largest ||vector - reference|| / ||reference|| of a column. */
+lamina_status lamina_vector_distance(const lamina_vector *vector, const lamina_vector *reference, double *distance);
+
+/* ---- Profiling. ---- */
+
+/* What the ranks with enable_profiling have done since the solver was created: a row for each label used, longest
+ * first. Every rank gets the array, and frees it. */
+lamina_status lamina_solver_profile(lamina_solver *solver, lamina_profile_row **rows, size_t *count);
+/* Turns enable_profiling on for the ranks that run on a CPU, where it costs only microseconds an iteration. */
+lamina_status lamina_solver_profile_cpus(lamina_solver *solver);
+/* Records every rank's kernels, copies and exchanges from now on. A solver has one trace at a time. */
+lamina_status lamina_trace_create(lamina_solver *solver, lamina_trace **trace);
+void lamina_trace_destroy(lamina_trace *trace);
+/* A timeline in Chrome's JSON format, for Perfetto. The file appears whole or not at all. */
+lamina_status lamina_trace_save(const lamina_trace *trace, const char *path);
+
+/* ---- Sizing a job before it is queued. ---- */
+
+/* Local: one rank with a current GPU, or with one core. */
+lamina_machine lamina_machine_defaults(bool cpu);
+/* Local: sets a member from text as a user would type it. `key` is its name with '-' for '_'. */
+lamina_status lamina_machine_set(lamina_machine *machine, const char *key, const char *value, lamina_error *error);
+/* What a solve with Jacobi and otherwise default settings would take on `machine`, with the rows in the matrix's order.
+ * It opens no device, and the result does not depend on the number of ranks that call it. */
+lamina_status lamina_matrix_size_job(lamina_matrix *matrix, const lamina_machine *machine, lamina_sizing *sizing);
+
+/* ---- Devices. ---- */
+
+/* Every back end and device of the calling rank's host, in the order that `auto` tries them. The caller frees it. */
+lamina_status lamina_devices_list(lamina_context *context, const lamina_config *config, lamina_device_info **devices,
+                                  size_t *count);
+/* The device that each rank would take for a large matrix, returned as by lamina_solver_ranks(). */
+lamina_status lamina_devices_assign(lamina_context *context, const lamina_config *config, lamina_rank_info **ranks);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif
