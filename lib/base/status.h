@@ -2,15 +2,13 @@
 #ifndef LAMINA_BASE_STATUS_H
 #define LAMINA_BASE_STATUS_H
 
+#include "base/macros.h"
 #include "lamina/solve_types.h"
 
 #include <stddef.h>
 
 typedef lamina_status Status;
 typedef lamina_error Error;
-
-#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Returns from the calling function if `call` fails. A function that owns something hands the fallible work to a
  * second one and cleans up after it, which keeps one clean-up path. */

@@ -2,7 +2,10 @@
 #ifndef LAMINA_BASE_TEXT_H
 #define LAMINA_BASE_TEXT_H
 
-#include "base/status.h"
+#include "base/macros.h"
+
+#include <stddef.h>
+#include <stdint.h>
 
 /* Returned by value, so that `text_count(n).text` can stand in an argument list. */
 typedef struct ShortText {

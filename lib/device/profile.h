@@ -3,7 +3,7 @@
 #ifndef LAMINA_DEVICE_PROFILE_H
 #define LAMINA_DEVICE_PROFILE_H
 
-#include "device/device.h"
+#include "device/handle.h"
 
 /* Labels are numbered alike on all ranks: first the kernels', by KernelId, where kernels that share a label count
  * under the first of them, and then these. */

@@ -3,16 +3,7 @@
 #define LAMINA_IO_SAVE_H
 
 #include "io/output.h"
-#include "sparse/matrix.h"
-#include "sparse/vector.h"
-
-/* What one file is to hold. Only a PETSc binary takes more than the matrix. */
-typedef struct SavedSystem {
-    const DistMatrix *matrix;
-    const DistVector *rhs; /* or NULL, as is the next */
-    const DistVector *guess;
-    int32_t index_bits; /* 32, 64, or 0 for the fewest that will do */
-} SavedSystem;
+#include "io/write/system.h"
 
 /* Refuses a name whose ending is that of no format. */
 Status io_name_format(Job *job, const char *path, bool *is_petsc);

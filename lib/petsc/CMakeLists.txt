@@ -34,7 +34,7 @@ if(NOT LAMINA_PETSC_SUITS)
   return()
 endif()
 
-add_library(lamina_petsc MODULE module.c session.c threads.c matrix.c iterative.c)
+add_library(lamina_petsc MODULE entry.c session.c threads.c matrix.c iterative.c)
 target_include_directories(lamina_petsc PRIVATE .. ../include ${PROJECT_SOURCE_DIR}/kernels)
 target_link_libraries(lamina_petsc PRIVATE
   lamina_options lamina_messages PkgConfig::PETSC MPI::MPI_C OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})

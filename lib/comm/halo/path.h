@@ -2,7 +2,7 @@
 #ifndef LAMINA_COMM_HALO_PATH_H
 #define LAMINA_COMM_HALO_PATH_H
 
-#include "comm/halo/halo.h"
+#include "comm/halo/state.h"
 #include "device/reals.h"
 
 /* Of an exchange, in order. A rank whose device has failed still sends and receives every message of MPI's. */

@@ -2,6 +2,7 @@
 #ifndef LAMINA_COMM_HALO_TRIAL_H
 #define LAMINA_COMM_HALO_TRIAL_H
 
+#include "comm/halo/halo.h"
 #include "comm/halo/path.h"
 
 /* Of one exchange on the slowest rank. */

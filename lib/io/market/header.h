@@ -31,12 +31,12 @@ typedef struct MarketHeader {
     int64_t lines; /* before the first entry */
 } MarketHeader;
 
-/* Leaves `stream` at the first entry. `length` is that of the vector to be read, which may then be bare, or -1. */
-Status market_read_header(Error *error, Stream *stream, int64_t length, MarketHeader *header);
-
 static inline bool market_has_index(const MarketHeader *header) {
     return header->first_column >= FIRST_COLUMN_ASSUMED_INDEX;
 }
+
+/* A symmetric array lists its lower triangle, and a skew-symmetric one leaves out the diagonal too. */
+int64_t market_entries_before_column(const Shape *shape, int64_t column);
 
 /* The row and column of a dense file's value number `ordinal`, all from 0. */
 Entry market_array_place(const MarketHeader *header, int64_t ordinal);
@@ -64,7 +64,5 @@ static inline int64_t market_items(const MarketHeader *header) {
     const Shape *shape = &header->shape;
     return shape->entries + (header->has_rhs ? 1 + shape->rows : 0) + (header->has_guess ? 1 + shape->columns : 0);
 }
-
-const char *market_field_name(const MarketHeader *header);
 
 #endif

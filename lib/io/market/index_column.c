@@ -1,6 +1,6 @@
 #include "io/market/index_column.h"
 
-#include "io/market/table.h"
+#include "io/market/table_row.h"
 #include "io/text/values.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "io/market/line.h"
 
 #include "base/text.h"
-#include "io/market/table.h"
+#include "io/market/table_row.h"
 #include "io/text/values.h"
 
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #include "io/market/amgx.h"
 #include "io/market/index_column.h"
 #include "io/market/quick.h"
-#include "io/market/table.h"
+#include "io/market/table_row.h"
 
 #include <errno.h>
 #include <inttypes.h>

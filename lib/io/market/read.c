@@ -1,6 +1,7 @@
 #include "io/market/body.h"
 #include "io/market/index_column.h"
 #include "io/market/market.h"
+#include "io/market/read_header.h"
 
 static Status begin_appended(Job *job, const char *path, const MarketHeader *header, int64_t length, Listing *listing) {
     const Shape shape = {.rows = length, .columns = 1, .entries = length, .is_complex = header->shape.is_complex};

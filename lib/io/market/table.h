@@ -8,12 +8,4 @@
  * over a title. The table is to have `length` rows, or to be one row of that many. */
 Status table_read_header(Error *error, Stream *stream, int64_t lines, int64_t length, MarketHeader *header);
 
-/* A line without the empty cells at its end. It is empty if the line is blank or a comment. */
-Slice table_cells(Slice line, char separator);
-
-/* Takes the first cell off cells that are not empty, without its quotes. */
-Slice table_take_cell(Slice *cells, char separator);
-
-int64_t table_count_cells(Slice cells, char separator);
-
 #endif

@@ -1,3 +1,4 @@
+/* The module's one exported symbol: the table that module.h describes, filled from the other files. */
 #include "petsc/session.h"
 
 __attribute__((visibility("default"))) const ExternalModule lamina_external = {
