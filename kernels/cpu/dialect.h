@@ -2,7 +2,7 @@
 #ifndef LAMINA_CPU_DIALECT_H
 #define LAMINA_CPU_DIALECT_H
 
-#include "cpu/kernels.h"
+#include "cpu/arguments.h"
 #include "portable/scalars.h"
 
 #include <math.h>

@@ -1,4 +1,6 @@
 /* The build defines CPU_KERNELS, the table's name, and CPU_LANES, the header of its instruction set. */
+#include "cpu/kernels.h"
+
 #include "cpu/dialect.h"
 
 #include CPU_LANES

@@ -2,13 +2,7 @@
 #ifndef LAMINA_CPU_KERNELS_H
 #define LAMINA_CPU_KERNELS_H
 
-#include "backend.h"
-
-typedef struct CpuArguments {
-    void *buffers[MAX_BUFFERS];
-    KernelParameters parameters;
-    int32_t groups;
-} CpuArguments;
+#include "cpu/arguments.h"
 
 typedef void (*CpuKernel)(const CpuArguments *arguments, int32_t group);
 

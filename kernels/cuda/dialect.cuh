@@ -2,7 +2,7 @@
 #ifndef LAMINA_CUDA_DIALECT_CUH
 #define LAMINA_CUDA_DIALECT_CUH
 
-#include "cuda/kernels.h"
+#include "cuda/arguments.h"
 #include "portable/scalars.h"
 #include "portable/tile_format.h"
 

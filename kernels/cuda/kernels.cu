@@ -1,4 +1,5 @@
 #include "cuda/dialect.cuh"
+#include "cuda/kernels.h"
 
 #include "portable/kernels.h"
 #include "portable/spmv.h"

@@ -2,13 +2,7 @@
 #ifndef LAMINA_CUDA_KERNELS_H
 #define LAMINA_CUDA_KERNELS_H
 
-#include "backend.h"
-
-/* The one parameter of every kernel. */
-typedef struct KernelArguments {
-    void *buffers[MAX_BUFFERS];
-    KernelParameters parameters;
-} KernelArguments;
+#include "cuda/arguments.h"
 
 #ifdef __cplusplus
 extern "C" {

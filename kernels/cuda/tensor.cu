@@ -1,5 +1,6 @@
 /* The twins of the block kernels on NVIDIA's matrix units, from Ampere on. They take the same arguments. */
 #include "cuda/dialect.cuh"
+#include "cuda/kernels.h"
 
 #include <cuda_bf16.h>
 #include <mma.h>

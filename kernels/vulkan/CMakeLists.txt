@@ -33,7 +33,7 @@ foreach(real double float)
 endforeach()
 
 function(lamina_vulkan_module name for_metal)
-  add_library(lamina_${name} MODULE adapter.c backend.c context.c copy.c event.c launch.c memory.c stream.c)
+  add_library(lamina_${name} MODULE adapter.c backend.c copy.c event.c launch.c memory.c start.c stream.c)
   target_compile_definitions(lamina_${name} PRIVATE FOR_METAL=${for_metal})
   target_include_directories(lamina_${name} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
   target_link_libraries(lamina_${name} PRIVATE lamina_kernels Vulkan::Vulkan ${ARGN})

@@ -2,6 +2,8 @@
 #include "vulkan/copy.h"
 #include "vulkan/event.h"
 #include "vulkan/launch.h"
+#include "vulkan/memory.h"
+#include "vulkan/start.h"
 #include "vulkan/stream.h"
 
 static void describe(int32_t ordinal, DeviceProperties *properties) {

@@ -4,7 +4,6 @@
 #define LAMINA_VULKAN_CONTEXT_H
 
 #include "vulkan/adapter.h"
-#include "vulkan/memory.h"
 
 #include "portable/tile_format.h"
 
@@ -25,6 +24,8 @@ typedef struct Mark {
     BackendStream *stream;
     uint64_t value;
 } Mark;
+
+typedef struct Memory Memory;
 
 /* For copies from and to memory that is not pinned. */
 typedef struct Staging {
@@ -55,8 +56,6 @@ struct BackendContext {
     bool lost;
     const char *last_error;
 };
-
-BackendContext *context_open(int32_t ordinal, int32_t threads, char reason[BACKEND_REASON_SIZE]);
 
 /* Both note the cause of a failure for last_error(). */
 static inline BackendResult context_check(BackendContext *context, VkResult result) {

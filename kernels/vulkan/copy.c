@@ -1,6 +1,7 @@
 #include "vulkan/copy.h"
 
 #include "base/integer.h"
+#include "vulkan/memory.h"
 #include "vulkan/stream.h"
 
 #include <string.h>

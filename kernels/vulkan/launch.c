@@ -1,6 +1,7 @@
 #include "vulkan/launch.h"
 
 #include "vulkan/interface.h"
+#include "vulkan/memory.h"
 #include "vulkan/shader.h"
 #include "vulkan/stream.h"
 

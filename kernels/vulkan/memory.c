@@ -1,7 +1,6 @@
 #include "vulkan/memory.h"
 
 #include "base/integer.h"
-#include "vulkan/context.h"
 
 #include <stdlib.h>
 

@@ -2,20 +2,18 @@
 #ifndef LAMINA_VULKAN_MEMORY_H
 #define LAMINA_VULKAN_MEMORY_H
 
-#include "backend.h"
-
-#include <vulkan/vulkan.h>
+#include "vulkan/context.h"
 
 /* What a Buffer's handle points at. */
-typedef struct Memory {
+struct Memory {
     VkBuffer buffer;
     VkDeviceMemory allocation;
     int64_t bytes;
-    char *host;          /* where it starts, unless it is on the device */
-    int64_t lead;        /* of a pin: bytes before the caller's memory, for alignment */
-    struct Memory *rest; /* of a pin that is too large for one allocation, which then serves only copies */
-    struct Memory *next_pin;
-} Memory;
+    char *host;   /* where it starts, unless it is on the device */
+    int64_t lead; /* of a pin: bytes before the caller's memory, for alignment */
+    Memory *rest; /* of a pin that is too large for one allocation, which then serves only copies */
+    Memory *next_pin;
+};
 
 int64_t memory_free_bytes(BackendContext *context);
 BackendResult memory_allocate(BackendContext *context, int64_t bytes, void **handle);

@@ -1,6 +1,7 @@
 #include "vulkan/stream.h"
 
 #include "base/clock.h"
+#include "vulkan/memory.h"
 
 #include <stdlib.h>
 

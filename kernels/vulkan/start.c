@@ -1,6 +1,7 @@
-#include "vulkan/context.h"
+#include "vulkan/start.h"
 
 #include "vulkan/interface.h"
+#include "vulkan/memory.h"
 
 #include <stdio.h>
 
