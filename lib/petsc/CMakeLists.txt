@@ -48,4 +48,4 @@ else()
 endif()
 
 # A PETSc that suits the module suits the plug-in, which is a client of the library like the program.
-add_subdirectory(${PROJECT_SOURCE_DIR}/plugin ${PROJECT_BINARY_DIR}/plugin)
+add_subdirectory(${PROJECT_SOURCE_DIR}/bindings/petsc ${PROJECT_BINARY_DIR}/bindings/petsc)
