@@ -1,6 +1,6 @@
 /* Lamina's solve is no linear operator: it is one only as far as it is exact. So the outer method decides how exact
  * it must be. */
-#include "pc.h"
+#include "goal.h"
 
 #include <math.h>
 

@@ -1,6 +1,11 @@
-/* The preconditioner's operations. One application is one solve. */
-#include "pc.h"
+/* The plug-in that gives a PETSc program `-pc_type lamina`: the preconditioner's operations. One application is one
+ * solve. */
+#include "call.h"
+#include "goal.h"
+#include "settings.h"
+#include "system.h"
 
+#include <lamina/tools.h>
 #include <petsc/private/kspimpl.h>
 #include <petsc/private/pcimpl.h>
 

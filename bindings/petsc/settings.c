@@ -1,5 +1,10 @@
-/* Lamina's settings as PETSc's options. Later wins: preset, file, LAMINA_* variables, option. */
-#include "pc.h"
+/* Later wins: preset, file, LAMINA_* variables, option. */
+#include "settings.h"
+
+#include "call.h"
+
+#include <lamina/files.h>
+#include <lamina/tools.h>
 
 #include <string.h>
 

@@ -1,5 +1,8 @@
-/* From a Mat to a solver, by new values where the pattern allows. */
-#include "pc.h"
+#include "system.h"
+
+#include "call.h"
+
+#include <lamina/tools.h>
 
 #include <math.h>
 #include <string.h>

@@ -1,0 +1,13 @@
+/* Lamina's statuses as PETSc's errors. */
+#ifndef LAMINA_BINDINGS_PETSC_CALL_H
+#define LAMINA_BINDINGS_PETSC_CALL_H
+
+#include <lamina/solve.h>
+#include <petscksp.h>
+
+/* A call of Lamina's that fails becomes an error of PETSc's. */
+#define CALL_LAMINA(pc, context, call)                                                                                 \
+    PetscCheck((call) == LAMINA_OK, PetscObjectComm((PetscObject)(pc)), PETSC_ERR_LIB, "Lamina: %s",                   \
+               lamina_context_message(context))
+
+#endif
