@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c commands/*.c session/*.c page/*.c terminal/*.c common/*.c)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 add_library(lamina_commands OBJECT ${sources})
 target_include_directories(lamina_commands PUBLIC .)

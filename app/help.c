@@ -1,5 +1,5 @@
 /* --help, from the tables of commands, flags and settings. */
-#include "options.h"
+#include "session/options.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-#include "interrupt.h"
-#include "launcher.h"
-#include "session.h"
+#include "commands/interrupt.h"
+#include "session/session.h"
+#include "terminal/launcher.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -1,14 +1,14 @@
 # End-to-end tests of the program, with SciPy as the judge.
-add_executable(cli_forecast test_forecast.c ${PROJECT_SOURCE_DIR}/app/forecast.c)
+add_executable(cli_forecast test_forecast.c ${PROJECT_SOURCE_DIR}/app/terminal/forecast.c)
 target_include_directories(cli_forecast PRIVATE ${PROJECT_SOURCE_DIR}/app)
 target_link_libraries(cli_forecast PRIVATE test_support)
 set_target_properties(cli_forecast PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 lamina_add_test(cli_forecast $<TARGET_FILE:cli_forecast>)
 
 # For test_html.py.
-file(GLOB page_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/app/page*.c)
+file(GLOB page_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/app/page/*.c)
 add_library(page_parts OBJECT ${page_sources}
-  ${PROJECT_SOURCE_DIR}/app/format.c ${PROJECT_SOURCE_DIR}/app/html.c ${PROJECT_SOURCE_DIR}/app/pattern.c)
+  ${PROJECT_SOURCE_DIR}/app/common/format.c ${PROJECT_SOURCE_DIR}/app/common/pattern.c)
 target_include_directories(page_parts PUBLIC ${PROJECT_SOURCE_DIR}/app)
 target_link_libraries(page_parts PUBLIC test_support lamina::jansson m)
 set_target_properties(page_parts PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # they are linted as the program's

@@ -1,6 +1,6 @@
 /* Usage: render_page REPORT.json
  * Prints the page of a report, with an empty pattern. A test can so draw runs that it could not make. */
-#include "page.h"
+#include "page/page.h"
 
 #include <stdio.h>
 #include <stdlib.h>

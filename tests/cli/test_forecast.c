@@ -1,5 +1,5 @@
-#include "forecast.h"
 #include "support/harness.h"
+#include "terminal/forecast.h"
 
 #include <math.h>
 

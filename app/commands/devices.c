@@ -1,0 +1,48 @@
+/* lamina devices */
+#include "session/report.h"
+#include "terminal/show.h"
+
+#include <stdlib.h>
+
+static void show_devices(Terminal *terminal, const lamina_device_info *devices, size_t count) {
+    for (const lamina_device_info *device = devices; device < devices + count; device++) {
+        Line text = {""};
+        if (device->ordinal >= 0)
+            text = format_line("%d: %s", device->ordinal, device->name);
+        if (device->memory_bytes > 0)
+            text = format_line("%s, %s", text.text, format_bytes(device->memory_bytes).text);
+        if (device->ordinal >= 0 && !device->has_double)
+            text = format_line("%s, single precision only", text.text);
+        if (device->software)
+            text = format_line("%s; software, which only --backend selects", text.text);
+        if (device->unusable[0] != '\0')
+            text = format_line("%s%sunusable: %s", text.text, device->ordinal >= 0 ? "; " : "", device->unusable);
+        terminal_row(terminal, device->backend, "%s", text.text);
+    }
+}
+
+static lamina_status devices(Session *session) {
+    const lamina_config *config = session->config;
+    lamina_device_info *list = NULL;
+    size_t count = 0;
+    TRY(lamina_devices_list(session->context, config, &list, &count));
+    show_devices(&session->terminal, list, count);
+    report_available(session, list, count);
+    free(list);
+
+    TRY(lamina_devices_assign(session->context, config, &session->placement));
+    session_lap(session, PHASE_SETUP);
+    if (session->placement != NULL)
+        show_assignment(&session->terminal, session->placement, session->ranks);
+    return report_write(session);
+}
+
+const Command devices_command = {
+    .name = "devices",
+    .summary = "list the back ends and devices, and which rank would take which",
+    .description = "Lists every back end and device of rank 0's host, in the order that auto tries them,\n"
+                   "with the cause where one is unusable. Then shows the device that each rank would\n"
+                   "take for a large matrix.",
+    .takes_settings = true,
+    .run = devices,
+};

@@ -1,0 +1,55 @@
+/* The tables of commands and flags, from which the parser and the help are made. */
+#include "session/options.h"
+
+#include <string.h>
+
+const Flag flags[FLAG_COUNT] = {
+    [FLAG_RHS] = {"rhs", 'b', "FILE|ones", "the right-hand side [the one that came with the matrix, if any]"},
+    [FLAG_COLUMNS] = {"columns", 0, "K", "without -b: make K right-hand sides [1]"},
+    [FLAG_GUESS] = {"guess", 'x', "FILE", "the x to start from [zero]"},
+    [FLAG_NEAR_NULLSPACE] = {"near-nullspace", 0, "FILE", "for multigrid: up to 8 columns, such as rigid-body modes"},
+    [FLAG_OUTPUT] = {"output", 'o', "FILE", "write x: a Matrix Market array, unless FILE ends in .petsc"},
+    [FLAG_RHS_OUTPUT] = {"rhs-output", 0, "FILE", "where b goes if OUT is Matrix Market"},
+    [FLAG_INDEX_BITS] = {"index-bits", 0, "32|64", "of a .petsc file, as its PETSc was built [32 if they will do]"},
+    [FLAG_CHECKPOINT] = {"checkpoint", 0, "FILE", "go on from this file; write it on SIGUSR1 or SIGTERM, and exit 75"},
+    [FLAG_CHECKPOINT_EVERY] = {"checkpoint-every", 0, "SECONDS", "also write it this often [600]"},
+    [FLAG_TIME_LIMIT] = {"time-limit", 0, "SECONDS", "stop within this time from the start of the program"},
+    [FLAG_RANKS] = {"ranks", 0, "N", "size a job of N ranks, each with a GPU of its own"},
+    [FLAG_CPU] = {"cpu", 0, NULL, "its ranks have no GPU"},
+    [FLAG_DEVICE_MEMORY] = {"device-memory", 0, "BYTES", "the free memory of each GPU [80GB]"},
+    [FLAG_MEMORY_RATE] = {"memory-rate", 0, "GB/S", "of each rank's memory [2800, or 10 with --cpu]"},
+    [FLAG_BUS_RATE] = {"bus-rate", 0, "GB/S", "between each GPU and its host [40]"},
+    [FLAG_NETWORK_RATE] = {"network-rate", 0, "GB/S", "into each rank [25, or 2 with --cpu]"},
+    [FLAG_LATENCY] = {"latency", 0, "US", "microseconds for a message [2]"},
+    [FLAG_DEVICE_LATENCY] = {"device-latency", 0, "US", "microseconds to hand work to a GPU or wait for it [10]"},
+    [FLAG_BASIC] = {"basic", 0, NULL, "print only the few settings that most runs need"},
+    [FLAG_PRESET] = {"preset", 0, LAMINA_PRESETS, "start from the settings for this kind of device"},
+    [FLAG_CONFIG] = {"config", 0, "FILE", "read settings from JSON, as lamina config prints it"},
+    [FLAG_TRACE] = {"trace", 0, "FILE", "write a timeline of kernels, copies and halos, for Perfetto"},
+    [FLAG_REPORT] = {"report", 0, "FILE", "write the results as JSON"},
+    [FLAG_HTML] = {"html", 0, "FILE", "write the results as one web page, with plots"},
+    [FLAG_QUIET] = {"quiet", 'q', NULL, "print only warnings and errors"},
+    [FLAG_VERBOSE] = {"verbose", 'v', NULL, "also print each rank's share and the details of each choice"},
+    [FLAG_HELP] = {"help", 'h', NULL, "print this help"},
+    [FLAG_VERSION] = {"version", 0, NULL, "print the version"},
+};
+
+const Command *command_at(size_t index) {
+    static const Command *const commands[] = {&solve_command, &info_command,    &convert_command,
+                                              &bench_command, &devices_command, &config_command};
+    return index < COUNT_OF(commands) ? commands[index] : NULL;
+}
+
+bool command_takes(const Command *command, FlagId id) {
+    const unsigned common = FLAG_BIT(FLAG_REPORT) | FLAG_BIT(FLAG_QUIET) | FLAG_BIT(FLAG_VERBOSE) |
+                            FLAG_BIT(FLAG_HELP) | FLAG_BIT(FLAG_VERSION);
+    const unsigned settings = command->takes_settings ? FLAG_BIT(FLAG_PRESET) | FLAG_BIT(FLAG_CONFIG) : 0;
+    return ((common | settings | command->own_flags) & FLAG_BIT(id)) != 0;
+}
+
+Line flag_of_setting(const char *key) {
+    Line flag = format_line("%s", key);
+    for (char *underscore = strchr(flag.text, '_'); underscore != NULL; underscore = strchr(underscore, '_'))
+        *underscore = '-';
+    return flag;
+}

@@ -1,0 +1,246 @@
+#include "session/report.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static json_t *number(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+/* JSON is UTF-8, which a file's name need not be. */
+static json_t *text(const char *value) {
+    if (value == NULL)
+        return json_null();
+    json_t *string = json_string(value);
+    return string != NULL ? string : json_string(format_ascii(value).text);
+}
+
+/* Arguments of json_pack for "s:o", named after a member. */
+#define COUNT(object, member) #member, json_integer((object)->member)
+#define NUMBER(object, member) #member, number((object)->member)
+#define TEXT(object, member) #member, text((object)->member)
+
+/* Each of these takes `value` over, and notes where memory ran out. */
+static void add(Session *session, const char *key, json_t *value) {
+    session->report_incomplete |= json_object_set_new(session->report, key, value) != 0;
+}
+
+static void merge(Session *session, json_t *value) {
+    session->report_incomplete |= json_object_update_new(session->report, value) != 0;
+}
+
+static void append(Session *session, const char *key, json_t *value) {
+    session->report_incomplete |= json_array_append_new(json_object_get(session->report, key), value) != 0;
+}
+
+static bool wanted(const Session *session) {
+    const char *const *given = session->options->given;
+    return session->rank == 0 && (given[FLAG_REPORT] != NULL || given[FLAG_HTML] != NULL);
+}
+
+void report_begin(Session *session) {
+    if (!wanted(session))
+        return;
+    session->report = json_object();
+    report_text(session, "version", LAMINA_VERSION);
+    report_text(session, "command", session->options->command->name);
+}
+
+void report_text(Session *session, const char *key, const char *value) {
+    if (wanted(session))
+        add(session, key, text(value));
+}
+
+void report_number(Session *session, const char *key, double value) {
+    if (wanted(session))
+        add(session, key, number(value));
+}
+
+static void add_multigrid(Session *session, const lamina_multigrid_info *info) {
+    json_t *levels = json_array();
+    for (const lamina_level_info *level = info->levels; level < info->levels + info->level_count; level++)
+        session->report_incomplete |=
+            json_array_append_new(levels, json_pack("{so so so so so}", COUNT(level, rows), COUNT(level, entries),
+                                                    COUNT(level, ranks), COUNT(level, packed_bytes),
+                                                    COUNT(level, streamed_bytes))) != 0;
+    add(session, "multigrid",
+        json_pack("{so so so so ss ss so}", NUMBER(info, operator_complexity), NUMBER(info, setup_seconds),
+                  COUNT(info, node_unknowns), COUNT(info, modes), "built_on", info->built_on_device ? "device" : "host",
+                  "precision", info->single_precision ? "single" : "double", "levels", levels));
+}
+
+void report_result(Session *session, bool solved, const lamina_result *result) {
+    if (!wanted(session))
+        return;
+    report_text(session, "status", solved ? "solved" : result->checkpointed ? "checkpointed" : "not-converged");
+    add(session, "resumed", json_boolean(result->resumed));
+    merge(session, json_pack("{so so so so so so so}", TEXT(result, stop), TEXT(result, reason), TEXT(result, method),
+                             TEXT(result, preconditioner), COUNT(result, iterations), NUMBER(result, residual),
+                             NUMBER(result, backward_error)));
+    const lamina_matrix_info *info = lamina_matrix_describe(session->matrix);
+    report_number(session, "scaled_residual",
+                  info->rows == info->columns ? lamina_solver_accuracy(session->solver)->scaled_residual : NAN);
+    report_number(session, "misfit", result->misfit);
+    report_text(session, "flags", result->flags);
+    report_text(session, "residual_of", info->rows == info->columns ? "system" : "normal-equations");
+    report_number(session, "iterate_seconds", result->iterate_seconds);
+    if (result->multigrid != NULL)
+        add_multigrid(session, result->multigrid);
+    merge(session, json_pack("{so so s[]}", COUNT(result, resumed_iterations), NUMBER(result, target), "steps"));
+    for (int32_t i = 0; i < result->step_count; i++) {
+        const lamina_step *step = &result->steps[i];
+        append(session, "steps",
+               json_pack("{so so so so sb so}", TEXT(step, method), TEXT(step, preconditioner), COUNT(step, restart),
+                         COUNT(step, first_iteration), "from_zero", step->from_zero, TEXT(step, why)));
+    }
+    add(session, "residuals", json_array());
+    for (int32_t column = 0; column < result->columns; column++)
+        append(session, "residuals", number(result->residuals[column]));
+    add(session, "history", json_array());
+    for (int64_t i = 0; i < result->history_length; i++)
+        append(session, "history", number(result->history[i]));
+}
+
+void report_traits(Session *session, const lamina_matrix_traits *traits) {
+    if (wanted(session))
+        add(session, "traits",
+            json_pack("{sb sb so so so so so so so so}", "symmetric", traits->symmetric, "hermitian", traits->hermitian,
+                      COUNT(traits, positive_diagonals), COUNT(traits, negative_diagonals),
+                      COUNT(traits, nonreal_diagonals), COUNT(traits, zero_diagonals), COUNT(traits, empty_rows),
+                      COUNT(traits, shortest_row), COUNT(traits, longest_row), COUNT(traits, bandwidth)));
+}
+
+void report_preview(Session *session, const lamina_preview *preview, const char *obstacle) {
+    if (!wanted(session))
+        return;
+    const lamina_matrix_info *info = lamina_matrix_describe(session->matrix);
+    const lamina_dominance *dominance = &preview->dominance;
+    add(session, "dominance",
+        info->rows == info->columns ? json_pack("{so so}", COUNT(dominance, strict_rows), COUNT(dominance, weak_rows))
+                                    : json_null());
+    add(session, "csr_bytes", json_integer(preview->csr_bytes));
+    add(session, "packed_bytes", preview->backend != NULL ? json_integer(preview->packed_bytes) : json_null());
+    add(session, "plan",
+        obstacle != NULL ? json_pack("{sn so}", "method", "why", text(obstacle))
+                         : json_pack("{so so so so so sb sb}", TEXT(preview, method), TEXT(preview, preconditioner),
+                                     COUNT(preview, restart), TEXT(preview, why), TEXT(preview, backend), "gpu_assumed",
+                                     preview->gpu_assumed, "depends_on_device", preview->depends_on_device));
+}
+
+void report_arrangement(Session *session, const lamina_arrangement *arrangement) {
+    if (wanted(session))
+        add(session, "partition",
+            json_pack("{ss sb so so}", "method", arrangement->by_graph ? "graph" : "rows", "reordered",
+                      arrangement->reordered, COUNT(arrangement, halo_bytes), COUNT(arrangement, given_halo_bytes)));
+}
+
+void report_bench(Session *session, const lamina_bench_result *result) {
+    if (!wanted(session))
+        return;
+    merge(session, json_pack("{so so so so so so so so so so so so}", NUMBER(result, multiply_seconds),
+                             COUNT(result, multiply_bytes), NUMBER(result, multiply_error), NUMBER(result, cg_seconds),
+                             COUNT(result, cg_bytes), TEXT(result, preconditioner), COUNT(result, packed_bytes),
+                             NUMBER(result, pack_seconds), NUMBER(result, memory_bytes_per_second),
+                             NUMBER(result, upload_bytes_per_second), COUNT(result, streamed_bytes),
+                             COUNT(result, streamed_csr_bytes)));
+    report_text(session, "rank_weights", result->rank_weights);
+    if (result->streamed_bytes > 0)
+        report_number(session, "bus_share",
+                      (double)result->streamed_bytes / result->multiply_seconds / result->upload_bytes_per_second);
+}
+
+void report_profile(Session *session, const lamina_profile_row *rows, size_t count) {
+    if (!wanted(session))
+        return;
+    add(session, "profile", json_array());
+    for (const lamina_profile_row *row = rows; row < rows + count; row++)
+        append(session, "profile",
+               json_pack("{so so so so so so so so so}", TEXT(row, label), COUNT(row, ranks), COUNT(row, calls),
+                         COUNT(row, bytes), NUMBER(row, mean_seconds), NUMBER(row, least_seconds),
+                         NUMBER(row, most_seconds), COUNT(row, slowest_rank), NUMBER(row, bytes_per_second)));
+}
+
+void report_available(Session *session, const lamina_device_info *devices, size_t count) {
+    if (!wanted(session))
+        return;
+    add(session, "available", json_array());
+    for (const lamina_device_info *device = devices; device < devices + count; device++)
+        append(session, "available",
+               json_pack("{so so so so so sb sb}", TEXT(device, backend), COUNT(device, ordinal), TEXT(device, name),
+                         COUNT(device, memory_bytes), TEXT(device, unusable), "software", device->software,
+                         "has_double", device->has_double));
+}
+
+static void add_matrix(Session *session) {
+    const lamina_matrix_info *info = lamina_matrix_describe(session->matrix);
+    add(session, "matrix",
+        json_pack("{so so so so so so so so so sb sb}", "source", text(session->options->matrix), TEXT(info, format),
+                  TEXT(info, field), TEXT(info, symmetry), COUNT(info, rows), COUNT(info, columns),
+                  COUNT(info, entries), COUNT(info, duplicates), COUNT(info, source_bytes), "has_rhs", info->has_rhs,
+                  "has_guess", info->has_guess));
+}
+
+static void add_placement(Session *session) {
+    const char *backend = session->placement[0].backend;
+    add(session, "devices", json_array());
+    for (const lamina_rank_info *rank = session->placement; rank < session->placement + session->ranks; rank++) {
+        if (strcmp(rank->backend, backend) != 0)
+            backend = "mixed";
+        append(session, "devices",
+               json_pack("{so so so so so so so so so so so so so sb}", COUNT(rank, rank), TEXT(rank, host),
+                         TEXT(rank, backend), COUNT(rank, ordinal), TEXT(rank, name), COUNT(rank, threads),
+                         COUNT(rank, rows), COUNT(rank, entries), COUNT(rank, resident_bytes),
+                         COUNT(rank, streamed_bytes), COUNT(rank, pinned_bytes), COUNT(rank, device_bytes),
+                         TEXT(rank, halo), "sums_on_device", rank->sums_on_device));
+    }
+    report_text(session, "backend", backend);
+}
+
+static void add_seconds(Session *session) {
+    json_t *seconds = json_object();
+    for (int phase = 0; phase <= PHASE_COUNT; phase++) {
+        const bool total = phase == PHASE_COUNT;
+        json_t *value = number(total ? session_total_seconds(session) : session->seconds[phase]);
+        session->report_incomplete |= json_object_set_new(seconds, total ? "total" : phase_names[phase], value) != 0;
+    }
+    add(session, "seconds", seconds);
+}
+
+static void complete(Session *session) {
+    if (session->matrix != NULL)
+        add_matrix(session);
+    add(session, "ranks", json_integer(session->ranks));
+    if (session->placement != NULL)
+        add_placement(session);
+    add_seconds(session);
+    if (session->options->command->takes_settings)
+        add(session, "config", json_incref(session->settings));
+}
+
+/* The file's text, which the caller frees, or NULL without memory. */
+static char *dump(const Session *session) {
+    char *object = session->report_incomplete ? NULL : json_dumps(session->report, JSON_INDENT(2));
+    char *file = NULL;
+    if (object != NULL && asprintf(&file, "%s\n", object) < 0)
+        file = NULL;
+    free(object);
+    return file;
+}
+
+lamina_status report_save(Session *session, const char *path, char *file) {
+    lamina_status status = session->rank == 0 && file == NULL ? LAMINA_UNAVAILABLE : LAMINA_OK;
+    status = lamina_context_agree(session->context, status, format_line("%s: out of memory", path).text);
+    if (status == LAMINA_OK)
+        status = lamina_output_write(session->context, path, file != NULL ? file : "", file != NULL ? strlen(file) : 0);
+    free(file);
+    return status;
+}
+
+lamina_status report_write(Session *session) {
+    const char *path = session->options->given[FLAG_REPORT];
+    if (wanted(session))
+        complete(session);
+    return path != NULL ? report_save(session, path, wanted(session) ? dump(session) : NULL) : LAMINA_OK;
+}
