@@ -1,5 +1,6 @@
-/* --help, from the tables of commands, flags and settings. */
-#include "session/options.h"
+#include "help.h"
+
+#include "commands/list.h"
 
 #include <stdio.h>
 #include <string.h>

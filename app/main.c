@@ -1,5 +1,7 @@
 #include "commands/interrupt.h"
-#include "session/session.h"
+#include "help.h"
+#include "parse.h"
+#include "run.h"
 #include "terminal/launcher.h"
 
 #include <signal.h>
@@ -20,7 +22,7 @@ int main(int argc, char **argv) {
         (void)signal(SIGXFSZ, SIG_IGN);
         if (status == LAMINA_OK && options.given[FLAG_CHECKPOINT] != NULL)
             interrupt_hold();
-        status = session_run(&options, status);
+        status = run_program(&options, status);
     }
     options_destroy(&options);
     return (int)status;

@@ -1,4 +1,6 @@
-#include "session/options.h"
+#include "parse.h"
+
+#include "commands/list.h"
 
 #include <getopt.h>
 #include <math.h>
@@ -259,39 +261,4 @@ lamina_status options_parse(Options *options, int argc, char **argv) {
     if (status != LAMINA_OK)
         find_reports(options, argc, argv);
     return status;
-}
-
-void options_destroy(Options *options) {
-    free(options->passed_on);
-    free(options->settings);
-}
-
-Verbosity options_verbosity(const Options *options) {
-    if (options->given[FLAG_QUIET] != NULL)
-        return VERBOSITY_QUIET;
-    return options->given[FLAG_VERBOSE] != NULL ? VERBOSITY_VERBOSE : VERBOSITY_NORMAL;
-}
-
-bool names_standard_input(const char *name) {
-    return name != NULL && strcmp(name, "-") == 0;
-}
-
-const char *options_rhs_file(const Options *options) {
-    const char *rhs = options->given[FLAG_RHS];
-    return rhs != NULL && strcmp(rhs, "ones") != 0 ? rhs : NULL;
-}
-
-double options_seconds(const Options *options, FlagId id) {
-    if (options->given[id] == NULL)
-        return 0;
-    char *end = NULL;
-    const double seconds = strtod(options->given[id], &end);
-    return *end == '\0' && seconds > 0 && isfinite(seconds) ? seconds : NAN;
-}
-
-int32_t options_columns(const Options *options) {
-    const char *given = options->given[FLAG_COLUMNS];
-    char *end = NULL;
-    const long columns = strtol(given != NULL ? given : "1", &end, 10);
-    return *end == '\0' && columns >= 1 && columns <= LAMINA_MOST_COLUMNS ? (int32_t)columns : 0;
 }

@@ -1,6 +1,8 @@
-/* lamina bench */
+#include "commands/bench.h"
+
 #include "session/profile.h"
 #include "session/report.h"
+#include "session/steps.h"
 
 #include <string.h>
 
@@ -77,6 +79,7 @@ const Command bench_command = {
                    "measured memory rate. Exits with status 1 if the product is wrong.",
     .takes_matrix = true,
     .takes_settings = true,
+    .runs_on_devices = true,
     .own_flags = FLAG_BIT(FLAG_TRACE),
     .run = bench,
 };

@@ -1,4 +1,5 @@
-/* lamina config */
+#include "commands/config.h"
+
 #include "session/report.h"
 
 #include <errno.h>

@@ -1,5 +1,7 @@
-/* lamina convert */
+#include "commands/convert.h"
+
 #include "session/report.h"
+#include "session/steps.h"
 
 #include <string.h>
 

@@ -1,4 +1,5 @@
-/* lamina devices */
+#include "commands/devices.h"
+
 #include "session/report.h"
 #include "terminal/show.h"
 

@@ -1,7 +1,9 @@
-/* lamina info */
+#include "commands/info.h"
+
 #include "commands/picture.h"
 #include "commands/sizing.h"
 #include "session/report.h"
+#include "session/steps.h"
 
 static const char *describe_symmetry(const lamina_matrix_info *info, const lamina_matrix_traits *traits) {
     if (info->rows != info->columns)

@@ -1,9 +1,11 @@
-/* lamina solve */
+#include "commands/solve.h"
+
 #include "commands/interrupt.h"
 #include "commands/solution.h"
 #include "page/page.h"
 #include "session/profile.h"
 #include "session/report.h"
+#include "session/steps.h"
 #include "terminal/progress.h"
 #include "terminal/show.h"
 
@@ -134,7 +136,7 @@ static void arrange_checkpoints(Session *session) {
     const lamina_checkpointing checkpointing = {
         .path = path,
         .every = every > 0 ? every : USUAL_CHECKPOINT_SECONDS,
-        .time_limit = limit > 0 ? fmax(limit - session_total_seconds(session), DBL_MIN) : 0,
+        .time_limit = limit > 0 ? fmax(limit - phases_total(session->seconds), DBL_MIN) : 0,
         .interrupted = path != NULL ? interrupt_has_come : NULL};
     if (path != NULL)
         interrupt_listen();
@@ -222,7 +224,7 @@ static lamina_status solve(Session *session) {
     TRY(write_reports(session));
     if (solved)
         solution_remove_checkpoint(session);
-    show_phases(session);
+    show_phases(&session->terminal, session->seconds);
     return lamina_context_agree(session->context, outcome, reason.text);
 }
 
@@ -236,6 +238,7 @@ const Command solve_command = {
                    "the report are still written.",
     .takes_matrix = true,
     .takes_settings = true,
+    .runs_on_devices = true,
     .own_flags = FLAG_BIT(FLAG_RHS) | FLAG_BIT(FLAG_COLUMNS) | FLAG_BIT(FLAG_GUESS) | FLAG_BIT(FLAG_NEAR_NULLSPACE) |
                  FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_CHECKPOINT) | FLAG_BIT(FLAG_CHECKPOINT_EVERY) |
                  FLAG_BIT(FLAG_TIME_LIMIT) | FLAG_BIT(FLAG_TRACE) | FLAG_BIT(FLAG_HTML),

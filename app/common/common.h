@@ -1,4 +1,4 @@
-/* What every file of the program uses. The program sees the library through its public header alone. */
+/* What every file of the program uses. The program sees the library through its public headers alone. */
 #ifndef LAMINA_APP_COMMON_COMMON_H
 #define LAMINA_APP_COMMON_COMMON_H
 

@@ -2,7 +2,7 @@
  *
  * Copies a template, and puts a part made from the tables of commands, flags and settings in the place of each line
  * that holds the part's mark. */
-#include "session/options.h"
+#include "commands/list.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -1,5 +1,6 @@
 /* The plot of the residuals, with the steps of the plan above it and their reasons below. */
 #include "page/curve.h"
+#include "page/sections.h"
 
 enum { PLOT_HEIGHT = 300, NAME_HEIGHT = 18, COLOURS = 4 };
 

@@ -2,7 +2,8 @@
 #ifndef LAMINA_APP_PAGE_CURVE_H
 #define LAMINA_APP_PAGE_CURVE_H
 
-#include "page/sections.h"
+#include "page/html.h"
+#include "page/values.h"
 
 typedef struct Curve {
     const json_t *history;

@@ -1,4 +1,6 @@
 /* The frame of the page, with the verdict at its head and the files and settings at its foot. */
+#include "page/page.h"
+
 #include "page/sections.h"
 
 #include <stdlib.h>

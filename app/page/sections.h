@@ -1,13 +1,10 @@
-/* The sections of the page, and how they read the report. */
+/* The sections of the page, each in a file of its own. */
 #ifndef LAMINA_APP_PAGE_SECTIONS_H
 #define LAMINA_APP_PAGE_SECTIONS_H
 
-#include "common/format.h"
+#include "common/pattern.h"
 #include "page/html.h"
-#include "page/page.h"
-
-#include <math.h>
-#include <string.h>
+#include "page/values.h"
 
 extern const char page_style[];
 
@@ -15,36 +12,5 @@ void page_convergence(FILE *out, const json_t *report);
 void page_matrix(FILE *out, const json_t *report, const Pattern *given, const Pattern *arranged);
 void page_times(FILE *out, const json_t *report);
 bool page_devices(FILE *out, const json_t *report); /* false without memory */
-
-/* NaN for null, as which the report holds whatever is not finite. */
-static inline double number_of(const json_t *value) {
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
-static inline double number_at(const json_t *object, const char *key) {
-    return number_of(json_object_get(object, key));
-}
-
-static inline int64_t count_at(const json_t *object, const char *key) {
-    return json_integer_value(json_object_get(object, key));
-}
-
-static inline const char *text_at(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text != NULL ? text : "";
-}
-
-static inline bool says(const json_t *object, const char *key, const char *text) {
-    return strcmp(text_at(object, key), text) == 0;
-}
-
-static inline double percent(double part, double whole) {
-    return whole > 0 ? 100 * part / whole : 0;
-}
-
-/* Of a step, or of the report itself. */
-static inline Line method_of(const json_t *step) {
-    return format_method(text_at(step, "method"), (int32_t)count_at(step, "restart"), text_at(step, "preconditioner"));
-}
 
 #endif

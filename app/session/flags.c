@@ -1,5 +1,4 @@
-/* The tables of commands and flags, from which the parser and the help are made. */
-#include "session/options.h"
+#include "session/flags.h"
 
 #include <string.h>
 
@@ -33,19 +32,6 @@ const Flag flags[FLAG_COUNT] = {
     [FLAG_HELP] = {"help", 'h', NULL, "print this help"},
     [FLAG_VERSION] = {"version", 0, NULL, "print the version"},
 };
-
-const Command *command_at(size_t index) {
-    static const Command *const commands[] = {&solve_command, &info_command,    &convert_command,
-                                              &bench_command, &devices_command, &config_command};
-    return index < COUNT_OF(commands) ? commands[index] : NULL;
-}
-
-bool command_takes(const Command *command, FlagId id) {
-    const unsigned common = FLAG_BIT(FLAG_REPORT) | FLAG_BIT(FLAG_QUIET) | FLAG_BIT(FLAG_VERBOSE) |
-                            FLAG_BIT(FLAG_HELP) | FLAG_BIT(FLAG_VERSION);
-    const unsigned settings = command->takes_settings ? FLAG_BIT(FLAG_PRESET) | FLAG_BIT(FLAG_CONFIG) : 0;
-    return ((common | settings | command->own_flags) & FLAG_BIT(id)) != 0;
-}
 
 Line flag_of_setting(const char *key) {
     Line flag = format_line("%s", key);

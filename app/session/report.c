@@ -202,7 +202,7 @@ static void add_seconds(Session *session) {
     json_t *seconds = json_object();
     for (int phase = 0; phase <= PHASE_COUNT; phase++) {
         const bool total = phase == PHASE_COUNT;
-        json_t *value = number(total ? session_total_seconds(session) : session->seconds[phase]);
+        json_t *value = number(total ? phases_total(session->seconds) : session->seconds[phase]);
         session->report_incomplete |= json_object_set_new(seconds, total ? "total" : phase_names[phase], value) != 0;
     }
     add(session, "seconds", seconds);

@@ -1,23 +1,11 @@
-/* One run of a command, with the steps that commands share. Every function is collective. After a failure the
- * context holds the message. */
+/* The state of one run of a command. After a failure the context holds the message. */
 #ifndef LAMINA_APP_SESSION_SESSION_H
 #define LAMINA_APP_SESSION_SESSION_H
 
+#include "common/phases.h"
 #include "session/options.h"
 
 #include <jansson.h>
-
-typedef enum Phase {
-    PHASE_START,
-    PHASE_READ,
-    PHASE_PARTITION,
-    PHASE_SETUP,
-    PHASE_SOLVE,
-    PHASE_WRITE,
-    PHASE_COUNT
-} Phase;
-
-extern const char *const phase_names[PHASE_COUNT];
 
 /* It owns every object that a command makes, so the commands have nothing to clean up. */
 struct Session {
@@ -42,22 +30,15 @@ struct Session {
     lamina_rank_info *placement; /* rank 0's, with an element for each rank; else NULL */
 };
 
-/* Starts MPI, runs the command unless some rank could not parse its options, and prints any failure once. */
-lamina_status session_run(const Options *options, lamina_status parsed);
+/* Local, and before MPI has started. The first lap begins. */
+Session session_create(const Options *options, Terminal terminal);
+void session_destroy(Session *session);
 
 /* Adds the time since the last lap to a phase. Local. */
 void session_lap(Session *session, Phase phase);
-double session_total_seconds(const Session *session);
 
-/* For the status of a call that reads no file: its refusal begins with the program's name, as all bad usage does. */
+/* Collective. For the status of a call that reads no file: its refusal begins with the program's name, as all bad usage
+ * does. */
 lamina_status session_blame_usage(Session *session, lamina_status status);
-
-/* Each of these also shows what it did. */
-lamina_status session_load_matrix(Session *session);
-lamina_status session_create_solver(Session *session);
-lamina_status session_gather_peaks(Session *session); /* brings `placement` up to date after the work */
-
-/* Sets `config` and `settings`. */
-lamina_status settings_read(Session *session);
 
 #endif

@@ -1,5 +1,4 @@
-/* The settings of a run. Later wins: defaults, --preset, --config, variables, flags. */
-#include "session/session.h"
+#include "session/settings.h"
 
 #include <stdlib.h>
 

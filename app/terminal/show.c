@@ -153,17 +153,16 @@ void show_result(Terminal *terminal, const lamina_matrix_info *info, bool solved
         terminal_row(terminal, "next time", "%s goes straight to this plan", result->flags);
 }
 
-void show_phases(Session *session) {
+void show_phases(Terminal *terminal, const double seconds[PHASE_COUNT]) {
     enum { BAR_WIDTH = 30 };
-    const double total = session_total_seconds(session);
-    terminal_gap(&session->terminal);
+    const double total = phases_total(seconds);
+    terminal_gap(terminal);
     for (int phase = 0; phase < PHASE_COUNT; phase++) {
-        const double seconds = session->seconds[phase];
-        if (seconds > 0)
-            terminal_row(&session->terminal, phase_names[phase], "%-11s %s %3.0f%%", format_seconds(seconds).text,
-                         terminal_bar(seconds / total, BAR_WIDTH).text, 100 * seconds / total);
+        if (seconds[phase] > 0)
+            terminal_row(terminal, phase_names[phase], "%-11s %s %3.0f%%", format_seconds(seconds[phase]).text,
+                         terminal_bar(seconds[phase] / total, BAR_WIDTH).text, 100 * seconds[phase] / total);
     }
-    terminal_row(&session->terminal, "total", "%s", format_seconds(total).text);
+    terminal_row(terminal, "total", "%s", format_seconds(total).text);
 }
 
 void show_assignment(Terminal *terminal, const lamina_rank_info *ranks, int count) {

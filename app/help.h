@@ -1,0 +1,10 @@
+/* --help, from the tables of commands, flags and settings. */
+#ifndef LAMINA_APP_HELP_H
+#define LAMINA_APP_HELP_H
+
+#include "session/command.h"
+
+/* For one command, or with NULL for the program. */
+void help_print(const Command *command);
+
+#endif

@@ -1,0 +1,52 @@
+#include "session/steps.h"
+
+#include "session/profile.h"
+#include "session/report.h"
+#include "terminal/show.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+lamina_status session_load_matrix(Session *session) {
+    const char *source = session->options->matrix;
+    terminal_transient(&session->terminal, "reading", "%s", source);
+    const lamina_config *config = session->options->command->runs_on_devices ? session->config : NULL;
+    TRY(lamina_matrix_load_for(session->context, source, config, &session->matrix));
+    const lamina_matrix_info *info = lamina_matrix_describe(session->matrix);
+    session_lap(session, PHASE_READ);
+    const double partition = fmin(info->partition_seconds, session->seconds[PHASE_READ]);
+    session->seconds[PHASE_READ] -= partition;
+    session->seconds[PHASE_PARTITION] += partition;
+    show_matrix(&session->terminal, source, info);
+    return LAMINA_OK;
+}
+
+static lamina_status gather_placement(Session *session) {
+    free(session->placement);
+    session->placement = NULL;
+    return lamina_solver_ranks(session->solver, &session->placement);
+}
+
+lamina_status session_create_solver(Session *session) {
+    terminal_transient(&session->terminal, "setting up", "choosing devices and packing the matrix");
+    TRY(session_blame_usage(session, lamina_solver_create(session->matrix, session->config, &session->solver)));
+    TRY(profile_prepare(session));
+    TRY(gather_placement(session));
+    session_lap(session, PHASE_SETUP);
+    const lamina_arrangement *arrangement = lamina_solver_arrangement(session->solver);
+    const double arranging = fmin(arrangement->seconds, session->seconds[PHASE_SETUP]);
+    session->seconds[PHASE_SETUP] -= arranging;
+    session->seconds[PHASE_PARTITION] += arranging;
+    show_arrangement(&session->terminal, arrangement);
+    report_arrangement(session, arrangement);
+    if (session->placement != NULL)
+        show_placement(&session->terminal, session->placement, session->ranks);
+    return LAMINA_OK;
+}
+
+lamina_status session_gather_peaks(Session *session) {
+    TRY(gather_placement(session));
+    if (session->placement != NULL)
+        show_peaks(&session->terminal, session->placement, session->ranks);
+    return LAMINA_OK;
+}
