@@ -205,7 +205,7 @@ static lamina_status read_command(Options *options, Grammar *grammar, int argc, 
     if (options->given[FLAG_QUIET] != NULL && options->given[FLAG_VERBOSE] != NULL)
         return REFUSE(options, "--quiet and --verbose contradict each other; drop one of the two");
     TRY(check_times(options));
-    if (options_columns(options) == 0)
+    if (options_nrhs(options) == 0)
         return REFUSE(options, "--columns needs a whole number from 1 to %d, not \"%.200s\"", LAMINA_MOST_COLUMNS,
                       options->given[FLAG_COLUMNS]);
     if (options->given[FLAG_COLUMNS] != NULL && options->given[FLAG_RHS] != NULL)

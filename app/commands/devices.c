@@ -31,10 +31,10 @@ static lamina_status devices(Session *session) {
     report_available(session, list, count);
     free(list);
 
-    TRY(lamina_devices_assign(session->context, config, &session->placement));
+    TRY(lamina_devices_assign(session->context, config, &session->rank_info));
     session_lap(session, PHASE_SETUP);
-    if (session->placement != NULL)
-        show_assignment(&session->terminal, session->placement, session->ranks);
+    if (session->rank_info != NULL)
+        show_assignment(&session->terminal, session->rank_info, session->ranks);
     return report_write(session);
 }
 

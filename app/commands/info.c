@@ -44,45 +44,45 @@ static Line describe_dominance(lamina_dominance dominance, int64_t rows) {
         format_count(dominance.strict_rows).text);
 }
 
-static void show_plan(Session *session, const lamina_preview *preview) {
+static void show_plan(Session *session, const lamina_preview *dry_run) {
     Terminal *terminal = &session->terminal;
     terminal_row(terminal, "first plan", "%s: %s",
-                 format_method(preview->method, preview->restart, preview->preconditioner).text, preview->why);
+                 format_method(dry_run->method, dry_run->restart, dry_run->preconditioner).text, dry_run->why);
     terminal_row(terminal, "", "for %s on %s (%s)%s", format_counted(session->ranks, "rank").text,
-                 preview->gpu_assumed ? "a typical GPU, since this host has none"
-                 : preview->on_gpu    ? "this host's GPU"
+                 dry_run->gpu_assumed ? "a typical GPU, since this host has none"
+                 : dry_run->on_gpu    ? "this host's GPU"
                                       : "this host's CPU",
-                 preview->backend,
-                 !preview->depends_on_device ? ""
-                 : preview->on_gpu           ? "; --backend cpu shows a CPU's"
+                 dry_run->backend,
+                 !dry_run->depends_on_device ? ""
+                 : dry_run->on_gpu           ? "; --backend cpu shows a CPU's"
                                              : "; --backend cuda shows a GPU's");
 }
 
 /* `obstacle` is why there is no plan, or NULL. */
-static void show_preview(Session *session, const lamina_preview *preview, const char *obstacle) {
+static void show_dry_run(Session *session, const lamina_preview *dry_run, const char *obstacle) {
     Terminal *terminal = &session->terminal;
     const lamina_matrix_info *info = lamina_matrix_describe(session->matrix);
     const bool square = info->rows == info->columns;
     if (square && info->rows > 0)
-        terminal_row(terminal, "dominance", "%s", describe_dominance(preview->dominance, info->rows).text);
-    if (preview->backend != NULL)
+        terminal_row(terminal, "dominance", "%s", describe_dominance(dry_run->dominance, info->rows).text);
+    if (dry_run->backend != NULL)
         terminal_row(terminal, "packed", "%s (%.1f bytes an entry), against %s as plain CSR%s",
-                     format_bytes(preview->packed_bytes).text, ratio(preview->packed_bytes, info->entries),
-                     format_bytes(preview->csr_bytes).text, square ? "" : "; a solve adds the transpose");
+                     format_bytes(dry_run->packed_bytes).text, ratio(dry_run->packed_bytes, info->entries),
+                     format_bytes(dry_run->csr_bytes).text, square ? "" : "; a solve adds the transpose");
     if (obstacle == NULL)
-        show_plan(session, preview);
+        show_plan(session, dry_run);
     else
         terminal_row(terminal, "first plan", "none: %s", obstacle);
 }
 
 /* The file is good, so a solve that could not begin is only one more fact about it. */
-static void publish_preview(Session *session) {
+static void publish_dry_run(Session *session) {
     terminal_transient(&session->terminal, "planning", "packing the matrix");
-    lamina_preview preview;
-    const bool planned = lamina_matrix_preview(session->matrix, session->config, &preview) == LAMINA_OK;
+    lamina_preview dry_run;
+    const bool planned = lamina_matrix_preview(session->matrix, session->config, &dry_run) == LAMINA_OK;
     const char *obstacle = planned ? NULL : lamina_context_message(session->context);
-    show_preview(session, &preview, obstacle);
-    report_preview(session, &preview, obstacle);
+    show_dry_run(session, &dry_run, obstacle);
+    report_dry_run(session, &dry_run, obstacle);
 }
 
 static lamina_status info(Session *session) {
@@ -92,7 +92,7 @@ static lamina_status info(Session *session) {
     lamina_matrix_traits traits;
     TRY(lamina_matrix_examine(session->matrix, &traits));
     show_traits(&session->terminal, lamina_matrix_describe(session->matrix), &traits);
-    publish_preview(session);
+    publish_dry_run(session);
     terminal_row(&session->terminal, "read in", "%s",
                  format_seconds(session->seconds[PHASE_READ] + session->seconds[PHASE_PARTITION]).text);
     report_traits(session, &traits);

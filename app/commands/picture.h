@@ -1,4 +1,4 @@
-/* Where the matrix's entries lie, drawn in plain ASCII. */
+/* Where the matrix's nonzeros lie, drawn in plain ASCII. */
 #ifndef LAMINA_APP_COMMANDS_PICTURE_H
 #define LAMINA_APP_COMMANDS_PICTURE_H
 

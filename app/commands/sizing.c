@@ -90,13 +90,13 @@ static void show_shares(Terminal *terminal, const lamina_machine *machine, const
     }
 }
 
-/* The fullest rank's entries over the mean. */
+/* The fullest rank's nonzeros over the mean. */
 static double balance_of(const lamina_machine *machine, const lamina_sizing *sizing) {
-    const double entries = (double)sizing->total.entries;
-    return entries > 0 ? (double)sizing->worst.entries * (double)machine->ranks / entries : 1;
+    const double nonzeros = (double)sizing->total.entries;
+    return nonzeros > 0 ? (double)sizing->worst.entries * (double)machine->ranks / nonzeros : 1;
 }
 
-static void show_outlook(Terminal *terminal, const lamina_machine *machine, const lamina_sizing *sizing) {
+static void show_estimate(Terminal *terminal, const lamina_machine *machine, const lamina_sizing *sizing) {
     int64_t idle = 0;
     for (int64_t rank = 0; rank < machine->ranks; rank++)
         idle += sizing->shares[rank].rows == 0;
@@ -179,7 +179,7 @@ lamina_status sizing_publish(Session *session, const lamina_machine *machine) {
     terminal_gap(terminal);
     show_shares(terminal, machine, &sizing);
     terminal_gap(terminal);
-    show_outlook(terminal, machine, &sizing);
+    show_estimate(terminal, machine, &sizing);
     if (session->report != NULL)
         report_sizing(session, machine, &sizing);
     free(sizing.shares);

@@ -61,8 +61,7 @@ static lamina_status make_rhs(Session *session) {
         origin = "the one that came with the matrix";
     } else {
         TRY(lamina_vector_create_shaped(session->matrix, LAMINA_RIGHT_HAND_SIDE,
-                                        (lamina_vector_shape){.columns = options_columns(session->options)},
-                                        &session->b));
+                                        (lamina_vector_shape){.columns = options_nrhs(session->options)}, &session->b));
         const bool ones = session->options->given[FLAG_RHS] != NULL;
         if (ones)
             lamina_vector_fill(session->b, 1);
@@ -161,18 +160,19 @@ static lamina_status write_reports(Session *session) {
     const char *file = session->options->given[FLAG_HTML];
     if (file == NULL)
         return report_write(session);
-    const lamina_arrangement *arrangement = lamina_solver_arrangement(session->solver);
-    const bool rearranged = arrangement->by_graph || arrangement->reordered;
-    Pattern given, arranged;
+    const lamina_arrangement *permutation = lamina_solver_arrangement(session->solver);
+    const bool is_permuted = permutation->by_graph || permutation->reordered;
+    Pattern given, permuted;
     pattern_shape(&given, lamina_matrix_describe(session->matrix), PATTERN_MOST_CELLS, PAGE_LEAST_CELLS);
-    arranged = given;
+    permuted = given;
     TRY(lamina_matrix_pattern(session->matrix, given.height, given.width, given.counts));
-    if (rearranged)
-        TRY(lamina_solver_pattern(session->solver, arranged.height, arranged.width, arranged.counts));
+    if (is_permuted)
+        TRY(lamina_solver_pattern(session->solver, permuted.height, permuted.width, permuted.counts));
     session_lap(session, PHASE_WRITE);
     TRY(report_write(session));
     const bool draws = session->rank == 0 && !session->report_incomplete;
-    TRY(report_save(session, file, draws ? page_render(session->report, &given, rearranged ? &arranged : NULL) : NULL));
+    TRY(report_save(session, file,
+                    draws ? page_render(session->report, &given, is_permuted ? &permuted : NULL) : NULL));
     terminal_row(&session->terminal, "page", "written to %s", file);
     return LAMINA_OK;
 }

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The library does not list these, so a test holds them against the program's. */
+/* The library does not list these, so a test checks them against the program's. */
 static const char grid_models[] =
     "poisson7, poisson27, diffusion7, diffusion27, anisotropic, jumps, elasticity, convection, darcy";
 static const char graph_models[] = "geometric, shuffled, powerlaw";

@@ -16,7 +16,7 @@ static void widen(double value, double *least, double *most) {
 
 Curve curve_create(const json_t *report) {
     Curve curve = {.history = json_object_get(report, "history"), .last = count_at(report, "iterations")};
-    /* A checkpoint holds the history of only the columns that were running. */
+    /* A checkpoint holds the history of only the right-hand sides that were running. */
     curve.first = (int64_t)fmax(0, (double)(curve.last + 1 - (int64_t)json_array_size(curve.history)));
     double least = INFINITY, most = 0;
     widen(number_at(report, "target"), &least, &most);

@@ -24,13 +24,13 @@ static size_t ranks_per_band(const json_t *report) {
     return (json_array_size(json_object_get(report, "devices")) + MOST_BOUNDARIES - 1) / MOST_BOUNDARIES;
 }
 
-/* In a square matrix a rank owns the same entries of x as rows, so what lies outside its own square needs the halo. */
+/* In a square matrix a rank owns the same elements of x as rows, so what lies outside its own square needs the halo. */
 static void draw_boundaries(FILE *out, const json_t *report, const Pattern *pattern) {
     const json_t *devices = json_object_get(report, "devices"), *matrix = json_object_get(report, "matrix");
     const int64_t rows = count_at(matrix, "rows");
     const double label_height = 7 * fmax(1, (double)pattern->width / pattern->height); /* percent, on a phone */
     const size_t stride = ranks_per_band(report);
-    const bool few = json_array_size(devices) <= MOST_SQUARES; /* more lines would hide the entries */
+    const bool few = json_array_size(devices) <= MOST_SQUARES; /* more lines would hide the nonzeros */
     double free_from = 0;
     int64_t row = 0;
     for (size_t rank = 0; rank < json_array_size(devices); rank++) {
@@ -53,7 +53,7 @@ static void draw_boundaries(FILE *out, const json_t *report, const Pattern *patt
 }
 
 static void draw_pattern(FILE *out, const json_t *report, const Pattern *pattern, const char *title, bool with_ranks) {
-    /* A side of a few entries is stretched to where it can be seen. */
+    /* A side of a few rows or columns is stretched to where it can be seen. */
     const double aspect = fmin(fmax((double)pattern->width / pattern->height, 0.25), 4);
     const int64_t fullest = pattern_fullest(pattern);
     html(out,
@@ -82,10 +82,10 @@ static void draw_pattern(FILE *out, const json_t *report, const Pattern *pattern
 static void write_facts(FILE *out, const json_t *report, bool by_graph) {
     const json_t *matrix = json_object_get(report, "matrix"), *partition = json_object_get(report, "partition");
     const bool several = count_at(report, "ranks") > 1;
-    const int64_t entries = count_at(matrix, "entries");
+    const int64_t nonzeros = count_at(matrix, "entries");
     html(out, "<dl class=\"facts\">\n<dt>Size</dt><dd>%s × %s, %s %s</dd>\n<dt>Kind</dt><dd>%s, %s %s</dd>\n",
          format_count(count_at(matrix, "rows")).text, format_count(count_at(matrix, "columns")).text,
-         format_count(entries).text, entries == 1 ? "entry" : "entries", text_at(matrix, "format"),
+         format_count(nonzeros).text, nonzeros == 1 ? "entry" : "entries", text_at(matrix, "format"),
          text_at(matrix, "field"), text_at(matrix, "symmetry"));
     html(out, "<dt>Rows</dt><dd>%s%s</dd>\n",
          !several   ? "all on one rank"
@@ -99,13 +99,13 @@ static void write_facts(FILE *out, const json_t *report, bool by_graph) {
     html(out, "</dl>\n");
 }
 
-void page_matrix(FILE *out, const json_t *report, const Pattern *given, const Pattern *arranged) {
+void page_matrix(FILE *out, const json_t *report, const Pattern *given, const Pattern *permuted) {
     const bool by_graph = says(json_object_get(report, "partition"), "method", "graph");
     html(out, "<section id=\"matrix\">\n<h2>Matrix</h2>\n");
     write_facts(out, report, by_graph);
     html(out, "<div class=\"patterns\">\n");
     draw_pattern(out, report, given, "In the file's order", !by_graph);
-    if (arranged != NULL)
-        draw_pattern(out, report, arranged, "In the solver's order", true);
+    if (permuted != NULL)
+        draw_pattern(out, report, permuted, "In the solver's order", true);
     html(out, "</div>\n</section>\n");
 }

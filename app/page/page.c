@@ -1,11 +1,11 @@
-/* The frame of the page, with the verdict at its head and the files and settings at its foot. */
+/* The frame of the page, with the status at its head and the files and settings at its foot. */
 #include "page/page.h"
 
 #include "page/sections.h"
 
 #include <stdlib.h>
 
-static const char *verdict_of(const json_t *report) {
+static const char *status_of(const json_t *report) {
     return says(report, "status", "solved")         ? "Solved"
            : says(report, "status", "checkpointed") ? "Checkpointed"
                                                     : "Not converged";
@@ -28,10 +28,10 @@ static void write_figure(FILE *out, const json_t *report, const char *key, const
         html(out, "<div><dt>%s</dt><dd>%.2e</dd></div>\n", name, value);
 }
 
-static void write_verdict(FILE *out, const json_t *report) {
+static void write_status(FILE *out, const json_t *report) {
     const bool solved = says(report, "status", "solved");
     html(out, "<header id=\"verdict\" class=\"%s\">\n<p class=\"source\">%s</p>\n<h1>%s</h1>\n<p>%s %s",
-         text_at(report, "status"), text_at(json_object_get(report, "matrix"), "source"), verdict_of(report),
+         text_at(report, "status"), text_at(json_object_get(report, "matrix"), "source"), status_of(report),
          solved ? "in" : "after", format_counted(count_at(report, "iterations"), "iteration").text);
     const size_t steps = json_array_size(json_object_get(report, "steps"));
     if (steps > 1)
@@ -96,7 +96,7 @@ static bool write_run(FILE *out, const json_t *report) {
     return true;
 }
 
-char *page_render(const json_t *report, const Pattern *given, const Pattern *arranged) {
+char *page_render(const json_t *report, const Pattern *given, const Pattern *permuted) {
     char *text = NULL;
     size_t length = 0;
     FILE *out = open_memstream(&text, &length);
@@ -107,12 +107,12 @@ char *page_render(const json_t *report, const Pattern *given, const Pattern *arr
          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
          "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
          "<title>%s: %s</title>\n<style>\n",
-         verdict_of(report), text_at(json_object_get(report, "matrix"), "source"));
+         status_of(report), text_at(json_object_get(report, "matrix"), "source"));
     (void)fputs(page_style, out);
     html(out, "</style>\n</head>\n<body>\n");
-    write_verdict(out, report);
+    write_status(out, report);
     page_convergence(out, report);
-    page_matrix(out, report, given, arranged);
+    page_matrix(out, report, given, permuted);
     page_times(out, report);
     bool whole = page_devices(out, report) && write_run(out, report);
     html(out, PAGE_SIGNATURE "%s</footer>\n</body>\n</html>\n", text_at(report, "version"));

@@ -12,8 +12,8 @@
 /* Along the short side of a pattern, so that a thin matrix is more than a line. */
 enum { PAGE_LEAST_CELLS = PATTERN_MOST_CELLS / 4 };
 
-/* `arranged` is the pattern in the solver's order, or NULL if that is the file's. Returns a text that the caller frees,
+/* `permuted` is the pattern in the solver's order, or NULL if that is the file's. Returns a text that the caller frees,
  * or NULL without memory. */
-char *page_render(const json_t *report, const Pattern *given, const Pattern *arranged);
+char *page_render(const json_t *report, const Pattern *given, const Pattern *permuted);
 
 #endif

@@ -9,7 +9,7 @@
 extern const char page_style[];
 
 void page_convergence(FILE *out, const json_t *report);
-void page_matrix(FILE *out, const json_t *report, const Pattern *given, const Pattern *arranged);
+void page_matrix(FILE *out, const json_t *report, const Pattern *given, const Pattern *permuted);
 void page_times(FILE *out, const json_t *report);
 bool page_devices(FILE *out, const json_t *report); /* false without memory */
 

@@ -32,9 +32,9 @@ double options_seconds(const Options *options, FlagId id) {
     return *end == '\0' && seconds > 0 && isfinite(seconds) ? seconds : NAN;
 }
 
-int32_t options_columns(const Options *options) {
+int32_t options_nrhs(const Options *options) {
     const char *given = options->given[FLAG_COLUMNS];
     char *end = NULL;
-    const long columns = strtol(given != NULL ? given : "1", &end, 10);
-    return *end == '\0' && columns >= 1 && columns <= LAMINA_MOST_COLUMNS ? (int32_t)columns : 0;
+    const long nrhs = strtol(given != NULL ? given : "1", &end, 10);
+    return *end == '\0' && nrhs >= 1 && nrhs <= LAMINA_MOST_COLUMNS ? (int32_t)nrhs : 0;
 }

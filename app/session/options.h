@@ -29,8 +29,8 @@ Verbosity options_verbosity(const Options *options);
 bool names_standard_input(const char *name);
 /* The value of -b if it names a file, else NULL. */
 const char *options_rhs_file(const Options *options);
-/* The value of --columns: 1 if it is absent, and 0 if it is not a number that a vector's columns can be. */
-int32_t options_columns(const Options *options);
+/* The value of --columns: 1 if it is absent, and 0 if it is not a possible number of right-hand sides. */
+int32_t options_nrhs(const Options *options);
 /* The value of a flag that takes seconds: 0 if it is absent, and NaN if it is not a positive number. */
 double options_seconds(const Options *options, FlagId id);
 

@@ -70,7 +70,7 @@ static lamina_status check_overwrites(const Options *options, Line *complaint) {
         {options->target, "the converted matrix", "converting"},
         {options->given[FLAG_RHS_OUTPUT], "the converted right-hand side", "--rhs-output"},
         {options->given[FLAG_OUTPUT], "the solution", "-o"},
-        /* Each output is held against the files above it. -o may replace the guess: that continues a solve. */
+        /* Each output is checked against the files above it. -o may replace the guess: that resumes a solve. */
         {input_path(options->given[FLAG_GUESS]), "the guess", NULL},
         {previous_path(options, &previous), "the place where an earlier x is kept", NULL},
         {options->given[FLAG_CHECKPOINT], "the checkpoint", "--checkpoint"},

@@ -8,7 +8,7 @@
  */
 lamina_status paths_check(Session *session);
 
-/* Whether -o names the file of -x, which continues a solve. */
+/* Whether -o names the file of -x, which resumes a solve. */
 bool paths_output_is_guess(const Options *options);
 
 /* Whether `path` is /dev/null, under any name. */

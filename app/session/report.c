@@ -112,28 +112,28 @@ void report_traits(Session *session, const lamina_matrix_traits *traits) {
                       COUNT(traits, shortest_row), COUNT(traits, longest_row), COUNT(traits, bandwidth)));
 }
 
-void report_preview(Session *session, const lamina_preview *preview, const char *obstacle) {
+void report_dry_run(Session *session, const lamina_preview *dry_run, const char *obstacle) {
     if (!wanted(session))
         return;
     const lamina_matrix_info *info = lamina_matrix_describe(session->matrix);
-    const lamina_dominance *dominance = &preview->dominance;
+    const lamina_dominance *dominance = &dry_run->dominance;
     add(session, "dominance",
         info->rows == info->columns ? json_pack("{so so}", COUNT(dominance, strict_rows), COUNT(dominance, weak_rows))
                                     : json_null());
-    add(session, "csr_bytes", json_integer(preview->csr_bytes));
-    add(session, "packed_bytes", preview->backend != NULL ? json_integer(preview->packed_bytes) : json_null());
+    add(session, "csr_bytes", json_integer(dry_run->csr_bytes));
+    add(session, "packed_bytes", dry_run->backend != NULL ? json_integer(dry_run->packed_bytes) : json_null());
     add(session, "plan",
         obstacle != NULL ? json_pack("{sn so}", "method", "why", text(obstacle))
-                         : json_pack("{so so so so so sb sb}", TEXT(preview, method), TEXT(preview, preconditioner),
-                                     COUNT(preview, restart), TEXT(preview, why), TEXT(preview, backend), "gpu_assumed",
-                                     preview->gpu_assumed, "depends_on_device", preview->depends_on_device));
+                         : json_pack("{so so so so so sb sb}", TEXT(dry_run, method), TEXT(dry_run, preconditioner),
+                                     COUNT(dry_run, restart), TEXT(dry_run, why), TEXT(dry_run, backend), "gpu_assumed",
+                                     dry_run->gpu_assumed, "depends_on_device", dry_run->depends_on_device));
 }
 
-void report_arrangement(Session *session, const lamina_arrangement *arrangement) {
+void report_permutation(Session *session, const lamina_arrangement *permutation) {
     if (wanted(session))
         add(session, "partition",
-            json_pack("{ss sb so so}", "method", arrangement->by_graph ? "graph" : "rows", "reordered",
-                      arrangement->reordered, COUNT(arrangement, halo_bytes), COUNT(arrangement, given_halo_bytes)));
+            json_pack("{ss sb so so}", "method", permutation->by_graph ? "graph" : "rows", "reordered",
+                      permutation->reordered, COUNT(permutation, halo_bytes), COUNT(permutation, given_halo_bytes)));
 }
 
 void report_bench(Session *session, const lamina_bench_result *result) {
@@ -182,10 +182,10 @@ static void add_matrix(Session *session) {
                   "has_guess", info->has_guess));
 }
 
-static void add_placement(Session *session) {
-    const char *backend = session->placement[0].backend;
+static void add_rank_info(Session *session) {
+    const char *backend = session->rank_info[0].backend;
     add(session, "devices", json_array());
-    for (const lamina_rank_info *rank = session->placement; rank < session->placement + session->ranks; rank++) {
+    for (const lamina_rank_info *rank = session->rank_info; rank < session->rank_info + session->ranks; rank++) {
         if (strcmp(rank->backend, backend) != 0)
             backend = "mixed";
         append(session, "devices",
@@ -212,8 +212,8 @@ static void complete(Session *session) {
     if (session->matrix != NULL)
         add_matrix(session);
     add(session, "ranks", json_integer(session->ranks));
-    if (session->placement != NULL)
-        add_placement(session);
+    if (session->rank_info != NULL)
+        add_rank_info(session);
     add_seconds(session);
     if (session->options->command->takes_settings)
         add(session, "config", json_incref(session->settings));

@@ -15,7 +15,7 @@ Session session_create(const Options *options, Terminal terminal) {
 }
 
 void session_destroy(Session *session) {
-    free(session->placement);
+    free(session->rank_info);
     lamina_trace_destroy(session->trace);
     lamina_solver_destroy(session->solver);
     lamina_vector_destroy(session->x);

@@ -27,7 +27,7 @@ struct Session {
     lamina_vector *x;
     lamina_solver *solver;
     lamina_trace *trace;         /* under --trace */
-    lamina_rank_info *placement; /* rank 0's, with an element for each rank; else NULL */
+    lamina_rank_info *rank_info; /* rank 0's, with an element for each rank; else NULL */
 };
 
 /* Local, and before MPI has started. The first lap begins. */

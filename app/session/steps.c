@@ -21,32 +21,32 @@ lamina_status session_load_matrix(Session *session) {
     return LAMINA_OK;
 }
 
-static lamina_status gather_placement(Session *session) {
-    free(session->placement);
-    session->placement = NULL;
-    return lamina_solver_ranks(session->solver, &session->placement);
+static lamina_status gather_rank_info(Session *session) {
+    free(session->rank_info);
+    session->rank_info = NULL;
+    return lamina_solver_ranks(session->solver, &session->rank_info);
 }
 
 lamina_status session_create_solver(Session *session) {
     terminal_transient(&session->terminal, "setting up", "choosing devices and packing the matrix");
     TRY(session_blame_usage(session, lamina_solver_create(session->matrix, session->config, &session->solver)));
     TRY(profile_prepare(session));
-    TRY(gather_placement(session));
+    TRY(gather_rank_info(session));
     session_lap(session, PHASE_SETUP);
-    const lamina_arrangement *arrangement = lamina_solver_arrangement(session->solver);
-    const double arranging = fmin(arrangement->seconds, session->seconds[PHASE_SETUP]);
-    session->seconds[PHASE_SETUP] -= arranging;
-    session->seconds[PHASE_PARTITION] += arranging;
-    show_arrangement(&session->terminal, arrangement);
-    report_arrangement(session, arrangement);
-    if (session->placement != NULL)
-        show_placement(&session->terminal, session->placement, session->ranks);
+    const lamina_arrangement *permutation = lamina_solver_arrangement(session->solver);
+    const double permuting = fmin(permutation->seconds, session->seconds[PHASE_SETUP]);
+    session->seconds[PHASE_SETUP] -= permuting;
+    session->seconds[PHASE_PARTITION] += permuting;
+    show_permutation(&session->terminal, permutation);
+    report_permutation(session, permutation);
+    if (session->rank_info != NULL)
+        show_rank_info(&session->terminal, session->rank_info, session->ranks);
     return LAMINA_OK;
 }
 
 lamina_status session_gather_peaks(Session *session) {
-    TRY(gather_placement(session));
-    if (session->placement != NULL)
-        show_peaks(&session->terminal, session->placement, session->ranks);
+    TRY(gather_rank_info(session));
+    if (session->rank_info != NULL)
+        show_peaks(&session->terminal, session->rank_info, session->ranks);
     return LAMINA_OK;
 }

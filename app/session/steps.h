@@ -6,6 +6,6 @@
 
 lamina_status session_load_matrix(Session *session);
 lamina_status session_create_solver(Session *session);
-lamina_status session_gather_peaks(Session *session); /* brings `placement` up to date after the work */
+lamina_status session_gather_peaks(Session *session); /* brings `rank_info` up to date after the work */
 
 #endif

@@ -23,7 +23,7 @@ static double extrapolate(double remaining, double covered, double seconds) {
 }
 
 /* A Krylov method gains digits at a roughly steady rate, so distances are logarithms of the residual. */
-Outlook forecast_outlook(const Forecast *forecast) {
+Estimate forecast_estimate(const Forecast *forecast) {
     const lamina_progress *now = &forecast->latest;
     const lamina_progress *then = &forecast->older;
     const double window = now->seconds - then->seconds;
@@ -33,7 +33,7 @@ Outlook forecast_outlook(const Forecast *forecast) {
     const double start = forecast->first.residual;
     const double digits_share = log(start / now->residual) / log(start / now->target);
     const double limit_share = (double)now->iteration / (double)forecast->max_iterations;
-    return (Outlook){.fraction = fmin(fmax(fmax(digits_share, limit_share), 0), 1),
-                     .seconds_left = fmin(to_target, to_limit),
-                     .limited = to_limit < to_target};
+    return (Estimate){.fraction = fmin(fmax(fmax(digits_share, limit_share), 0), 1),
+                      .seconds_left = fmin(to_target, to_limit),
+                      .limited = to_limit < to_target};
 }

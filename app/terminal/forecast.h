@@ -14,13 +14,13 @@ typedef struct Forecast {
     lamina_progress latest;
 } Forecast;
 
-typedef struct Outlook {
+typedef struct Estimate {
     double fraction;     /* 0 to 1 */
     double seconds_left; /* infinite while nothing is known */
     bool limited;        /* the iteration limit will come before the target */
-} Outlook;
+} Estimate;
 
 void forecast_add(Forecast *forecast, const lamina_progress *sample);
-Outlook forecast_outlook(const Forecast *forecast);
+Estimate forecast_estimate(const Forecast *forecast);
 
 #endif

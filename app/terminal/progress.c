@@ -9,12 +9,12 @@ static double pause_after(const Progress *progress) {
     return progress->terminal->columns > 0 ? 0.1 : fmin(fmax(progress->shown_at, 1), 60);
 }
 
-static Line describe(const lamina_progress *sample, const Outlook *outlook) {
-    const Phrase left = format_seconds(outlook->seconds_left);
-    const char *ending = outlook->limited ? "to the limit" : "left";
-    return format_line("%3.0f%%  iteration %s  residual %.1e  %s", floor(100 * outlook->fraction),
+static Line describe(const lamina_progress *sample, const Estimate *estimate) {
+    const Phrase left = format_seconds(estimate->seconds_left);
+    const char *ending = estimate->limited ? "to the limit" : "left";
+    return format_line("%3.0f%%  iteration %s  residual %.1e  %s", floor(100 * estimate->fraction),
                        format_count(sample->iteration).text, sample->residual,
-                       isfinite(outlook->seconds_left) ? format_line("%s %s", left.text, ending).text : "");
+                       isfinite(estimate->seconds_left) ? format_line("%s %s", left.text, ending).text : "");
 }
 
 void progress_update(void *user, const lamina_progress *sample) {
@@ -27,13 +27,13 @@ void progress_update(void *user, const lamina_progress *sample) {
         return;
     progress->shown_at = sample->seconds;
 
-    const Outlook outlook = forecast_outlook(&progress->forecast);
-    const Line text = describe(sample, &outlook);
+    const Estimate estimate = forecast_estimate(&progress->forecast);
+    const Line text = describe(sample, &estimate);
     if (terminal->columns == 0) {
         terminal_row(terminal, "solving", "%s", text.text);
         return;
     }
     /* The bar stands in the label's place, so that the row fits in 80 columns. */
     const int width = (int)fmin(fmax(terminal->columns - TEXT_COLUMNS, LABEL_WIDTH - 1), WIDEST_BAR);
-    terminal_transient(terminal, terminal_bar(outlook.fraction, width).text, "%s", text.text);
+    terminal_transient(terminal, terminal_bar(estimate.fraction, width).text, "%s", text.text);
 }

@@ -46,15 +46,15 @@ static void show_share(Terminal *terminal, const lamina_rank_info *rank) {
                  format_counted(rank->rows, "row").text, format_bytes(rank->resident_bytes).text, streamed.text);
 }
 
-void show_arrangement(Terminal *terminal, const lamina_arrangement *arrangement) {
+void show_permutation(Terminal *terminal, const lamina_arrangement *permutation) {
     const Line halo =
-        format_line("; the halo is %s, from %s in the file's order", format_bytes(arrangement->halo_bytes).text,
-                    format_bytes(arrangement->given_halo_bytes).text);
-    if (arrangement->seconds > 0)
+        format_line("; the halo is %s, from %s in the file's order", format_bytes(permutation->halo_bytes).text,
+                    format_bytes(permutation->given_halo_bytes).text);
+    if (permutation->seconds > 0)
         terminal_row(terminal, "rows", "%s%s%s",
-                     arrangement->by_graph ? "partitioned by their graph" : "shared out in the file's order",
-                     arrangement->reordered ? ", and reordered on each rank" : "",
-                     arrangement->halo_bytes != arrangement->given_halo_bytes ? halo.text : "");
+                     permutation->by_graph ? "partitioned by their graph" : "shared out in the file's order",
+                     permutation->reordered ? ", and reordered on each rank" : "",
+                     permutation->halo_bytes != permutation->given_halo_bytes ? halo.text : "");
 }
 
 static void show_halo(Terminal *terminal, const lamina_rank_info *ranks, int count) {
@@ -71,19 +71,19 @@ static void show_halo(Terminal *terminal, const lamina_rank_info *ranks, int cou
                  ranks[0].sums_on_device ? "on the devices" : "through MPI");
 }
 
-void show_placement(Terminal *terminal, const lamina_rank_info *ranks, int count) {
-    int64_t entries = 0;
+void show_rank_info(Terminal *terminal, const lamina_rank_info *ranks, int count) {
+    int64_t nonzeros = 0;
     int64_t packed = 0;
     int64_t streamed = 0;
     int streaming_ranks = 0;
     for (int rank = 0; rank < count; rank++) {
         show_kind(terminal, ranks, count, rank);
-        entries += ranks[rank].entries;
+        nonzeros += ranks[rank].entries;
         packed += ranks[rank].resident_bytes + ranks[rank].streamed_bytes;
         streamed += ranks[rank].streamed_bytes;
         streaming_ranks += ranks[rank].streamed_bytes > 0;
     }
-    terminal_row(terminal, "packed", "%s (%.1f bytes an entry)", format_bytes(packed).text, ratio(packed, entries));
+    terminal_row(terminal, "packed", "%s (%.1f bytes an entry)", format_bytes(packed).text, ratio(packed, nonzeros));
     if (streamed > 0)
         terminal_row(terminal, "streamed", "%s of that (%.0f%%) crosses the bus in every multiplication%s",
                      format_bytes(streamed).text, 100 * ratio(streamed, packed),
@@ -117,10 +117,10 @@ void show_rhs(Terminal *terminal, const char *origin, lamina_vector_shape shape)
 }
 
 static void show_residuals(Terminal *terminal, const lamina_result *result) {
-    enum { COLUMNS_A_ROW = 4 };
-    for (int32_t first = 0; first < result->columns; first += COLUMNS_A_ROW) {
+    enum { RESIDUALS_A_ROW = 4 };
+    for (int32_t first = 0; first < result->columns; first += RESIDUALS_A_ROW) {
         Line row = {""};
-        for (int32_t column = first; column < first + COLUMNS_A_ROW && column < result->columns; column++)
+        for (int32_t column = first; column < first + RESIDUALS_A_ROW && column < result->columns; column++)
             row = format_line("%s%s%*d: %.2e", row.text, column > first ? "   " : "",
                               (int)strlen(format_line("%d", result->columns).text), column + 1,
                               result->residuals[column]);
@@ -133,10 +133,10 @@ void show_result(Terminal *terminal, const lamina_matrix_info *info, bool solved
     const Line work = format_line("%s of %s", format_counted(result->iterations, "iteration").text,
                                   format_method(result->method, 0, result->preconditioner).text);
     if (solved)
-        terminal_verdict(terminal, true, "solved", "in %s", work.text);
+        terminal_status(terminal, true, "solved", "in %s", work.text);
     else
-        terminal_verdict(terminal, false, "stopped", "%s after %s",
-                         result->checkpointed ? "checkpointed" : "not converged", work.text);
+        terminal_status(terminal, false, "stopped", "%s after %s",
+                        result->checkpointed ? "checkpointed" : "not converged", work.text);
     if (solved && accuracy->working_precision)
         terminal_row(terminal, "", "solved to working precision: rounding x to doubles leaves this residual");
     terminal_row(terminal, "residual", "%.2e of %s%s, recomputed from A, b and x; backward error %.2e",

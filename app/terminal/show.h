@@ -7,9 +7,9 @@
 
 void show_matrix(Terminal *terminal, const char *source, const lamina_matrix_info *info);
 
-void show_arrangement(Terminal *terminal, const lamina_arrangement *arrangement);
+void show_permutation(Terminal *terminal, const lamina_arrangement *permutation);
 /* A row for each kind of device, and under --verbose one for each rank. */
-void show_placement(Terminal *terminal, const lamina_rank_info *ranks, int count);
+void show_rank_info(Terminal *terminal, const lamina_rank_info *ranks, int count);
 /* The most memory that a rank held, where some rank streams. */
 void show_peaks(Terminal *terminal, const lamina_rank_info *ranks, int count);
 void show_rhs(Terminal *terminal, const char *origin, lamina_vector_shape shape);

@@ -51,7 +51,7 @@ void terminal_row(Terminal *terminal, const char *label, const char *format, ...
     va_end(arguments);
 }
 
-void terminal_verdict(Terminal *terminal, bool good, const char *label, const char *format, ...) {
+void terminal_status(Terminal *terminal, bool good, const char *label, const char *format, ...) {
     terminal_gap(terminal);
     va_list arguments;
     va_start(arguments, format);

@@ -25,7 +25,7 @@ Terminal terminal_create(Verbosity verbosity, FILE *rows);
 
 void terminal_row(Terminal *terminal, const char *label, const char *format, ...) PRINTF_LIKE(3);
 /* A row whose label is green or red, set off from the rows above. */
-void terminal_verdict(Terminal *terminal, bool good, const char *label, const char *format, ...) PRINTF_LIKE(4);
+void terminal_status(Terminal *terminal, bool good, const char *label, const char *format, ...) PRINTF_LIKE(4);
 /* A row that the next output replaces; left out of a log. */
 void terminal_transient(Terminal *terminal, const char *label, const char *format, ...) PRINTF_LIKE(3);
 void terminal_gap(Terminal *terminal);

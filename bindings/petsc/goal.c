@@ -7,13 +7,13 @@
 static const double petsc_default_rtol = 1e-5;
 
 /* Its residual is that of its x whatever the preconditioner does. */
-static PetscErrorCode judges_for_itself(KSP ksp, bool *judges) {
+static PetscErrorCode checks_true_residual(KSP ksp, bool *checks_residual) {
     PetscBool is_flexible = PETSC_FALSE;
     KSPNormType norm = KSP_NORM_DEFAULT;
     PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp, &is_flexible, KSPFGMRES, KSPPIPEFGMRES, KSPGCR, KSPFCG,
                                         KSPRICHARDSON, ""));
     PetscCall(KSPGetNormType(ksp, &norm));
-    *judges = is_flexible && norm == KSP_NORM_UNPRECONDITIONED;
+    *checks_residual = is_flexible && norm == KSP_NORM_UNPRECONDITIONED;
     return 0;
 }
 
@@ -37,19 +37,19 @@ static PetscErrorCode take_tolerances(KSP ksp, Goal *goal) {
     PetscCall(KSPGetOptionsPrefix(ksp, &prefix));
     PetscCall(PetscOptionsGetReal(options, prefix, "-ksp_rtol", &rtol, &is_set));
     PetscCall(PetscOptionsGetReal(options, prefix, "-ksp_atol", &atol, NULL));
-    goal->need = rtol;
+    goal->required_rtol = rtol;
     goal->atol = fmax(goal->atol, atol);
     if (is_set || rtol != petsc_default_rtol) {
-        goal->aim = rtol;
+        goal->rtol = rtol;
         goal->takes_floor = false;
     }
     return 0;
 }
 
 PetscErrorCode goal_choose(KSP ksp, const Settings *settings, Goal *goal) {
-    *goal = (Goal){.aim = settings->has_rtol ? settings->rtol : LAMINA_RTOL_AUTO,
-                   .need = settings->rtol,
-                   .hope = INFINITY,
+    *goal = (Goal){.rtol = settings->has_rtol ? settings->rtol : LAMINA_RTOL_AUTO,
+                   .required_rtol = settings->rtol,
+                   .inconsistent_rtol = INFINITY,
                    .atol = settings->atol,
                    .takes_floor = !settings->has_rtol};
     if (ksp == NULL)
@@ -60,21 +60,21 @@ PetscErrorCode goal_choose(KSP ksp, const Settings *settings, Goal *goal) {
     if (is_alone)
         return settings->has_rtol ? 0 : take_tolerances(ksp, goal);
     PetscCall(KSPGetTolerances(ksp, &rtol, NULL, NULL, NULL));
-    bool judges = false;
+    bool checks_residual = false;
     bool is_operator = false;
-    PetscCall(judges_for_itself(ksp, &judges));
+    PetscCall(checks_true_residual(ksp, &checks_residual));
     PetscCall(solves_with_operator(ksp, &is_operator));
     const double margin = is_operator ? 0.1 : 1e-3; /* else the errors of many applications add up */
     PetscCall(PetscObjectTypeCompare((PetscObject)ksp, KSPCG, &is_cg));
-    if (judges)
-        *goal = (Goal){.aim = settings->has_rtol ? settings->rtol : margin * rtol,
-                       .need = INFINITY,
-                       .hope = is_operator ? rtol : INFINITY,
+    if (checks_residual)
+        *goal = (Goal){.rtol = settings->has_rtol ? settings->rtol : margin * rtol,
+                       .required_rtol = INFINITY,
+                       .inconsistent_rtol = is_operator ? rtol : INFINITY,
                        .atol = settings->atol};
     else
-        *goal = (Goal){.aim = fmin(margin * rtol, settings->has_rtol ? settings->rtol : 1),
-                       .need = rtol,
-                       .hope = INFINITY,
+        *goal = (Goal){.rtol = fmin(margin * rtol, settings->has_rtol ? settings->rtol : 1),
+                       .required_rtol = rtol,
+                       .inconsistent_rtol = INFINITY,
                        .takes_floor = true,
                        .gets_residuals = is_cg};
     return 0;

@@ -6,12 +6,12 @@
 
 /* How well an application must solve. */
 typedef struct Goal {
-    double aim;          /* the rtol that Lamina gets */
-    double need;         /* the relative residual, as it stands or by rows, above which the application has failed */
-    double atol;         /* one that meets it has not */
-    double hope;         /* the share of the outer b above which a part outside the range ends the solve */
-    bool takes_floor;    /* nor has one that is as exact as rounding allows */
-    bool gets_residuals; /* each input is the outer method's residual, so a small one needs few digits */
+    double rtol;          /* the rtol that Lamina gets */
+    double required_rtol; /* the relative residual, as it stands or by rows, above which the application has failed */
+    double atol;          /* one that meets it has not */
+    double inconsistent_rtol; /* the share of the outer b above which a part outside the range ends the solve */
+    bool takes_floor;         /* nor has one that is as exact as rounding allows */
+    bool gets_residuals;      /* each input is the outer method's residual, so a small one needs few digits */
 } Goal;
 
 /* Local. `ksp` is NULL where none has announced its solve. */

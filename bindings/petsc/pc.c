@@ -166,11 +166,11 @@ static PetscErrorCode solve(PC pc, const System *system, PetscReal norm, Vec out
     Plugin *plugin = pc->data;
     const Goal *goal = &plugin->goal;
     const double eased = goal->gets_residuals && plugin->first.system != NULL && norm > 0
-                             ? fmin(goal->aim * plugin->first.norm / norm, 1e-2)
+                             ? fmin(goal->rtol * plugin->first.norm / norm, 1e-2)
                              : 0;
     CALL_LAMINA(pc, plugin->context,
-                lamina_solver_set_tolerances(system->solver, eased > 0 ? fmax(goal->aim, eased) : goal->aim, goal->atol,
-                                             plugin->settings.max_iterations));
+                lamina_solver_set_tolerances(system->solver, eased > 0 ? fmax(goal->rtol, eased) : goal->rtol,
+                                             goal->atol, plugin->settings.max_iterations));
     const PetscScalar *b = NULL;
     PetscScalar *x = NULL;
     lamina_result result;
@@ -183,13 +183,14 @@ static PetscErrorCode solve(PC pc, const System *system, PetscReal norm, Vec out
     CALL_LAMINA(pc, plugin->context, status == LAMINA_NOT_CONVERGED ? LAMINA_OK : status);
     plugin->iterations += result.iterations;
     const lamina_accuracy *accuracy = lamina_solver_accuracy(system->solver);
-    const bool suffices = (result.residual <= goal->need && accuracy->scaled_residual <= goal->need) ||
-                          (goal->takes_floor && accuracy->working_precision);
-    /* A flexible method would go on with a huge x, until its recurrence drifts below the tolerance. */
+    const bool suffices =
+        (result.residual <= goal->required_rtol && accuracy->scaled_residual <= goal->required_rtol) ||
+        (goal->takes_floor && accuracy->working_precision);
+    /* A flexible method would continue with a huge x, until its recurrence drifts below the tolerance. */
     const double first_norm = plugin->first.system != NULL ? plugin->first.norm : norm;
-    const bool is_hopeless =
-        strcmp(result.stop, "inconsistent") == 0 && result.residual * norm > goal->hope * first_norm;
-    if (status != LAMINA_OK && (is_hopeless || !suffices))
+    const bool is_inconsistent =
+        strcmp(result.stop, "inconsistent") == 0 && result.residual * norm > goal->inconsistent_rtol * first_norm;
+    if (status != LAMINA_OK && (is_inconsistent || !suffices))
         *why = result.reason;
     else if (status != LAMINA_OK && result.residual >= 1 &&
              !accuracy->working_precision) /* a flexible method would take x = 0 for convergence */
@@ -262,7 +263,7 @@ static PetscErrorCode view_system(PC pc, PetscViewer viewer) {
     PetscCall(PetscViewerASCIIPrintf(viewer, "  first rank: %s (%s), threads %d\n", first.backend, first.name,
                                      first.threads));
     PetscCall(PetscViewerASCIIPrintf(viewer, "  block size %" PetscInt_FMT ", near-null vectors %" PetscInt_FMT "\n",
-                                     system->pattern.block_size, system->pattern.modes));
+                                     system->pattern.block_size, system->pattern.near_nullspace_size));
     return PetscViewerASCIIPrintf(viewer,
                                   "  builds %" PetscInt64_FMT ", updates %" PetscInt64_FMT
                                   ", applications %" PetscInt64_FMT ", iterations %" PetscInt64_FMT "\n",

@@ -7,14 +7,14 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_MODES = 8, LARGEST_BLOCK = 8 };
+enum { MOST_NEAR_NULL_VECTORS = 8, LARGEST_BLOCK = 8 };
 
 /* What one reading of a Mat holds. */
 typedef struct Reading {
     Mat converted;
     Pattern pattern;
     double *values;
-    lamina_vector *modes;
+    lamina_vector *near_nullspace;
 } Reading;
 
 static PetscErrorCode pattern_destroy(Pattern *pattern) {
@@ -23,12 +23,13 @@ static PetscErrorCode pattern_destroy(Pattern *pattern) {
 }
 
 static bool patterns_equal(const Pattern *one, const Pattern *other) {
-    return one->rows == other->rows && one->block_size == other->block_size && one->modes == other->modes &&
+    return one->rows == other->rows && one->block_size == other->block_size &&
+           one->near_nullspace_size == other->near_nullspace_size &&
            memcmp(one->offsets, other->offsets, ((size_t)one->rows + 1) * sizeof *one->offsets) == 0 &&
            memcmp(one->columns, other->columns, (size_t)one->offsets[one->rows] * sizeof *one->columns) == 0;
 }
 
-static PetscErrorCode hold_on_all(PC pc, bool *holds) {
+static PetscErrorCode and_over_ranks(PC pc, bool *holds) {
     int all = *holds;
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_LAND, PetscObjectComm((PetscObject)pc)));
     *holds = all;
@@ -45,7 +46,7 @@ PetscErrorCode system_clear(System *system) {
 
 /* MatConvert() looks for a converter of the type's own, and then for its rows. Without either it takes a product for
  * each column, as it always does for a shell. */
-static PetscErrorCode has_entries(Mat mat, PetscBool *has) {
+static PetscErrorCode stores_nonzeros(Mat mat, PetscBool *has) {
     static const char *const targets[] = {MATAIJ, MATSEQAIJ, MATMPIAIJ};
     PetscBool is_view = PETSC_TRUE, is_shell = PETSC_FALSE;
     while (is_view) {
@@ -76,11 +77,11 @@ static PetscErrorCode convert(PC pc, Mat mat, Mat *converted) {
     MatType type = NULL;
     PetscCall(MatGetLocalSize(mat, &rows, &columns));
     bool is_square = rows == columns;
-    PetscCall(hold_on_all(pc, &is_square));
+    PetscCall(and_over_ranks(pc, &is_square));
     PetscCheck(is_square, comm, PETSC_ERR_ARG_SIZ,
                "Lamina needs a square matrix, of which each rank owns as many columns as rows");
     PetscCall(MatGetType(mat, &type));
-    PetscCall(has_entries(mat, &is_stored));
+    PetscCall(stores_nonzeros(mat, &is_stored));
     PetscCheck(is_stored, comm, PETSC_ERR_SUP,
                "Lamina needs the entries, which this matrix of type %s does not store; give KSPSetOperators() an "
                "assembled matrix as its second",
@@ -118,30 +119,32 @@ static PetscErrorCode read_rows(Mat mat, Reading *reading, bool *is_finite) {
 }
 
 /* The constant, if it is one of them, comes before the vectors. */
-typedef struct Modes {
+typedef struct NearNullspace {
     PetscBool has_constant;
     PetscInt count;
     const Vec *vectors;
-} Modes;
+} NearNullspace;
 
-static PetscErrorCode find_modes(Mat mat, Modes *modes) {
+static PetscErrorCode find_near_nullspace(Mat mat, NearNullspace *near_nullspace) {
     MatNullSpace space = NULL;
     PetscCall(MatGetNearNullSpace(mat, &space));
     if (space != NULL)
-        PetscCall(MatNullSpaceGetVecs(space, &modes->has_constant, &modes->count, &modes->vectors));
-    modes->count = PetscMin(modes->count + (modes->has_constant ? 1 : 0), MOST_MODES);
+        PetscCall(MatNullSpaceGetVecs(space, &near_nullspace->has_constant, &near_nullspace->count,
+                                      &near_nullspace->vectors));
+    near_nullspace->count =
+        PetscMin(near_nullspace->count + (near_nullspace->has_constant ? 1 : 0), MOST_NEAR_NULL_VECTORS);
     return 0;
 }
 
-static PetscErrorCode pass_modes(PC pc, lamina_context *context, const Modes *modes, lamina_matrix *matrix,
-                                 lamina_vector **copy) {
-    const lamina_vector_shape shape = {.columns = (int32_t)modes->count};
+static PetscErrorCode pass_near_nullspace(PC pc, lamina_context *context, const NearNullspace *near_nullspace,
+                                          lamina_matrix *matrix, lamina_vector **copy) {
+    const lamina_vector_shape shape = {.columns = (int32_t)near_nullspace->count};
     CALL_LAMINA(pc, context, lamina_vector_create_shaped(matrix, LAMINA_SOLUTION, shape, copy));
     lamina_vector_fill(*copy, 1);
     int64_t rows = 0;
     double *columns = lamina_vector_values(*copy, NULL, &rows);
-    const Vec *vector = modes->vectors;
-    for (PetscInt column = modes->has_constant ? 1 : 0; column < modes->count; column++, vector++) {
+    const Vec *vector = near_nullspace->vectors;
+    for (PetscInt column = near_nullspace->has_constant ? 1 : 0; column < near_nullspace->count; column++, vector++) {
         const PetscScalar *values = NULL;
         PetscCall(VecGetArrayRead(*vector, &values));
         PetscCall(PetscArraycpy(columns + column * rows, values, (size_t)rows));
@@ -171,25 +174,25 @@ static PetscErrorCode build(PC pc, lamina_context *context, Reading *reading, Sy
 
 static PetscErrorCode take(PC pc, lamina_context *context, Mat mat, Reading *reading, System *system) {
     bool is_finite = true;
-    Modes modes = {0};
+    NearNullspace near_nullspace = {0};
     PetscCall(convert(pc, mat, &reading->converted));
     PetscCall(read_rows(reading->converted != NULL ? reading->converted : mat, reading, &is_finite));
     PetscCall(MatGetBlockSize(mat, &reading->pattern.block_size));
-    PetscCall(find_modes(mat, &modes));
-    reading->pattern.modes = modes.count;
-    PetscCall(hold_on_all(pc, &is_finite));
+    PetscCall(find_near_nullspace(mat, &near_nullspace));
+    reading->pattern.near_nullspace_size = near_nullspace.count;
+    PetscCall(and_over_ranks(pc, &is_finite));
     if (!is_finite)
         return 0;
     bool keeps_pattern = system->matrix != NULL && patterns_equal(&system->pattern, &reading->pattern);
-    PetscCall(hold_on_all(pc, &keeps_pattern));
+    PetscCall(and_over_ranks(pc, &keeps_pattern));
     if (keeps_pattern) {
         CALL_LAMINA(pc, context, lamina_matrix_set_values(system->matrix, reading->values));
         system->updates++;
     } else {
         PetscCall(build(pc, context, reading, system));
     }
-    if (modes.count > 0)
-        PetscCall(pass_modes(pc, context, &modes, system->matrix, &reading->modes));
+    if (near_nullspace.count > 0)
+        PetscCall(pass_near_nullspace(pc, context, &near_nullspace, system->matrix, &reading->near_nullspace));
     system->is_current = true;
     return 0;
 }
@@ -198,7 +201,7 @@ PetscErrorCode system_take(PC pc, lamina_context *context, const lamina_config *
     Reading reading = {0};
     system->is_current = false;
     const PetscErrorCode taken = take(pc, context, mat, &reading, system);
-    lamina_vector_destroy(reading.modes);
+    lamina_vector_destroy(reading.near_nullspace);
     PetscCall(PetscFree(reading.values));
     PetscCall(pattern_destroy(&reading.pattern));
     PetscCall(MatDestroy(&reading.converted));

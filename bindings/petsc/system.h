@@ -9,7 +9,7 @@
 typedef struct Pattern {
     PetscInt rows;
     PetscInt block_size;
-    PetscInt modes;
+    PetscInt near_nullspace_size;
     int64_t *offsets;
     PetscInt *columns;
 } Pattern;
