@@ -1,25 +1,28 @@
-"""Holds the sources to the layering in docs/architecture.md, whose table of the tree is read here."""
+"""Checks the sources against the layering in docs/architecture.md, whose table of the tree is read here."""
 
 import re
 import unittest
+from collections import defaultdict
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PUBLIC = "lib/include/lamina/"
 PLAIN_DATA = {f"{PUBLIC}{audience}_types.h" for audience in ("solve", "files", "tools")}
-SEARCHED = ["lib", "lib/include", "kernels"]
+SEARCHED = ["lib", "lib/include", "kernels", "app"]
 SUFFIXES = {".c", ".h", ".cpp", ".cu", ".cuh", ".cl", ".glsl"}
 FOLDERS = re.findall(r"^\| `([\w/]+/)` \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
 SOURCES = {
     path.relative_to(ROOT).as_posix(): path.read_text()
-    for top in ("app", "lib", "kernels")
+    for top in ("app", "bindings", "lib", "kernels")
     for path in sorted((ROOT / top).rglob("*"))
     if path.suffix in SUFFIXES
 }
 
 
 def layer_of(source):
-    return next((layer for layer, folder in enumerate(FOLDERS) if source.startswith(folder)), None)
+    """The row of the innermost folder that holds it."""
+    holding = [folder for folder in FOLDERS if source.startswith(folder)]
+    return FOLDERS.index(max(holding, key=len)) if holding else None
 
 
 def included_by(source):
@@ -35,10 +38,32 @@ def may_include(source, header):
     if source.startswith("kernels/"):
         return header.startswith(("kernels/", "lib/base/"))
     if source.startswith("app/"):
-        return header.startswith(("app/", PUBLIC))
+        return header.startswith(PUBLIC) or (header.startswith("app/") and layer_of(header) >= layer_of(source))
+    if source.startswith("bindings/"):
+        return header.startswith(PUBLIC) or layer_of(header) == layer_of(source)
     if header.startswith(PUBLIC):
         return header in PLAIN_DATA or source.startswith(("lib/api/", PUBLIC))
     return layer_of(header) >= layer_of(source)
+
+
+def unit_of(source):
+    """x.c and x.h count as one file."""
+    return source.rpartition(".")[0]
+
+
+def cycles_in(includes):
+    """Each largest group of files that all reach one another by includes."""
+    reached = defaultdict(set)
+    for source, header in includes:
+        reached[unit_of(source)].add(unit_of(header))
+    for middle in list(reached):
+        for units in reached.values():
+            if middle in units:
+                units |= reached[middle]
+    groups = {
+        tuple(sorted(other for other in units if unit in reached.get(other, ()))) for unit, units in reached.items()
+    }
+    return sorted(group for group in groups if len(group) > 1)
 
 
 def sources_naming(pattern):
@@ -46,14 +71,30 @@ def sources_naming(pattern):
 
 
 class Layers(unittest.TestCase):
+    maxDiff = None
+    includes = tuple((source, header) for source in SOURCES for header in included_by(source))
+
     def test_the_table_lists_the_folders_that_exist(self):
         self.assertEqual([source for source in SOURCES if layer_of(source) is None], [])
         self.assertEqual([folder for folder in FOLDERS if not (ROOT / folder).is_dir()], [])
 
     def test_no_include_goes_upward(self):
-        includes = [(source, header) for source in SOURCES for header in included_by(source)]
-        self.assertGreater(len(includes), len(SOURCES))
-        self.assertEqual([pair for pair in includes if not may_include(*pair)], [])
+        self.assertGreater(len(self.includes), len(SOURCES))
+        self.assertIn(("bindings/petsc/call.h", PUBLIC + "solve.h"), self.includes)
+        self.assertEqual([pair for pair in self.includes if not may_include(*pair)], [])
+
+    def test_there_is_no_cycle_of_files(self):
+        self.assertEqual(cycles_in(self.includes), [])
+
+    def test_a_cycle_through_sources_and_headers_is_found(self):
+        chain = [("a.c", "a.h"), ("a.c", "b.h"), ("b.c", "c.h"), ("c.c", "d.h"), ("e.c", "a.h")]
+        self.assertEqual(cycles_in(chain), [])
+        self.assertEqual(cycles_in([*chain, ("c.h", "a.h")]), [("a", "b", "c")])
+
+    def test_the_plain_data_declares_no_function_and_needs_no_mpi(self):
+        declaring = sources_naming(r"(?m)^(?!typedef)\w[^(\n]*\blamina_\w+\(|<mpi\.h>")
+        self.assertIn(PUBLIC + "solve.h", declaring)
+        self.assertLessEqual(PLAIN_DATA, SOURCES.keys() - declaring)
 
     def test_no_back_end_is_named_above_the_devices(self):
         naming = sources_naming(r"\bBACKEND_(CUDA|ROCM|VULKAN|OPENCL|METAL|AVX512|AVX2|CPU)\b")
@@ -61,9 +102,9 @@ class Layers(unittest.TestCase):
         self.assertEqual([source for source in naming if layer_of(source) < FOLDERS.index("lib/device/")], [])
 
     def test_only_their_modules_see_petsc_and_scotch(self):
-        for header, folder in ("petsc", "lib/petsc/"), ("ptscotch", "lib/graph/scotch/"):
+        for header, folders in ("petsc", {"lib/petsc", "bindings/petsc"}), ("ptscotch", {"lib/graph/scotch"}):
             seeing = sources_naming(rf"#\s*include\s*<{header}")
-            self.assertEqual({source[: len(folder)] for source in seeing}, {folder})
+            self.assertEqual({source.rpartition("/")[0] for source in seeing}, folders)
 
 
 if __name__ == "__main__":
