@@ -4,7 +4,6 @@
 
 #include "settings.h"
 
-/* How well an application must solve. */
 typedef struct Goal {
     double rtol;          /* the rtol that Lamina gets */
     double required_rtol; /* the relative residual, as it stands or by rows, above which the application has failed */

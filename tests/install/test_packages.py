@@ -174,6 +174,27 @@ class Installation(ProgramTest):
                 self.execute([compiler, "-Wall", "-Werror", self.example(source), *flags, "-o", "caller"])
                 self.execute([MPIEXEC, "-n", "2", "./caller"])
 
+    @unittest.skipUnless(shutil.which("pkg-config"), "install pkg-config")
+    def test_each_header_compiles_alone_as_c99_and_cxx11(self):
+        env = {"PKG_CONFIG_PATH": str(self.prefix / LIBDIR / "pkgconfig")}
+        flags = shlex.split(self.execute(["pkg-config", "--cflags", "lamina"], env=env).stdout)
+        flags += ["-Wall", "-Werror", "-fsyntax-only"]
+        given = {
+            "solve": ["lamina_solver", "lamina_rows"],
+            "files": ["lamina_save_options", "lamina_path"],
+            "tools": ["lamina_trace", "lamina_sizing"],
+        }
+        headers = {**given, **{f"{name}_types": types[1:] for name, types in given.items()}}
+        headers["types"] = [types[1] for types in given.values()]
+        headers["lamina"] = [name for types in given.values() for name in types]
+        self.assertEqual({path.stem for path in (self.prefix / "include/lamina").iterdir()}, set(headers))
+        for header, types in headers.items():
+            uses = "".join(f"extern {name} *a_{name};\n" for name in types)
+            (self.folder / "a.c").write_text(f"#include <lamina/{header}.h>\n{uses}")
+            with self.subTest(header=header):
+                self.execute([os.environ.get("CC", "cc"), "-std=c99", *flags, "a.c"])
+                self.execute([os.environ.get("CXX", "c++"), "-std=c++11", *flags, "-x", "c++", "a.c"])
+
     def test_the_example_builds_with_the_cmake_package_in_either_language_alone(self):
         packages = self.prefix / LIBDIR / "cmake"
         for language, source in (("C", "a.c"), ("CXX", "a.cpp"), ("C CXX", "a.cpp")):
