@@ -62,5 +62,5 @@ install(FILES ${staged}/program.sh DESTINATION ${data_folder}/jobs)
 install(DIRECTORY jobs inputs DESTINATION ${data_folder} USE_SOURCE_PERMISSIONS
   REGEX "/(common.sh|quickstart.sh|program.sh|__pycache__)$" EXCLUDE)
 install(DIRECTORY examples DESTINATION ${data_folder})
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
