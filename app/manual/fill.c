@@ -2,14 +2,14 @@
  *
  * Copies a template, and puts a part made from the tables of commands, flags and settings in the place of each line
  * that holds the part's mark. */
-#include "options.h"
+#include "commands/list.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The library does not list these, so a test holds them against the program's. */
+/* The library does not list these, so a test checks them against the program's. */
 static const char grid_models[] =
     "poisson7, poisson27, diffusion7, diffusion27, anisotropic, jumps, elasticity, convection, darcy";
 static const char graph_models[] = "geometric, shuffled, powerlaw";

@@ -34,7 +34,7 @@ if(NOT LAMINA_PETSC_SUITS)
   return()
 endif()
 
-add_library(lamina_petsc MODULE module.c session.c threads.c matrix.c iterative.c)
+add_library(lamina_petsc MODULE entry.c session.c threads.c matrix.c iterative.c)
 target_include_directories(lamina_petsc PRIVATE .. ../include ${PROJECT_SOURCE_DIR}/kernels)
 target_link_libraries(lamina_petsc PRIVATE
   lamina_options lamina_messages PkgConfig::PETSC MPI::MPI_C OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
@@ -48,4 +48,4 @@ else()
 endif()
 
 # A PETSc that suits the module suits the plug-in, which is a client of the library like the program.
-add_subdirectory(${PROJECT_SOURCE_DIR}/plugin ${PROJECT_BINARY_DIR}/plugin)
+add_subdirectory(${PROJECT_SOURCE_DIR}/bindings/petsc ${PROJECT_BINARY_DIR}/bindings/petsc)
