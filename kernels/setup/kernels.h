@@ -63,6 +63,9 @@ SETUP_FUNCTION uint32_t scramble(uint32_t bits) {
 #include "setup/product.h"
 #include "setup/prolongator.h"
 #include "setup/rows.h"
+#include "setup/slice_cuts.h"
+#include "setup/slice_index.h"
+#include "setup/slice_values.h"
 #include "setup/tiles.h"
 
 #endif

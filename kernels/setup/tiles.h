@@ -1,4 +1,4 @@
-/* Between rows and the slices of portable/tile_format.h. Here a row is one of single values, also within blocks. */
+/* Reading and writing the payloads of portable/tile_format.h. */
 
 /* Where position p's item of column j lies in a plane of bytes, and in one of wider items. */
 SETUP_FUNCTION int64_t wide_place(bool paired, int32_t j, int32_t p) {
@@ -45,170 +45,130 @@ SETUP_KERNEL(unpack_rows, Unpacking) {
         with->to.begin[row] = next;
 }
 
-/* The entries first, first + stride, ... of a row, which one position holds. */
-typedef struct Strand {
-    const int32_t *column;
-    const double *value;
-    int32_t first;
-    int32_t stride;
-    int32_t count;
-} Strand;
+/* The planes of a slice, as one of its positions sees them. */
+typedef struct Planes {
+    uint8_t *values;
+    uint8_t *indices;
+    int32_t value_bytes;
+    int32_t index_bytes;
+    int32_t p;
+} Planes;
 
-SETUP_FUNCTION int32_t node_of(Rows rows, int32_t row) {
-    return rows.height == 1 ? row : row / rows.height;
-}
-
-SETUP_FUNCTION Strand whole_row(Rows rows, int32_t row) {
-    const int32_t node = node_of(rows, row);
-    const Strand strand = {rows.column + rows.begin[node],
-                           block_at(rows, rows.begin[node]) + (int64_t)(row - node * rows.height) * rows.width, 0, 1,
-                           row_length(rows, node) * rows.width};
-    return strand;
-}
-
-SETUP_FUNCTION int32_t strand_column(Rows rows, Strand strand, int32_t j) {
-    const int32_t k = strand.first + j * strand.stride;
-    return rows.width == 1 ? strand.column[k] : strand.column[k / rows.width] * rows.width + k % rows.width;
-}
-
-SETUP_FUNCTION double strand_value(Rows rows, Strand strand, int32_t j) {
-    const int32_t k = strand.first + j * strand.stride;
-    return strand.value[rows.width == 1 ? (int64_t)k * rows.height
-                                        : (int64_t)(k / rows.width) * block_area(rows) + k % rows.width];
-}
-
-SETUP_FUNCTION Strand strand_at(const Tiling *with, SliceHeader header, int64_t slice, int32_t p) {
-    const int32_t kind = SLICE_ROW_KIND(header);
-    int32_t row = header.first_row;
-    if (kind != ROWS_ONE && p < header.rows)
-        row += kind == ROWS_LISTED ? with->order[with->first_listed[slice] + p] : p;
-    Strand strand = whole_row(with->from, row);
-    if (kind == ROWS_ONE) {
-        strand.first = p;
-        strand.stride = SLICE_ROWS;
-        strand.count = (strand.count - p + SLICE_ROWS - 1) / SLICE_ROWS;
-    }
-    strand.count = p < header.rows ? strand.count : 0;
-    return strand;
-}
-
-enum { LENGTH_CLASSES = 128, LONG_CLASS = 2 * LENGTH_CLASSES };
-
-/* Interior rows from long to short, then boundary rows from short to long, then those that get a slice each. */
-SETUP_FUNCTION int32_t class_of(const Tiling *with, int32_t row) {
-    const Strand strand = whole_row(with->from, row);
-    if (strand.count > with->long_row)
-        return LONG_CLASS;
-    const int32_t size =
-        with->long_row < LENGTH_CLASSES ? strand.count : strand.count * (LENGTH_CLASSES - 1) / with->long_row;
-    const bool boundary =
-        strand.count > 0 && strand_column(with->from, strand, strand.count - 1) >= with->owned_columns;
-    return boundary ? LENGTH_CLASSES + size : LENGTH_CLASSES - 1 - size;
-}
-
-SETUP_FUNCTION int32_t window_rows(const Tiling *with, int64_t window) {
-    const int64_t rest = (int64_t)with->from.count * with->from.height - window * with->window;
-    return rest < with->window ? (int32_t)rest : with->window;
-}
-
-/* Sorts a window's rows by counting, and leaves its number of slices in first_slice. */
-SETUP_KERNEL(order_window, Tiling) {
-    const int32_t first = (int32_t)item * with->window, rows = window_rows(with, item);
-    uint16_t next[LONG_CLASS + 2] = {0};
-    for (int32_t i = 0; i < rows; i++)
-        next[class_of(with, first + i) + 1]++;
-    for (int32_t k = 0; k < LONG_CLASS; k++)
-        next[k + 1] = (uint16_t)(next[k + 1] + next[k]);
-    with->first_slice[item] = (next[LONG_CLASS] + SLICE_ROWS - 1) / SLICE_ROWS + rows - next[LONG_CLASS];
-    for (int32_t i = 0; i < rows; i++)
-        with->order[first + next[class_of(with, first + i)]++] = (uint16_t)i;
-}
-
-/* Gives a window's slices their rows. */
-SETUP_KERNEL(start_slices, Tiling) {
-    const int32_t first = (int32_t)item * with->window;
-    int64_t slice = with->first_slice[item + 1];
-    int32_t short_rows = window_rows(with, item);
-    for (; short_rows > 0 && class_of(with, first + with->order[first + short_rows - 1]) == LONG_CLASS; short_rows--) {
-        const SliceHeader header = {0, first + with->order[first + short_rows - 1], 0, 0, SLICE_ROWS, 16 * ROWS_ONE};
-        with->slices[--slice] = header;
-    }
-    slice = with->first_slice[item];
-    for (int32_t i = 0; i < short_rows; i += SLICE_ROWS) {
-        const int32_t rows = short_rows - i < SLICE_ROWS ? short_rows - i : SLICE_ROWS;
-        const uint16_t *list = with->order + first + i;
-        bool consecutive = true;
-        for (int32_t p = 1; p < rows; p++)
-            consecutive = consecutive && list[p] == list[0] + p;
-        const uint8_t kind = 16 * (consecutive ? ROWS_CONSECUTIVE : ROWS_LISTED);
-        const SliceHeader header = {0, first + (consecutive ? list[0] : 0), 0, 0, (uint8_t)rows, kind};
-        with->first_listed[slice] = first + i;
-        with->slices[slice++] = header;
+/* Slot j gets entry k of the strand, or padding if k is negative. Its index leads to `column`, as a byte or a step from
+ * `from`. */
+SETUP_FUNCTION void write_slot(const Tiling *with, Rows rows, Planes planes, int32_t j, Strand strand, int32_t k,
+                               int32_t column, int32_t from) {
+    const int64_t wide = wide_place(with->options.paired, j, planes.p),
+                  byte = byte_place(with->options.paired, j, planes.p);
+    const double value = k < 0 ? 0 : strand_value(rows, strand, k);
+    if (planes.value_bytes == 1)
+        planes.values[byte] = k < 0 ? 0 : with->codes->code[code_slot(with->codes, value_bits(value))];
+    else
+        store_real(planes.values, wide, k < 0 ? 0 : with->options.scale * value, planes.value_bytes == 4);
+    if (planes.index_bytes == INDEX_NEAR) {
+        planes.indices[byte] = (uint8_t)(column - from);
+    } else if (planes.index_bytes == INDEX_STEP) {
+        ((uint16_t *)planes.indices)[wide] = (uint16_t)(column - from);
+    } else if (planes.index_bytes == INDEX_FULL) {
+        const int32_t hub = with->hub_number != NULL && column < with->owned_columns ? with->hub_number[column] : 0;
+        ((int32_t *)planes.indices)[wide] = hub > 0 ? with->columns + hub - 1 : column;
     }
 }
 
-SETUP_FUNCTION bool steps_fit(const Tiling *with, SliceHeader header, int64_t slice) {
-    for (int32_t p = 0; p < header.rows; p++) {
-        const Strand strand = strand_at(with, header, slice, p);
-        int32_t previous = header.base;
-        for (int32_t j = 0; j < strand.count; j++) {
-            if (strand_column(with->from, strand, j) - previous > UINT16_MAX)
-                return false;
-            previous = strand_column(with->from, strand, j);
-        }
+/* Sorted rows lie where a CPU would not foresee. */
+SETUP_FUNCTION void fetch_listed_row(const Tiling *with, Rows rows, PlannedSlice slice, int32_t p) {
+    enum { LINE_REALS = 8 };
+    if (!LOOKS_AHEAD || SLICE_ROW_KIND(slice.header) != ROWS_LISTED || p >= slice.header.rows)
+        return;
+    const Strand strand = strand_at(with, rows, slice, p);
+    for (int32_t k = 0; k < strand.count; k += LINE_REALS) {
+        FETCH_AHEAD(strand.value + k);
+        FETCH_AHEAD(strand.column + k / rows.width);
     }
-    return true;
 }
 
-/* Completes a header, but that `payload` only tells whether the slice reads a ghost. The tally's `most` is its length.
- */
-SETUP_KERNEL(measure_slice, Tiling) {
-    SliceHeader header = with->slices[item];
-    int32_t length = 0;
-    int32_t lowest = INT32_MAX;
-    int32_t highest = -1;
-    for (int32_t p = 0; p < header.rows; p++) {
-        const Strand strand = strand_at(with, header, item, p);
-        if (strand.count == 0)
-            continue;
-        const int32_t low = strand_column(with->from, strand, 0);
-        const int32_t high = strand_column(with->from, strand, strand.count - 1);
-        length = strand.count > length ? strand.count : length;
-        lowest = low < lowest ? low : lowest;
-        highest = high > highest ? high : highest;
-    }
-    tally_most(team, (uint64_t)length);
-    header.length = (uint16_t)length;
-    header.base = length > 0 ? lowest : 0;
-    header.payload = highest >= with->owned_columns;
-    const bool steps =
-        with->index_compression && (highest - header.base <= UINT16_MAX || steps_fit(with, header, item));
-    header.kind = (uint8_t)(header.kind | (steps ? INDEX_STEP : INDEX_FULL));
-    with->slices[item] = header;
-}
-
-/* An item is a position of a slice. Padding repeats the previous column. */
-SETUP_KERNEL(write_position, Tiling) {
-    const int64_t slice = item / SLICE_ROWS;
-    const int32_t p = (int32_t)(item % SLICE_ROWS);
-    const SliceHeader header = with->slices[slice];
-    const Strand strand = strand_at(with, header, slice, p);
-    uint8_t *payload = with->payload + (int64_t)header.payload * PAYLOAD_UNIT;
-    uint8_t *values = payload + SLICE_LIST_BYTES(header);
-    uint8_t *indices = values + (int64_t)header.length * SLICE_ROWS * (with->floats ? 4 : 8);
-    if (SLICE_ROW_KIND(header) == ROWS_LISTED)
-        ((uint16_t *)payload)[wide_place(with->paired, 0, p)] =
-            p < header.rows ? with->order[with->first_listed[slice] + p] : 0;
-    int32_t previous = header.base;
-    for (int32_t j = 0; j < header.length; j++) {
-        const int64_t place = wide_place(with->paired, j, p);
-        const int32_t column = j < strand.count ? strand_column(with->from, strand, j) : previous;
-        store_real(values, place, j < strand.count ? with->scale * strand_value(with->from, strand, j) : 0,
-                   with->floats);
-        if (SLICE_INDEX_WIDTH(header) == INDEX_STEP)
-            ((uint16_t *)indices)[place] = (uint16_t)(column - previous);
-        else
-            ((int32_t *)indices)[place] = column;
+/* Padding repeats the previous column, which is readable and already in the cache. */
+SETUP_FUNCTION void write_in_order(const Tiling *with, Rows rows, PlannedSlice slice, Planes planes) {
+    enum { ROWS_AHEAD = 4 };
+    const Strand strand = strand_at(with, rows, slice, planes.p);
+    int32_t previous = slice.header.base;
+    fetch_listed_row(with, rows, slice, planes.p + ROWS_AHEAD);
+    for (int32_t j = 0; j < strand.count; j++) {
+        const int32_t column = strand_column(rows, strand, j);
+        write_slot(with, rows, planes, j, strand, j, column, previous);
         previous = column;
     }
+    for (int32_t j = strand.count; j < slice.header.length; j++)
+        write_slot(with, rows, planes, j, strand, -1, previous, previous);
+}
+
+/* Entries take the slots that row_fits() found for them. Padding takes its slot's first column that exists. */
+SETUP_FUNCTION void write_by_pattern(const Tiling *with, Rows rows, PlannedSlice slice, Planes planes) {
+    const int32_t *pattern = with->patterns + slice.start;
+    const int32_t row = slice.header.first_row + planes.p, reach = planes.index_bytes == INDEX_NEAR ? UINT8_MAX : 0;
+    const bool used = planes.p < slice.header.rows;
+    const Strand strand = whole_row(rows, used ? row : slice.header.first_row);
+    const int32_t count = used ? strand.count : 0;
+    if (count == slice.header.length) {
+        for (int32_t j = 0; j < count; j++)
+            write_slot(with, rows, planes, j, strand, j, strand_column(rows, strand, j), pattern[j] + row);
+        return;
+    }
+    for (int32_t j = 0, k = 0; j < slice.header.length; j++) {
+        const int32_t first = pattern[j] + row;
+        const bool filled = k < count && reaches(pattern[j], reach, row, strand_column(rows, strand, k));
+        const int32_t column = filled ? strand_column(rows, strand, k) : first > 0 ? first : 0;
+        write_slot(with, rows, planes, j, strand, filled ? k++ : -1, column, first);
+    }
+}
+
+SETUP_FUNCTION void write_planes(const Tiling *with, Rows rows, PlannedSlice slice, int32_t first, int32_t value_bytes,
+                                 int32_t index_bytes) {
+    const int32_t length = slice.header.length;
+    uint8_t *list = with->payload + (int64_t)slice.header.payload * PAYLOAD_UNIT;
+    uint8_t *values = list + SLICE_LIST_BYTES(slice.header);
+    for (int32_t p = first; p < first + with->positions; p++) {
+        const Planes planes = {values, values + (int64_t)PLANE_BYTES(length, value_bytes), value_bytes, index_bytes, p};
+        if (index_bytes <= INDEX_NEAR)
+            write_by_pattern(with, rows, slice, planes);
+        else
+            write_in_order(with, rows, slice, planes);
+        if (index_bytes > INDEX_NEAR && SLICE_ROW_KIND(slice.header) == ROWS_LISTED)
+            ((uint16_t *)list)[wide_place(with->options.paired, 0, p)] =
+                p < slice.header.rows ? with->order[slice.start + (uint32_t)p] : 0;
+        for (int32_t j = length; j % BYTE_COLUMNS != 0; j++) {
+            if (value_bytes == 1)
+                planes.values[byte_place(with->options.paired, j, p)] = 0;
+            if (index_bytes == INDEX_NEAR)
+                planes.indices[byte_place(with->options.paired, j, p)] = 0;
+        }
+    }
+}
+
+/* With the widths as constants, no loop tests them. */
+SETUP_FUNCTION void write_with_values(const Tiling *with, Rows rows, PlannedSlice slice, int32_t first,
+                                      int32_t value_bytes) {
+    const int32_t width = SLICE_INDEX_WIDTH(slice.header);
+    if (width == INDEX_DIAGONAL)
+        write_planes(with, rows, slice, first, value_bytes, INDEX_DIAGONAL);
+    else if (width == INDEX_NEAR)
+        write_planes(with, rows, slice, first, value_bytes, INDEX_NEAR);
+    else if (width == INDEX_STEP)
+        write_planes(with, rows, slice, first, value_bytes, INDEX_STEP);
+    else
+        write_planes(with, rows, slice, first, value_bytes, INDEX_FULL);
+}
+
+/* An item is a run of a slice's positions, and fills every byte that they have. */
+SETUP_KERNEL(write_positions, Tiling) {
+    const PlannedSlice slice = with->slices[item * with->positions / SLICE_ROWS];
+    const int32_t first = (int32_t)(item * with->positions % SLICE_ROWS);
+    if (!is_scalar(with->from))
+        write_planes(with, with->from, slice, first, with->value_bytes, SLICE_INDEX_WIDTH(slice.header));
+    else if (with->value_bytes == 1)
+        write_with_values(with, as_scalar(with->from), slice, first, 1);
+    else if (with->value_bytes == 4)
+        write_with_values(with, as_scalar(with->from), slice, first, 4);
+    else
+        write_with_values(with, as_scalar(with->from), slice, first, 8);
 }

@@ -1,51 +1,27 @@
 /* The packed bytes, read by a decoder written from tile_format.h alone. */
-#include "sparse/tiles/packed.h"
-#include "support/rig.h"
+#include "support/packing.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const Sample samples[] = {{SHAPE_BAND, {33001, 1000, 517}, 3},
-                                 {SHAPE_JITTERED, {3001, 2500, 77}, 0},
-                                 {SHAPE_JITTERED, {3001, 2500, 0}, 9},
-                                 {SHAPE_RAGGED, {17011, 3000, 130}, 200},
-                                 {SHAPE_LONG, {9001, 4400, 1}, 0},
-                                 {SHAPE_HUBS, {140001, 999, 64}, 0},
-                                 {SHAPE_TRIDIAGONAL, {65, 1, 64}, 0},
-                                 {SHAPE_EMPTY, {65, 0, 3}, 0},
-                                 {SHAPE_RAGGED, {1501, 500, 77}, DISTINCT_FLOATS}};
-
-static PackedMatrix pack(Rig *rig, bool paired, int threads) {
-    const PackOptions options = {.paired = paired,
-                                 .index_compression = true,
-                                 .value_compression = true,
-                                 .layer_bytes = 20000,
-                                 .threads = threads};
+static PackedMatrix pack(Rig *rig, const PackOptions *options, int threads) {
+    Job job = *rig->job;
+    job.threads = threads;
     PackedMatrix packed;
-    assert_ok(rig->job, packed_create(&rig->job->error, &rig->matrix.local, &options, &packed));
+    assert_ok(&job, packed_create(&job, &rig->matrix.local, options, &packed));
+    assert_ok(&job, packed_cut_layers(&job.error, &packed, 20000));
     return packed;
 }
 
-static void check_same_bytes(const void *left, const void *right, int64_t count, size_t size) {
-    assert_true(count == 0 || memcmp(left, right, (size_t)count * size) == 0);
-}
-
 static void packing_does_not_depend_on_threads(void **state) {
-    for (size_t i = 0; i < COUNT_OF(samples); i++) {
-        Rig *rig = rig_from_sample(*state, samples[i]);
-        PackedMatrix one = pack(rig, true, 1);
-        PackedMatrix many = pack(rig, true, 3);
-        assert_int_equal(one.payload_bytes, many.payload_bytes);
-        assert_int_equal(one.slice_count, many.slice_count);
-        assert_int_equal(one.pattern_length, many.pattern_length);
-        assert_int_equal(one.hubs.count, many.hubs.count);
-        check_same_bytes(one.payload, many.payload, one.payload_bytes, 1);
-        check_same_bytes(one.slices, many.slices, one.slice_count, sizeof *one.slices);
-        check_same_bytes(one.patterns, many.patterns, one.pattern_length, sizeof *one.patterns);
-        check_same_bytes(one.hubs.column, many.hubs.column, one.hubs.count, sizeof *one.hubs.column);
-        check_same_bytes(one.code_values, many.code_values, MAX_VALUE_CODES, sizeof(double));
+    for (size_t i = 0; i < COUNT_OF(packing_samples); i++) {
+        Rig *rig = rig_from_sample(*state, packing_samples[i]);
+        const PackOptions options = all_compressions(true);
+        PackedMatrix one = pack(rig, &options, 1);
+        PackedMatrix many = pack(rig, &options, 3);
+        check_same_tiles(&one, &many);
         packed_destroy(&one);
         packed_destroy(&many);
         rig_destroy(rig);
@@ -89,10 +65,11 @@ static int64_t check_slice(const PackedMatrix *packed, bool paired, SliceHeader 
 }
 
 static void interior_slices_read_no_ghost_even_as_padding(void **state) {
-    for (size_t i = 0; i < 2 * COUNT_OF(samples); i++) {
-        Rig *rig = rig_from_sample(*state, samples[i / 2]);
+    for (size_t i = 0; i < 2 * COUNT_OF(packing_samples); i++) {
+        Rig *rig = rig_from_sample(*state, packing_samples[i / 2]);
         const Csr *csr = &rig->matrix.local;
-        PackedMatrix packed = pack(rig, i % 2 == 1, 1);
+        const PackOptions options = all_compressions(i % 2 == 1);
+        PackedMatrix packed = pack(rig, &options, 1);
         int64_t entries = 0, offset = 0;
         int32_t slice = 0;
         for (int32_t layer = 0; layer < packed.layer_count; layer++) {
@@ -125,16 +102,82 @@ static void values_are_narrow_only_where_no_bit_is_lost(void **state) {
     const Csr *csr = &rig->matrix.local;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         csr->value[csr_entries(csr) - 1] = cases[i].last_value;
-        const PackOptions options = {.exponent = cases[i].exponent,
-                                     .value_compression = cases[i].compression,
-                                     .layer_bytes = INT64_MAX,
-                                     .threads = 2};
-        PackedMatrix packed;
-        assert_ok(rig->job, packed_create(&rig->job->error, csr, &options, &packed));
+        const PackOptions options = {.value_compression = cases[i].compression, .scale = ldexp(1, cases[i].exponent)};
+        PackedMatrix packed = pack(rig, &options, 2);
         assert_int_equal(packed.narrow, cases[i].narrow);
         packed_destroy(&packed);
     }
     rig_destroy(rig);
+}
+
+/* Each third of the values has few enough, so only their union can have too many. */
+static void values_have_codes_up_to_the_last_that_a_byte_holds(void **state) {
+    Rig *rig = rig_from_sample(*state, (Sample){SHAPE_BAND, {33001, 33001, 33001}, 0});
+    const Csr *csr = &rig->matrix.local;
+    const PackOptions options = all_compressions(false);
+    for (int64_t distinct = MAX_VALUE_CODES - 1; distinct <= MAX_VALUE_CODES; distinct++) {
+        for (int64_t i = 0; i < csr_entries(csr); i++)
+            csr->value[i] = ceil((double)(distinct * (csr_entries(csr) - i)) / (double)csr_entries(csr));
+        for (int threads = 1; threads <= 3; threads += 2) {
+            PackedMatrix packed = pack(rig, &options, threads);
+            assert_int_equal(packed.code_count, distinct < MAX_VALUE_CODES ? MAX_VALUE_CODES : 0);
+            for (int32_t code = 0; code < packed.code_count; code++)
+                assert_true(packed.code_values[code] == code);
+            packed_destroy(&packed);
+        }
+    }
+    rig_destroy(rig);
+}
+
+/* Every entry becomes a block of `height` by `width` multiples of it, which `plain` holds as single values. */
+static Rows widen(Job *job, const Csr *csr, int32_t height, int32_t width, Csr *plain) {
+    const int32_t area = height * width;
+    const Rows blocks = {csr->row_begin, csr->column, rig_doubles(job, csr_entries(csr) * area),
+                         csr->rows,      height,      width};
+    assert_ok(job, csr_create(&job->error, csr->rows * height, csr->columns * width, csr_entries(csr) * area, plain));
+    plain->owned_columns = csr->owned_columns * width;
+    int64_t next = 0;
+    for (int32_t row = 0; row < plain->rows; row++) {
+        FOR_EACH_ENTRY (entry, csr, row / height) {
+            for (int32_t k = 0; k < width; k++) {
+                const int32_t place = row % height * width + k;
+                plain->column[next] = csr->column[entry] * width + k;
+                plain->value[next++] = blocks.value[entry * area + place] = csr->value[entry] * (place + 1);
+            }
+        }
+        plain->row_begin[row + 1] = next;
+    }
+    return blocks;
+}
+
+/* The sample for hubs follows the order in which values are stored, so only blocks of one row find the same. */
+static void blocks_pack_as_their_single_values_do(void **state) {
+    Job *job = *state;
+    PackOptions options = all_compressions(true);
+    for (size_t i = 0; i < COUNT_OF(packing_samples); i++) {
+        static const int32_t heights[] = {3, 2, 1}, widths[] = {3, 1, 2};
+        options.hubs = heights[i % 3] == 1;
+        Rig *rig = rig_from_sample(job, packing_samples[i]);
+        Csr plain;
+        const Rows blocks = widen(job, &rig->matrix.local, heights[i % 3], widths[i % 3], &plain);
+        const PackSource source = {blocks, csr_entries(&plain), plain.columns, plain.owned_columns};
+        PackedMatrix expected, packed;
+        assert_ok(job, packed_create(job, &plain, &options, &expected));
+        Engine engine;
+        Kept payload = {0};
+        engine_open_host(&engine, job);
+        packed_create_on(&engine, &source, slicing_for(&source), &options, &packed, &payload);
+        assert_ok(job, engine_agree(&engine));
+        check_same_tiles(&expected, &packed);
+        if (packing_samples[i].shape == SHAPE_HUBS && job->rank == 0)
+            assert_true(packed.hubs.count > 0);
+        engine_close(&engine);
+        packed_destroy(&expected);
+        packed_destroy(&packed);
+        csr_destroy(&plain);
+        free(blocks.value);
+        rig_destroy(rig);
+    }
 }
 
 int main(void) {
@@ -142,6 +185,8 @@ int main(void) {
         cmocka_unit_test(packing_does_not_depend_on_threads),
         cmocka_unit_test(interior_slices_read_no_ghost_even_as_padding),
         cmocka_unit_test(values_are_narrow_only_where_no_bit_is_lost),
+        cmocka_unit_test(values_have_codes_up_to_the_last_that_a_byte_holds),
+        cmocka_unit_test(blocks_pack_as_their_single_values_do),
     };
     return harness_run(tests, COUNT_OF(tests));
 }

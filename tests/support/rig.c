@@ -3,10 +3,10 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "base/real.h"
 #include "base/text.h"
 #include "device/reals.h"
 #include "io/io.h"
-#include "sparse/tiles/value_codes.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -3,6 +3,9 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "device/reals.h"
+#include "sparse/tiles/pack.h"
+
+#include <math.h>
 
 typedef struct HostPart {
     const void *memory; /* NULL unless it is copied as it is */
@@ -20,15 +23,8 @@ static HostPart directory_part(const Device *device, const PackedMatrix *packed,
 }
 
 Status device_matrix_pack(const Device *device, const Csr *csr, int32_t exponent, PackedMatrix *packed) {
-    const KernelOptimizations *optimizations = &device->config->kernel_optimizations;
-    const PackOptions options = {.paired = device->properties.group_size > 1,
-                                 .single = device->single,
-                                 .exponent = exponent,
-                                 .index_compression = optimizations->index_compression,
-                                 .value_compression = optimizations->value_compression,
-                                 .layer_bytes = INT64_MAX,
-                                 .threads = device->job->threads};
-    return packed_create(&device->job->error, csr, &options, packed);
+    const PackOptions options = pack_options_for(device, ldexp(1, exponent));
+    return packed_create(device->job, csr, &options, packed);
 }
 
 /* Two blocks in a row hold more than the largest buffer. */

@@ -3,6 +3,7 @@
 #define LAMINA_OP_STORED_MATRIX_H
 
 #include "op/stored/ring.h"
+#include "sparse/csr.h"
 
 /* The parts beside the payload, which always stay on the device. */
 typedef enum Directory {

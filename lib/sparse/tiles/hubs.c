@@ -1,59 +1,68 @@
-#include "sparse/tiles/hubs.h"
+/* Finding a scattered matrix's hubs from a sample of its entries. */
+#include "sparse/tiles/packer.h"
 
-#include "base/integer.h"
 #include "base/memory.h"
 
 #include <string.h>
 
-enum { SAMPLE_STRIDE = 61, LEAST_HITS = 6, HUB_FACTOR = 16 };
+enum { MAX_HUBS = 4096 }; /* more do not stay in a GPU's first-level cache */
+enum { LEAST_HITS = 6, HUB_FACTOR = 16 };
 static const double least_share = 0.1;
 
-/* Counts hits on each column into `number`, and returns the number of samples. */
-static int64_t sample_columns(const Csr *csr, uint16_t *hits) {
-    int64_t samples = 0;
-    for (int64_t entry = 0; entry < csr_entries(csr); entry += SAMPLE_STRIDE, samples++) {
-        const int32_t column = csr->column[entry];
-        if (column < csr->owned_columns && hits[column] < UINT16_MAX)
-            hits[column]++;
-    }
-    return samples;
+/* Whether most entries needed a full index although narrower ones were allowed. */
+static bool is_scattered(const Packer *packer) {
+    const PackedMatrix *packed = packer->packed;
+    int64_t slots = 0;
+    for (int32_t i = 0; i < packed->slice_count; i++)
+        slots += SLICE_INDEX_WIDTH(packed->slices[i]) == INDEX_FULL ? packed->slices[i].length * SLICE_ROWS : 0;
+    return packer->with.options.index_compression && slots > packer->entries / 2;
 }
 
 static int compare_descending(const void *left, const void *right) {
     return (*(const int64_t *)left < *(const int64_t *)right) - (*(const int64_t *)left > *(const int64_t *)right);
 }
 
-static void keep_busiest(const Csr *csr, int64_t samples, int64_t least_hits, int64_t *ranking, Hubs *hubs) {
+/* Gives each column its number as a hub. */
+static Status keep_busiest(Error *error, int32_t columns, int64_t samples, const int32_t *hits, uint16_t *number,
+                           Hubs *hubs) {
+    const int64_t least_hits = larger(LEAST_HITS, HUB_FACTOR * samples / larger(columns, 1));
+    int64_t *ranking = NULL;
+    TRY(ALLOCATE(error, hubs->column, MAX_HUBS));
+    TRY(ALLOCATE(error, ranking, samples / least_hits));
     int64_t candidates = 0;
-    for (int32_t column = 0; column < csr->owned_columns; column++)
-        if (hubs->number[column] >= least_hits)
-            ranking[candidates++] = (int64_t)hubs->number[column] << 32 | column;
+    for (int32_t column = 0; column < columns; column++)
+        if (smaller(hits[column], UINT16_MAX) >= least_hits)
+            ranking[candidates++] = smaller(hits[column], UINT16_MAX) << 32 | column;
     qsort(ranking, (size_t)candidates, sizeof *ranking, compare_descending);
-    memset(hubs->number, 0, (size_t)csr->owned_columns * sizeof *hubs->number);
+    memset(number, 0, (size_t)columns * sizeof *number);
     const int32_t count = (int32_t)smaller(candidates, MAX_HUBS);
-    int64_t hits = 0;
+    int64_t hub_hits = 0;
     for (int32_t hub = 0; hub < count; hub++) {
         hubs->column[hub] = (int32_t)(ranking[hub] & INT32_MAX);
-        hubs->number[hubs->column[hub]] = (uint16_t)(hub + 1);
-        hits += ranking[hub] >> 32;
+        number[hubs->column[hub]] = (uint16_t)(hub + 1);
+        hub_hits += ranking[hub] >> 32;
     }
-    hubs->count = (double)hits >= least_share * (double)samples ? count : 0;
-}
-
-Status hubs_find(Error *error, const Csr *csr, Hubs *hubs) {
-    TRY(ALLOCATE_ZEROED(error, hubs->number, csr->owned_columns));
-    TRY(ALLOCATE(error, hubs->column, MAX_HUBS));
-    const int64_t samples = sample_columns(csr, hubs->number);
-    const int64_t least_hits = larger(LEAST_HITS, HUB_FACTOR * samples / larger(csr->owned_columns, 1));
-    int64_t *ranking = NULL;
-    TRY(ALLOCATE(error, ranking, samples / least_hits));
-    keep_busiest(csr, samples, least_hits, ranking, hubs);
+    hubs->count = (double)hub_hits >= least_share * (double)samples ? count : 0;
     free(ranking);
     return LAMINA_OK;
 }
 
-void hubs_destroy(Hubs *hubs) {
-    free(hubs->column);
-    free(hubs->number);
-    *hubs = (Hubs){0};
+void packer_find_hubs(Packer *packer) {
+    if (!is_scattered(packer))
+        return;
+    Engine *engine = packer->engine;
+    Tiling *with = &packer->with;
+    Hubs *hubs = &packer->packed->hubs;
+    const int64_t samples = divide_up(packer->entries, HUB_SAMPLE_STRIDE);
+    engine_clear(engine, NEW_ARRAY(engine, with->hits, with->columns), with->columns * (int64_t)sizeof *with->hits);
+    engine_run(engine, SETUP(sample_columns, samples, *with));
+    const int32_t *hits = engine_download(engine, with->hits, with->owned_columns, sizeof *hits);
+    engine_free(engine, with->hits);
+    uint16_t *number = NEW_HOST_ARRAY(engine, number, with->owned_columns);
+    if (engine_works(engine))
+        engine_note(engine, keep_busiest(&engine->job->error, with->owned_columns, samples, hits, number, hubs));
+    if (hubs->count > 0)
+        with->hub_number = engine_upload(engine, number, with->owned_columns, sizeof *number);
+    engine_free(engine, hits);
+    engine_free(engine, number);
 }

@@ -36,7 +36,7 @@ void packed_destroy(PackedMatrix *packed) {
     free(packed->payload);
     free(packed->patterns);
     free(packed->split_rows);
-    hubs_destroy(&packed->hubs);
+    free(packed->hubs.column);
     *packed = (PackedMatrix){0};
 }
 

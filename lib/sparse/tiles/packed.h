@@ -3,19 +3,16 @@
 #define LAMINA_SPARSE_TILES_PACKED_H
 
 #include "base/status.h"
-#include "sparse/tiles/hubs.h"
 
 #include "portable/tile_format.h"
 
-typedef struct PackOptions {
-    bool paired;      /* the order of items within a plane */
-    bool single;      /* values become floats */
-    int32_t exponent; /* and are multiplied by 2 to this power */
-    bool index_compression;
-    bool value_compression;
-    int64_t layer_bytes; /* a layer ends at the first slice that takes it to this size */
-    int threads;
-} PackOptions;
+/* The few columns that a large share of a scattered matrix's entries lie in. Each takes a whole cache line where it
+ * stands in x, and is soon evicted by the other columns. So before each multiplication they are copied side by side
+ * behind x's ghosts, and full-width indices point at the copies. */
+typedef struct Hubs {
+    int32_t count;
+    int32_t *column; /* the owned column that each copy is of, busiest first */
+} Hubs;
 
 /* A run of slices whose payload is one contiguous block: the unit in which a matrix moves to a device. */
 typedef struct Layer {
@@ -43,15 +40,12 @@ typedef struct PackedMatrix {
     SplitRow *split_rows;
     int32_t split_row_count;
     int32_t piece_count;
-    Hubs hubs;                           /* without their `number` */
+    Hubs hubs;
     bool narrow;                         /* the values are floats, even where a real is a double; never with codes */
     int32_t code_count;                  /* 0 where values are stored as they are */
     double code_values[MAX_VALUE_CODES]; /* scaled, but not yet floats */
 } PackedMatrix;
 
-/* The result depends on the matrix and the options, and not on the number of threads. The caller destroys `packed`,
- * also after a failure. */
-Status packed_create(Error *error, const Csr *csr, const PackOptions *options, PackedMatrix *packed);
 void packed_destroy(PackedMatrix *packed);
 
 /* Cuts the layers anew. The slices, and so the bits of a product, stay as they are. */

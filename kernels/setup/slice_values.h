@@ -1,0 +1,52 @@
+/* Finding whether a matrix's values fit codes or floats. An item is one of a few long parts of them. */
+
+SETUP_FUNCTION uint64_t value_bits(double value) {
+    uint64_t bits = 0;
+    __builtin_memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+/* The slot that holds these bits, or the empty one where they belong. */
+SETUP_FUNCTION uint32_t code_slot(const CodeTable *table, uint64_t bits) {
+    uint32_t slot = (uint32_t)((bits * 0x9e3779b97f4a7c15U) >> (64 - CODE_SLOT_BITS));
+    while (table->bits[slot] != bits && table->bits[slot] != 0)
+        slot = (slot + 1) % CODE_SLOTS;
+    return slot;
+}
+
+SETUP_FUNCTION int64_t part_begin(const ValueSurvey *with, int64_t part) {
+    return with->count * part / with->parts;
+}
+
+/* Gives codes to a part's values as they come. The tally's `most` is how many it needs, or one too many. */
+SETUP_KERNEL(collect_values, ValueSurvey) {
+    CodeTable *table = with->tables + item;
+    double *distinct = with->distinct + item * MAX_VALUE_CODES;
+    uint64_t codes = 1;
+    for (int64_t i = part_begin(with, item), end = part_begin(with, item + 1); i < end; i++) {
+        const uint64_t bits = value_bits(with->values[i]);
+        const uint32_t slot = code_slot(table, bits);
+        if (table->bits[slot] == bits)
+            continue;
+        if (++codes > MAX_VALUE_CODES)
+            break;
+        table->bits[slot] = bits;
+        table->code[slot] = (uint8_t)(codes - 1);
+        distinct[codes - 1] = with->values[i];
+    }
+    tally_most(team, codes);
+}
+
+/* A device may flush a subnormal float to zero. */
+SETUP_FUNCTION bool is_normal_float(double value) {
+    return fabs(value) >= FLT_MIN && fabs(value) <= FLT_MAX && (double)(float)value == value;
+}
+
+/* The tally's `most` is 1 if a float does not hold some scaled value exactly. */
+SETUP_KERNEL(find_wide_value, ValueSurvey) {
+    int64_t i = part_begin(with, item);
+    const int64_t end = part_begin(with, item + 1);
+    while (i < end && (with->values[i] == 0 || is_normal_float(with->scale * with->values[i])))
+        i++;
+    tally_most(team, i < end);
+}

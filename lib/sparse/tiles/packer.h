@@ -1,0 +1,43 @@
+/* The steps of packing, in their order. Kernels do all work on rows, and only the slices' headers visit the host. */
+#ifndef LAMINA_SPARSE_TILES_PACKER_H
+#define LAMINA_SPARSE_TILES_PACKER_H
+
+#include "sparse/tiles/pack.h"
+
+typedef struct Packer {
+    Engine *engine;
+    int64_t entries;
+    Tiling with;
+    PlannedSlice *slices; /* on the host, by windows */
+    int64_t slice_count;
+    int64_t pattern_room; /* the length of with.patterns */
+    PackedMatrix *packed;
+} Packer;
+
+/* Chooses between codes, floats and doubles. */
+void packer_choose_values(Packer *packer);
+/* Groups the rows into slices, and measures those. */
+void packer_plan_slices(Packer *packer);
+/* Makes the directory, and gives each slice its place in the payload. */
+void packer_place_slices(Packer *packer);
+/* Finds none unless the matrix is scattered, and a sample of its entries shows that copies would pay. */
+void packer_find_hubs(Packer *packer);
+
+static inline int64_t slice_bytes(const Packer *packer, SliceHeader header) {
+    return SLICE_LIST_BYTES(header) + PLANE_BYTES(header.length, packer->with.value_bytes) +
+           PLANE_BYTES(header.length, SLICE_INDEX_WIDTH(header));
+}
+
+static inline bool packer_on_cpu(const Packer *packer) {
+    return packer->engine->device->properties.group_size == 1;
+}
+
+/* For a launch whose items together visit about this many entries. A CPU takes the lanes that an item wishes for as a
+ * measure of its work, and so shares even a few long items among its threads. */
+static inline SetupLaunch visiting(const Packer *packer, int64_t entries, SetupLaunch launch) {
+    if (packer_on_cpu(packer))
+        launch.lanes = (int32_t)smaller(entries / SLICE_ROWS / larger(launch.items, 1), INT32_MAX);
+    return launch;
+}
+
+#endif

@@ -1,0 +1,129 @@
+/* Grouping rows into slices, and sorting them where that pays. */
+#include "sparse/tiles/packer.h"
+
+#include <string.h>
+
+/* A trial window is sorted only if it is padded by more than the first share, and a whole window only if it still is by
+ * the second. */
+static const double trial_padding_limit = 0.04;
+static const double window_padding_limit = 0.20;
+static const double least_saving = 0.03;
+
+/* Leaves the slices of these windows on the host. The engine's stay in with.slices. */
+static PlannedSlice *slice_windows(Packer *packer, int64_t windows, bool sorted, int64_t *count) {
+    Engine *engine = packer->engine;
+    Tiling *with = &packer->with;
+    const int64_t entries = windows * with->window * divide_up(packer->entries, larger(packer->packed->rows, 1));
+    engine_free(engine, with->slices);
+    with->slices = NULL;
+    NEW_ARRAY(engine, with->first_slice, windows + 1);
+    NEW_ARRAY(engine, with->first_pattern, windows + 1);
+    SetupLaunch launch = sorted ? SETUP(order_window, windows, *with) : SETUP(cut_window, windows, *with);
+    if (sorted && with->slicing.length_classes > FEW_LENGTH_CLASSES)
+        launch.scratch_bytes = round_up(2 * (int64_t)sizeof(uint16_t) * with->slicing.length_classes, sizeof(int64_t));
+    engine_run(engine, visiting(packer, entries, launch));
+    *count = engine_scan(engine, with->first_slice, windows);
+    NEW_ARRAY(engine, with->slices, *count);
+    if (!sorted) {
+        packer->pattern_room = engine_scan(engine, with->first_pattern, windows);
+        NEW_ARRAY(engine, with->patterns, packer->pattern_room);
+    }
+    launch = sorted ? SETUP(cut_ordered_window, windows, *with) : SETUP(cut_window, windows, *with);
+    engine_run(engine, visiting(packer, entries, launch));
+    engine_run(engine, visiting(packer, entries, SETUP(measure_slice, *count, *with)));
+    engine_free(engine, with->first_slice);
+    engine_free(engine, with->first_pattern);
+    return engine_download(engine, with->slices, *count, sizeof(PlannedSlice));
+}
+
+/* The slices of one window's short rows, or a single one of a long row, which belongs to no window. */
+typedef struct Run {
+    int32_t window;
+    int64_t slices;
+    int64_t bytes;
+    int64_t slots;
+    int64_t padding;
+} Run;
+
+enum { NO_WINDOW = -1 };
+
+static Run run_at(const Packer *packer, const PlannedSlice *first, const PlannedSlice *end) {
+    if (first == end || SLICE_ROW_KIND(first->header) >= ROWS_ONE)
+        return (Run){.window = NO_WINDOW, .slices = 1};
+    Run run = {.window = first->header.first_row / packer->with.window};
+    const int32_t end_row = (run.window + 1) * packer->with.window;
+    for (const PlannedSlice *slice = first;
+         slice < end && slice->header.first_row < end_row && SLICE_ROW_KIND(slice->header) < ROWS_ONE; slice++) {
+        run.slices++;
+        run.bytes += slice_bytes(packer, slice->header) + (int64_t)sizeof(SliceHeader);
+        run.slots += (int64_t)slice->header.length * SLICE_ROWS;
+        run.padding += slice->padding;
+    }
+    return run;
+}
+
+/* Returns their number. */
+static int64_t list_padded_windows(const Packer *packer, double padding_limit, int32_t *windows) {
+    const PlannedSlice *end = packer->slices + packer->slice_count;
+    int64_t count = 0;
+    for (const PlannedSlice *slice = packer->slices; slice < end;) {
+        const Run run = run_at(packer, slice, end);
+        if ((double)run.slots > (1 + padding_limit) * (double)(run.slots - run.padding))
+            windows[count++] = run.window;
+        slice += run.slices;
+    }
+    return count;
+}
+
+/* In place, since sorted rows never take more slices. */
+static void adopt_smaller(Packer *packer, const PlannedSlice *sorted, int64_t sorted_count) {
+    const PlannedSlice *end = packer->slices + packer->slice_count, *sorted_end = sorted + sorted_count;
+    Run trial = run_at(packer, sorted, sorted_end);
+    packer->slice_count = 0;
+    for (const PlannedSlice *slice = packer->slices; slice < end;) {
+        const Run run = run_at(packer, slice, end);
+        const bool tried = run.window != NO_WINDOW && run.window == trial.window;
+        const bool adopted = tried && (double)trial.bytes < (1 - least_saving) * (double)run.bytes;
+        const int64_t kept = adopted ? trial.slices : run.slices;
+        memmove(packer->slices + packer->slice_count, adopted ? sorted : slice, (size_t)kept * sizeof *slice);
+        packer->slice_count += kept;
+        slice += run.slices;
+        if (tried) {
+            sorted += trial.slices;
+            trial = run_at(packer, sorted, sorted_end);
+        }
+    }
+}
+
+static void try_sorting(Packer *packer, int32_t window, double padding_limit) {
+    Engine *engine = packer->engine;
+    Tiling *with = &packer->with;
+    with->window = window;
+    int32_t *padded = NEW_HOST_ARRAY(engine, padded, divide_up(packer->packed->rows, window));
+    const int64_t windows = engine_works(engine) ? list_padded_windows(packer, padding_limit, padded) : 0;
+    if (windows > 0) {
+        int64_t count = 0;
+        with->resorted = engine_upload(engine, padded, windows, sizeof *padded);
+        const PlannedSlice *sorted = slice_windows(packer, windows, true, &count);
+        if (engine_works(engine))
+            adopt_smaller(packer, sorted, count);
+        with->order_start += windows * window;
+        engine_free(engine, sorted);
+        engine_free(engine, with->resorted);
+    }
+    engine_free(engine, padded);
+}
+
+void packer_plan_slices(Packer *packer) {
+    Tiling *with = &packer->with;
+    const Slicing slicing = with->slicing;
+    const int64_t windows = divide_up(packer->packed->rows, slicing.window);
+    const bool always_sorted = slicing.trial_window == 0;
+    with->window = slicing.window;
+    NEW_ARRAY(packer->engine, with->order, (always_sorted ? 1 : 2) * windows * slicing.window);
+    packer->slices = slice_windows(packer, windows, always_sorted, &packer->slice_count);
+    if (always_sorted)
+        return;
+    try_sorting(packer, slicing.trial_window, trial_padding_limit);
+    try_sorting(packer, slicing.window, window_padding_limit);
+}

@@ -1,0 +1,71 @@
+/* The fewest bytes that a matrix's values can be stored in. */
+#include "sparse/tiles/packer.h"
+
+#include "base/real.h"
+
+#include <stdlib.h>
+
+static int compare_bits(const void *left, const void *right) {
+    const uint64_t a = bits_of(*(const double *)left);
+    const uint64_t b = bits_of(*(const double *)right);
+    return (a > b) - (a < b);
+}
+
+/* Gives the survey its tables. Returns how many codes the part with the most needs, or one too many. */
+static int32_t collect(const Packer *packer, ValueSurvey *survey) {
+    Engine *engine = packer->engine;
+    const int64_t room = survey->parts * MAX_VALUE_CODES;
+    engine_clear(engine, NEW_ARRAY(engine, survey->tables, survey->parts), survey->parts * (int64_t)sizeof(CodeTable));
+    engine_clear(engine, NEW_ARRAY(engine, survey->distinct, room), room * (int64_t)sizeof(double));
+    return (int32_t)engine_tally(engine, visiting(packer, survey->count, SETUP(collect_values, survey->parts, *survey)))
+        .most;
+}
+
+/* Replaces a survey by one of the first `count` values that it has collected. */
+static int32_t collect_again(const Packer *packer, int64_t count, ValueSurvey *survey) {
+    engine_free(packer->engine, survey->tables);
+    *survey = (ValueSurvey){.values = survey->distinct, .count = count, .parts = 1};
+    const int32_t codes = collect(packer, survey);
+    engine_free(packer->engine, survey->values);
+    return codes;
+}
+
+/* The codes ascend with the values' bits, so that they do not depend on the parts. */
+static bool find_codes(Packer *packer, ValueSurvey survey) {
+    Engine *engine = packer->engine;
+    PackedMatrix *packed = packer->packed;
+    int32_t codes = collect(packer, &survey);
+    if (codes <= MAX_VALUE_CODES)
+        codes = collect_again(packer, survey.parts * MAX_VALUE_CODES, &survey);
+    if (codes <= MAX_VALUE_CODES) {
+        const int64_t bytes = codes * (int64_t)sizeof(double);
+        engine_read(engine, packed->code_values, survey.distinct, bytes);
+        qsort(packed->code_values, (size_t)codes, sizeof(double), compare_bits);
+        engine_write(engine, survey.distinct, packed->code_values, bytes);
+        packed->code_count = collect_again(packer, codes, &survey);
+        for (int32_t code = 0; code < codes; code++)
+            packed->code_values[code] *= packer->with.options.scale;
+    }
+    packer->with.codes = survey.tables;
+    engine_free(engine, survey.distinct);
+    return packed->code_count > 0;
+}
+
+void packer_choose_values(Packer *packer) {
+    enum { LEAST_PART = 1 << 14, GPU_PARTS = 1024 };
+    const PackOptions *options = &packer->with.options;
+    Engine *engine = packer->engine;
+    const ValueSurvey survey = {
+        .values = packer->with.from.value,
+        .count = packer->entries,
+        .parts = clamp(packer->entries / LEAST_PART, 1, packer_on_cpu(packer) ? engine->job->threads : GPU_PARTS),
+        .scale = options->scale};
+    const bool coded = options->value_compression && find_codes(packer, survey);
+    packer->packed->narrow = options->narrow;
+    if (options->value_compression && !coded && !options->single)
+        packer->packed->narrow =
+            engine_tally(engine, visiting(packer, survey.count, SETUP(find_wide_value, survey.parts, survey))).most ==
+            0;
+    const size_t real_bytes = options->single || packer->packed->narrow ? sizeof(float) : sizeof(double);
+    packer->with.value_bytes = coded ? 1 : (int32_t)real_bytes;
+}
