@@ -4,6 +4,8 @@
 
 #include "device/select.h"
 #include "krylov/krylov.h"
+#include "lamina/files_types.h"
+#include "lamina/tools_types.h"
 #include "solver/augmented.h"
 #include "solver/outlook.h"
 #include "solver/plan.h"
@@ -33,6 +35,7 @@ typedef struct lamina_solver {
     HostOperator *checked;       /* the one of those two that refinement works on */
     Traits given_traits;
     RowScales scales; /* of `checked` */
+    double contrast;
     Equilibration equilibration;
     HostOperator *host; /* what the methods iterate on: `checked`, or its equilibration */
     lamina_arrangement arrangement;

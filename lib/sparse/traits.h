@@ -2,12 +2,14 @@
 #ifndef LAMINA_SPARSE_TRAITS_H
 #define LAMINA_SPARSE_TRAITS_H
 
+#include "lamina/tools_types.h"
 #include "sparse/matrix.h"
 
 typedef struct Traits {
     lamina_matrix_traits shown;
     double norm;           /* the largest sum of a row's magnitudes */
     double least_row_norm; /* the smallest such sum but 0 */
+    double largest;        /* magnitude of any nonzero */
     double lowest_diagonal;
     double highest_diagonal;
     bool nearly_symmetric; /* exactly, or but for rounding */
