@@ -1,6 +1,6 @@
 # lamina_core holds everything, for the tests; the shared library exports only the public header's functions.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
-file(GLOB module_sources petsc/*.c graph/scotch/*.c)
+file(GLOB module_sources direct/petsc/*.c graph/scotch/*.c)
 file(GLOB message_sources base/status.c base/text.c)
 list(REMOVE_ITEM sources ${module_sources} ${message_sources})
 
@@ -25,5 +25,5 @@ target_link_options(lamina PRIVATE LINKER:--version-script=${exports})
 set_target_properties(lamina PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
 
-add_subdirectory(petsc)
+add_subdirectory(direct/petsc)
 add_subdirectory(graph/scotch)

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "comm/halo/transport.h"
 #include "device/select.h"
-#include "solver/solver.h"
+#include "driver/solver.h"
 
 static lamina_rank_info rank_on(const Job *job, BackendKind kind, int32_t ordinal, const char *name) {
     lamina_rank_info info = {.rank = job->rank, .threads = job->threads, .ordinal = ordinal};

@@ -2,7 +2,7 @@
 #include "api/objects.h"
 
 #include "device/profile.h"
-#include "solver/solver.h"
+#include "driver/solver.h"
 #include "sparse/pattern.h"
 
 lamina_status lamina_solver_pattern(lamina_solver *solver, int32_t height, int32_t width, int64_t *counts) {

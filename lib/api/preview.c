@@ -1,6 +1,6 @@
 #include "api/objects.h"
 
-#include "solver/preview.h"
+#include "tools/dry_run.h"
 #include "sparse/dominance.h"
 #include "sparse/pattern.h"
 

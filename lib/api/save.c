@@ -2,7 +2,7 @@
 
 #include "io/save.h"
 #include "io/write/target.h"
-#include "solver/checkpoint/file.h"
+#include "driver/checkpoint/file.h"
 
 _Static_assert(sizeof(lamina_path) >= PATH_MAX, "a lamina_path holds any path");
 

@@ -1,7 +1,7 @@
 #include "api/objects.h"
 
-#include "solver/sizing/machine.h"
-#include "solver/sizing/sizing.h"
+#include "tools/sizing/machine.h"
+#include "tools/sizing/sizing.h"
 
 lamina_machine lamina_machine_defaults(bool cpu) {
     return machine_defaults(cpu);

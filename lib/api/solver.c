@@ -1,8 +1,8 @@
 #include "api/objects.h"
 
 #include "base/integer.h"
-#include "solver/columns.h"
-#include "solver/multiply.h"
+#include "driver/columns.h"
+#include "driver/multiply.h"
 
 #include <math.h>
 

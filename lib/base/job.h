@@ -28,6 +28,8 @@ typedef enum MessageTag { TAG_HALO_PLAN = 1, TAG_HALO, TAG_ENTRIES, TAG_TEXT, TA
 /* Collective. `log` may be NULL. An error of MPI on the job's communicators, and on those made from them, ends the
  * program whatever handler `comm` has, so their calls need no check. A failure leaves nothing to destroy. */
 Status job_create(Job *job, MPI_Comm comm, lamina_log_function log, void *log_user);
+/* Collective: a job of this rank alone, with the threads of `whole` and, on its rank 0, its log. */
+void job_create_local(Job *job, const Job *whole);
 void job_destroy(Job *job);
 
 /* Collective: the status of the lowest rank that failed, whose message every rank then holds. */

@@ -49,6 +49,7 @@ static bool spell(const Setting *setting, const SpecField *field, SpecValue *val
 }
 
 static Status set_in_tree(OpSpec *tree, const Setting *setting, const char *text, Error *error) {
+    enum { MOST_BYTES = SPEC_SIZE - 124 }; /* leaves room for what `auto` adds */
     const SpecField initial = setting_in(&(OpSpec){""}, setting);
     SpecField field = {0};
     SpecValue value = {""};
@@ -56,9 +57,11 @@ static Status set_in_tree(OpSpec *tree, const Setting *setting, const char *text
     TRY(setting->type->parse(setting, text, &field, error));
     if (!spell(setting, &field, &value) || !spell(setting, &initial, &by_default))
         return FAIL(error, LAMINA_UNAVAILABLE, "out of memory");
-    if (!spec_set(tree, setting->key, strcmp(value.text, by_default.text) != 0 ? value.text : ""))
+    OpSpec changed = *tree;
+    if (!spec_set(&changed, setting->key, strcmp(value.text, by_default.text) != 0 ? value.text : "") || strlen(changed.text) > MOST_BYTES)
         return FAIL(error, LAMINA_BAD_INPUT, "%s does not fit: the nested settings may take %d bytes in all",
-                    setting->key, SPEC_SIZE);
+                    setting->key, MOST_BYTES);
+    *tree = changed;
     return LAMINA_OK;
 }
 

@@ -15,8 +15,8 @@ static void start(Engine *engine, const Config *config, int64_t entries) {
     NEW_ARRAY(engine, engine->tally, 1);
 }
 
-void engine_open(Engine *engine, Device *target, bool on_target, int64_t entries) {
-    *engine = (Engine){.job = target->job, .target = target, .device = on_target ? target : &engine->host};
+void engine_open(Engine *engine, Job *job, Device *target, bool on_target, int64_t entries) {
+    *engine = (Engine){.job = job, .target = target, .device = on_target ? target : &engine->host};
     start(engine, target->config, entries);
 }
 

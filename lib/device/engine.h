@@ -29,7 +29,7 @@ typedef struct Kept {
 } Kept;
 
 /* Local. `entries` are this rank's, from which it sizes its allocations. */
-void engine_open(Engine *engine, Device *target, bool on_target, int64_t entries);
+void engine_open(Engine *engine, Job *job, Device *target, bool on_target, int64_t entries);
 /* Local: on the host's threads, with no solver. */
 void engine_open_host(Engine *engine, Job *job);
 void engine_close(Engine *engine);

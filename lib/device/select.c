@@ -17,11 +17,11 @@ typedef struct Selector {
     bool lacked_double; /* a device was passed over for that */
 } Selector;
 
-static Candidate candidate_of(const Selector *selector, int32_t ordinal) {
+static DeviceOffer candidate_of(const Selector *selector, int32_t ordinal) {
     const Backend *backend = selector->selection->choice.backend;
     DeviceProperties properties;
     backend->describe(ordinal, &properties);
-    Candidate candidate = {.identity = random_of_text(properties.identity),
+    DeviceOffer candidate = {.identity = random_of_text(properties.identity),
                            .ordinal = ordinal,
                            .near = threads_are_on_node(properties.numa_node)};
     if (selector->config->device_selection == SELECT_HIGHEST_COMPUTE) {
@@ -182,7 +182,7 @@ static Status make_claim(Selector *selector, Claim **claims) {
 static void settle(Selector *selector, const Claim *claims) {
     const int32_t ranks = selector->job->node_ranks;
     const Claim *own = &claims[selector->job->node_rank];
-    const Candidate *chosen = &own->candidates[own->choice];
+    const DeviceOffer *chosen = &own->candidates[own->choice];
     Selection *selection = selector->selection;
     selection->settled = true;
     selection->choice.ordinal = chosen->ordinal;

@@ -12,7 +12,7 @@ static void take_best(Claim *claims, int32_t ranks, Claim *claim) {
     int32_t best = UNDECIDED;
     double best_share = -1;
     for (int32_t i = 0; i < claim->count; i++) {
-        const Candidate *candidate = &claim->candidates[i];
+        const DeviceOffer *candidate = &claim->candidates[i];
         const double share = candidate->merit / (1 + share_load(claims, ranks, candidate->identity, false));
         if (share > best_share) {
             best = i;

@@ -8,19 +8,19 @@
 enum { MAX_DEVICES = 64, UNDECIDED = -1 };
 
 /* Ranks may see different devices, or the same ones in another order, so they are known by `identity`. */
-typedef struct Candidate {
+typedef struct DeviceOffer {
     uint64_t identity;
     int32_t ordinal;
     bool near;    /* on the rank's own NUMA node */
     double merit; /* memory or speed, where the claim goes by it */
-} Candidate;
+} DeviceOffer;
 
 typedef struct Claim {
     bool by_merit;
     bool starting;  /* the rank has yet to allocate */
     int32_t choice; /* among the candidates, or UNDECIDED */
     int32_t count;
-    Candidate candidates[MAX_DEVICES];
+    DeviceOffer candidates[MAX_DEVICES];
 } Claim;
 
 /* Decides each claim that has candidates. By merit, a rank takes the device with the most of it for each of its ranks.

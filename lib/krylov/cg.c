@@ -3,10 +3,10 @@
  * The textbook waits for the new r.z before it can form beta. Here beta comes from a prediction of that sum, and the
  * true one is used from the next reduction on, so errors do not build up (Meurant's variant; Chen and Carson call the
  * idea predict-and-recompute). That lets one kernel make all three updates. */
-#include "krylov/krylov.h"
+#include "krylov/type.h"
 
 #include "comm/host_vector.h"
-#include "device/reals.h"
+#include "krylov/pcg.h"
 
 /* The directions of the even and of the odd iterations. Only the even ones leave x a debt. */
 enum { ODD_P = VECTOR_B, X = VECTOR_METHOD, EVEN_P, Q, VECTORS };
@@ -23,13 +23,13 @@ static Buffer last_direction(const Krylov *k) {
 static void find_coefficients(Krylov *k, Step step) {
     const Buffer p = direction(k), q = krylov_vector(k, Q);
     const int32_t flags = FLAG_SUM_W_Y | FLAG_SUM_Y_Y | while_running(k).flags;
-    operator_apply(k->a, k->space, (Product){.x = p, .y = q, .w = p, .diagonal = k->diagonal, .flags = flags});
-    workspace_reduce(k->space, 2, step, S_STOP);
+    krylov_multiply(k, (Product){.x = p, .y = q, .w = p, .diagonal = k->diagonal, .flags = flags});
+    frame_reduce(&k->frame, 2, step, S_STOP);
 }
 
 static void start(Krylov *k) {
     const Buffer x = krylov_vector(k, X), p = direction(k), z = last_direction(k);
-    LAUNCH(k->space, KERNEL_CG_START, with_flags(while_running(k), FLAG_HOLD_SUMS), x, p, z, k->diagonal);
+    LAUNCH(&k->frame, KERNEL_CG_START, with_flags(while_running(k), FLAG_HOLD_SUMS), x, p, z, k->diagonal);
     krylov_aim(k, p);
     find_coefficients(k, STEP_CG_FIRST);
 }
@@ -38,36 +38,30 @@ static void start(Krylov *k) {
  * backward, so that each of the two starts on the rows that the other has left in the cache. */
 static void iterate(Krylov *k) {
     /* x += alpha p;  r -= alpha q;  z = r / d;  p = z + beta p */
-    LAUNCH(k->space, KERNEL_CG_UPDATE, with_flags(while_running(k), FLAG_HOLD_SUMS | FLAG_BACKWARD),
+    LAUNCH(&k->frame, KERNEL_CG_UPDATE, with_flags(while_running(k), FLAG_HOLD_SUMS | FLAG_BACKWARD),
            krylov_vector(k, X), direction(k), last_direction(k), krylov_vector(k, Q), k->diagonal);
     k->turn = 1 - k->turn;
     find_coefficients(k, STEP_CG_NEXT);
 }
 
 static void keep(Krylov *k) {
-    LAUNCH(k->space, KERNEL_CG_SOLUTION, always(), krylov_vector(k, VECTOR_BEST), krylov_vector(k, X),
+    LAUNCH(&k->frame, KERNEL_CG_SOLUTION, always(), krylov_vector(k, VECTOR_BEST), krylov_vector(k, X),
            krylov_vector(k, EVEN_P));
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): other methods write there */
 static void carry(Krylov *k, int32_t column, double *d, double *scratch) {
     (void)scratch;
-    workspace_download(k->space, d, buffer_column(last_direction(k), column));
-    host_scale(k->space->device->job, d, workspace_scalars(k->space, column)[S_LAST_BETA], k->space->shape.unknowns);
+    frame_download(&k->frame, d, buffer_column(last_direction(k), column));
+    host_scale(k->frame.shape.job, d, frame_scalars(&k->frame, column)[S_LAST_BETA], k->frame.shape.unknowns);
 }
 
-int64_t cg_vector_bytes(const Krylov *krylov) {
-    return (krylov_applies(krylov)      ? 14
-            : krylov_has_jacobi(krylov) ? 7
-                                        : 5) *
-           reals_bytes(krylov->space->device, krylov->space->shape.rows);
-}
-
-const KrylovMethod cg_method = {.vectors = VECTORS,
-                                .use = USE_DEFINITE,
+static const KrylovMethod cg_method = {.vectors = VECTORS,
+                                .requirement = REQUIRE_DEFINITE,
                                 .work = {1, 9, 1},
                                 .start = start,
                                 .iterate = iterate,
                                 .keep = keep,
-                                .breakdown = CG_BREAKDOWN,
                                 .carry = carry};
+
+const LinOpType cg_type = KRYLOV_TYPE("cg", PROPERTY_NEEDS_SYMMETRY, krylov_settings, &cg_method, &pcg_method, CG_BREAKDOWN);

@@ -2,7 +2,7 @@
  *
  * A preconditioner with kernels of its own gets the flexible form, which keeps each M v in a second basis. So M may
  * vary, and its rounding does not reach the residual. */
-#include "krylov/krylov.h"
+#include "krylov/type.h"
 
 #include "base/integer.h"
 
@@ -17,7 +17,7 @@ static void with_basis(Krylov *k, KernelId kernel, KernelParameters parameters, 
         parameters.items = (int32_t)smaller(count - begin, BASIS_CHUNK);
         for (int32_t i = 0; i < BASIS_CHUNK; i++)
             operands[2 + i] = krylov_vector(k, basis + begin + (i < parameters.items ? i : 0));
-        workspace_launch(k->space, kernel, k->space->shape.rows, parameters, operands, COUNT_OF(operands));
+        frame_launch(&k->frame, kernel, k->frame.shape.rows, parameters, operands, COUNT_OF(operands));
     }
 }
 
@@ -26,10 +26,10 @@ static void orthogonalize(Krylov *k, int32_t gate, Step projected, Step subtract
     const int32_t known = k->turn + 1;
     const Buffer w = krylov_vector(k, BASIS + known);
     with_basis(k, KERNEL_GMRES_PROJECT, (KernelParameters){.gate = gate}, w, BASIS, known + 1);
-    workspace_reduce(k->space, known + 1, projected, gate);
+    frame_reduce(&k->frame, known + 1, projected, gate);
     with_basis(k, KERNEL_GMRES_SUBTRACT, (KernelParameters){.gate = gate, .first = S_COEFFICIENTS(k->restart)}, w,
                BASIS, known);
-    workspace_reduce(k->space, 1, subtracted, gate);
+    frame_reduce(&k->frame, 1, subtracted, gate);
 }
 
 static int32_t second_basis(const Krylov *k) {
@@ -41,7 +41,7 @@ static void update_solution(Krylov *k, int32_t columns, int32_t gate) {
     KernelParameters parameters = while_running(k);
     parameters.gate = gate;
     parameters.first = S_COEFFICIENTS(k->restart);
-    workspace_reduce(k->space, 0, STEP_GMRES_SOLVE, gate);
+    frame_reduce(&k->frame, 0, STEP_GMRES_SOLVE, gate);
     with_basis(k, KERNEL_GMRES_SUBTRACT, parameters, krylov_vector(k, X), krylov_applies(k) ? second_basis(k) : BASIS,
                columns);
 }
@@ -49,13 +49,13 @@ static void update_solution(Krylov *k, int32_t columns, int32_t gate) {
 /* v0 = b - A x */
 static void begin_cycle(Krylov *k) {
     const Buffer x = krylov_vector(k, X), v = krylov_vector(k, BASIS), b = krylov_vector(k, B);
-    operator_apply(k->a, k->space, (Product){.x = x, .y = v, .w = b, .flags = FLAG_RESIDUAL | FLAG_SUM_Y_Y});
-    workspace_reduce(k->space, 1, STEP_GMRES_CYCLE, S_STOP);
+    krylov_multiply(k, (Product){.x = x, .y = v, .w = b, .flags = FLAG_RESIDUAL | FLAG_SUM_Y_Y});
+    frame_reduce(&k->frame, 1, STEP_GMRES_CYCLE, S_STOP);
     k->turn = 0;
 }
 
 static void start(Krylov *k) {
-    LAUNCH(k->space, KERNEL_FILL, always(), krylov_vector(k, X));
+    LAUNCH(&k->frame, KERNEL_FILL, always(), krylov_vector(k, X));
     begin_cycle(k);
 }
 
@@ -68,22 +68,23 @@ static void iterate(Krylov *k) {
     const Buffer v = krylov_vector(k, BASIS + k->turn), w = krylov_vector(k, BASIS + k->turn + 1),
                  z = krylov_vector(k, krylov_applies(k) ? second_basis(k) + k->turn : Z);
     /* v /= ||v||;  z = M v;  w = A z */
-    LAUNCH(k->space, KERNEL_GMRES_NORMALIZE, while_running(k), v, z, k->diagonal);
+    LAUNCH(&k->frame, KERNEL_GMRES_NORMALIZE, while_running(k), v, z, k->diagonal);
     if (krylov_applies(k))
         krylov_precondition(k, z, v);
-    operator_apply(k->a, k->space, (Product){.x = krylov_applies(k) || krylov_has_jacobi(k) ? z : v, .y = w});
+    krylov_multiply(k, (Product){.x = krylov_applies(k) || krylov_has_jacobi(k) ? z : v, .y = w});
     orthogonalize(k, S_STOP, STEP_GMRES_PROJECT, STEP_GMRES_CHECK);
     orthogonalize(k, S_SKIP_REFINEMENT, STEP_GMRES_REPROJECT, STEP_GMRES_CLOSE);
     k->turn++;
 }
 
 static void keep(Krylov *k) {
-    update_solution(k, (int32_t)workspace_scalars(k->space, k->space->first_column)[S_COLUMN], S_NEVER);
+    update_solution(k, (int32_t)frame_scalars(&k->frame, k->frame.first_column)[S_COLUMN], S_NEVER);
 }
 
 #define EITHER_FORM                                                                                                    \
-    .vectors = VECTORS, .work = {1, 8, 2}, .start = start, .iterate = iterate, .keep = keep,                           \
-    .breakdown = "the matrix is singular on the space that it searched"
+    .vectors = VECTORS, .work = {1, 8, 2}, .start = start, .iterate = iterate, .keep = keep
 
-const KrylovMethod gmres_method = {.bases = 1, EITHER_FORM};
-const KrylovMethod fgmres_method = {.bases = 2, EITHER_FORM};
+static const KrylovMethod gmres_method = {.bases = 1, EITHER_FORM};
+static const KrylovMethod fgmres_method = {.bases = 2, EITHER_FORM};
+
+const LinOpType gmres_type = KRYLOV_TYPE("gmres", PROPERTY_NONSYMMETRIC, krylov_settings_with_restart, &gmres_method, &fgmres_method, "the matrix is singular on the space that it searched");

@@ -6,17 +6,17 @@
 #include <math.h>
 
 double krylov_bound_spectrum(const Krylov *krylov, Buffer divisors, const double *b) {
-    Workspace *space = krylov->space;
+    Frame *space = krylov->space;
     Krylov cg = {.method = &cg_method, .space = space, .a = krylov->a, .diagonal = divisors};
-    KrylovGoal goals[MAX_COLUMNS] = {{0}};
+    Goal goals[MAX_COLUMNS] = {{0}};
     for (int32_t column = 1; column < MAX_COLUMNS; column++)
         goals[column].stop = STOP_CONVERGED;
     krylov_clear(&cg, VECTOR_B, cg_method.vectors);
-    workspace_upload(space, krylov_vector(&cg, VECTOR_B), b);
+    frame_upload(space, krylov_vector(&cg, VECTOR_B), b);
     krylov_start(&cg, goals, LANCZOS_STEPS);
-    const double *scalars = workspace_scalars(space, 0);
+    const double *scalars = frame_scalars(space, 0);
     Tridiagonal t = {0};
-    for (workspace_read_scalars(space); scalars[S_STOP] == STOP_NONE; workspace_read_scalars(space)) {
+    for (frame_read_scalars(space); scalars[S_STOP] == STOP_NONE; frame_read_scalars(space)) {
         const double alpha = scalars[S_ALPHA], beta = scalars[S_BETA];
         if (!(alpha > 0 && beta > 1e-6))
             return INFINITY;

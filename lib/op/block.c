@@ -24,7 +24,7 @@ MatrixUnits block_units(const Device *device, int32_t columns, bool inexact) {
 
 static Launch launch_of(const Frame *frame, KernelId kernel, BlockOperand u, int32_t passes) {
     const Device *device = frame->device;
-    const WorkspaceShape *shape = &frame->shape;
+    const FrameShape *shape = &frame->shape;
     const Dispatch dispatch = dispatch_choose(device, kernel, shape->rows);
     return (Launch){.kernel = kernel,
                     .units = block_units(device, frame->nrhs, false),
@@ -40,7 +40,7 @@ static Launch launch_of(const Frame *frame, KernelId kernel, BlockOperand u, int
 
 void block_gram(Frame *frame, const BlockPair *pairs, int32_t count, double *grams) {
     Device *device = frame->device;
-    const int32_t items = frame->shape.columns * frame->shape.columns;
+    const int32_t items = frame->nrhs * frame->nrhs;
     const int32_t sums = count * items;
     for (int32_t i = 0; i < count; i++) {
         Launch launch = launch_of(frame, KERNEL_BLOCK_GRAM, pairs[i].u, 2);
@@ -66,7 +66,7 @@ void block_gram(Frame *frame, const BlockPair *pairs, int32_t count, double *gra
 
 void block_combine(Frame *frame, Buffer y, int32_t flags, BlockOperand u, const double *c) {
     Device *device = frame->device;
-    const int32_t columns = frame->shape.columns;
+    const int32_t columns = frame->nrhs;
     reals_write(device, frame->grams.buffer, c, (int64_t)columns * columns);
     Launch launch = launch_of(frame, KERNEL_BLOCK_COMBINE, u, flags == FLAG_ADD ? 3 : 2);
     launch.parameters.flags |= flags;

@@ -3,7 +3,7 @@
 #ifndef LAMINA_OP_BLOCK_H
 #define LAMINA_OP_BLOCK_H
 
-#include "op/workspace.h"
+#include "op/frame.h"
 
 enum { BLOCK_ITEMS = MAX_COLUMNS * MAX_COLUMNS };
 

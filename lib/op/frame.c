@@ -1,4 +1,4 @@
-#include "op/workspace.h"
+#include "op/frame.h"
 
 #include "base/memory.h"
 #include "device/dispatch.h"
@@ -8,7 +8,7 @@
 
 enum { MOST_KERNEL_SUMS = 3 };
 
-static int64_t most_groups(const Device *device, WorkspaceShape shape) {
+static int64_t most_groups(const Device *device, FrameShape shape) {
     int64_t most = 0;
     for (KernelId kernel = KERNEL_FILL; kernel < KERNEL_COUNT; kernel++)
         most = larger(most, larger(dispatch_choose(device, kernel, shape.rows).work_groups,
@@ -62,7 +62,14 @@ Status frame_allocate(Frame *frame, Device *device, int32_t nrhs) {
     return device_allocate(device, grams_bytes(device, nrhs), &frame->grams);
 }
 
+void frame_drop_graph(Frame *frame) {
+    if (frame->graph != NULL)
+        device_graph_destroy(frame->device, frame->graph);
+    frame->graph = NULL;
+}
+
 void frame_release(Frame *frame) {
+    frame_drop_graph(frame);
     device_release(frame->device, &frame->grams);
     device_release(frame->device, &frame->gram_partials);
     device_release(frame->device, &frame->held);
@@ -75,17 +82,17 @@ void frame_release(Frame *frame) {
     *frame = (Frame){.shape = frame->shape};
 }
 
-void workspace_upload(Workspace *space, Buffer vector, const double *values) {
-    reals_write(space->device, vector, values, space->shape.rows);
+void frame_upload(Frame *frame, Buffer vector, const double *values) {
+    reals_write(frame->device, vector, values, frame->shape.rows);
 }
 
-void workspace_download(Workspace *space, double *values, Buffer vector) {
-    reals_read(space->device, values, vector, space->shape.unknowns);
+void frame_download(Frame *frame, double *values, Buffer vector) {
+    reals_read(frame->device, values, vector, frame->shape.unknowns);
 }
 
-void workspace_select(Workspace *space, int32_t column) {
-    space->first_column = column == ALL_COLUMNS ? 0 : column;
-    space->end_column = column == ALL_COLUMNS ? space->shape.columns : column + 1;
+void frame_select(Frame *frame, int32_t column) {
+    frame->first_column = column == ALL_COLUMNS ? 0 : column;
+    frame->end_column = column == ALL_COLUMNS ? frame->nrhs : column + 1;
 }
 
 /* How many times a kernel reads or writes a vector, on average. */
@@ -119,19 +126,19 @@ static int64_t passes_of(KernelId kernel, KernelParameters parameters) {
     return plain_and_jacobi[kernel][(parameters.flags & FLAG_JACOBI) != 0] + parameters.items + adds_x;
 }
 
-void workspace_launch(Workspace *space, KernelId kernel, int32_t count, KernelParameters parameters,
+void frame_launch(Frame *frame, KernelId kernel, int32_t count, KernelParameters parameters,
                       const Buffer *operands, size_t operand_count) {
     const bool holds = (parameters.flags & FLAG_HOLD_SUMS) != 0;
     Launch launch = {.kernel = kernel,
-                     .dispatch = dispatch_choose(space->device, kernel, count),
-                     .buffers = {[BUFFER_SCALARS] = space->scalars.buffer,
-                                 [BUFFER_PARTIALS] = holds ? space->held.buffer : space->partials.buffer},
+                     .dispatch = dispatch_choose(frame->device, kernel, count),
+                     .buffers = {[BUFFER_SCALARS] = frame->scalars.buffer,
+                                 [BUFFER_PARTIALS] = holds ? frame->held.buffer : frame->partials.buffer},
                      .parameters = parameters,
-                     .bytes = passes_of(kernel, parameters) * reals_bytes(space->device, count)};
+                     .bytes = passes_of(kernel, parameters) * reals_bytes(frame->device, count)};
     launch.parameters.count = count;
-    launch.parameters.stride = space->parts = launch.dispatch.work_groups;
+    launch.parameters.stride = frame->parts = launch.dispatch.work_groups;
     if (holds)
-        space->held_parts = space->parts;
+        frame->held_parts = frame->parts;
     memcpy(launch.buffers + BUFFER_OPERANDS, operands, operand_count * sizeof *operands);
-    device_launch_columns(space->device, STREAM_MAIN, &launch, space->first_column, space->end_column);
+    device_launch_columns(frame->device, STREAM_MAIN, &launch, frame->first_column, frame->end_column);
 }

@@ -42,6 +42,7 @@ typedef struct Frame {
     Pin transit;      /* and on their way, as the device's reals */
     double *totals;   /* the sums of all columns, side by side for one message */
     BackendEvent *sums_ready;
+    BackendGraph *graph; /* a batch of its launches, once the solver has recorded one */
 } Frame;
 
 /* What it takes of the device. */
@@ -50,6 +51,7 @@ int64_t frame_bytes(const Device *device, FrameShape shape, int32_t nrhs);
 /* Local, for a frame that has its shape. The caller releases it, also after a failure, which leaves the shape. */
 Status frame_allocate(Frame *frame, Device *device, int32_t nrhs);
 void frame_release(Frame *frame);
+void frame_drop_graph(Frame *frame);
 
 /* One column: a right-hand side to the device, and a solution from it. Both wait for the copy. */
 void frame_upload(Frame *frame, Buffer vector, const double *values);
@@ -59,13 +61,13 @@ enum { ALL_COLUMNS = -1 };
 void frame_select(Frame *frame, int32_t column);
 
 /* Runs a kernel over `count` items. `parameters` needs neither count nor stride. */
-void workspace_launch(Workspace *space, KernelId kernel, int32_t count, KernelParameters parameters,
+void frame_launch(Frame *frame, KernelId kernel, int32_t count, KernelParameters parameters,
                       const Buffer *operands, size_t operand_count);
 
-#define LAUNCH_OVER(space, count, kernel, parameters, ...)                                                             \
-    workspace_launch(space, kernel, count, parameters, (const Buffer[]){__VA_ARGS__},                                  \
+#define LAUNCH_OVER(frame, count, kernel, parameters, ...)                                                             \
+    frame_launch(frame, kernel, count, parameters, (const Buffer[]){__VA_ARGS__},                                  \
                      sizeof((const Buffer[]){__VA_ARGS__}) / sizeof(Buffer))
-#define LAUNCH(space, ...) LAUNCH_OVER(space, (space)->shape.rows, __VA_ARGS__)
+#define LAUNCH(frame, ...) LAUNCH_OVER(frame, (frame)->shape.rows, __VA_ARGS__)
 
 static inline KernelParameters always(void) {
     return (KernelParameters){.gate = S_NEVER};
@@ -73,6 +75,11 @@ static inline KernelParameters always(void) {
 
 static inline KernelParameters until_stop(void) {
     return (KernelParameters){.gate = S_STOP};
+}
+
+/* For KERNEL_COPY: y = weight x. */
+static inline KernelParameters scaled_until_stop(double weight) {
+    return (KernelParameters){.gate = S_STOP, .flags = FLAG_RESIDUAL, .weight = (float)weight};
 }
 
 static inline KernelParameters with_flags(KernelParameters parameters, int32_t flags) {

@@ -107,6 +107,7 @@ Status linop_add_preconditioner(LinOp *method, Matrix *matrix, Requirement requi
     request.requirement = requirement;
     request.is_root = false;
     request.any_scale = true;
+    request.whole = NULL;
     request.level = NULL;
     request.spare = NULL;
     (void)spec_set(&request.spec, "method", "");
@@ -155,8 +156,17 @@ Status linop_update(LinOp *op) {
 }
 
 void linop_declare(LinOp *op, MemoryPlan *plan) {
-    op->type->declare(op, plan);
+    if (op->type->declare != NULL)
+        op->type->declare(op, plan);
     for (int32_t i = 0; i < op->child_count; i++)
         linop_declare(op->children[i], plan);
 }
 /* NOLINTEND(misc-no-recursion) */
+
+double linop_declared_bytes(LinOp *op) {
+    MemoryPlan plan = {.device = linop_device(op)};
+    linop_declare(op, &plan);
+    const int64_t bytes = memory_plan_fixed_bytes(&plan, 1);
+    memory_plan_clear(&plan);
+    return (double)bytes;
+}

@@ -9,6 +9,7 @@
 #include "config/schema.h"
 #include "op/memory_plan.h"
 #include "op/solve_task.h"
+#include "sparse/matrix.h"
 
 typedef struct LinOp LinOp;
 typedef struct Matrix Matrix;
@@ -19,6 +20,7 @@ typedef struct Context {
     Job *job;
     Device *device; /* open from the first memory plan on */
     const Config *config;
+    int node_ranks; /* that share the host's memory */
 } Context;
 
 /* What a method requires of an approximate inverse M of a symmetric matrix. */
@@ -38,6 +40,8 @@ typedef struct LinOpRequest {
     double sign;    /* of most of the diagonal */
     bool is_root;   /* the driver runs it through its `solver` steps, and never applies it */
     bool any_scale; /* a multiple of the inverse serves as well */
+    /* For a subdomain's own solver: the matrix whose rows on this rank are its first, and the only ones that are wanted. */
+    const DistMatrix *whole;
     const LevelSetup *level; /* only while it is being created, as is the next */
     LinOp *spare;            /* a solver that is given up, whose preconditioner may be taken */
 } LinOpRequest;
@@ -88,13 +92,13 @@ typedef struct LinOpType {
     Status (*finish)(LinOp *op);
     /* Optional: takes the matrix's new values, before the children do. Without it the operator is created again. */
     Status (*update)(LinOp *op);
-    /* Local: all that it needs on the device, apart from its children. The plan allocates and frees that. */
+    /* Optional and local: all that it needs on the device, apart from its children. The plan allocates and frees that. */
     void (*declare)(LinOp *op, MemoryPlan *plan);
     /* z = M r, in the columns of `frame` that have not stopped. It may fill the ghosts of both. */
     void (*apply)(LinOp *op, Frame *frame, Buffer z, Buffer r);
-    Work (*work)(const LinOp *op);
-    /* Optional, and collective. */
-    void (*describe)(const LinOp *op, Description *description);
+    Work (*work)(LinOp *op);
+    /* Optional, and collective, once it is on the device. */
+    void (*describe)(LinOp *op, Description *description);
     /* Optional and local: frees what `state` points to, also after a failure to create it. */
     void (*destroy)(LinOp *op);
 
@@ -159,6 +163,9 @@ Status linop_update(LinOp *op);
 /* Local: the needs of the whole tree. */
 void linop_declare(LinOp *op, MemoryPlan *plan);
 
+/* Local: what they come to for one right-hand side, beside the layers of matrices. */
+double linop_declared_bytes(LinOp *op);
+
 static inline void linop_apply(LinOp *op, Frame *frame, Buffer z, Buffer r) {
     op->type->apply(op, frame, z, r);
 }
@@ -167,12 +174,22 @@ static inline void linop_multiply(LinOp *op, Frame *frame, Product product) {
     op->type->multiply(op, frame, product);
 }
 
-static inline Work linop_work(const LinOp *op) {
+static inline Work linop_work(LinOp *op) {
     return op->type->work(op);
 }
 
-static inline bool linop_has(const LinOp *op, Property property) {
-    return (op->properties & property) != 0;
+static inline bool linop_has(const LinOp *op, unsigned any_property) {
+    return (op->properties & any_property) != 0;
+}
+
+/* What an inverse is multiplied by to meet the request. */
+static inline double linop_output_sign(const LinOp *op) {
+    return op->request.requirement == REQUIRE_POSITIVE ? op->request.sign : 1;
+}
+
+/* For a part of an operator that applies that sign itself. */
+static inline Requirement requirement_of_part(Requirement requirement) {
+    return requirement == REQUIRE_POSITIVE ? REQUIRE_DEFINITE : requirement;
 }
 
 static inline Job *linop_job(const LinOp *op) {

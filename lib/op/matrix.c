@@ -22,7 +22,7 @@ static void apply(LinOp *op, Frame *frame, Buffer y, Buffer x) {
     multiply(op, frame, (Product){.x = x, .y = y});
 }
 
-static Work work(const LinOp *op) {
+static Work work(LinOp *op) {
     return (Work){.bytes = (double)((const Matrix *)op->state)->stored.packed.payload_bytes};
 }
 

@@ -16,9 +16,6 @@ struct Matrix {
     int32_t rows;       /* this rank's */
     VecSpace own_space;
     VecSpace *space;         /* of x: its own, unless it multiplies another's vectors */
-    const int32_t *fields;   /* for each row, from 0 to field_count - 1; or NULL */
-    int32_t field_count;
-    const DistMatrix *whole; /* of a subdomain: the matrix whose rows on this rank are its first ones */
     StoredMatrix stored;
     Matrix *transposed; /* NULL until it is asked for */
 

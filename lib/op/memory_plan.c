@@ -10,8 +10,8 @@ static void lengthen_vectors(const Resource *resource) {
 }
 
 void memory_plan_declare(MemoryPlan *plan, Resource resource) {
-    FOR_EACH_RESOURCE (known, plan)
-        if (known->address == resource.address && known->kind == resource.kind)
+    for (int64_t i = 0; resource.kind == RESOURCE_MATRIX && i < plan->count; i++)
+        if (plan->resources[i].kind == RESOURCE_MATRIX && plan->resources[i].matrix == resource.matrix)
             return;
     Resource *resources =
         memory_make_room(&plan->device->job->error, plan->resources, plan->count, &plan->capacity, sizeof resource);

@@ -19,7 +19,6 @@ typedef enum ResourceKind {
 typedef struct Resource {
     ResourceKind kind;
     union {
-        void *address;
         Vec *vector;
         Frame *frame;
         Kept *array;
@@ -38,10 +37,10 @@ typedef struct MemoryPlan {
     Status status; /* of the first declaration that failed */
 } MemoryPlan;
 
-#define FOR_EACH_RESOURCE(resource, plan)                                                                              \
-    for (Resource *resource = (plan)->resources; (resource) != (plan)->resources + (plan)->count; (resource)++)
+#define FOR_EACH_RESOURCE(resource, plan) \
+    for (Resource *resource = (plan)->resources; (resource) != NULL && (resource) != (plan)->resources + (plan)->count; (resource)++)
 
-/* What is declared twice counts once. */
+/* Every operator that multiplies by a matrix declares it, and it counts once. */
 void memory_plan_declare(MemoryPlan *plan, Resource resource);
 
 static inline void declare_vector(MemoryPlan *plan, Vec *vector, const VecSpace *space) {

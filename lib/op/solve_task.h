@@ -17,7 +17,8 @@ typedef struct Goal {
 
 /* Each function may be NULL, and is collective unless it says otherwise. */
 typedef struct SolveTask {
-    Goal *goals; /* one for each column that the solver has room for */
+    Goal *goals;
+    int32_t nrhs; /* all that the solver has room for */
     int64_t limit;
     int64_t patience; /* the fewest iterations without progress that count as stagnation */
     /* Local: sees every column's residual after each iteration, and `latest` for the last before the next wait. */

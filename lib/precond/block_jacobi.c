@@ -100,7 +100,7 @@ static Status invert_blocks(Preconditioner *pc, const double *divisors) {
 }
 
 /* It has no gate. Where a method has stopped, it still finds the same z from the same r. */
-static void apply(const Preconditioner *pc, Operator *a, Workspace *space, Buffer z, Buffer r) {
+static void apply(const Preconditioner *pc, Operator *a, Frame *space, Buffer z, Buffer r) {
     Device *device = a->device;
     const int32_t rows = space->shape.rows, columns = space->shape.columns;
     const Launch launch = {

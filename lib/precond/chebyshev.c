@@ -6,10 +6,10 @@
 
 /* The lower bound follows from the degree, not from A. It lies higher where complex eigenvalues need a gentler
  * polynomial. */
-static void apply(const Preconditioner *pc, Operator *a, Workspace *space, Buffer z, Buffer r) {
+static void apply(const Preconditioner *pc, Operator *a, Frame *space, Buffer z, Buffer r) {
     const Buffer d = pc->arrays[ARRAY_DIVISORS].on_device.buffer;
-    const Buffer change = workspace_vector(space, space->shape.vectors - 1);
-    const Buffer residual = workspace_vector(space, space->shape.vectors - 2);
+    const Buffer change = frame_vector(space, space->shape.vectors - 1);
+    const Buffer residual = frame_vector(space, space->shape.vectors - 2);
     const double terms = pc->multiplications + 1;
     const double high = pc->largest_eigenvalue,
                  low = high / ((pc->request.traits->nearly_symmetric ? 2 : 0.5) * terms * terms);

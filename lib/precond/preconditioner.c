@@ -1,7 +1,7 @@
 #include "precond/preconditioner.h"
 
 #include "device/reals.h"
-#include "precond/amg/amg.h"
+#include "amg/amg.h"
 
 #include <stdlib.h>
 
@@ -91,7 +91,7 @@ int32_t preconditioner_list_halos(Preconditioner *pc, Halo *halos[MAX_PRECONDITI
     return pc->hierarchy != NULL ? amg_list_halos(pc->hierarchy, halos) : 0;
 }
 
-void preconditioner_apply(const Preconditioner *pc, Operator *a, Workspace *space, Buffer z, Buffer r) {
+void preconditioner_apply(const Preconditioner *pc, Operator *a, Frame *space, Buffer z, Buffer r) {
     const Buffer diagonal = preconditioner_diagonal(pc);
     if (pc->apply != NULL)
         pc->apply(pc, a, space, z, r);

@@ -40,7 +40,7 @@ struct Preconditioner {
     PreconditionerRequest request;
     MirroredArray arrays[MAX_MIRRORED_ARRAYS];
     /* z = M r. NULL where the methods do the work themselves: for none, and for Jacobi. */
-    void (*apply)(const Preconditioner *pc, Operator *a, Workspace *space, Buffer z, Buffer r);
+    void (*apply)(const Preconditioner *pc, Operator *a, Frame *space, Buffer z, Buffer r);
     /* Optional and local: rearranges the arrays for this device. */
     Status (*adapt)(Preconditioner *pc, const Device *device);
     int32_t scratch_vectors; /* the workspace's last ones */
@@ -93,7 +93,7 @@ static inline Buffer preconditioner_diagonal(const Preconditioner *pc) {
 }
 
 /* Collective: z = M r for any kind, unless the method has stopped. It may fill the ghosts of both. */
-void preconditioner_apply(const Preconditioner *pc, Operator *a, Workspace *space, Buffer z, Buffer r);
+void preconditioner_apply(const Preconditioner *pc, Operator *a, Frame *space, Buffer z, Buffer r);
 
 /* The kinds, for preconditioner_create(). */
 Status jacobi_create(Preconditioner *pc);

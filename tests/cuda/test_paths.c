@@ -59,7 +59,7 @@ static void nccl_solves_and_ends_when_a_rank_fails(void **state) {
     Solver *solver = rig->solver;
     if (apart.rank == apart.ranks - 1)
         device_fail(&solver->device, "go on", "the test says so");
-    workspace_reduce(&solver->space, 1, STEP_NONE, S_NEVER);
+    frame_reduce(&solver->space, 1, STEP_NONE, S_NEVER);
     device_finish_all(&solver->device);
     assert_int_equal(device_status(&solver->device), LAMINA_UNAVAILABLE);
     assert_says(apart.error.message, "the test says so");

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "config/config.h"
-#include "solver/checkpoint/digest.h"
+#include "driver/checkpoint/digest.h"
 
 #include <stdio.h>
 #include <string.h>

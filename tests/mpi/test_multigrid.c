@@ -52,10 +52,10 @@ static void the_levels_do_not_depend_on_the_ranks(void **state) {
 static double cycle_product(const Rig *rig, uint64_t u, uint64_t v) {
     Solver *solver = rig->solver;
     const Layout *rows = &rig->matrix.rows;
-    const Buffer r = workspace_vector(&solver->space, 0), z = workspace_vector(&solver->space, 1);
+    const Buffer r = frame_vector(&solver->space, 0), z = frame_vector(&solver->space, 1);
     for (int32_t row = 0; row < rows->count; row++)
         rig->x[row] = sample_number(u, rows->first + row);
-    workspace_reset_scalars(&solver->space, 0, (StopRule){.limit = 1});
+    frame_reset_scalars(&solver->space, 0, (StopRule){.limit = 1});
     rig_write(rig, r, rig->x, rows->count);
     preconditioner_apply(&solver->pc, &solver->a, &solver->space, z, r);
     rig_read(rig, rig->x, z, rows->count);

@@ -1,7 +1,7 @@
 /* The profile's summary, the ties between clocks, and a timeline that overflows. */
 #include "base/clock.h"
-#include "profile/summary.h"
-#include "profile/trace.h"
+#include "tools/profile/summary.h"
+#include "tools/profile/trace.h"
 #include "support/io_fixture.h"
 
 #include <jansson.h>

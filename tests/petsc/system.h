@@ -2,7 +2,7 @@
 #ifndef LAMINA_TESTS_PETSC_SYSTEM_H
 #define LAMINA_TESTS_PETSC_SYSTEM_H
 
-#include "solver/external.h"
+#include "direct/external.h"
 #include "sparse/assembly/rows.h"
 #include "sparse/host_operator.h"
 #include "support/io_fixture.h"

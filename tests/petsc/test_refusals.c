@@ -3,7 +3,7 @@
 
 #include "base/headroom.h"
 #include "io/io.h"
-#include "solver/external.h"
+#include "direct/external.h"
 
 #include <stdlib.h>
 

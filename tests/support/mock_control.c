@@ -33,12 +33,12 @@ void mock_begin_run(Rig *rig) {
 }
 
 MockCounters mock_count_product(const Rig *rig, int32_t flags) {
-    Workspace *space = &rig->solver->space;
-    const Buffer x = workspace_vector(space, 0);
+    Frame *space = &rig->solver->space;
+    const Buffer x = frame_vector(space, 0);
     Mock *mock = mock_of(rig->solver->device.kind);
-    workspace_reset_scalars(space, 0, (StopRule){0});
-    workspace_upload(space, x, rig->b);
+    frame_reset_scalars(space, 0, (StopRule){0});
+    frame_upload(space, x, rig->b);
     mock->counters = (MockCounters){0};
-    operator_apply(&rig->solver->a, space, (Product){.x = x, .y = workspace_vector(space, 1), .w = x, .flags = flags});
+    operator_apply(&rig->solver->a, space, (Product){.x = x, .y = frame_vector(space, 1), .w = x, .flags = flags});
     return mock->counters;
 }

@@ -2,7 +2,7 @@
 #ifndef LAMINA_TESTS_RIG_H
 #define LAMINA_TESTS_RIG_H
 
-#include "solver/solver.h"
+#include "driver/solver.h"
 #include "support/harness.h"
 #include "support/samples.h"
 

@@ -54,7 +54,7 @@ static Status adapt(Preconditioner *pc, const Device *device) {
     return status;
 }
 
-static void run_levels(const Preconditioner *pc, const Substitution *list, Workspace *space, int32_t first,
+static void run_levels(const Preconditioner *pc, const Substitution *list, Frame *space, int32_t first,
                        int32_t end) {
     Device *device = space->device;
     const int32_t first_task = list->level_begin[first], end_task = list->level_begin[end];
@@ -79,7 +79,7 @@ static bool is_narrow(const Substitution *list, int32_t level) {
     return level < list->levels && list->level_begin[level + 1] - list->level_begin[level] <= NARROW_LEVEL;
 }
 
-static void apply(const Preconditioner *pc, Operator *a, Workspace *space, Buffer z, Buffer r) {
+static void apply(const Preconditioner *pc, Operator *a, Frame *space, Buffer z, Buffer r) {
     const Substitution list = list_of(pc);
     if (pc->overlaps)
         operator_exchange(a, r);

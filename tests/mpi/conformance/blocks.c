@@ -11,12 +11,12 @@ static double item(int32_t vector, int32_t column, int64_t row) {
 }
 
 static void fill(const Rig *rig, int32_t vector) {
-    const Workspace *space = &rig->solver->space;
+    const Frame *space = &rig->solver->space;
     double *values = rig_doubles(rig->job, space->shape.length);
     for (int32_t c = 0; c < space->shape.columns; c++) {
         for (int32_t i = 0; i < space->shape.length; i++)
             values[i] = i < space->shape.rows ? item(vector, c, rig->matrix.rows.first + i) : NAN;
-        rig_write(rig, buffer_column(workspace_vector(space, vector), c), values, space->shape.length);
+        rig_write(rig, buffer_column(frame_vector(space, vector), c), values, space->shape.length);
     }
     free(values);
 }
@@ -29,7 +29,7 @@ static void check_gram(const Rig *rig, BlockOperand u) {
     const int32_t n = rig->solver->space.shape.columns;
     const int64_t rows = rig->matrix.rows.total;
     double grams[MAX_GRAMS * BLOCK_ITEMS];
-    block_gram(&rig->solver->block, (const BlockPair[]){{u, workspace_vector(&rig->solver->space, V)}, {u, u.vector}},
+    block_gram(&rig->solver->block, (const BlockPair[]){{u, frame_vector(&rig->solver->space, V)}, {u, u.vector}},
                2, grams);
     for (int32_t k = 0; k < 2 * n * n; k++) {
         double expected = 0;
@@ -40,16 +40,16 @@ static void check_gram(const Rig *rig, BlockOperand u) {
 }
 
 static void check_combination(const Rig *rig, BlockOperand u, int32_t flags) {
-    const Workspace *space = &rig->solver->space;
+    const Frame *space = &rig->solver->space;
     const int32_t n = space->shape.columns;
     double c[BLOCK_ITEMS];
     for (int32_t k = 0; k < BLOCK_ITEMS; k++)
         c[k] = sample_number(999, k);
     fill(rig, Y);
-    block_combine(&rig->solver->block, workspace_vector(space, Y), flags, u, c);
+    block_combine(&rig->solver->block, frame_vector(space, Y), flags, u, c);
     double *found = rig_doubles(rig->job, space->shape.length);
     for (int32_t j = 0; j < n; j++) {
-        rig_read(rig, found, buffer_column(workspace_vector(space, Y), j), space->shape.length);
+        rig_read(rig, found, buffer_column(frame_vector(space, Y), j), space->shape.length);
         for (int32_t i = 0; i < space->shape.rows; i++) {
             const int64_t row = rig->matrix.rows.first + i;
             double expected = flags == FLAG_ADD ? item(Y, j, row) : 0;

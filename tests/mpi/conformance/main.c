@@ -21,10 +21,10 @@ void check_close(const Rig *rig, const char *what, int64_t index, double found, 
 }
 
 void check_sums(const Rig *rig, int32_t count, int32_t checked, const long double *expected, double scale) {
-    Workspace *space = &rig->solver->space;
+    Frame *space = &rig->solver->space;
     double found[2 * BASIS_CHUNK];
     long double totals[2 * BASIS_CHUNK];
-    workspace_reduce(space, count, STEP_NONE, S_NEVER);
+    frame_reduce(space, count, STEP_NONE, S_NEVER);
     rig_read(rig, found, reals_at(space->device, space->scalars.buffer, S_SUMS), checked);
     MPI_Allreduce(expected, totals, checked, MPI_LONG_DOUBLE, MPI_SUM, rig->job->comm);
     MPI_Allreduce(MPI_IN_PLACE, &scale, 1, MPI_DOUBLE, MPI_SUM, rig->job->comm);

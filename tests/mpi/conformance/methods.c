@@ -7,9 +7,9 @@
 
 static void check_method(Rig *rig, const char *method, const char *pc, int64_t most_iterations) {
     rig_start(rig, "%s method=%s pc=%s restart=20", settings_under_test(), method, pc);
-    const Workspace *space = &rig->solver->space;
+    const Frame *space = &rig->solver->space;
     for (int32_t vector = 0; vector < space->shape.vectors; vector++)
-        rig_poison(rig, workspace_vector(space, vector), space->shape.length);
+        rig_poison(rig, frame_vector(space, vector), space->shape.length);
     assert_ok(rig->job, rig_solve(rig));
     assert_string_equal(rig->result.method, method);
     /* Single precision takes a second round, which starts without the first one's Krylov space. */

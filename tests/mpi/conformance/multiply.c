@@ -29,7 +29,7 @@ typedef struct Reference {
 
 static Reference reference_create(const Rig *rig) {
     const SampleRows *rows = &rig->rows;
-    Workspace *space = &rig->solver->space;
+    Frame *space = &rig->solver->space;
     Job *job = rig->job;
     const Reference reference = {rig_doubles(job, rows->count), rig_doubles(job, rows->count),
                                  rig_doubles(job, rows->count), rig_doubles(job, rows->count),
@@ -46,10 +46,10 @@ static Reference reference_create(const Rig *rig) {
         reference.d[row] = sample_number(D, rows->first + row);
     }
     for (int32_t vector = X; vector <= D; vector++)
-        rig_poison(rig, workspace_vector(space, vector), space->shape.length);
-    workspace_upload(space, workspace_vector(space, X), reference.y);
-    workspace_upload(space, workspace_vector(space, W), reference.w);
-    workspace_upload(space, workspace_vector(space, D), reference.d);
+        rig_poison(rig, frame_vector(space, vector), space->shape.length);
+    frame_upload(space, frame_vector(space, X), reference.y);
+    frame_upload(space, frame_vector(space, W), reference.w);
+    frame_upload(space, frame_vector(space, D), reference.d);
     return reference;
 }
 
@@ -71,14 +71,14 @@ static double expected_y(const Rig *rig, const Reference *reference, int32_t fla
 }
 
 static void multiply(const Rig *rig, int32_t flags) {
-    Workspace *space = &rig->solver->space;
-    const WorkspaceShape *shape = &space->shape;
+    Frame *space = &rig->solver->space;
+    const FrameShape *shape = &space->shape;
     Product product = {
-        .x = workspace_vector(space, X), .y = workspace_vector(space, Y), .flags = flags, .weight = weight};
+        .x = frame_vector(space, X), .y = frame_vector(space, Y), .flags = flags, .weight = weight};
     if ((flags & (FLAG_RESIDUAL | FLAG_SUM_W_Y | FLAG_SMOOTH)) != 0)
-        product.w = workspace_vector(space, W);
+        product.w = frame_vector(space, W);
     if ((flags & (FLAG_JACOBI | FLAG_SMOOTH)) != 0)
-        product.diagonal = workspace_vector(space, D);
+        product.diagonal = frame_vector(space, D);
     rig_poison(rig, reals_at(space->device, product.x, shape->rows), shape->length - shape->rows);
     rig_poison(rig, product.y, shape->length);
     rig_poison(rig, space->partials.buffer, space->partials.bytes / reals_bytes(space->device, 1));
@@ -86,9 +86,9 @@ static void multiply(const Rig *rig, int32_t flags) {
 }
 
 static void assert_product(const Rig *rig, const Reference *reference, int32_t flags) {
-    const Workspace *space = &rig->solver->space;
+    const Frame *space = &rig->solver->space;
     multiply(rig, flags);
-    rig_read(rig, reference->y, workspace_vector(space, Y), space->shape.length);
+    rig_read(rig, reference->y, frame_vector(space, Y), space->shape.length);
     char what[32];
     text_format(what, sizeof what, "with flags %d, y", flags);
     long double w_y = 0;
@@ -114,11 +114,11 @@ static void assert_product(const Rig *rig, const Reference *reference, int32_t f
 static void check_columns(const Rig *rig, const Reference *reference, int32_t columns, int32_t flags) {
     Krylov unused;
     assert_ok(rig->job, solver_prepare(rig->solver, (PlanStep){METHOD_CG, PC_NONE, 0}, columns, &unused));
-    Workspace *space = &rig->solver->space;
-    const Product product = {.x = workspace_vector(space, X),
-                             .y = workspace_vector(space, Y),
-                             .w = workspace_vector(space, W),
-                             .diagonal = workspace_vector(space, D),
+    Frame *space = &rig->solver->space;
+    const Product product = {.x = frame_vector(space, X),
+                             .y = frame_vector(space, Y),
+                             .w = frame_vector(space, W),
+                             .diagonal = frame_vector(space, D),
                              .flags = flags,
                              .weight = weight};
     for (int32_t c = 0; c < columns; c++) {
@@ -126,12 +126,12 @@ static void check_columns(const Rig *rig, const Reference *reference, int32_t co
             reference->y[i] = i < space->shape.rows ? ldexp(sample_number(X, rig->rows.first + i), -c) : NAN;
         rig_write(rig, buffer_column(product.x, c), reference->y, space->shape.length);
         rig_poison(rig, buffer_column(product.y, c), space->shape.length);
-        workspace_upload(space, buffer_column(product.w, c), reference->w);
+        frame_upload(space, buffer_column(product.w, c), reference->w);
         rig_poison(rig, buffer_column(product.diagonal, c), space->shape.length);
-        workspace_reset_scalars(space, c, (StopRule){0});
+        frame_reset_scalars(space, c, (StopRule){0});
     }
-    workspace_upload(space, product.diagonal, reference->d);
-    workspace_stop(space, 1, STOP_CONVERGED);
+    frame_upload(space, product.diagonal, reference->d);
+    frame_stop(space, 1, STOP_CONVERGED);
     operator_apply(&rig->solver->a, space, product);
     for (int32_t c = 0; c < columns; c++) {
         rig_read(rig, reference->y, buffer_column(product.y, c), space->shape.length);
@@ -151,7 +151,7 @@ static void check_columns(const Rig *rig, const Reference *reference, int32_t co
 /* A sample that is large for its device takes every fifth set of flags, among which each flag is both on and off. */
 static void check_products(Rig *rig, const char *settings) {
     rig_start(rig, "%s method=cg pc=none %s", settings_under_test(), settings);
-    workspace_reset_scalars(&rig->solver->space, 0, (StopRule){0});
+    frame_reset_scalars(&rig->solver->space, 0, (StopRule){0});
     const Reference reference = reference_create(rig);
     const int32_t large = rig->solver->device.properties.software ? LARGE_IN_SOFTWARE : LARGE_SAMPLE;
     const int32_t step = job_max(rig->job, rig->rows.count > large) != 0 ? 5 : 1;

@@ -213,7 +213,7 @@ typedef struct Operands {
 } Operands;
 
 static void set_scalars(const Rig *rig, const Formula *formula, bool stopped) {
-    Workspace *space = &rig->solver->space;
+    Frame *space = &rig->solver->space;
     double scalars[S_COSINES(RESTART)] = {[S_STOP] = stopped,
                                           [S_ALPHA] = alpha,
                                           [S_BETA] = beta,
@@ -231,19 +231,19 @@ static void set_scalars(const Rig *rig, const Formula *formula, bool stopped) {
                                           [S_SINE] = sine};
     for (int32_t k = 0; k <= RESTART; k++)
         scalars[S_COEFFICIENTS(RESTART) + k] = k < formula->variant ? coefficient(k) : NAN;
-    workspace_reset_scalars(space, 0, (StopRule){.restart = RESTART});
+    frame_reset_scalars(space, 0, (StopRule){.restart = RESTART});
     rig_write(rig, space->scalars.buffer, scalars, (int64_t)COUNT_OF(scalars));
     rig_poison(rig, space->partials.buffer, space->partials.bytes / reals_bytes(space->device, 1));
 }
 
 static void launch(const Operands *operands, const Formula *formula, int32_t flags) {
     const Rig *rig = operands->rig;
-    Workspace *space = &rig->solver->space;
+    Frame *space = &rig->solver->space;
     Buffer buffers[MAX_OPERANDS] = {{0}};
     for (int32_t slot = 0; slot < formula->operands; slot++) {
-        rig_write(rig, workspace_vector(space, slot), operands->before + slot * operands->length, operands->length);
+        rig_write(rig, frame_vector(space, slot), operands->before + slot * operands->length, operands->length);
         if (slot != formula->diagonal || (flags & FLAG_JACOBI) != 0)
-            buffers[slot] = workspace_vector(space, slot);
+            buffers[slot] = frame_vector(space, slot);
     }
     const KernelParameters parameters = {
         .value = (float)constant,
@@ -252,14 +252,14 @@ static void launch(const Operands *operands, const Formula *formula, int32_t fla
         .flags = flags | (formula->kernel == KERNEL_PRODUCT_SUMS ? formula->variant : formula->variant & FLAG_ADD),
         .first = formula->kernel == KERNEL_GMRES_SUBTRACT ? S_COEFFICIENTS(RESTART) : 0,
         .items = formula->variant % FLAG_ADD};
-    workspace_launch(space, formula->kernel, space->shape.rows, parameters, buffers, MAX_OPERANDS);
+    frame_launch(space, formula->kernel, space->shape.rows, parameters, buffers, MAX_OPERANDS);
     for (int32_t slot = 0; slot < formula->operands; slot++)
-        rig_read(rig, operands->after + slot * operands->length, workspace_vector(space, slot), operands->length);
+        rig_read(rig, operands->after + slot * operands->length, frame_vector(space, slot), operands->length);
 }
 
 static void check_formula(const Operands *operands, const Formula *formula, int32_t flags) {
     const Rig *rig = operands->rig;
-    Workspace *space = &rig->solver->space;
+    Frame *space = &rig->solver->space;
     set_scalars(rig, formula, false);
     launch(operands, formula, flags);
     const bool held = (flags & FLAG_HOLD_SUMS) != 0;
@@ -278,7 +278,7 @@ static void check_formula(const Operands *operands, const Formula *formula, int3
                         row.v[slot], fmax(1, fabs(row.v[slot])));
     }
     if (held) {
-        LAUNCH(space, KERNEL_DOT, always(), workspace_vector(space, 0), workspace_vector(space, 1));
+        LAUNCH(space, KERNEL_DOT, always(), frame_vector(space, 0), frame_vector(space, 1));
         check_sums(rig, 1, 1 + HELD_SUMS, sums, 4.0 * space->shape.rows);
     } else if (formula->sums > 0) {
         check_sums(rig, formula->sums, formula->sums, sums, 4.0 * space->shape.rows);
@@ -296,14 +296,14 @@ static void check_gate(const Operands *operands, const Formula *formula) {
 static void check_smoothing_in_place(const Operands *operands, int32_t slot) {
     enum { R = 1, D, X };
     const Rig *rig = operands->rig;
-    Workspace *space = &rig->solver->space;
+    Frame *space = &rig->solver->space;
     const int64_t length = operands->length;
     for (int32_t k = R; k <= X; k++)
-        rig_write(rig, workspace_vector(space, k), operands->before + k * length, length);
+        rig_write(rig, frame_vector(space, k), operands->before + k * length, length);
     LAUNCH(space, KERNEL_SMOOTH, ((KernelParameters){.weight = (float)weight, .gate = S_NEVER, .flags = FLAG_ADD}),
-           workspace_vector(space, slot), workspace_vector(space, R), workspace_vector(space, D),
-           workspace_vector(space, X));
-    rig_read(rig, operands->after, workspace_vector(space, slot), length);
+           frame_vector(space, slot), frame_vector(space, R), frame_vector(space, D),
+           frame_vector(space, X));
+    rig_read(rig, operands->after, frame_vector(space, slot), length);
     for (int32_t i = 0; i < space->shape.rows; i++) {
         const double *row = operands->before + i;
         check_close(rig, "smooth in place", i, operands->after[i],

@@ -1,0 +1,25 @@
+/* Least squares by a direct solve of the augmented system [I A; A' 0] [y; x] = [b; 0], which is as accurate as the
+ * problem allows whatever the weights of its rows. With fewer rows than columns it is [0 A; A' I], for the shortest
+ * correction. Every function but the last is collective. */
+#ifndef LAMINA_SOLVER_AUGMENTED_H
+#define LAMINA_SOLVER_AUGMENTED_H
+
+#include "driver/check.h"
+#include "direct/external.h"
+
+/* A rank's rows are those of its y, then those of its x. Both are scaled. */
+typedef struct Augmented {
+    DistMatrix matrix;
+    double *column_divisors;
+    double pivot_scale; /* of the rows that are taken to determine x */
+} Augmented;
+
+/* The caller destroys `augmented`, also after a failure. */
+Status augmented_create(HostOperator *a, HostOperator *transposed, const RowScales *scales, Augmented *augmented);
+
+/* Corrects `x` by iterative refinement with `factors` of its matrix, and gives the y that goes with it. */
+Status augmented_solve(const Augmented *augmented, External *factors, const Criterion *criterion, double *x, double *y);
+
+void augmented_destroy(Augmented *augmented);
+
+#endif

@@ -1,0 +1,222 @@
+#include "driver/check.h"
+
+#include "base/memory.h"
+#include "driver/least_squares.h"
+
+#include <float.h>
+#include <math.h>
+
+/* In units of epsilon |A| |x|. A correctly rounded x leaves about a tenth. */
+static const double floor_reach = 2, floor_aim = 0.1;
+
+Status checker_prepare(Checker *checker) {
+    Job *job = checker->a->job;
+    TRY(job_agree(job, ALLOCATE(&job->error, checker->row_scratch, checker->a->matrix->rows.count)));
+    return checker->transposed != NULL ? least_squares_prepare(checker) : LAMINA_OK;
+}
+
+void checker_destroy(Checker *checker) {
+    free(checker->row_scratch);
+    free(checker->column_scratch);
+    free(checker->misfit);
+    free(checker->column_sizes);
+    free(checker->column_sums);
+    free(checker->column_weights);
+}
+
+typedef struct RowNorms {
+    Norms plain;
+    Norms by_rows;
+} RowNorms;
+
+static RowNorms norms_of(const Checker *checker, const double *values) {
+    const Job *job = checker->a->job;
+    const int32_t rows = checker->a->matrix->rows.count;
+    const Norms plain = host_norms(job, values, rows);
+    const double *largest = checker->scales->largest;
+    return (RowNorms){plain, largest != NULL ? host_norms_divided(job, values, largest, rows) : plain};
+}
+
+static NormPair euclidean(RowNorms norms) {
+    return (NormPair){norms.plain.euclidean, norms.by_rows.euclidean};
+}
+
+Criterion criterion_create(const Checker *checker, const double *b, const Config *config) {
+    const RowNorms norms = norms_of(checker, b);
+    Criterion criterion = {.checker = checker,
+                           .b = b,
+                           .b_norms = norms.plain,
+                           .scaled_b_norms = norms.by_rows,
+                           .b_unit = 1,
+                           .scale = euclidean(norms),
+                           .takes_floor = config->rtol == RTOL_AUTO};
+    double atol = config->atol;
+    if (checker->transposed != NULL && isfinite(criterion.scale.plain)) {
+        criterion.b_unit = power_of_two_near(criterion.scale.plain);
+        criterion.scale = (NormPair){.plain = least_squares_gradient(&criterion, b).euclidean};
+        atol = ldexp(atol, traits_exponent(checker->traits) - ilogb(criterion.b_unit));
+    }
+    const NormPair scale = criterion.scale;
+    const double plain = fmax(config_rtol(config) * scale.plain, atol);
+    const double by_rows = scale.plain > 0 ? fmax(config_rtol(config), atol / scale.plain) * scale.by_rows
+                           : atol > 0      ? INFINITY
+                                           : 0;
+    criterion.target = criterion.promise = (NormPair){plain, by_rows};
+    if (criterion.takes_floor && checker->contrast > 1 && scale.plain > 0)
+        criterion.target.by_rows = fmax(DEFAULT_RTOL * 10 / checker->contrast, atol / scale.plain) * scale.by_rows;
+    return criterion;
+}
+
+NormPair check_relative_pair(const Criterion *criterion, NormPair residual) {
+    const NormPair scale = criterion->scale;
+    return (NormPair){scale.plain > 0 ? residual.plain / scale.plain : residual.plain,
+                      scale.by_rows > 0 && isfinite(scale.by_rows) ? residual.by_rows / scale.by_rows : 0};
+}
+
+/* Bounds on what rounding adds to A x. A row's sum is off by at most its length times epsilon |A| |x|, and in a
+ * symmetric matrix no column is longer or heavier than the rows are. */
+static NormPair product_noise(const Checker *checker, double x_norm) {
+    const Traits *traits = checker->traits;
+    const double longest = traits->shown.symmetric ? (double)traits->shown.longest_row : INFINITY;
+    const double growth = DBL_EPSILON * x_norm * fmin(sqrt((double)checker->a->matrix->entries), longest);
+    const double scaled = checker->scales->norm;
+    const bool has_bound = traits->shown.symmetric && checker->scales->largest != NULL;
+    return (NormPair){growth * traits->norm, growth * (has_bound ? sqrt(scaled * longest) : scaled)};
+}
+
+static bool could_decide(double noise, double residual, double target) {
+    return noise > (residual <= target ? target - residual : 0.1 * residual);
+}
+
+static double settling_target(const Criterion *criterion) {
+    return fmax(criterion->promise.by_rows, DEFAULT_RTOL * criterion->scale.by_rows);
+}
+
+/* `exact` is the residual without the rounding of the product. */
+static void decide(const Criterion *criterion, NormPair exact, Check *check) {
+    const NormPair residual = check->residual, target = criterion->target, floor = check->floor;
+    check->at_floor = floor.plain > 0 && isfinite(residual.plain) &&
+                      exact.plain <= fmax(target.plain, floor_reach * floor.plain) &&
+                      exact.by_rows <= fmax(target.by_rows, floor_reach * floor.by_rows);
+    const bool is_near = fmin(exact.by_rows, check->unrounded) <= settling_target(criterion) &&
+                         exact.by_rows <= fmax(target.by_rows, HIGHEST_FLOOR * criterion->scale.by_rows);
+    check->meets_target = isfinite(residual.plain) && residual.plain <= target.plain &&
+                          (residual.by_rows <= target.by_rows || (check->at_floor && is_near));
+    check->settled = check->at_floor && is_near && isfinite(check->unrounded);
+    check->solved = check->meets_target || (criterion->takes_floor && check->settled);
+}
+
+static double needed_reduction(const Criterion *criterion, const Check *check) {
+    const NormPair target = criterion->target, floor = check->floor;
+    const double plain = fmax(target.plain, criterion->takes_floor ? floor_aim * floor.plain : 0);
+    const double by_rows = fmax(target.by_rows, fmin(floor_aim * floor.by_rows, settling_target(criterion)));
+    return fmin(fmin(plain / check->residual.plain, by_rows / check->residual.by_rows), 1);
+}
+
+/* Writes the residual of the rows that still stand in the way, as the methods see it, and zero for the others: those
+ * that meet their share of both targets, or have nothing left but rounding while some other has. Returns its norm. */
+static double select_open_rows(const Criterion *criterion, const Check *check, const double *x, const double *r) {
+    const Checker *checker = criterion->checker;
+    const Layout *rows = &checker->a->matrix->rows;
+    const double share = 0.25 / sqrt((double)rows->total), *divisors = checker->row_divisors;
+    const double plain = share * criterion->target.plain, by_rows = share * criterion->target.by_rows;
+    const bool has_floors = check->floor.plain > 0 && !check->at_floor;
+    double *open = checker->row_scratch;
+    if (has_floors)
+        host_multiply_magnitudes(checker->a, x, open);
+#pragma omp parallel for num_threads(checker->a->job->threads)
+    for (int32_t row = 0; row < rows->count; row++) {
+        const double size = fabs(r[row]);
+        const bool is_met = (size <= plain && size <= by_rows * checker->scales->largest[row]) ||
+                            (has_floors && size <= DBL_EPSILON * open[row]);
+        open[row] = is_met ? 0 : divisors != NULL ? r[row] / divisors[row] : r[row];
+    }
+    return host_norms(checker->a->job, open, rows->count).euclidean;
+}
+
+static double whole_norm(const Checker *checker, const Check *check, const double *r) {
+    if (checker->row_divisors == NULL)
+        return check->r_norm;
+    return host_norms_divided(checker->a->job, r, checker->row_divisors, checker->a->matrix->rows.count).euclidean;
+}
+
+static double remaining_of(const Criterion *criterion, const Check *check, const double *x, const double *r) {
+    if (criterion->checker->scales->largest == NULL || isinf(check->residual.plain))
+        return check->residual.plain;
+    const double open = x != NULL ? select_open_rows(criterion, check, x, r) : 0;
+    return open > 0 ? open : whole_norm(criterion->checker, check, r);
+}
+
+/* A few large rows that are met would end a method before it has looked at the others, so they are left out. */
+double *check_correction_rhs(const Criterion *criterion, const Check *check, const double *x, const double *r) {
+    const Checker *checker = criterion->checker;
+    if (checker->scales->largest != NULL && whole_norm(checker, check, r) > 4 * check->remaining)
+        select_open_rows(criterion, check, x, r);
+    else
+        host_divide(checker->a->job, checker->row_scratch, r, checker->row_divisors, checker->a->matrix->rows.count);
+    return checker->row_scratch;
+}
+
+static double backward_error(double residual, double a_norm, double x_largest, double b_largest) {
+    return residual > 0 ? residual / ((x_largest > 0 ? a_norm * x_largest : 0) + b_largest) : 0;
+}
+
+/* Rounding in the product could hide a residual, and refinement against the rounded product seeks out just such an x.
+ * Where that could decide anything, the larger of two residuals counts. */
+static Check check_residual(const Criterion *criterion, const double *x, Norms x_norms, double *r, double unrounded) {
+    const Checker *checker = criterion->checker;
+    const NormPair noise = product_noise(checker, x_norms.euclidean), target = criterion->target;
+    RowNorms norms =
+        x_norms.largest > 0 ? norms_of(checker, r) : (RowNorms){criterion->b_norms, criterion->scaled_b_norms};
+    Check check = {.residual = euclidean(norms), .unrounded = unrounded};
+    NormPair exact = check.residual;
+    if (isinf(x_norms.largest) || isinf(exact.plain)) {
+        check.residual = exact = (NormPair){INFINITY, INFINITY};
+    } else if (could_decide(noise.plain, exact.plain, target.plain) ||
+               could_decide(noise.by_rows, exact.by_rows, target.by_rows)) {
+        const double doubt = host_residual_accurate(checker->a, criterion->b, x, r);
+        norms = norms_of(checker, r);
+        exact = (NormPair){norms.plain.euclidean + doubt, norms.by_rows.euclidean + DBL_EPSILON * noise.by_rows};
+        check.residual =
+            (NormPair){fmax(check.residual.plain, exact.plain), fmax(check.residual.by_rows, exact.by_rows)};
+        if (check.residual.plain > target.plain || check.residual.by_rows > target.by_rows) {
+            host_multiply_magnitudes(checker->a, x, checker->row_scratch);
+            const NormPair sizes = euclidean(norms_of(checker, checker->row_scratch));
+            if (isfinite(sizes.plain) && isfinite(sizes.by_rows))
+                check.floor = (NormPair){DBL_EPSILON * sizes.plain, DBL_EPSILON * sizes.by_rows};
+        }
+    }
+    decide(criterion, exact, &check);
+    check.r_norm = norms.plain.euclidean;
+    check.reduction = needed_reduction(criterion, &check);
+    check.remaining = check.solved ? 0 : remaining_of(criterion, &check, x_norms.largest > 0 ? x : NULL, r);
+    check.backward_error =
+        fmax(backward_error(norms.plain.largest, checker->traits->norm, x_norms.largest, criterion->b_norms.largest),
+             backward_error(norms.by_rows.largest, checker->scales->norm, x_norms.largest,
+                            criterion->scaled_b_norms.largest));
+    return check;
+}
+
+Check check_product(const Criterion *criterion, const double *x, double *r, double unrounded) {
+    const HostOperator *a = criterion->checker->a;
+    host_add_multiple(a->job, r, criterion->b, -1, r, a->matrix->rows.count);
+    return check_residual(criterion, x, host_norms(a->job, x, a->matrix->columns.count), r, unrounded);
+}
+
+Check check_solution(const Criterion *criterion, const double *x, double *r, double unrounded) {
+    HostOperator *a = criterion->checker->a;
+    if (criterion->checker->transposed != NULL)
+        return least_squares_check(criterion, x, r, false);
+    const Norms x_norms = host_norms(a->job, x, a->matrix->columns.count);
+    if (x_norms.largest > 0)
+        host_multiply(a, x, r);
+    host_add_multiple(a->job, r, criterion->b, x_norms.largest > 0 ? -1 : 0, x_norms.largest > 0 ? r : criterion->b,
+                      a->matrix->rows.count);
+    return check_residual(criterion, x, x_norms, r, unrounded);
+}
+
+double check_unrounded(const Criterion *criterion, const double *r, const double *d) {
+    const Checker *checker = criterion->checker;
+    host_residual_accurate(checker->a, r, d, checker->row_scratch);
+    return norms_of(checker, checker->row_scratch).by_rows.euclidean;
+}

@@ -1,0 +1,69 @@
+#include "driver/checkpoint/direction.h"
+
+#include <string.h>
+
+/* The devices' x and p times this are the user's. */
+static double unit_of_x(const Solver *solver, const Column *column) {
+    return ldexp(column->unit, solver->exponent);
+}
+
+void direction_capture(Refinement *refinement, Krylov *krylov, int32_t c, const Goal *goal, double *x,
+                       double *d) {
+    const Job *job = refinement->solver->job;
+    const Column *column = &refinement->columns[c];
+    const int32_t count = krylov->space->shape.unknowns;
+    const size_t bytes = (size_t)count * sizeof *x;
+    const double unit = unit_of_x(refinement->solver, column);
+    const double *divisors = refinement->solver->equilibration.column_divisors;
+    bool takes_part = column->stop == STOP_NONE;
+    if (takes_part) {
+        krylov_peek_x(krylov, c, goal, x, d);
+        host_divide(job, x, x, divisors, count);
+        host_add_multiple(job, x, column->x, unit, x, count);
+        takes_part = isfinite(host_norms(job, x, count).largest);
+    }
+    if (!takes_part)
+        memcpy(x, column->x, bytes);
+    if (!takes_part || goal->stop != STOP_NONE || !krylov_has_direction(krylov)) {
+        memset(d, 0, bytes);
+        return;
+    }
+    krylov->method->carry(krylov, c, d, refinement->trials[0]);
+    host_divide(job, d, d, divisors, count);
+    host_scale(job, d, unit, count);
+}
+
+/* In CG, z + d is conjugate to d, and r is orthogonal to it. With another M the first fails, and once rounding makes
+ * up much of r the second does. A recurrence that lacks either is slower than a fresh one. */
+bool direction_restore(Refinement *refinement, int32_t c, const double *d, Buffer p, double *scratch) {
+    const double tolerance = 0.01;
+    Solver *solver = refinement->solver;
+    const Job *job = solver->job;
+    const Column *column = &refinement->columns[c];
+    const int32_t count = solver->space.shape.unknowns;
+    double *scaled = scratch, *a_d = scratch + count, *z = refinement->trials[0];
+    const double unit = unit_of_x(solver, column);
+    const Equilibration *equilibration = &solver->equilibration;
+    for (int32_t i = 0; i < count; i++)
+        scaled[i] = d[i] / unit * (equilibration->column_divisors != NULL ? equilibration->column_divisors[i] : 1);
+    host_multiply(solver->host, scaled, a_d);
+    host_scale(job, a_d, ldexp(1, solver->exponent), count);
+    frame_download(&solver->space, z, p);
+    enum { Z_A_D, D_A_D, R_D, R_Z, SUMS };
+    double sums[SUMS] = {0};
+    for (int32_t i = 0; i < count; i++) {
+        sums[Z_A_D] += z[i] * a_d[i];
+        sums[D_A_D] += scaled[i] * a_d[i];
+        const double r =
+            column->r[i] / (equilibration->row_divisors != NULL ? equilibration->row_divisors[i] : 1) / column->unit;
+        sums[R_D] += r * scaled[i];
+        sums[R_Z] += r * z[i];
+    }
+    MPI_Allreduce(MPI_IN_PLACE, sums, SUMS, MPI_DOUBLE, MPI_SUM, job->comm);
+    const double conjugate = -sums[Z_A_D] / sums[D_A_D];
+    if (!(fabs(conjugate - 1) <= tolerance && fabs(sums[R_D]) <= tolerance * fabs(sums[R_Z])))
+        return false;
+    host_add_multiple(job, z, z, conjugate, scaled, count);
+    frame_upload(&solver->space, p, z);
+    return true;
+}

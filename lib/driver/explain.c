@@ -1,0 +1,108 @@
+#include "driver/explain.h"
+
+#include "base/text.h"
+#include "driver/checkpoint/checkpoint.h"
+#include "driver/stop_reason.h"
+
+#include <math.h>
+
+const char *explain_stop_name(Stop stop) {
+    static const char *const names[] = {[STOP_NONE] = "",
+                                        [STOP_CONVERGED] = "converged",
+                                        [STOP_ITERATION_LIMIT] = "iteration-limit",
+                                        [STOP_BREAKDOWN] = "breakdown",
+                                        [STOP_NOT_FINITE] = "not-finite",
+                                        [STOP_INCONSISTENT] = "inconsistent",
+                                        [STOP_STAGNATION] = "stagnation",
+                                        [STOP_ROUNDING_FLOOR] = "rounding-floor",
+                                        [STOP_TOO_SLOW] = "stagnation",
+                                        [STOP_TIME_LIMIT] = "time-limit",
+                                        [STOP_INTERRUPTED] = "interrupted"};
+    return names[stop];
+}
+
+void explain_stop(const Refinement *refinement, const Column *column, PlanStep step, char text[LAMINA_MESSAGE_SIZE]) {
+    const size_t size = LAMINA_MESSAGE_SIZE;
+    const Stop stop = column->stop;
+    const KrylovMethod *method = krylov_method(step.method, step.pc);
+    const char *name = method_name(step.method);
+    const double left = refinement->race.iterations_left;
+    const ShortText iterations = text_count(refinement->iterations);
+    const double floor = column_residual(column);
+    if (stop == STOP_ITERATION_LIMIT)
+        text_format(text, size, "%s reached the limit of %s iterations", name, iterations.text);
+    else if (stop == STOP_TIME_LIMIT)
+        text_format(text, size, "the time ran out after iteration %s", iterations.text);
+    else if (stop == STOP_INTERRUPTED)
+        text_format(text, size, "the solve was interrupted after iteration %s", iterations.text);
+    else if (stop == STOP_BREAKDOWN)
+        text_format(text, size, "%s broke down after iteration %s: %s", name, iterations.text,
+                    method != NULL ? method->breakdown : "PETSc says so");
+    else if (stop == STOP_INCONSISTENT)
+        text_format(text, size,
+                    "the system is singular and inconsistent%s: up to %.1e of b lies outside the matrix's range",
+                    column_has_no_solution(column) ? "" : ", or else its condition number is over 1e7", fmin(floor, 1));
+    else if (column_is_orthogonal(refinement, column))
+        text_format(text, size, "b is orthogonal to the matrix's columns, so A^H b is itself only rounding");
+    else if (stop == STOP_TOO_SLOW && left < 1e9)
+        text_format(text, size, "after iteration %s, %s would need about %s more, which is more work", iterations.text,
+                    name, text_count((int64_t)left).text);
+    else if (stop == STOP_TOO_SLOW)
+        text_format(text, size, "by iteration %s, %s had all but stopped gaining", iterations.text, name);
+    else if (stop == STOP_NOT_FINITE)
+        text_format(text, size, "%s met NaN or infinity after iteration %s", name, iterations.text);
+    else if (stop == STOP_ROUNDING_FLOOR && !column->check.settled)
+        text_format(text, size, "%s found an x that rounding alone leaves with a residual of %.0e", name, floor);
+    else if (stop == STOP_ROUNDING_FLOOR)
+        text_format(text, size, "the tolerance is below the rounding floor of this system, about %.0e", floor);
+    else if (step.method == METHOD_DIRECT)
+        text_format(text, size, "the factors leave a residual of %.0e, which refinement does not lower", floor);
+    else
+        text_format(text, size, "%s stagnated: by iteration %s the residual had stopped falling", name,
+                    iterations.text);
+}
+
+const char *explain_advice(const Refinement *refinement, const Column *column) {
+    const Solver *solver = refinement->solver;
+    const Stop stop = column->stop;
+    if (stop == STOP_TIME_LIMIT && solver->checkpointing.path == NULL)
+        return "raise --time-limit, or add --checkpoint FILE to go on in another run";
+    if (stop == STOP_TIME_LIMIT && !refinement->checkpoint->has_iterated)
+        return "none was left to iterate in this run, so raise --time-limit and run the command again";
+    if (stop == STOP_TIME_LIMIT || stop == STOP_INTERRUPTED)
+        return solver->checkpointing.path != NULL ? "run the same command again to go on" : "go on from this x";
+    if (stop == STOP_ITERATION_LIMIT && solver->checkpointing.path != NULL)
+        return "raise --max-iterations to go on from the checkpoint";
+    if (solver->traits.shown.empty_rows > 0 && solver_is_square(solver))
+        return "the matrix has empty rows, so it is singular: check the file";
+    if (stop == STOP_INCONSISTENT && column_has_no_solution(column))
+        return "the rows sum to zero, so the entries of b must too";
+    if (stop == STOP_INCONSISTENT)
+        return solver->config.method == METHOD_AUTO ? "check b and the boundary conditions of every connected part"
+                                                    : "leave out --method to find out which";
+    if (column_is_orthogonal(refinement, column))
+        return "x = 0 is the answer; --atol would accept it";
+    if (solver->config.method == METHOD_DIRECT && stop == STOP_STAGNATION)
+        return "leave out --method, to find out whether the system has a solution";
+    if (stop == STOP_ITERATION_LIMIT)
+        return column->improved ? "raise --max-iterations, or go on from this x with -x" : "raise --max-iterations";
+    if (column_is_out_of_range(refinement, column))
+        return "x is too large or too small for double precision, so scale b";
+    if (stop == STOP_ROUNDING_FLOOR)
+        return column->check.settled ? "double precision holds no better x, so raise --rtol or leave it out"
+                                     : "the matrix is singular, or too ill-conditioned for double precision: check "
+                                       "that the system has a solution";
+    if (solver->single)
+        return "the matrix may be too ill-conditioned for single precision: try --precision double";
+    if (stop == STOP_NOT_FINITE)
+        return "scale the system so that its entries are nearer 1";
+    if (solver->config.method != METHOD_AUTO || solver->config.pc != PC_AUTO)
+        return solver->config.method == METHOD_GMRES ? "raise --restart, or leave out --method and --pc"
+                                                     : "leave out --method and --pc";
+    if (!solver_is_square(solver))
+        return solver->external != NULL ? "the matrix may be too ill-conditioned for double precision: raise --rtol"
+                                        : "install PETSc for --method direct, or raise --rtol";
+    return solver->external != NULL ? "check that the system has a solution"
+                                    : "check that the system has a solution; raise --ilu-fill or --restart, or install "
+                                      "PETSc for --method direct";
+}

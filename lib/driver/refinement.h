@@ -1,0 +1,90 @@
+/* What the host holds of a solve: for each column the best x, its true residual r and its check. Every function
+ * that takes a changeable `refinement` is collective. */
+#ifndef LAMINA_SOLVER_REFINEMENT_H
+#define LAMINA_SOLVER_REFINEMENT_H
+
+#include "driver/solver.h"
+
+#include <math.h>
+
+typedef struct Column {
+    Criterion criterion;
+    double *x;
+    double *r;     /* b - A x; in least squares, the y of least_squares.h */
+    Check check;   /* of x */
+    Stop stop;     /* of the last method; STOP_NONE while one runs on it */
+    bool sits_out; /* while others are tried again */
+    bool has_guess;
+    bool improved;      /* x is better than the guess */
+    double unit;        /* of this round's right-hand side */
+    double shown_unit;  /* a method's residual times this is a relative one */
+    double aim;         /* the relative residual that this round's step must reach */
+    double unreachable; /* the part of b that is known to lie outside the matrix's range */
+    double least_found; /* a residual that a method found no x to beat, or 0 */
+} Column;
+
+/* When a method is to give way: once it has done half of its rival's work, and would need more than all of it. */
+typedef struct Race {
+    double rival;
+    bool is_last_resort; /* and so gets little patience */
+    int64_t first_iteration;
+    double iteration_work; /* rounds_run() fills in the rest */
+    int64_t first_record;  /* in the history */
+    int64_t next_look;
+    double iterations_left; /* as last forecast */
+} Race;
+
+typedef struct Checkpoint Checkpoint;
+
+typedef struct Refinement {
+    Solver *solver;
+    Checkpoint *checkpoint;
+    bool is_resuming; /* until the first round from a checkpoint has ended */
+    Checker checker;
+    Column columns[MAX_COLUMNS];
+    int32_t count;
+    double *residuals;            /* every column's r */
+    double *trials[HOST_COLUMNS]; /* as far as there are columns, in one allocation */
+    Race race;
+    int64_t iterations;
+    double start;
+    bool history_lost;
+} Refinement;
+
+/* Each b and x is borrowed. The caller destroys `refinement`, also after a failure, and does not move it. */
+Status refinement_create(Solver *solver, const SolveColumn *columns, int32_t count, Refinement *refinement);
+void refinement_destroy(Refinement *refinement);
+
+/* Collective: checks x anew, after the caller has changed it or its criterion. */
+void column_check(Column *column);
+
+/* The one with the largest relative residual, among those not solved if there are any. */
+const Column *refinement_worst(const Refinement *refinement);
+
+/* Appends a relative residual to the solver's history. */
+void refinement_record(Refinement *refinement, double residual);
+
+/* `trials` hold these columns' corrections d, in their units times 2^exponent. Keeps each x + d that is better. */
+void refinement_take_corrections(Refinement *refinement, Column *const columns[], int32_t count, int32_t exponent);
+
+/* A least-squares x with its y, in `trials` and in the column's r. Keeps it if it is better. */
+void refinement_take_least_squares(Refinement *refinement, Column *column);
+
+/* The larger of the two relative residuals. */
+static inline double column_residual(const Column *column) {
+    return check_relative(&column->criterion, column->check.residual);
+}
+
+static inline Stop column_solved_stop(const Column *column) {
+    return column->check.meets_target ? STOP_CONVERGED : STOP_ROUNDING_FLOOR;
+}
+
+static inline double column_tolerance(const Column *column) {
+    return check_relative(&column->criterion, (NormPair){.plain = column->criterion.target.plain});
+}
+
+static inline bool refinement_has_iterations(const Refinement *refinement) {
+    return refinement->iterations < refinement->solver->config.max_iterations;
+}
+
+#endif

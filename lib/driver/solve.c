@@ -1,0 +1,273 @@
+/* One solve: the right-hand sides in as few batches as fit the devices, and what to tell of them. */
+#include "driver/solver.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "driver/checkpoint/checkpoint.h"
+#include "driver/sequence.h"
+#include "driver/stop_reason.h"
+#include "driver/explain.h"
+#include "driver/footprint.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct Batch {
+    Refinement refinement;
+    int32_t width;
+    int64_t resumed_iterations;
+    CourseLog log;
+} Batch;
+
+static int32_t unknowns_of(const Batch *batch) {
+    return batch->refinement.solver->host->matrix->columns.count;
+}
+
+static void start_from_zero(const Batch *batch, Column *column) {
+    column->improved = column->has_guess = false;
+    column->least_found = 0;
+    memset(column->x, 0, (size_t)unknowns_of(batch) * sizeof *column->x);
+    column_check(column);
+}
+
+static Status follow_plan(Batch *batch) {
+    Plan plan;
+    TRY(plan_create(batch->refinement.solver, batch->width, &plan));
+    return course_follow(&batch->refinement, &plan, &batch->log);
+}
+
+static Status diagnose(Batch *batch) {
+    Plan plan;
+    plan_diagnosis(batch->refinement.solver, batch->width, &plan);
+    return course_follow(&batch->refinement, &plan, &batch->log);
+}
+
+/* An x that proves the system inconsistent is preferred to one of a like residual, which is then mostly rounding. */
+static bool is_better(const Column *fresh, const Column *old) {
+    return fresh->check.solved ||
+           column_residual(fresh) < (fresh->stop == STOP_INCONSISTENT ? 10 : 1) * column_residual(old);
+}
+
+/* An x can hold a large null vector, which no correction removes and whose rounding hides all else. The other columns
+ * sit out. If the attempt cannot be set up, the first outcome stands. */
+static Status retry_from_zero(Batch *batch, const bool *wanted, Status (*attempt)(Batch *), const char *why) {
+    const Batch first = *batch;
+    Refinement *refinement = &batch->refinement;
+    Job *job = refinement->solver->job;
+    Checkpoint *checkpoint = refinement->checkpoint;
+    const int64_t unknowns = unknowns_of(batch);
+    double *kept = NULL;
+    if (memchr(wanted, true, (size_t)refinement->count) == NULL || !checkpoint_lets_go_on(refinement))
+        return LAMINA_OK;
+    if (job_agree(job, ALLOCATE(&job->error, kept, refinement->count * unknowns)) != LAMINA_OK) {
+        free(kept);
+        return LAMINA_OK;
+    }
+    job_log(job, LAMINA_LOG_INFO, "starting from x = 0: %s", why);
+    for (int32_t c = 0; c < refinement->count; c++) {
+        Column *column = &refinement->columns[c];
+        memcpy(kept + c * unknowns, column->x, (size_t)unknowns * sizeof *kept);
+        column->sits_out = !wanted[c];
+        if (wanted[c])
+            start_from_zero(batch, column);
+    }
+    checkpoint->is_detour = true;
+    const bool ran = attempt(batch) == LAMINA_OK;
+    checkpoint->is_detour = false;
+    if (batch->log.count > first.log.count)
+        batch->log.steps[first.log.count].from_zero = true;
+    bool any_better = false;
+    for (int32_t c = 0; c < refinement->count; c++) {
+        Column *column = &refinement->columns[c];
+        column->sits_out = false;
+        if (wanted[c] && ran && is_better(column, &first.refinement.columns[c])) {
+            any_better = true;
+            continue;
+        }
+        memcpy(column->x, kept + c * unknowns, (size_t)unknowns * sizeof *kept);
+        column_check(column);
+        *column = first.refinement.columns[c];
+        column->stop = wanted[c] && checkpoint->stop != STOP_NONE ? checkpoint->stop : column->stop;
+    }
+    free(kept);
+    batch->log.last = any_better ? batch->log.last : first.log.last;
+    return job_agree(job, device_status(&refinement->solver->device));
+}
+
+/* In both residuals, since large rows magnify what a fair guess misses by. */
+static bool is_worse_than_zero(const Column *column, double factor) {
+    const NormPair residual = column->check.residual, scale = column->criterion.scale;
+    return residual.plain > factor * scale.plain && residual.by_rows >= factor * scale.by_rows;
+}
+
+static Status find_solutions(Batch *batch) {
+    Refinement *refinement = &batch->refinement;
+    Job *job = refinement->solver->job;
+    const bool is_own_work = refinement->checkpoint->resumed && !refinement->checkpoint->had_guess;
+    for (int32_t c = 0; c < refinement->count; c++) {
+        Column *column = &refinement->columns[c];
+        if (!column->check.solved && is_worse_than_zero(column, 1e8)) {
+            job_log(job, LAMINA_LOG_INFO, "starting from x = 0: its residual is far smaller than the guess's");
+            start_from_zero(batch, column);
+        }
+        column->has_guess = !is_own_work && host_norms(job, column->x, unknowns_of(batch)).largest > 0;
+    }
+    if (job_max(job, refinement->solver->history.length) == 0)
+        refinement_record(refinement, column_residual(refinement_worst(refinement)));
+    TRY(follow_plan(batch));
+    bool wanted[MAX_COLUMNS] = {false};
+    for (int32_t c = 0; c < refinement->count; c++) {
+        const Column *column = &refinement->columns[c];
+        const bool is_final = column->check.solved && !solver_has_constant_null_vector(refinement->solver);
+        wanted[c] = column->has_guess && !is_final && !column->check.meets_target &&
+                    (column->stop == STOP_ROUNDING_FLOOR || is_worse_than_zero(column, 1));
+    }
+    TRY(retry_from_zero(batch, wanted, follow_plan, "the guess may be what stands in the way"));
+    const Config *config = &refinement->solver->config;
+    const bool may_diagnose = config->method == METHOD_AUTO && config->pc <= PC_NONE &&
+                              solver_is_square(refinement->solver) && !refinement->solver->single;
+    for (int32_t c = 0; c < refinement->count; c++)
+        wanted[c] = may_diagnose && column_is_open(&refinement->columns[c]);
+    TRY(retry_from_zero(batch, wanted, diagnose, "no step has solved the system"));
+    return job_agree(job, refinement->history_lost ? FAIL(&job->error, LAMINA_UNAVAILABLE,
+                                                          "out of host memory for the history; lower --max-iterations")
+                                                   : LAMINA_OK);
+}
+
+static Status solve_batch(Batch *batch, Checkpoint *checkpoint, int32_t first) {
+    checkpoint_begin_batch(checkpoint, &batch->refinement, first);
+    batch->resumed_iterations = batch->refinement.iterations;
+    batch->log.count = 0;
+    TRY(find_solutions(batch));
+    return checkpoint_end_batch(&batch->refinement);
+}
+
+/* Where `auto` chose, the flags that would go straight to this step. */
+static void write_flags(Solver *solver, PlanStep step) {
+    const Config *config = &solver->config;
+    const bool has_pc = step.pc != PC_AUTO;
+    char restart[sizeof(ShortText)] = "";
+    if (step.restart > config->restart)
+        text_format(restart, sizeof restart, " --restart %d", step.restart);
+    if (config->method == METHOD_AUTO || (has_pc && config->pc == PC_AUTO))
+        text_format(solver->flags, sizeof solver->flags, "--method %s%s%s%s", method_name(step.method),
+                    has_pc ? " --pc " : "", has_pc ? preconditioner_name(step.pc) : "", restart);
+}
+
+static void describe(const Batch *batch, lamina_result *result) {
+    const Refinement *refinement = &batch->refinement;
+    const Column *worst = refinement_worst(refinement);
+    Solver *solver = refinement->solver;
+    char what[LAMINA_MESSAGE_SIZE];
+    solver->reason[0] = solver->flags[0] = '\0';
+    if (!worst->check.solved) {
+        explain_stop(refinement, worst, batch->log.last, what);
+        text_format(solver->reason, sizeof solver->reason, "%s; %s", what, explain_advice(refinement, worst));
+    } else if (refinement->iterations > 0) {
+        write_flags(solver, batch->log.last);
+    }
+    result->method = method_name(batch->log.last.method);
+    result->preconditioner = course_preconditioner_name(solver, batch->log.last);
+    result->stop = explain_stop_name(worst->stop);
+    result->reason = solver->reason;
+    result->flags = solver->flags;
+    result->iterations = refinement->iterations;
+    result->resumed_iterations = batch->resumed_iterations;
+    result->target = column_tolerance(worst);
+    result->steps = memcpy(solver->steps, batch->log.steps, (size_t)batch->log.count * sizeof *solver->steps);
+    result->step_count = batch->log.count;
+}
+
+/* The result follows the batch that failed, or else took longest, whose history waits in `kept`. */
+static void take_outcome(const Batch *batch, SolveColumn *columns, History *kept, lamina_result *result) {
+    const Refinement *refinement = &batch->refinement;
+    Solver *solver = refinement->solver;
+    for (int32_t c = 0; c < refinement->count; c++) {
+        const Column *column = &refinement->columns[c];
+        const Criterion *criterion = &column->criterion;
+        columns[c].check = column->check;
+        columns[c].residual = check_relative_pair(criterion, column->check.residual);
+        columns[c].scale = criterion->scale;
+        if (!solver_is_square(solver))
+            columns[c].scale.plain = ldexp(criterion->scale.plain, ilogb(criterion->b_unit) - solver->exponent);
+        result->misfit =
+            fmax(result->misfit, column->check.r_norm > 0 ? column->check.r_norm / criterion->b_norms.euclidean : 0);
+        result->backward_error = fmax(result->backward_error, column->check.backward_error);
+    }
+    const bool solved = refinement_worst(refinement)->check.solved;
+    if (result->method != NULL &&
+        (solver->reason[0] != '\0' || (solved && refinement->iterations <= result->iterations)))
+        return;
+    describe(batch, result);
+    const History spare = *kept;
+    *kept = solver->history;
+    solver->history = spare;
+}
+
+/* Batches of equal width. Under `auto`, GMRES can do with a short cycle. */
+static Status choose_width(const Solver *solver, int32_t count, int32_t *width) {
+    Plan plan;
+    *width = (int32_t)smaller(count, MAX_COLUMNS);
+    if (count == 1)
+        return LAMINA_OK;
+    TRY(plan_create(solver, *width, &plan));
+    const PlanStep step = plan.entries[0].step;
+    Needs needs = {krylov_method(step.method, step.pc), step.restart, *width};
+    if (solver->config.method == METHOD_AUTO || needs.method == NULL)
+        needs = (Needs){&fgmres_method, SHORTEST_RESTART, *width};
+    const int64_t batches = divide_up(count, footprint_most_columns(solver, needs));
+    *width = (int32_t)divide_up(count, batches);
+    if (batches > 1)
+        job_log(solver->job, LAMINA_LOG_INFO, "%d real columns are solved %d at a time%s", count, *width,
+                batches > divide_up(count, MAX_COLUMNS) ? ": no more fit" : "");
+    return LAMINA_OK;
+}
+
+void solver_summarize(Solver *solver, const SolveColumn *columns, int32_t count, lamina_result *result) {
+    bool all_meet = true;
+    bool all_near = true;
+    result->residual = solver->accuracy.scaled_residual = 0;
+    for (const SolveColumn *column = columns; column < columns + count; column++) {
+        result->residual = column->residual.plain <= result->residual ? result->residual : column->residual.plain;
+        solver->accuracy.scaled_residual = fmax(solver->accuracy.scaled_residual, column->residual.by_rows);
+        all_meet = all_meet && column->check.meets_target;
+        all_near = all_near && (column->check.meets_target || column->check.settled);
+    }
+    solver->accuracy.working_precision = all_near && !all_meet;
+}
+
+Status solver_solve(Solver *solver, SolveColumn *columns, int32_t count, lamina_result *result) {
+    const double start = clock_seconds();
+    Batch batch = {0};
+    History kept = {0};
+    *result = (lamina_result){0};
+    solver->iterate_seconds = 0;
+    Checkpoint checkpoint = {0};
+    Status status = choose_width(solver, count, &batch.width);
+    if (status == LAMINA_OK)
+        status = checkpoint_create(solver, columns, count, batch.width, &checkpoint);
+    for (int32_t first = 0; status == LAMINA_OK && first < count; first += batch.width) {
+        status =
+            refinement_create(solver, columns + first, (int32_t)smaller(count - first, batch.width), &batch.refinement);
+        if (status == LAMINA_OK)
+            status = solve_batch(&batch, &checkpoint, first);
+        if (status == LAMINA_OK)
+            take_outcome(&batch, columns + first, &kept, result);
+        refinement_destroy(&batch.refinement);
+    }
+    result->resumed = checkpoint.resumed;
+    result->checkpointed = checkpoint.stop != STOP_NONE && checkpoint.is_current && solver->reason[0] != '\0';
+    checkpoint_destroy(&checkpoint);
+    free(solver->history.values);
+    solver->history = kept;
+    TRY(status);
+    solver_summarize(solver, columns, count, result);
+    result->history = kept.values;
+    result->history_length = kept.length;
+    result->seconds = job_max_real(solver->job, clock_seconds() - start);
+    result->iterate_seconds = job_max_real(solver->job, solver->iterate_seconds);
+    result->multigrid = solver->multigrid.level_count > 0 ? &solver->multigrid : NULL;
+    return solver->reason[0] == '\0' ? LAMINA_OK
+                                     : FAIL(&solver->job->error, LAMINA_NOT_CONVERGED, "%s", solver->reason);
+}

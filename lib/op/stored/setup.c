@@ -1,0 +1,60 @@
+#include "op/stored/setup.h"
+
+#include "sparse/tiles/pack.h"
+
+/* A GPU needs thousands of slices, so a matrix of few rows deals them round a slice each sooner. */
+static int32_t long_row_of(const Engine *engine, const ParCsr *matrix) {
+    enum { FEW_ROWS = 1 << 17, SOONER = 96 };
+    const Rows *rows = &matrix->rows;
+    if (engine->target->properties.group_size > 1 && (int64_t)rows->count * rows->height < FEW_ROWS)
+        return SOONER;
+    return (int32_t)clamp(4 * par_csr_mean_row(matrix) * rows->width, SLICE_ROWS, MAX_LONG_ROW);
+}
+
+/* In small windows that are all sorted, which a GPU does in one pass. */
+void stored_pack(StoredMatrix *matrix, Engine *engine, const ParCsr *from, double scale, bool narrow) {
+    const int32_t width = from->rows.width;
+    const PackSource source = {.rows = from->rows,
+                               .entries = from->entries * from->rows.height * width,
+                               .columns = par_csr_columns(from) * width,
+                               .owned_columns = from->columns->count * width};
+    const Slicing slicing = {.window = 256,
+                             .length_classes = FEW_LENGTH_CLASSES,
+                             .long_row = long_row_of(engine, from),
+                             .piece_entries = UINT16_MAX * SLICE_ROWS};
+    PackOptions options = pack_options_for(engine->target, scale);
+    options.narrow = narrow;
+    options.value_compression = options.hubs = false;
+    packed_create_on(engine, &source, slicing, &options, &matrix->packed, &matrix->payload);
+}
+
+bool stored_can_unpack(const StoredMatrix *matrix, const Engine *engine) {
+    const PackedMatrix *packed = &matrix->packed;
+    if (matrix->source == NULL || engine_is_host(engine) || engine->device->single || matrix->local.hot_blocks != 1 ||
+        matrix->tiers.hot_bytes < packed->payload_bytes || packed->hubs.count > 0)
+        return false;
+    for (int32_t slice = 0; slice < packed->slice_count; slice++)
+        if (SLICE_ROW_KIND(packed->slices[slice]) >= ROWS_ONE)
+            return false;
+    return true;
+}
+
+int64_t stored_unpack(const StoredMatrix *matrix, Engine *engine, Rows *rows) {
+    const PackedMatrix *packed = &matrix->packed;
+    char *(*address)(Buffer) = engine->device->backend->address;
+    const Allocation *directory = matrix->local.directory;
+    Unpacking with = {
+        .slices = (const SliceHeader *)address(directory[DIRECTORY_SLICES].buffer),
+        .patterns = (const int32_t *)address(directory[DIRECTORY_PATTERNS].buffer),
+        .code_values = packed->code_count > 0 ? (const double *)address(directory[DIRECTORY_CODE_VALUES].buffer) : NULL,
+        .payload = (const uint8_t *)address(matrix->local.hot[0].memory.buffer),
+        .paired = engine->device->properties.group_size > 1,
+        .narrow = packed->narrow,
+        .to = rows_begin(engine, packed->rows, 1, 1)};
+    const int64_t positions = (int64_t)packed->slice_count * SLICE_ROWS;
+    engine_run(engine, SETUP(unpack_rows, positions, with));
+    const int64_t entries = rows_make_room(engine, &with.to);
+    engine_run(engine, SETUP(unpack_rows, positions, with));
+    *rows = with.to;
+    return entries;
+}

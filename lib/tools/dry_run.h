@@ -1,0 +1,12 @@
+/* A solver's choices up to its first step, with no device started and no preconditioner made. */
+#ifndef LAMINA_SOLVER_PREVIEW_H
+#define LAMINA_SOLVER_PREVIEW_H
+
+#include "lamina/tools_types.h"
+#include "driver/solver.h"
+
+/* Collective: for a b of so many real columns. Fills `preview` from `packed_bytes` on, as far as it gets. */
+Status preview_create(HostOperator *host, const Traits *traits, const Config *config, int32_t columns,
+                      lamina_preview *preview);
+
+#endif

@@ -1,0 +1,80 @@
+/* A complex matrix is cut as it was when read: by its complex rows, each with two numbers an entry. */
+#include "tools/sizing/division.h"
+
+#include "base/integer.h"
+#include "base/memory.h"
+#include "sparse/assembly/align.h"
+#include "sparse/assembly/balance.h"
+
+static int64_t own_entries_before(const DistMatrix *matrix, int64_t row) {
+    const int32_t side = dist_matrix_entry_side(matrix);
+    return matrix->local.row_begin[clamp(side * row - matrix->rows.first, 0, matrix->rows.count)] / side;
+}
+
+static void count_loads(const void *context, const Layout *rows, const Layout *moved, int64_t *load) {
+    for (int rank = 0; rank < rows->ranks; rank++)
+        load[rank] +=
+            own_entries_before(context, moved->begin[rank + 1]) - own_entries_before(context, moved->begin[rank]);
+}
+
+static void cut_evenly(const Layout *layout) {
+    for (int rank = 0; rank <= layout->ranks; rank++)
+        layout->begin[rank] = share_begin(layout->total, rank, layout->ranks);
+}
+
+/* `totals` has those of this rank's `count` rows. */
+static void cut_by_entries(const Job *job, const DistMatrix *matrix, int64_t *totals, int64_t count,
+                           const Layout *rows) {
+    const int32_t side = dist_matrix_entry_side(matrix);
+    const int64_t first = matrix->rows.first / side, entries = matrix->entries / side;
+    for (int64_t row = 0; row <= count; row++)
+        totals[row] = own_entries_before(matrix, first + row);
+    const int64_t before = job_sum_before(job, totals[count]);
+    for (int rank = 1; rank <= rows->ranks; rank++) {
+        const int64_t ideal = share_begin(entries, rank, rows->ranks), target = ideal - before;
+        if (ideal == entries)
+            rows->begin[rank] = rows->total;
+        else if (target >= 0 && target < totals[count])
+            rows->begin[rank] = first + nearest_total(totals, count, target);
+    }
+    MPI_Allreduce(MPI_IN_PLACE, rows->begin, rows->ranks + 1, MPI_INT64_T, MPI_MAX, job->comm);
+}
+
+static Status cut_rows(Job *job, const DistMatrix *matrix, Layout *rows) {
+    const int32_t side = dist_matrix_entry_side(matrix);
+    const int64_t count = matrix->rows.count / side;
+    int64_t *totals = NULL;
+    const Status status = job_agree(job, ALLOCATE(&job->error, totals, count + 1));
+    if (status == LAMINA_OK)
+        cut_by_entries(job, matrix, totals, count, rows);
+    free(totals);
+    TRY(status);
+    const bool square = matrix->rows.total == matrix->columns.total;
+    return square ? align_cuts(job, (EntryCounter){count_loads, matrix}, side, rows) : LAMINA_OK;
+}
+
+Status division_create(Job *job, const DistMatrix *matrix, int ranks, Division *division) {
+    const int32_t side = dist_matrix_entry_side(matrix);
+    Layout *rows = &division->rows, *columns = &division->columns;
+    *rows = (Layout){.total = matrix->rows.total / side, .ranks = ranks};
+    *columns = (Layout){.total = matrix->columns.total / side, .ranks = ranks};
+    TRY(job_agree(job, ALLOCATE_ZEROED(&job->error, rows->begin, ranks + 1)));
+    TRY(job_agree(job, ALLOCATE(&job->error, columns->begin, ranks + 1)));
+    cut_evenly(columns);
+    if (matrix->entries == 0)
+        cut_evenly(rows);
+    else
+        TRY(cut_rows(job, matrix, rows));
+    for (int rank = 0; rank <= ranks; rank++) {
+        columns->begin[rank] = side * (rows->total == columns->total ? rows : columns)->begin[rank];
+        rows->begin[rank] *= side;
+    }
+    rows->total *= side;
+    columns->total *= side;
+    return LAMINA_OK;
+}
+
+void division_destroy(Division *division) {
+    layout_destroy(&division->rows);
+    layout_destroy(&division->columns);
+}
