@@ -151,7 +151,7 @@ Work krylov_work(LinOp *op) {
     const Work pc = linop_work(krylov->pc);
     const double iterations = (double)smaller(setting_in(&op->request.spec, &inner_limit).integer, TYPICAL_ITERATIONS);
     return (Work){.spmvs = iterations * own.spmvs * (1 + pc.spmvs),
-                  .bytes = iterations * (own.spmvs * pc.bytes + own.passes * (double)sizeof(double) * krylov->a->rows),
+                  .bytes = iterations * (own.spmvs * pc.bytes + matrix_vector_bytes(krylov->a, own.passes)),
                   .steps = iterations * (own.spmvs * pc.steps + own.reductions)};
 }
 

@@ -14,6 +14,7 @@
 typedef struct LinOp LinOp;
 typedef struct Matrix Matrix;
 typedef struct LevelSetup LevelSetup;
+typedef struct Iterate Iterate;
 
 /* Where an operator runs. A subdomain's solver has a `job` of its rank alone, on the same device. */
 typedef struct Context {
@@ -57,14 +58,6 @@ typedef struct Description {
     char detail[LAMINA_NAME_SIZE];
     lamina_multigrid_info multigrid; /* without levels, unless it is one */
 } Description;
-
-/* x and the vector that it trades places with, while they are smoothed. */
-typedef struct Iterate {
-    Buffer b;
-    Buffer x;
-    Buffer spare;
-    bool is_zero; /* x, which then has not been written */
-} Iterate;
 
 /* How the driver of iterative refinement runs a solver. */
 typedef struct SolverSteps {
@@ -185,6 +178,11 @@ static inline bool linop_has(const LinOp *op, unsigned any_property) {
 /* What an inverse is multiplied by to meet the request. */
 static inline double linop_output_sign(const LinOp *op) {
     return op->request.requirement == REQUIRE_POSITIVE ? op->request.sign : 1;
+}
+
+/* The same for a positive definite stand-in for it. */
+static inline double linop_sign_of_positive(const LinOp *op) {
+    return op->request.requirement == REQUIRE_DEFINITE ? op->request.sign : 1;
 }
 
 /* For a part of an operator that applies that sign itself. */

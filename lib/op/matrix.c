@@ -47,12 +47,15 @@ void matrix_borrow(Matrix *matrix, HostOperator *host, const Traits *traits) {
     matrix->stored.exchange.plan = &host->plan;
 }
 
-Status matrix_adopt_copy(Matrix *matrix) {
-    Job *job = linop_job(&matrix->op);
-    TRY(host_operator_create(job, &matrix->copy, &matrix->copy_host));
-    const Traits traits = traits_examine(job, &matrix->copy);
-    matrix_borrow(matrix, &matrix->copy_host, &traits);
+Status matrix_adopt_copy_as(Matrix *matrix, const Traits *traits) {
+    TRY(host_operator_create(linop_job(&matrix->op), &matrix->copy, &matrix->copy_host));
+    matrix_borrow(matrix, &matrix->copy_host, traits);
     return LAMINA_OK;
+}
+
+Status matrix_adopt_copy(Matrix *matrix) {
+    const Traits traits = traits_examine(linop_job(&matrix->op), &matrix->copy);
+    return matrix_adopt_copy_as(matrix, &traits);
 }
 
 Status matrix_pack(Matrix *matrix, Engine *engine, ParCsr *from, Packaging packaging) {

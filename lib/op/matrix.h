@@ -32,6 +32,8 @@ void matrix_borrow(Matrix *matrix, HostOperator *host, const Traits *traits);
 
 /* Collective: takes `copy`, which the caller has filled, as its `host`. */
 Status matrix_adopt_copy(Matrix *matrix);
+/* The same where its traits are known, or of no interest. */
+Status matrix_adopt_copy_as(Matrix *matrix, const Traits *traits);
 
 typedef struct Packaging {
     double scale;
@@ -49,6 +51,11 @@ ParCsr matrix_on_engine(const Matrix *matrix, Engine *engine);
 
 /* Local. Accepts a zeroed one. */
 void matrix_destroy(Matrix *matrix);
+
+/* What so many passes over one of its vectors move. */
+static inline double matrix_vector_bytes(const Matrix *matrix, double passes) {
+    return passes * (double)sizeof(double) * matrix->rows;
+}
 
 static inline void declare_matrix(MemoryPlan *plan, Matrix *matrix) {
     linop_declare(&matrix->op, plan);

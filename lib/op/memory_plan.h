@@ -54,6 +54,12 @@ static inline void declare_array(MemoryPlan *plan, ResourceKind kind, Kept *arra
         memory_plan_declare(plan, (Resource){kind, .array = array});
 }
 
+static inline Kept kept_on_host(void *items, int64_t count, size_t item_bytes) {
+    return (Kept){.host = items, .bytes = count * (int64_t)item_bytes};
+}
+
+#define KEPT(items, count) kept_on_host(items, count, sizeof *(items))
+
 /* Forgets the declarations. */
 void memory_plan_clear(MemoryPlan *plan);
 

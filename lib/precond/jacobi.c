@@ -1,12 +1,10 @@
+/* A division by the diagonal, or by nothing. The methods fuse either into their own kernels. */
 #include "precond/jacobi.h"
 
 #include "base/memory.h"
+#include "op/allocation.h"
 
 #include <math.h>
-
-bool jacobi_has_effect(const Traits *traits) {
-    return traits->lowest_diagonal != traits->highest_diagonal || traits->lowest_diagonal == 0;
-}
 
 static double largest_of(const Csr *csr, int32_t row) {
     double largest = 0;
@@ -38,34 +36,73 @@ static void take_schur_complement(HostOperator *a, double sign, double scale, do
     }
 }
 
-Status jacobi_divisors(const PreconditionerRequest *request, double **divisors) {
-    Job *job = request->a->job;
-    const Csr *csr = &request->a->matrix->local;
-    const double scale = ldexp(1, request->exponent), sign = traits_sign(request->traits);
-    const PreconditionerUse use = request->use;
+Status jacobi_divisors(const LinOp *op, Requirement requirement, double **divisors) {
+    Job *job = linop_job(op);
+    const Matrix *a = op->request.matrix;
+    const Csr *csr = &a->host->matrix->local;
+    const double scale = ldexp(1, a->exponent), sign = op->request.sign;
     TRY(job_agree(job, ALLOCATE(&job->error, *divisors, csr->rows)));
     double *d = *divisors;
 #pragma omp parallel for num_threads(job->threads)
     for (int32_t row = 0; row < csr->rows; row++)
-        d[row] = use == USE_NORMAL ? squares_of(csr, row, scale) : scale * csr_diagonal(csr, row);
-    if (use != USE_NORMAL && request->traits->nearly_symmetric && !traits_have_one_sign(request->traits))
-        take_schur_complement(request->a, sign, scale, d);
+        d[row] = requirement == REQUIRE_NORMAL ? squares_of(csr, row, scale) : scale * csr_diagonal(csr, row);
+    if (requirement != REQUIRE_NORMAL && a->traits.nearly_symmetric && !traits_have_one_sign(&a->traits))
+        take_schur_complement(a->host, sign, scale, d);
 #pragma omp parallel for num_threads(job->threads)
     for (int32_t row = 0; row < csr->rows; row++) {
         if (!isnormal(d[row]))
             d[row] = scale * largest_of(csr, row);
         if (!isnormal(d[row]))
             d[row] = 1;
-        if (use == USE_DEFINITE || use == USE_POSITIVE)
-            d[row] = copysign(d[row], use == USE_DEFINITE ? sign : 1);
+        if (requirement == REQUIRE_DEFINITE || requirement == REQUIRE_POSITIVE)
+            d[row] = copysign(d[row], requirement == REQUIRE_DEFINITE ? sign : 1);
     }
     return LAMINA_OK;
 }
 
-Status jacobi_create(Preconditioner *pc) {
-    const PreconditionerRequest *request = &pc->request;
-    if (request->use != USE_NORMAL && !jacobi_has_effect(request->traits))
-        return LAMINA_OK;
-    pc->arrays[ARRAY_DIVISORS].count = request->a->matrix->local.rows;
-    return jacobi_divisors(request, &pc->arrays[ARRAY_DIVISORS].reals);
+/* The state is the divisors, which stay unmade for the identity. */
+static Status create_identity(LinOp *op) {
+    (void)op;
+    return LAMINA_OK;
 }
+
+static Status create(LinOp *op) {
+    const LinOpRequest *request = &op->request;
+    if (request->any_scale && request->requirement != REQUIRE_NORMAL && traits_have_constant_diagonal(&request->matrix->traits))
+        return LAMINA_OK;
+    double *divisors = NULL;
+    const Status status = jacobi_divisors(op, request->requirement, &divisors);
+    *(Kept *)op->state = KEPT(divisors, request->matrix->rows);
+    return status;
+}
+
+static void declare(LinOp *op, MemoryPlan *plan) {
+    declare_array(plan, RESOURCE_DOUBLES, op->state);
+}
+
+static Buffer divisors_of(const LinOp *op) {
+    return ((const Kept *)op->state)->on_device.buffer;
+}
+
+static void apply(LinOp *op, Frame *frame, Buffer z, Buffer r) {
+    const int32_t rows = op->request.matrix->rows;
+    if (((const Kept *)op->state)->host != NULL)
+        LAUNCH_OVER(frame, rows, KERNEL_JACOBI, until_stop(), z, r, divisors_of(op));
+    else
+        LAUNCH_OVER(frame, rows, KERNEL_COPY, scaled_until_stop(op->request.any_scale ? 1 : linop_sign_of_positive(op)), z, r);
+}
+
+static Work work(LinOp *op) {
+    return (Work){.bytes = matrix_vector_bytes(op->request.matrix, op->request.any_scale ? 0 : 3)};
+}
+
+static void destroy(LinOp *op) {
+    kept_destroy(linop_device(op), op->state);
+}
+
+#define DIAGONAL_TYPE(type_name, creation) \
+    {.schema = {.name = (type_name), .roles = ROLE_PC, .properties = PROPERTY_DIAGONAL}, .state_size = sizeof(Kept), .create = (creation), \
+     .declare = declare, .apply = apply, .work = work, .destroy = destroy, .divisors = divisors_of}
+
+const LinOpType identity_type = DIAGONAL_TYPE("none", create_identity);
+const LinOpType jacobi_type = DIAGONAL_TYPE("jacobi", create);

@@ -1,12 +1,30 @@
 #include "sparse/matrix.h"
 
-#include <stdlib.h>
+#include "base/memory.h"
+
+static void drop_hints(DistMatrix *matrix) {
+    free(matrix->modes);
+    free(matrix->fields);
+    matrix->modes = matrix->fields = NULL;
+    matrix->mode_count = matrix->field_count = 0;
+}
+
+Status dist_matrix_make_room_for_hints(Error *error, const DistMatrix *other, DistMatrix *matrix) {
+    drop_hints(matrix);
+    if (other->mode_count > 0)
+        TRY(ALLOCATE(error, matrix->modes, (int64_t)other->mode_count * matrix->rows.count));
+    if (other->field_count > 0)
+        TRY(ALLOCATE(error, matrix->fields, matrix->rows.count));
+    matrix->mode_count = other->mode_count;
+    matrix->field_count = other->field_count;
+    return LAMINA_OK;
+}
 
 void dist_matrix_destroy(DistMatrix *matrix) {
     layout_destroy(&matrix->rows);
     layout_destroy(&matrix->columns);
     csr_destroy(&matrix->local);
     free(matrix->ghost);
-    free(matrix->modes);
+    drop_hints(matrix);
     *matrix = (DistMatrix){0};
 }

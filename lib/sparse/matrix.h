@@ -5,7 +5,7 @@
 #include "sparse/columns.h"
 #include "sparse/csr.h"
 
-enum { MAX_MODES = 8 };
+enum { MAX_MODES = 8, MAX_FIELDS = 16 };
 
 typedef struct DistMatrix {
     Layout rows;     /* of b; balanced by entries */
@@ -21,10 +21,24 @@ typedef struct DistMatrix {
      * all ranks in [1, 2). Owned; NULL if there are none. */
     double *modes;
     int32_t mode_count;
+    double *fields; /* the field of each row, from 0 to field_count - 1. Owned; NULL if none were given. */
+    int32_t field_count;
 } DistMatrix;
 
 /* Accepts a zeroed or partly built matrix. */
 void dist_matrix_destroy(DistMatrix *matrix);
+
+/* The hints that have a number for each row, and that follow the rows wherever those go. */
+static inline int32_t dist_matrix_hint_count(const DistMatrix *matrix) {
+    return matrix->mode_count + (matrix->field_count > 0);
+}
+
+static inline double *dist_matrix_hint(const DistMatrix *matrix, int32_t index) {
+    return index < matrix->mode_count ? matrix->modes + (int64_t)index * matrix->rows.count : matrix->fields;
+}
+
+/* Local: replaces the hints with room for those that `other` has. */
+Status dist_matrix_make_room_for_hints(Error *error, const DistMatrix *other, DistMatrix *matrix);
 
 /* The rows, and the columns, that one of the user's entries takes. */
 static inline int32_t dist_matrix_entry_side(const DistMatrix *matrix) {

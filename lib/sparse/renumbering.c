@@ -61,16 +61,6 @@ static RowSource source_of(const Move *move) {
     return (RowSource){.write_row = write_moved_row, .context = move, .longest_row = job_max(move->job, longest)};
 }
 
-static Status make_room_for_modes(Job *job, int32_t count, DistMatrix *matrix) {
-    free(matrix->modes);
-    matrix->modes = NULL;
-    matrix->mode_count = 0;
-    TRY(job_agree(job,
-                  count > 0 ? ALLOCATE(&job->error, matrix->modes, (int64_t)count * matrix->rows.count) : LAMINA_OK));
-    matrix->mode_count = count;
-    return LAMINA_OK;
-}
-
 static Status build_moved(const Move *move, int32_t rows, DistMatrix *matrix) {
     const RowSource source = source_of(move);
     TRY(dist_matrix_from_own_source(move->job, &source, rows, matrix));
@@ -213,12 +203,11 @@ static Status move_between_ranks(Renumbering *renumbering, const DistMatrix *giv
     return status;
 }
 
-static Status bring_modes(Renumbering *renumbering, const DistMatrix *given) {
+static Status bring_hints(Renumbering *renumbering, const DistMatrix *given) {
     DistMatrix *matrix = &renumbering->matrix;
-    TRY(make_room_for_modes(renumbering->job, given->mode_count, matrix));
-    for (int64_t mode = 0; mode < given->mode_count; mode++)
-        renumbering_apply(renumbering, given->modes + mode * given->rows.count,
-                          matrix->modes + mode * matrix->rows.count);
+    TRY(job_agree(renumbering->job, dist_matrix_make_room_for_hints(&renumbering->job->error, given, matrix)));
+    for (int32_t hint = 0; hint < dist_matrix_hint_count(given); hint++)
+        renumbering_apply(renumbering, dist_matrix_hint(given, hint), dist_matrix_hint(matrix, hint));
     return LAMINA_OK;
 }
 
@@ -231,7 +220,7 @@ Status renumbering_refresh(Renumbering *renumbering, HostOperator *given) {
         status = dist_matrix_refill(given->job, &source, matrix, matrix->local.value);
     move_close(&move);
     TRY(status);
-    return bring_modes(renumbering, given->matrix);
+    return bring_hints(renumbering, given->matrix);
 }
 
 Status renumbering_create(HostOperator *given, const int32_t *owner, Renumbering *renumbering) {
@@ -243,7 +232,7 @@ Status renumbering_create(HostOperator *given, const int32_t *owner, Renumbering
         status = build_moved(&move, rows, &renumbering->matrix);
     move_close(&move);
     TRY(status);
-    TRY(bring_modes(renumbering, given->matrix));
+    TRY(bring_hints(renumbering, given->matrix));
     return host_operator_create(given->job, &renumbering->matrix, &renumbering->host);
 }
 
@@ -256,10 +245,10 @@ static Status move_within_ranks(Job *job, const DistMatrix *old, const int32_t *
     }
     TRY(par_csr_share(&move->engine, &move->view, move->number, sizeof *move->number));
     TRY(build_moved(move, rows, matrix));
-    TRY(make_room_for_modes(move->job, old->mode_count, matrix));
-    for (int64_t mode = 0; mode < old->mode_count; mode++)
+    TRY(job_agree(job, dist_matrix_make_room_for_hints(&job->error, old, matrix)));
+    for (int32_t hint = 0; hint < dist_matrix_hint_count(old); hint++)
         for (int32_t row = 0; row < rows; row++)
-            matrix->modes[mode * rows + place[row]] = old->modes[mode * rows + row];
+            dist_matrix_hint(matrix, hint)[place[row]] = dist_matrix_hint(old, hint)[row];
     return LAMINA_OK;
 }
 

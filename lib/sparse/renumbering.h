@@ -34,7 +34,7 @@ Status renumbering_reorder(Renumbering *renumbering, const int32_t *place);
 /* The same in one step, where no row changes its rank. */
 Status renumbering_create_in_place(HostOperator *given, const int32_t *place, Renumbering *renumbering);
 
-/* Brings over the values and near-null vectors that `given` has now, on the pattern that it had. */
+/* Brings over the values and hints that `given` has now, on the pattern that it had. */
 Status renumbering_refresh(Renumbering *renumbering, HostOperator *given);
 
 /* A vector from the given order to the new one, and back. */

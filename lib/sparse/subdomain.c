@@ -113,23 +113,58 @@ static void assemble(Builder *builder, Subdomain *subdomain) {
         longest = larger(longest, remote->begin[row + 1] - remote->begin[row]);
     }
     RowEntry *scratch = NEW_HOST_ARRAY(engine, scratch, 2 * longest);
-    if (!engine_note(engine, csr_create(&engine->job->error, rows, rows, entries, &subdomain->local)))
+    if (!engine_note(engine, csr_create(&engine->job->error, rows, rows, entries, &subdomain->matrix.local)))
         return;
     const Columns inside = {&matrix->columns, subdomain->remote, subdomain->remotes};
-    copy_own_rows(matrix, inside, &subdomain->local);
-    copy_remote_rows(builder, inside, scratch, &subdomain->local);
+    copy_own_rows(matrix, inside, &subdomain->matrix.local);
+    copy_remote_rows(builder, inside, scratch, &subdomain->matrix.local);
 }
 
-Status subdomain_create(Job *job, const DistMatrix *matrix, SubdomainRequest request, Subdomain *subdomain) {
+static Status lay_out(Job *job, Job *alone, const DistMatrix *whole, DistMatrix *matrix) {
+    Status status = layout_create(alone, matrix->local.rows, &matrix->rows);
+    if (status == LAMINA_OK)
+        status = layout_create(alone, matrix->local.rows, &matrix->columns);
+    if (status != LAMINA_OK) {
+        job->error = alone->error;
+        return status;
+    }
+    matrix->entries = csr_entries(&matrix->local);
+    matrix->is_complex = whole->is_complex;
+    matrix->node_rows = whole->node_rows;
+    return dist_matrix_make_room_for_hints(&job->error, whole, matrix);
+}
+
+static Status fetch_hints(Engine *engine, const DistMatrix *whole, Subdomain *subdomain) {
+    const HaloPlan *plan = &subdomain->plan;
+    double *sent = NEW_HOST_ARRAY(engine, sent, plan->sends);
+    for (int32_t hint = 0; hint < dist_matrix_hint_count(whole); hint++) {
+        const double *from = dist_matrix_hint(whole, hint);
+        double *to = dist_matrix_hint(&subdomain->matrix, hint);
+        memory_copy(to, from, whole->rows.count * (int64_t)sizeof *to, engine->job->threads);
+        for (int32_t i = 0; sent != NULL && i < plan->sends; i++)
+            sent[i] = from[plan->send_index[i]];
+        TRY(exchange_items(engine, plan, sent, to + whole->rows.count, sizeof *to));
+    }
+    return LAMINA_OK;
+}
+
+static Status build(Builder *builder, Job *alone, Subdomain *subdomain) {
+    Engine *engine = builder->engine;
+    Job *job = engine->job;
+    TRY(add_layers(builder, subdomain));
+    assemble(builder, subdomain);
+    TRY(engine_agree(engine));
+    TRY(job_agree(job, lay_out(job, alone, builder->matrix, &subdomain->matrix)));
+    TRY(halo_plan_create(job, &builder->matrix->rows, subdomain->remote, subdomain->remotes, &subdomain->plan));
+    return fetch_hints(engine, builder->matrix, subdomain);
+}
+
+Status subdomain_create(Job *job, Job *alone, const DistMatrix *matrix, SubdomainRequest request, Subdomain *subdomain) {
     *subdomain = (Subdomain){0};
     Engine engine;
     engine_open_host(&engine, job);
     Builder builder = {.engine = &engine, .matrix = matrix, .request = request, .view = par_csr_view(&engine, matrix)};
-    Status status = add_layers(&builder, subdomain);
-    if (status == LAMINA_OK) {
-        assemble(&builder, subdomain);
-        status = engine_agree(&engine);
-    }
+    const Status status = build(&builder, alone, subdomain);
     free(builder.wanted);
     halo_plan_destroy(&builder.plan);
     par_csr_destroy(&engine, &builder.view);
@@ -138,7 +173,8 @@ Status subdomain_create(Job *job, const DistMatrix *matrix, SubdomainRequest req
 }
 
 void subdomain_destroy(Subdomain *subdomain) {
-    csr_destroy(&subdomain->local);
+    dist_matrix_destroy(&subdomain->matrix);
+    halo_plan_destroy(&subdomain->plan);
     free(subdomain->remote);
     *subdomain = (Subdomain){0};
 }

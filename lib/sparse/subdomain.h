@@ -2,6 +2,7 @@
 #ifndef LAMINA_SPARSE_SUBDOMAIN_H
 #define LAMINA_SPARSE_SUBDOMAIN_H
 
+#include "comm/halo_plan.h"
 #include "sparse/matrix.h"
 
 typedef struct SubdomainRequest {
@@ -13,14 +14,17 @@ typedef struct SubdomainRequest {
 } SubdomainRequest;
 
 typedef struct Subdomain {
-    Csr local;       /* square: the rank's own rows and then the remote ones, without their entries in other columns */
-    int64_t *remote; /* global indices, ascending, as halo_plan_create() takes them */
+    /* Square, on the rank alone and with the hints: its own rows and then the remote ones, without their nonzeros in other
+     * columns. */
+    DistMatrix matrix;
+    int64_t *remote; /* global indices, ascending */
+    HaloPlan plan;   /* that fetches them */
     int32_t remotes;
     int32_t overlap; /* the same on all ranks, and as requested unless the limit on nonzeros cut it short */
 } Subdomain;
 
-/* Collective. The caller destroys `subdomain`, also after a failure. */
-Status subdomain_create(Job *job, const DistMatrix *matrix, SubdomainRequest request, Subdomain *subdomain);
+/* Collective; `alone` is a job of this rank. The caller destroys `subdomain`, also after a failure. */
+Status subdomain_create(Job *job, Job *alone, const DistMatrix *matrix, SubdomainRequest request, Subdomain *subdomain);
 void subdomain_destroy(Subdomain *subdomain);
 
 #endif

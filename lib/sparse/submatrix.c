@@ -82,3 +82,19 @@ Status dist_matrix_submatrix(Job *job, const DistMatrix *matrix, const IndexSet 
     engine_close(&engine);
     return status;
 }
+
+Status dist_matrix_restrict_modes(Job *job, const DistMatrix *matrix, const IndexSet *rows, DistMatrix *submatrix) {
+    const int32_t count = rows->layout.count;
+    if (matrix->mode_count > 0)
+        TRY(job_agree(job, ALLOCATE(&job->error, submatrix->modes, (int64_t)matrix->mode_count * count)));
+    for (int32_t mode = 0; mode < matrix->mode_count; mode++) {
+        double *kept = submatrix->modes + (int64_t)submatrix->mode_count * count;
+        bool is_zero = true;
+        for (int32_t row = 0; row < count; row++) {
+            kept[row] = dist_matrix_hint(matrix, mode)[rows->local[row]];
+            is_zero = is_zero && kept[row] == 0;
+        }
+        submatrix->mode_count += job_max(job, !is_zero) != 0;
+    }
+    return LAMINA_OK;
+}

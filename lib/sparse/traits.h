@@ -25,6 +25,16 @@ static inline bool traits_have_one_sign(const Traits *traits) {
     return traits->lowest_diagonal > 0 || traits->highest_diagonal < 0;
 }
 
+/* Dividing by it then changes no iterate of a Krylov method. */
+static inline bool traits_have_constant_diagonal(const Traits *traits) {
+    return traits->lowest_diagonal == traits->highest_diagonal && traits->lowest_diagonal != 0;
+}
+
+/* As far as the diagonal shows. */
+static inline bool traits_look_definite(const Traits *traits) {
+    return traits->nearly_symmetric && traits_have_one_sign(traits);
+}
+
 /* That of most of the diagonal. */
 static inline double traits_sign(const Traits *traits) {
     return traits->shown.negative_diagonals > traits->shown.positive_diagonals ? -1 : 1;

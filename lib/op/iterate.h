@@ -1,0 +1,29 @@
+/* The x of a stationary iteration. A fused sweep writes from one vector into another, so the two trade places. */
+#ifndef LAMINA_OP_ITERATE_H
+#define LAMINA_OP_ITERATE_H
+
+#include "op/matrix.h"
+
+struct Iterate {
+    Buffer b;
+    Buffer x;
+    Buffer spare;
+    bool is_zero; /* x, which then has not been written */
+};
+
+static inline void iterate_trade(Iterate *iterate) {
+    *iterate = (Iterate){.b = iterate->b, .x = iterate->spare, .spare = iterate->x};
+}
+
+/* For an `apply` that trades so many times, and then calls iterate_end(). */
+static inline Iterate iterate_begin(const LinOp *op, Buffer z, Buffer r, Buffer spare, int32_t trades) {
+    const bool begins_in_z = (trades % 2 == 0) == (linop_output_sign(op) > 0);
+    return (Iterate){.b = r, .x = begins_in_z ? z : spare, .spare = begins_in_z ? spare : z, .is_zero = true};
+}
+
+static inline void iterate_end(const LinOp *op, Frame *frame, const Iterate *iterate, Buffer z) {
+    if (linop_output_sign(op) < 0)
+        LAUNCH_OVER(frame, op->request.matrix->rows, KERNEL_COPY, scaled_until_stop(-1), z, iterate->x);
+}
+
+#endif
