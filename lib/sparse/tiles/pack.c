@@ -1,3 +1,5 @@
+#include "sparse/tiles/pack.h"
+
 #include "sparse/tiles/packer.h"
 
 PackOptions pack_options_for(const Device *device, double scale) {

@@ -2,7 +2,9 @@
 #ifndef LAMINA_SPARSE_TILES_PACKER_H
 #define LAMINA_SPARSE_TILES_PACKER_H
 
-#include "sparse/tiles/pack.h"
+#include "device/engine.h"
+#include "sparse/csr.h"
+#include "sparse/tiles/packed.h"
 
 typedef struct Packer {
     Engine *engine;
