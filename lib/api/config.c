@@ -1,5 +1,6 @@
 #include "api/objects.h"
 
+#include "config/configure.h"
 #include "config/settings.h"
 
 #include <string.h>

@@ -4,6 +4,7 @@
 #include "base/integer.h"
 #include "base/text.h"
 #include "comm/halo/transport.h"
+#include "config/configure.h"
 #include "device/select.h"
 #include "solver/solver.h"
 

@@ -1,8 +1,10 @@
 #include "api/objects.h"
 
 #include "base/integer.h"
+#include "config/configure.h"
 #include "solver/columns.h"
 #include "solver/multiply.h"
+#include "solver/setup.h"
 
 #include <math.h>
 

@@ -1,5 +1,6 @@
 /* Settings that contradict one another. Each message names both keys. */
 #include "config/config.h"
+#include "config/configure.h"
 
 static Status check_backend(const Config *config, Error *error) {
     const char *backend = backend_name(config->backend);

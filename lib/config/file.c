@@ -1,6 +1,7 @@
 /* Settings from a JSON text or file. */
 #include "base/memory.h"
 #include "base/text.h"
+#include "config/configure.h"
 #include "config/settings.h"
 
 #include <errno.h>

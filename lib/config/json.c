@@ -1,4 +1,5 @@
 /* The settings as JSON: a dotted key is a member of a nested object. */
+#include "config/configure.h"
 #include "config/settings.h"
 
 #include <float.h>

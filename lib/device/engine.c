@@ -1,6 +1,7 @@
 #include "device/engine.h"
 
 #include "base/memory.h"
+#include "config/configure.h"
 #include "device/profile.h"
 
 /* The engine has its job, target and device. */

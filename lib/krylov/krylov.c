@@ -3,6 +3,7 @@
 
 #include "base/integer.h"
 #include "device/reals.h"
+#include "precond/dispatch.h"
 
 const KrylovMethod *krylov_method(Method method, PreconditionerKind pc) {
     static const KrylovMethod *const fused_and_not[METHOD_PETSC + 1][2] = {

@@ -4,6 +4,7 @@
 #define LAMINA_KRYLOV_KRYLOV_H
 
 #include "op/block.h"
+#include "precond/dispatch.h"
 #include "precond/preconditioner.h"
 
 typedef struct Krylov Krylov;

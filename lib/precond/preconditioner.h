@@ -33,6 +33,7 @@ typedef struct MirroredArray {
 } MirroredArray;
 
 enum { MAX_MIRRORED_ARRAYS = 5, ARRAY_DIVISORS = 0 /* of Jacobi and Chebyshev */ };
+enum { MAX_PRECONDITIONER_HALOS = 3 * LAMINA_MOST_LEVELS };
 
 typedef struct Hierarchy Hierarchy;
 typedef struct Preconditioner Preconditioner;
@@ -60,40 +61,10 @@ struct Preconditioner {
     bool leveled;              /* ILU: its tasks are sorted for a GPU */
 };
 
-/* Collective. The caller destroys `pc`, also after a failure. */
-Status preconditioner_create(const PreconditionerRequest *request, Preconditioner *pc);
-/* After preconditioner_release(). */
-void preconditioner_destroy(Preconditioner *pc);
-
-/* What it takes of the device. */
-int64_t preconditioner_bytes(const Preconditioner *pc, const Device *device, int32_t columns);
-
-/* Local. The caller releases it, also after a failure. */
-Status preconditioner_upload(Preconditioner *pc, Device *device, int32_t columns);
-void preconditioner_release(Preconditioner *pc, Device *device);
-
-/* Collective, for one that `is_pending`. */
-Status preconditioner_finish(Preconditioner *pc, const DeviceMatrix *resident);
-
-/* The next four are local, and concern the matrices of its own that it has on the devices, if any. */
-
-/* Takes their part of the room, and leaves some for so many copies of the solver's matrix. It precedes the upload. */
-Status preconditioner_share_room(Preconditioner *pc, const PackedMatrix *matrix, int32_t copies, Room *room);
-/* Whether that part is too small for them to stay. */
-bool preconditioner_streams(const Preconditioner *pc);
-/* After preconditioner_release(): moves to the host what was made on the device. */
-Status preconditioner_evict(Preconditioner *pc);
-enum { MAX_PRECONDITIONER_HALOS = 3 * LAMINA_MOST_LEVELS };
-/* Returns their number, which is the same on every rank. */
-int32_t preconditioner_list_halos(Preconditioner *pc, Halo *halos[MAX_PRECONDITIONER_HALOS]);
-
 /* What a method's own kernels divide by. It has no handle unless M is that division. */
 static inline Buffer preconditioner_diagonal(const Preconditioner *pc) {
     return pc->apply == NULL ? pc->arrays[ARRAY_DIVISORS].on_device.buffer : (Buffer){0};
 }
-
-/* Collective: z = M r for any kind, unless the method has stopped. It may fill the ghosts of both. */
-void preconditioner_apply(const Preconditioner *pc, Operator *a, Workspace *space, Buffer z, Buffer r);
 
 /* The kinds, for preconditioner_create(). */
 Status jacobi_create(Preconditioner *pc);

@@ -8,6 +8,7 @@
 #include "graph/partition.h"
 #include "solver/cost.h"
 #include "solver/explain.h"
+#include "solver/plan.h"
 #include "sparse/contrast.h"
 
 static int64_t halo_of(const Solver *solver, const HostOperator *host) {

@@ -8,6 +8,8 @@
 #include "base/text.h"
 #include "device/dispatch.h"
 #include "device/reals.h"
+#include "precond/dispatch.h"
+#include "solver/setup.h"
 
 #include <float.h>
 #include <math.h>

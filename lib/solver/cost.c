@@ -2,6 +2,7 @@
 
 #include "graph/locality.h"
 #include "graph/partition.h"
+#include "precond/dispatch.h"
 
 #include <math.h>
 

@@ -5,6 +5,7 @@
 #include "solver/diagnosis.h"
 #include "solver/explain.h"
 #include "solver/rounds.h"
+#include "solver/setup.h"
 
 #include <math.h>
 

@@ -2,6 +2,7 @@
 #ifndef LAMINA_SOLVER_COURSE_H
 #define LAMINA_SOLVER_COURSE_H
 
+#include "solver/plan.h"
 #include "solver/refinement.h"
 
 typedef struct CourseLog {

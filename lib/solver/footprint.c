@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 #include "device/reals.h"
+#include "precond/dispatch.h"
+#include "solver/plan.h"
 
 WorkspaceShape footprint_shape(const Solver *solver, Needs needs) {
     const DistMatrix *matrix = solver->host->matrix;

@@ -7,7 +7,7 @@
 #ifndef LAMINA_SOLVER_LEAST_SQUARES_H
 #define LAMINA_SOLVER_LEAST_SQUARES_H
 
-#include "solver/check.h"
+#include "solver/criterion.h"
 
 /* Completes checker_prepare(). */
 Status least_squares_prepare(Checker *checker);

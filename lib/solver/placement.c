@@ -5,6 +5,8 @@
 #include "comm/halo/transport.h"
 #include "device/profile.h"
 #include "device/reals.h"
+#include "precond/dispatch.h"
+#include "solver/plan.h"
 
 typedef struct Placer {
     Solver *solver;

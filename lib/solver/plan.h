@@ -2,15 +2,9 @@
 #ifndef LAMINA_SOLVER_PLAN_H
 #define LAMINA_SOLVER_PLAN_H
 
-#include "config/config.h"
+#include "solver/solver.h"
 
 enum { MAX_PLAN_STEPS = 14, SHORTEST_RESTART = 5 };
-
-typedef struct PlanStep {
-    Method method;
-    PreconditionerKind pc;
-    int32_t restart; /* 0 for a method without a basis */
-} PlanStep;
 
 /* A step may give way to a stronger one because that is cheaper. A last resort runs only when all else has failed. */
 typedef enum Strength {
@@ -37,8 +31,6 @@ typedef struct Plan {
     int32_t columns;
     const char *why; /* of the first step */
 } Plan;
-
-typedef struct lamina_solver Solver;
 
 /* Collective, as are plan_next() and plan_rival(). The first entry is the one to start with. Refuses a method that the
  * matrix's shape rules out. */

@@ -3,6 +3,8 @@
 #include "base/integer.h"
 #include "device/stand_in.h"
 #include "solver/arrangement.h"
+#include "solver/plan.h"
+#include "solver/setup.h"
 
 /* A login node lacks the GPU that the job's settings require. */
 static Status choose_devices(Solver *solver, Backend *stand_in) {

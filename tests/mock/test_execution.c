@@ -1,4 +1,5 @@
 /* The settings for streams, kernels, dispatch and profiling, as the device sees them. */
+#include "config/configure.h"
 #include "device/dispatch.h"
 #include "device/profile.h"
 #include "support/mock_control.h"

@@ -1,4 +1,5 @@
 #include "config/config.h"
+#include "config/configure.h"
 #include "support/harness.h"
 
 #include <string.h>

@@ -1,4 +1,5 @@
 /* What the levels and the cycle must be, on the CPU. */
+#include "precond/dispatch.h"
 #include "support/rig.h"
 
 #include <math.h>

@@ -1,5 +1,6 @@
 /* The profile's summary, the ties between clocks, and a timeline that overflows. */
 #include "base/clock.h"
+#include "config/configure.h"
 #include "profile/summary.h"
 #include "profile/trace.h"
 #include "support/io_fixture.h"

@@ -5,8 +5,10 @@
 #include "base/random.h"
 #include "base/real.h"
 #include "base/text.h"
+#include "config/configure.h"
 #include "device/reals.h"
 #include "io/io.h"
+#include "solver/setup.h"
 
 #include <math.h>
 #include <stdio.h>

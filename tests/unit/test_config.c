@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "config/configure.h"
 #include "config/settings.h"
 #include "lamina/lamina.h"
 #include "support/io_fixture.h"

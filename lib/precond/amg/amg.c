@@ -1,7 +1,8 @@
-#include "precond/amg/hierarchy.h"
+#include "precond/amg/amg.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "precond/amg/hierarchy.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef LAMINA_PRECOND_AMG_HIERARCHY_H
 #define LAMINA_PRECOND_AMG_HIERARCHY_H
 
-#include "precond/amg/amg.h"
+#include "precond/preconditioner.h"
 #include "sparse/par_csr.h"
 
 typedef struct LevelMatrix {

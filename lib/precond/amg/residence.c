@@ -1,9 +1,10 @@
 /* The levels in the device's memory tiers. */
-#include "precond/amg/hierarchy.h"
+#include "precond/amg/amg.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "device/reals.h"
+#include "precond/amg/hierarchy.h"
 
 #include <string.h>
 

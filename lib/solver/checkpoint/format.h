@@ -1,8 +1,8 @@
-/* What reading and writing a checkpoint share. file.c has the functions. */
+/* What reading and writing a checkpoint share. */
 #ifndef LAMINA_SOLVER_CHECKPOINT_FORMAT_H
 #define LAMINA_SOLVER_CHECKPOINT_FORMAT_H
 
-#include "solver/checkpoint/file.h"
+#include "solver/checkpoint/contents.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a checkpoint's words are written as they lie in memory");
 

@@ -1,9 +1,10 @@
-#include "solver/checkpoint/format.h"
+#include "solver/checkpoint/file.h"
 
 #include "base/integer.h"
 #include "base/memory.h"
 #include "io/ranges.h"
 #include "solver/checkpoint/digest.h"
+#include "solver/checkpoint/format.h"
 
 #include <string.h>
 

@@ -1,7 +1,8 @@
-#include "solver/checkpoint/format.h"
+#include "solver/checkpoint/file.h"
 
 #include "base/integer.h"
 #include "io/ranges.h"
+#include "solver/checkpoint/format.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,7 +1,8 @@
-#include "solver/checkpoint/format.h"
+#include "solver/checkpoint/file.h"
 
 #include "io/output.h"
 #include "solver/checkpoint/digest.h"
+#include "solver/checkpoint/format.h"
 
 #include <string.h>
 

@@ -4,6 +4,7 @@
 #include "solver/sizing/sizing.h"
 
 #include "base/memory.h"
+#include "config/configure.h"
 #include "precond/jacobi.h"
 #include "solver/footprint.h"
 #include "solver/sizing/machine.h"

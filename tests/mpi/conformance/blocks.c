@@ -1,5 +1,6 @@
 /* The dense kernels of several columns, plain and on any matrix units. */
 #include "conformance.h"
+#include "solver/setup.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -4,6 +4,7 @@
 #include "conformance.h"
 
 #include "base/text.h"
+#include "config/configure.h"
 
 #include <math.h>
 #include <stdio.h>

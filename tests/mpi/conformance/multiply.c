@@ -2,6 +2,7 @@
 #include "conformance.h"
 
 #include "base/text.h"
+#include "solver/setup.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "precond/preconditioner.h"
+#include "precond/dispatch.h"
 
 #include "device/reals.h"
 #include "precond/amg/amg.h"

@@ -1,11 +1,14 @@
-#include "solver/solver.h"
+#include "solver/setup.h"
 
 #include "base/memory.h"
 #include "comm/halo/transport.h"
 #include "comm/host_vector.h"
+#include "config/configure.h"
+#include "precond/dispatch.h"
 #include "solver/arrangement.h"
 #include "solver/choices.h"
 #include "solver/placement.h"
+#include "solver/plan.h"
 #include "sparse/transpose.h"
 
 #include <math.h>

@@ -1,4 +1,6 @@
 /* Settings from the defaults, text and the environment, and their agreement between ranks. */
+#include "config/configure.h"
+
 #include "base/text.h"
 #include "config/settings.h"
 

@@ -1,0 +1,36 @@
+/* What a checkpoint holds, as it lies in memory. */
+#ifndef LAMINA_SOLVER_CHECKPOINT_CONTENTS_H
+#define LAMINA_SOLVER_CHECKPOINT_CONTENTS_H
+
+#include "solver/plan.h"
+
+/* The system that a file belongs to. */
+typedef struct Fingerprint {
+    int64_t rows;
+    int64_t unknowns;
+    int64_t columns;
+    uint64_t matrix;
+    uint64_t rhs;
+} Fingerprint;
+
+/* How far the batch that was running had come. */
+typedef struct BatchState {
+    int32_t first; /* of its columns */
+    int32_t width;
+    Plan plan;               /* as it stood when the running step began; without strengths once read */
+    int32_t running;         /* that step, if the plan has any */
+    int64_t first_iteration; /* of that step */
+    History history;
+    double *directions; /* `width` columns in turn, or NULL: the last direction of CG times its beta, or zeros */
+} BatchState;
+
+typedef struct CheckpointFile {
+    Solver *solver;
+    const char *path;
+    const SolveColumn *columns;
+    Fingerprint fingerprint;
+    int64_t *iterations; /* of each column's batch */
+    double *scratch;     /* a vector in the user's order */
+} CheckpointFile;
+
+#endif
