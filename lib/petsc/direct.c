@@ -7,6 +7,7 @@
 
 typedef enum Control { /* ICNTL */
                        MATCHING = 6,
+                       SCALING = 8,
                        ROOT_WITHOUT_SCALAPACK = 13,
                        SPARE_PERCENT = 14,
                        DETECT_NULL_PIVOTS = 24,
@@ -14,7 +15,7 @@ typedef enum Control { /* ICNTL */
 
 enum { PIVOTING_THRESHOLD = 1, NULL_PIVOT_THRESHOLD = 3 }; /* CNTL */
 
-enum { AS_MUMPS_CHOOSES = 7, STRUCTURALLY_SINGULAR = -6 };
+enum { AS_MUMPS_CHOOSES = 7, BY_SWEEPS = 8, STRUCTURALLY_SINGULAR = -6 };
 
 /* In the matrix as MUMPS has scaled it, with entries of at most about 1. Rounding leaves a true zero near 1e-13. */
 static const double NULL_PIVOT[] = {[NULL_PIVOTS_SMALL] = 2e-12, [NULL_PIVOTS_ZERO] = 1e-100};
@@ -144,10 +145,21 @@ static Status analyse(ExternalSession *session, const Analysis *analysis, Extern
     return IN_SESSION(session, plan(session, analysis, cost));
 }
 
+/* Scaling by the matching magnifies a saddle point's small diagonal until it is pivoted on, which squares the condition
+ * number. Sweeps leave it small, but all those pivots may then be delayed into one dense front. */
+static PetscErrorCode scale_for_accuracy(ExternalSession *session) {
+    enum { LARGEST_DENSE_FRONT = 5000 };
+    PetscInt rows = 0;
+    PetscCall(MatGetSize(session->matrix, &rows, NULL));
+    return rows <= LARGEST_DENSE_FRONT ? MatMumpsSetIcntl(session->factor, SCALING, BY_SWEEPS) : 0;
+}
+
 static PetscErrorCode eliminate(ExternalSession *session, NullPivots dropped, bool *cramped, int64_t *null_pivots) {
     MatFactorInfo info;
     PetscCall(MatFactorInfoInitialize(&info));
     if (session->factor != NULL) {
+        if (session->symmetric && dropped == NULL_PIVOTS_ZERO)
+            PetscCall(scale_for_accuracy(session));
         PetscCall(MatMumpsSetCntl(session->factor, PIVOTING_THRESHOLD, PIVOTING[dropped]));
         /* A negative threshold is absolute. A positive one is relative to a norm that one dense row makes huge. */
         PetscCall(MatMumpsSetCntl(session->factor, NULL_PIVOT_THRESHOLD, -NULL_PIVOT[dropped]));

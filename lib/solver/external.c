@@ -211,8 +211,10 @@ static Status factorise(External *external) {
         TRY(singularity_test(external->job, external->matrix, solve_by_factors, external, &singular));
     if (!singular)
         return LAMINA_OK;
-    if (null_pivots != small_pivots)
+    if (null_pivots != small_pivots) {
+        TRY(analyse(external)); /* keeping the pivots may have replaced its scaling */
         TRY(eliminate(external, NULL_PIVOTS_SMALL, &null_pivots));
+    }
     job_log(external->job, LAMINA_LOG_INFO, "the matrix is singular to working precision; null pivots: %s",
             text_count(null_pivots).text);
     return LAMINA_OK;

@@ -14,7 +14,6 @@ from systems import draw, grid_laplacian, path_laplacian
 NO_MODULES = {"LAMINA_MODULE_PATH": "/nonexistent"}
 
 
-
 def error(x, truth):
     return np.linalg.norm(x - truth) / np.linalg.norm(truth)
 
@@ -204,6 +203,49 @@ class LeastSquares(Accuracy):
                 limit = max(1e-8, 100 * error(np.linalg.lstsq(a, b, rcond=None)[0], truth))
                 self.right_or_refused(a, b, truth, limit, must_solve=HAS_PETSC, ranks=ranks)
                 self.right_or_refused(a, b, truth, limit, "--method", "lsqr", must_solve=False)
+
+    def contradicting(self, row, weight):
+        """Three heavy copies of one row, each with another b. Also the solution."""
+        random = np.random.default_rng(0)
+        a, b = random.normal(size=(30, 6)), random.normal(size=30)
+        a[:3], b[:3] = weight * np.array(row), weight * b[:3]
+        return a, b, exact_least_squares(a, b)
+
+    def test_heavy_constraints_that_contradict_one_another(self):
+        rows = [[0, 0, 1, 0, 0, 0], [0, 0, 1, 0, -1, 0]]
+        for (row, weight), ranks in zip(itertools.product(rows, [1e4, 1e8, 1e12]), itertools.cycle([1, 3])):
+            with self.subTest(row=row, weight=weight):
+                system = self.contradicting(row, weight)
+                self.right_or_refused(*system, 1e-8, must_solve=HAS_PETSC, ranks=ranks)
+                self.right_or_refused(*system, 1e-8, "--method", "lsqr", must_solve=False)
+
+    def test_heavy_dense_rows_that_contradict_one_another(self):
+        """Rounding one of them moves x by epsilon times the square of the weight, as a dense factorisation does."""
+        for weight, ranks in [(1e3, 1), (1e5, 3)]:
+            with self.subTest(weight=weight):
+                self.right_or_refused(*self.contradicting(draw(6), weight), 1e-15 * weight**2, must_solve=True, ranks=ranks)
+        if HAS_PETSC:
+            self.right_or_refused(*self.contradicting(draw(6), 1e10), 1e-8, "--method", "direct", must_solve=True)
+
+    @unittest.skipUnless(HAS_PETSC, "needs the direct solver")
+    def test_the_direct_solver_copes_with_a_poor_condition_number(self):
+        random = np.random.default_rng(0)
+        for decades, noise, ranks in [(10, 0, 1), (11, 1e-6, 3), (13, 0, 3), (13, 1e-6, 1)]:
+            with self.subTest(decades=decades, noise=noise):
+                left, right = (np.linalg.qr(random.normal(size=(rows, 8)))[0] for rows in (40, 8))
+                a = left * np.logspace(0, -decades, 8) @ right
+                b = a @ random.normal(size=8) + noise * random.normal(size=40)
+                truth = exact_least_squares(a, b)
+                self.right_or_refused(a, b, truth, 1e-8, "--method", "direct", must_solve=True, ranks=ranks)
+
+    def test_dependent_columns_give_a_minimiser_and_without_scaling_the_shortest(self):
+        random = np.random.default_rng(0)
+        a, b = random.normal(size=(40, 5)) @ random.normal(size=(5, 8)), random.normal(size=40)
+        truth = np.linalg.lstsq(a, b, rcond=1e-10)[0]
+        self.right_or_refused(a, b, truth, 1e-8, "--pc", "none", must_solve=True)
+        for flags, ranks in [([], 1), *[(["--method", "direct"], 3)] * HAS_PETSC]:
+            x = self.solve(*self.system(a, b), *flags, ranks=ranks)[1]
+            self.assertLess(error(a @ x, a @ truth), 1e-8)
 
     def test_every_row_of_a_wide_system_is_met_by_the_shortest_x(self):
         a, b = draw(6, 15), draw(6)
