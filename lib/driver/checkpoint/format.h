@@ -1,4 +1,4 @@
-/* What reading and writing a checkpoint share. file.c has the functions. */
+/* What reading and writing a checkpoint share. */
 #ifndef LAMINA_SOLVER_CHECKPOINT_FORMAT_H
 #define LAMINA_SOLVER_CHECKPOINT_FORMAT_H
 

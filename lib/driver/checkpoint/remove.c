@@ -2,6 +2,7 @@
 
 #include "base/integer.h"
 #include "io/ranges.h"
+#include "driver/checkpoint/format.h"
 
 #include <errno.h>
 #include <limits.h>
