@@ -1,82 +1,137 @@
-#include "amg/hierarchy.h"
+/* Algebraic multigrid as an operator. Its levels are made once the matrix is on the devices: on each rank's device where
+ * that can, and else on its host. */
+#include "amg/amg.h"
 
+#include "amg/cycle.h"
+#include "amg/hierarchy.h"
+#include "amg/inverse.h"
 #include "base/clock.h"
-#include "base/memory.h"
+#include "base/text.h"
 
 #include <string.h>
 
-Status amg_create(Preconditioner *pc) {
-    Job *job = pc->request.a->job;
-    pc->apply = hierarchy_cycle;
-    pc->scratch_vectors = 1;
-    pc->is_pending = true;
-    return job_agree(job, ALLOCATE_ZEROED(&job->error, pc->hierarchy, 1));
-}
+static const Setting threshold = {.key = "pc.threshold", REAL_OR_AUTO(0, 1), .help = "amg: a strong link's least weight, over the heaviest of its row"};
+static const Setting degree = {.key = "pc.degree", INTEGER_OR_AUTO(1, 16), .help = "amg: sweeps of the smoother before and after each correction"};
+static const Setting damping = {.key = "pc.damping", REAL_OR_AUTO(0.01, 2), .help = "amg: the weight of each sweep"};
+static const Setting cycle = {.key = "pc.cycle", ONE_OF("auto|v|w"), .initial = "auto", .help = "amg: a V-cycle or a W-cycle"};
+static const Setting coarse_rows = {.key = "pc.coarse_rows", INTEGER_OR_AUTO(1, 1000000000), .help = "amg: the most rows of the coarsest level"};
 
-void amg_destroy(Hierarchy *hierarchy) {
-    if (hierarchy != NULL)
-        hierarchy_clear(hierarchy);
-    free(hierarchy);
+/* Unsmoothed prolongators on every level need a W-cycle. */
+static Status create(LinOp *op) {
+    const OpSpec *spec = &op->request.spec;
+    const CoarseningMethod *coarsening = coarsening_for(spec, traits_look_definite(&op->request.matrix->traits));
+    ((Hierarchy *)op->state)->settings = (HierarchySettings){
+        .coarsening = coarsening,
+        .threshold = setting_in(spec, &threshold).real,
+        .degree = setting_in(spec, &degree).real,
+        .damping = setting_in(spec, &damping).real,
+        .coarse_rows = setting_in(spec, &coarse_rows).real,
+        .is_w_cycle = spec_is(spec, cycle.key, "w") || (!spec_is(spec, cycle.key, "v") && coarsening->first_smoothed == LAMINA_MOST_LEVELS)};
+    op->is_pending = true;
+    return LAMINA_OK;
 }
 
 /* A matrix that does not itself stay on the device leaves no room for this, and a pool is the only allocation. */
-static bool can_build_on(const DeviceMatrix *resident) {
-    const Device *device = resident->device;
-    return device_is_host(device) ||
-           (device->backend->launch_setup != NULL && device->properties.has_double && !resident->tiers.in_place &&
-            resident->tiers.cold_layers == 0 && device->pool.handle == NULL);
+static bool can_build_on(const Device *device, const Tiers *tiers) {
+    return device_is_host(device) || (device->backend->launch_setup != NULL && device->properties.has_double && !tiers->in_place &&
+            tiers->cold_layers == 0 && device->pool.handle == NULL);
 }
 
-static Status build_with(Preconditioner *pc, const DeviceMatrix *resident, bool on_device) {
-    const Traits *traits = pc->request.traits;
-    Hierarchy *hierarchy = pc->hierarchy;
+static Status build_with(LinOp *op, bool on_device) {
+    Hierarchy *hierarchy = op->state;
+    linop_destroy_children(op);
     hierarchy_clear(hierarchy);
-    hierarchy->device = resident->device;
-    hierarchy->definite = traits->nearly_symmetric && traits_have_one_sign(traits);
     Engine engine;
-    engine_open(&engine, resident->device, on_device, csr_entries(&pc->request.a->matrix->local));
-    const Status status = hierarchy_build(&engine, &pc->request, resident, hierarchy);
+    engine_open(&engine, linop_job(op), linop_device(op), on_device, csr_entries(&op->request.matrix->host->matrix->local));
+    const Status status = hierarchy_build(op, &engine);
     hierarchy->info.built_on_device = job_max(engine.job, engine_is_host(&engine)) == 0;
     engine_close(&engine);
     return status;
 }
 
-Status amg_build(Preconditioner *pc, const DeviceMatrix *resident) {
-    Device *device = resident->device;
-    Job *job = device->job;
-    Hierarchy *hierarchy = pc->hierarchy;
-    const double start = clock_seconds();
-    const bool on_device = can_build_on(resident);
-    Status status = build_with(pc, resident, on_device);
-    if (status != LAMINA_OK && job_max(job, on_device && !device_is_host(device)) != 0) {
-        TRY(job_agree(job, device_status(device)));
-        job_log(job, LAMINA_LOG_INFO, "multigrid is set up on the host: %.*s", (int)strcspn(job->error.message, ";"),
-                job->error.message);
-        status = build_with(pc, resident, device_is_host(device));
-    }
-    TRY(status);
-    hierarchy->info.setup_seconds = clock_seconds() - start;
-    const LevelMatrix *restriction = &hierarchy->levels[0].parts[PART_RESTRICTION];
-    pc->vector_length = packed_x_length(&restriction->packed);
-    pc->is_pending = false;
-    return LAMINA_OK;
+static Status finish(LinOp *op) {
+    Device *device = linop_device(op);
+    Job *job = linop_job(op);
+    ((Hierarchy *)op->state)->began = clock_seconds();
+    const bool on_device = can_build_on(device, &op->request.matrix->stored.local.tiers);
+    const Status status = build_with(op, on_device);
+    if (status == LAMINA_OK || status == LAMINA_BAD_INPUT || job_max(job, on_device && !device_is_host(device)) == 0)
+        return status;
+    TRY(job_agree(job, device_status(device)));
+    const char *why = job->error.message[0] != '\0' ? job->error.message : device->job->error.message;
+    job_log(job, LAMINA_LOG_INFO, "multigrid is set up on the host: %.*s", (int)strcspn(why, ";"), why);
+    return build_with(op, device_is_host(device));
 }
 
-lamina_multigrid_info amg_describe(const Hierarchy *hierarchy) {
-    const Job *job = hierarchy->device->job;
-    lamina_multigrid_info info = hierarchy->info;
-    for (int32_t index = 0; index < info.level_count; index++) {
-        lamina_level_info *level = &info.levels[index];
-        for (LevelPart part = 0; part < LEVEL_PARTS; part++) {
-            const LevelMatrix *matrix = &hierarchy->levels[index].parts[part];
-            level->packed_bytes += matrix->packed.payload_bytes;
-            level->streamed_bytes +=
-                level_matrix_exists(matrix) ? device_matrix_streamed_bytes(&matrix->on_device.local) : 0;
-        }
-        level->packed_bytes = job_sum(job, level->packed_bytes);
-        level->streamed_bytes = job_sum(job, level->streamed_bytes);
-        info.operator_complexity += (double)level->entries / (double)larger(info.levels[0].entries, 1);
-    }
-    info.setup_seconds = job_max_real(job, info.setup_seconds);
-    return info;
+/* Four SpMVs on the finest level. The transfers and the coarse levels go with its rows. */
+Work amg_typical_work(bool is_symmetric, int32_t rows) {
+    enum { BYTES_PER_ROW = 100, LAUNCHES = 30 };
+    const double visits = is_symmetric ? 1 : 2;
+    return (Work){.spmvs = 4, .bytes = visits * BYTES_PER_ROW * rows, .steps = visits * visits * LAUNCHES};
 }
+
+static Work work(LinOp *op) {
+    const Level *finest = ((const Hierarchy *)op->state)->levels;
+    Work sum = amg_typical_work(op->request.matrix->traits.nearly_symmetric, op->request.matrix->rows);
+    const double sweeps = 2.0 * finest->sweeps;
+    const Work own = finest->solver->type->smooth == NULL ? linop_work(finest->solver) : (Work){0};
+    return (Work){sweeps * (1 + own.spmvs), sum.bytes + sweeps * own.bytes, sum.steps + sweeps * own.steps};
+}
+
+static void add_bytes(const Matrix *matrix, lamina_level_info *info) {
+    if (matrix == NULL || !stored_is_placed(&matrix->stored))
+        return;
+    info->packed_bytes += matrix->stored.packed.payload_bytes;
+    info->streamed_bytes += device_matrix_streamed_bytes(&matrix->stored.local);
+}
+
+static void log_levels(const Job *job, const lamina_multigrid_info *info) {
+    job_log(job, LAMINA_LOG_DETAIL,
+            "multigrid: operator complexity %.2f, %d unknown%s a node, %d near-null vector%s, values in %s precision, "
+            "set up on the %s in %.3f s",
+            info->operator_complexity, info->node_unknowns, info->node_unknowns > 1 ? "s" : "", info->modes,
+            info->modes > 1 ? "s" : "", info->single_precision ? "single" : "double",
+            info->built_on_device ? "device" : "host", info->setup_seconds);
+    for (const lamina_level_info *level = info->levels; level < info->levels + info->level_count; level++)
+        job_log(job, LAMINA_LOG_DETAIL, "level %d: %s rows, %s entries, on %d rank%s; %s packed%s%s",
+                (int)(level - info->levels), text_count(level->rows).text, text_count(level->entries).text,
+                level->ranks, level->ranks > 1 ? "s" : "", text_bytes(level->packed_bytes).text,
+                level->streamed_bytes > 0 ? ", streaming " : "",
+                level->streamed_bytes > 0 ? text_bytes(level->streamed_bytes).text : "");
+}
+
+static void describe(LinOp *op, Description *description) {
+    const Job *job = linop_job(op);
+    Hierarchy *hierarchy = op->state;
+    lamina_multigrid_info *info = &description->multigrid;
+    if (hierarchy->began > 0)
+        hierarchy->info.setup_seconds = job_max_real(job, clock_seconds() - hierarchy->began);
+    *info = hierarchy->info;
+    for (int32_t index = 0; index < info->level_count; index++) {
+        const Level *level = &hierarchy->levels[index];
+        lamina_level_info *shown = &info->levels[index];
+        add_bytes(&level->matrix, shown);
+        add_bytes(&level->restriction, shown);
+        add_bytes(&level->correction, shown);
+        add_bytes(inverse_matrix(level->solver), shown);
+        shown->packed_bytes = job_sum(job, shown->packed_bytes);
+        shown->streamed_bytes = job_sum(job, shown->streamed_bytes);
+        info->operator_complexity += (double)shown->entries / (double)larger(info->levels[0].entries, 1);
+    }
+    if (hierarchy->began > 0)
+        log_levels(job, info);
+    hierarchy->began = 0;
+    text_format(description->detail, sizeof description->detail, "%s, %d level%s, %s-cycle, operator complexity %.2f", hierarchy->settings.coarsening->name,
+                info->level_count, info->level_count > 1 ? "s" : "", hierarchy->settings.is_w_cycle ? "W" : "V", info->operator_complexity);
+}
+
+static void destroy(LinOp *op) {
+    hierarchy_clear(op->state);
+}
+
+const LinOpType amg_type = {
+    .schema = {.name = "amg", .roles = ROLE_PC,
+               .properties = PROPERTY_STRONG | PROPERTY_LOWERS_ERROR | PROPERTY_KEEPS_UNITS | PROPERTY_TAKES_NEAR_NULLSPACE,
+               .settings = (const Setting *const[]){&coarsening_setting, &threshold, &degree, &damping, &cycle, &coarse_rows, NULL},
+               .children = (const ChildSlot[]){{.name = "smoother", .initial = "chebyshev"}, {"coarse", "inverse", ROLE_COARSE}, {0}}},
+    .state_size = sizeof(Hierarchy), .create = create, .finish = finish, .declare = cycle_declare, .apply = cycle_apply, .work = work, .describe = describe, .destroy = destroy};

@@ -1,106 +1,89 @@
-/* The cycle. Each sweep is one multiplication, x <- x + weight D^-1 (b - A x), from one vector into another. */
+/* The V- or W-cycle. */
+#include "amg/cycle.h"
+
 #include "amg/hierarchy.h"
+#include "op/iterate.h"
 
-#include <math.h>
-
-typedef struct Visit {
-    Hierarchy *hierarchy;
-    Frame *space;
-    int32_t index;
-    Operator *a;
-    Buffer b;
-    Buffer x;
-    Buffer spare;
-    bool is_zero; /* x, which then has not been written */
-} Visit;
-
-static void trade_places(Visit *visit) {
-    const Buffer written = visit->spare;
-    visit->spare = visit->x;
-    visit->x = written;
+static bool has_next(const Hierarchy *hierarchy, const Level *level) {
+    return level + 1 < hierarchy->levels + hierarchy->info.level_count;
 }
 
-/* The lower levels are small, and smoothing them more keeps the iterations from growing with their number. */
-static int32_t sweeps_of(const Visit *visit) {
-    return visit->hierarchy->definite && visit->index > 1 ? 3 : 2;
-}
-
-/* One over a root of the Chebyshev polynomial that is least over the upper part of the spectrum: a smaller part on the
- * finest level, whose errors the coarse one takes over sooner. Complex eigenvalues allow only damped Jacobi. */
-static float weight_of(const Visit *visit, int32_t sweep) {
-    if (!visit->hierarchy->definite)
-        return 0.85F;
-    const double sweeps = sweeps_of(visit), high = visit->hierarchy->levels[visit->index].top;
-    const double low = high / ((visit->index == 0 ? 1 : 2.5) * sweeps * sweeps);
-    return (float)(2 / (high + low + (high - low) * cos(M_PI * (sweep + 0.5) / sweeps)));
-}
-
-/* Unsmoothed prolongators on every level need a W-cycle. It ends where launches would outweigh the work. */
-static bool is_visited_twice(const Visit *visit) {
-    enum { DEEPEST = 3 };
-    return !visit->hierarchy->definite && visit->index <= DEEPEST && !visit->hierarchy->levels[visit->index].is_solved;
-}
-
-static void smooth(Visit *visit) {
-    const Level *level = &visit->hierarchy->levels[visit->index];
-    const Buffer d = level->inverse_diagonal.on_device.buffer;
-    for (int32_t sweep = 0; sweep < sweeps_of(visit); sweep++) {
-        const float weight = weight_of(visit, sweep);
-        if (visit->is_zero && level->rows > 0)
-            LAUNCH_OVER(visit->space, level->rows, KERNEL_SMOOTH,
-                        ((KernelParameters){.gate = S_STOP, .weight = weight}), visit->spare, visit->b, d);
-        else if (!visit->is_zero)
-            operator_apply(visit->a, visit->space,
-                           (Product){.x = visit->x,
-                                     .y = visit->spare,
-                                     .w = visit->b,
-                                     .diagonal = d,
-                                     .weight = weight,
-                                     .flags = FLAG_SMOOTH});
-        visit->is_zero = false;
-        trade_places(visit);
+void cycle_declare(LinOp *op, MemoryPlan *plan) {
+    Hierarchy *hierarchy = op->state;
+    declare_matrix(plan, op->request.matrix);
+    for (Level *level = hierarchy->levels; level < hierarchy->levels + hierarchy->info.level_count; level++) {
+        if (level > hierarchy->levels) {
+            declare_vector(plan, &level->b, level->a->space);
+            declare_vector(plan, &level->x, level->a->space);
+        }
+        if (level->is_solved)
+            return;
+        declare_matrix(plan, level->a);
+        declare_vector(plan, &level->spare, level->a->space);
+        if (level->solver->type->smooth == NULL)
+            declare_vector(plan, &level->change, level->a->space);
+        if (has_next(hierarchy, level)) {
+            declare_matrix(plan, &level->restriction);
+            declare_matrix(plan, &level->correction);
+        }
     }
+}
+
+/* Into `spare`. */
+static void form_residual(Level *level, Frame *frame, const Iterate *iterate) {
+    linop_multiply(&level->a->op, frame, (Product){.x = iterate->x, .y = iterate->spare, .w = iterate->b, .flags = FLAG_RESIDUAL});
+}
+
+/* x <- x + damping M (b - A x), for any M. */
+static void sweep(Level *level, Frame *frame, Iterate *iterate) {
+    const KernelParameters damped = scaled_until_stop(level->damping);
+    if (!iterate->is_zero)
+        form_residual(level, frame, iterate);
+    linop_apply(level->solver, frame, vec_buffer(&level->change), iterate->is_zero ? iterate->b : iterate->spare);
+    LAUNCH_OVER(frame, level->a->rows, KERNEL_COPY, with_flags(damped, iterate->is_zero ? 0 : FLAG_ADD), iterate->x, vec_buffer(&level->change));
+    iterate->is_zero = false;
+}
+
+static void smooth(Level *level, Frame *frame, Iterate *iterate) {
+    if (level->solver->type->smooth != NULL)
+        level->solver->type->smooth(level->solver, frame, iterate);
+    else
+        for (int32_t i = 0; i < level->sweeps; i++)
+            sweep(level, frame, iterate);
+}
+
+/* A W-cycle ends where launches would outweigh the work. */
+static bool is_visited_twice(const Hierarchy *hierarchy, const Level *level) {
+    enum { DEEPEST = 3 };
+    return hierarchy->settings.is_w_cycle && level <= hierarchy->levels + DEEPEST && !level->is_solved;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the levels */
-static void improve(Visit *visit) {
-    Level *level = &visit->hierarchy->levels[visit->index];
+static void improve(Hierarchy *hierarchy, Level *level, Frame *frame, Iterate *iterate) {
     if (level->is_solved) {
-        operator_apply(visit->a, visit->space, (Product){.x = visit->b, .y = visit->x});
+        linop_apply(level->solver, frame, iterate->x, iterate->b);
         return;
     }
-    smooth(visit);
-    if (visit->index + 1 < visit->hierarchy->info.level_count) {
+    smooth(level, frame, iterate);
+    if (has_next(hierarchy, level)) {
         Level *next = level + 1;
-        Visit coarse = {visit->hierarchy,
-                        visit->space,
-                        visit->index + 1,
-                        &next->parts[PART_MATRIX].on_device,
-                        next->vectors[LEVEL_B].buffer,
-                        next->vectors[LEVEL_X].buffer,
-                        next->vectors[LEVEL_SPARE].buffer,
-                        true};
-        operator_apply(visit->a, visit->space,
-                       (Product){.x = visit->x, .y = visit->spare, .w = visit->b, .flags = FLAG_RESIDUAL});
-        operator_apply(&level->parts[PART_RESTRICTION].on_device, visit->space,
-                       (Product){.x = visit->spare, .y = coarse.b});
-        improve(&coarse);
-        if (is_visited_twice(&coarse))
-            improve(&coarse);
-        operator_apply(&level->parts[PART_CORRECTION].on_device, visit->space,
-                       (Product){.x = coarse.x, .y = visit->spare, .w = visit->x, .flags = FLAG_RESIDUAL});
-        trade_places(visit);
+        Iterate coarse = {vec_buffer(&next->b), vec_buffer(&next->x), vec_buffer(&next->spare), true};
+        form_residual(level, frame, iterate);
+        linop_apply(&level->restriction.op, frame, coarse.b, iterate->spare);
+        improve(hierarchy, next, frame, &coarse);
+        if (is_visited_twice(hierarchy, next))
+            improve(hierarchy, next, frame, &coarse);
+        linop_multiply(&level->correction.op, frame, (Product){.x = coarse.x, .y = iterate->spare, .w = iterate->x, .flags = FLAG_RESIDUAL});
+        iterate_trade(iterate);
     }
-    smooth(visit);
+    smooth(level, frame, iterate);
 }
 
-/* The vectors trade places at every sweep and at the correction, and z must be written last. */
-void hierarchy_cycle(const Preconditioner *pc, Operator *a, Frame *space, Buffer z, Buffer r) {
-    Visit finest = {pc->hierarchy, space, 0, a, r, z, frame_vector(space, space->shape.vectors - 1), true};
-    const bool negates = pc->request.use == USE_POSITIVE && traits_sign(pc->request.traits) < 0;
-    if ((pc->hierarchy->info.level_count > 1) != negates)
-        trade_places(&finest);
-    improve(&finest);
-    if (negates)
-        LAUNCH(space, KERNEL_COPY, with_flags(until_stop(), FLAG_RESIDUAL), z, finest.x);
+/* The two smoothings trade the vectors equally often, and the correction once. */
+void cycle_apply(LinOp *op, Frame *frame, Buffer z, Buffer r) {
+    Hierarchy *hierarchy = op->state;
+    Level *finest = hierarchy->levels;
+    Iterate iterate = iterate_begin(op, z, r, vec_buffer(&finest->spare), has_next(hierarchy, finest));
+    improve(hierarchy, finest, frame, &iterate);
+    iterate_end(op, frame, &iterate, z);
 }

@@ -1,64 +1,45 @@
-/* The finished levels, from the finest down. */
-#ifndef LAMINA_PRECOND_AMG_HIERARCHY_H
-#define LAMINA_PRECOND_AMG_HIERARCHY_H
+/* Multigrid's levels, from the finest down. They are the state of its operator, whose children are their solvers. */
+#ifndef LAMINA_AMG_HIERARCHY_H
+#define LAMINA_AMG_HIERARCHY_H
 
-#include "amg/amg.h"
-#include "sparse/par_csr.h"
-
-typedef struct LevelMatrix {
-    PackedMatrix packed; /* its payload is borrowed from `payload` */
-    Kept payload;
-    HaloPlan plan;
-    Tiers tiers;
-    Operator on_device;
-} LevelMatrix;
-
-/* The finest level multiplies by the solver's own matrix, and the coarsest has no transfers. */
-typedef enum LevelPart {
-    PART_MATRIX,      /* or, on a level that is solved, its inverse */
-    PART_RESTRICTION, /* to the next level */
-    PART_CORRECTION,  /* minus the prolongator, so that a residual's kernel adds its product */
-    LEVEL_PARTS
-} LevelPart;
-
-enum { LEVEL_B, LEVEL_X, LEVEL_SPARE, LEVEL_VECTORS };
+#include "amg/coarsening.h"
 
 typedef struct Level {
-    LevelMatrix parts[LEVEL_PARTS];
-    Kept inverse_diagonal; /* of the device's reals */
-    Allocation vectors[LEVEL_VECTORS];
-    int32_t rows;
+    Matrix *a;          /* the operator's own on the finest level, and else the next */
+    Matrix matrix;      /* only its rows and its space, where the coarse solver needs no more */
+    Matrix restriction; /* to the next level, if there is one */
+    Matrix correction;  /* minus the prolongator, so that a residual's kernel adds its product */
+    LinOp *solver;      /* its smoother, or the coarse solver */
     bool is_solved;
-    double top; /* of the spectrum of D^-1 A */
+    int32_t sweeps; /* these two are for a smoother that has no `smooth` */
+    double damping;
+    Vec b; /* these two below the finest */
+    Vec x;
+    Vec spare;
+    Vec change; /* for such a smoother */
 } Level;
 
-struct Hierarchy {
-    Device *device; /* NULL until it is built */
+/* Each number may be NUMBER_AUTO. */
+typedef struct HierarchySettings {
+    const CoarseningMethod *coarsening;
+    double threshold;
+    double degree;
+    double damping;
+    double coarse_rows;
+    bool is_w_cycle;
+} HierarchySettings;
+
+typedef struct Hierarchy {
+    HierarchySettings settings;
     Level levels[LAMINA_MOST_LEVELS];
-    bool definite; /* the matrix is symmetric, and its diagonal has one sign */
     lamina_multigrid_info info;
-};
+    double began; /* on the clock; 0 once the set-up has been reported */
+} Hierarchy;
 
-static inline bool level_matrix_exists(const LevelMatrix *matrix) {
-    return matrix->packed.slices != NULL;
-}
+/* Collective: makes all levels, and gives `op` their solvers. */
+Status hierarchy_build(LinOp *op, Engine *engine);
 
-/* Frees every level, after amg_release(). */
+/* Local: frees them, once the solvers are gone. */
 void hierarchy_clear(Hierarchy *hierarchy);
-
-/* Collective: makes all levels. */
-Status hierarchy_build(Engine *engine, const PreconditionerRequest *request, const DeviceMatrix *resident,
-                       Hierarchy *hierarchy);
-
-typedef struct Packaging {
-    double scale;
-    bool narrow; /* floats, also on a device that works in double */
-} Packaging;
-
-/* Collective: packs a matrix for the engine's target. */
-Status level_matrix_pack(Engine *engine, ParCsr *matrix, Packaging packaging, LevelMatrix *packed);
-
-/* The preconditioner's `apply`. */
-void hierarchy_cycle(const Preconditioner *pc, Operator *a, Frame *space, Buffer z, Buffer r);
 
 #endif

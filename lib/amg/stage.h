@@ -3,8 +3,7 @@
 #ifndef LAMINA_PRECOND_AMG_STAGE_H
 #define LAMINA_PRECOND_AMG_STAGE_H
 
-#include "precond/preconditioner.h"
-#include "sparse/par_csr.h"
+#include "op/matrix.h"
 
 /* The arrays are on the engine. */
 typedef struct Stage {
@@ -14,23 +13,18 @@ typedef struct Stage {
     int32_t mode_count;
     double *magnitude; /* for each unknown, as is the next */
     double *inverse_diagonal;
-    double top; /* of the spectrum of D^-1 A */
+    double lambda_max; /* of D^-1 A */
 } Stage;
 
 static inline int32_t stage_unknowns(const Stage *stage) {
     return stage->nodes.count * stage->a.rows.height;
 }
 
-/* From the user's matrix, or from its tiles where `resident` allows. */
-Status stage_load_finest(Engine *engine, const PreconditionerRequest *request, const DeviceMatrix *resident,
-                         Stage *stage);
+Status stage_load_finest(Engine *engine, const Matrix *finest, Stage *stage);
 
-/* Finds the inverse diagonal and `top`. That is only a bound where the matrix is not symmetric and definite, and on
+/* Finds the inverse diagonal and `lambda_max`. That is only a bound where the matrix is not symmetric and definite, and on
  * a finest level whose diagonal dominates, where an estimate would cost more than it saves. */
 Status stage_measure(Engine *engine, bool definite, Stage *stage);
-
-/* Local, where one rank holds the whole stage: replaces `a` with its inverse, whose nodes are single unknowns. */
-void stage_invert(Engine *engine, Stage *stage);
 
 typedef struct AggregateRequest {
     float threshold;        /* of a strong link, beside the heaviest of its row */

@@ -1,65 +1,34 @@
-/* What to try, and in what order. */
-#ifndef LAMINA_SOLVER_PLAN_H
-#define LAMINA_SOLVER_PLAN_H
+/* What to try, and in what order. Only lib/auto names kinds of method and preconditioner. */
+#ifndef LAMINA_AUTO_CANDIDATES_H
+#define LAMINA_AUTO_CANDIDATES_H
 
-#include "config/config.h"
+#include "auto/candidate.h"
+#include "auto/problem.h"
 
-enum { MAX_PLAN_STEPS = 14, SHORTEST_RESTART = 5 };
+/* Collective. The first is the one to start with. Refuses settings that the matrix's shape rules out. */
+Status candidates_create(const Problem *problem, int32_t nrhs, Candidates *candidates);
 
-typedef struct PlanStep {
-    Method method;
-    PreconditionerKind pc;
-    int32_t restart; /* 0 for a method without a basis */
-} PlanStep;
+/* The rest is local. */
 
-/* A step may give way to a stronger one because that is cheaper. A last resort runs only when all else has failed. */
-typedef enum Strength {
-    STRENGTH_CHEAP,
-    STRENGTH_MULTIGRID,
-    STRENGTH_CHOLESKY,
-    STRENGTH_LU,
-    STRENGTH_DIRECT,
-    STRENGTH_LAST_RESORT
-} Strength;
+/* Whether those may include multigrid that the settings do not name. */
+bool candidates_weigh_multigrid(const Problem *problem);
 
-typedef enum StepState { STEP_UNTRIED, STEP_SET_ASIDE, STEP_RESUMED, STEP_SPENT } StepState;
+/* Notes that a candidate's method has broken down. For CG that shows the matrix to be indefinite. */
+void candidates_note_breakdown(Candidates *candidates, const Candidate *broken);
 
-typedef struct PlanEntry {
-    PlanStep step;
-    Strength strength;
-    StepState state;
-    double forecast; /* once set aside: the work that finishing would have taken */
-} PlanEntry;
+/* One that, from x = 0, tends to the least-squares solution of a square system, and whether the settings allow it. */
+void candidates_for_consistency(const Problem *problem, int32_t nrhs, Candidates *candidates);
+bool candidates_may_test_consistency(const Config *config);
 
-typedef struct Plan {
-    PlanEntry entries[MAX_PLAN_STEPS];
-    int32_t count;
-    int32_t columns;
-    const char *why; /* of the first step */
-} Plan;
+bool spec_is_unpreconditioned(const OpSpec *spec);
 
-typedef struct lamina_solver Solver;
-
-/* Collective, as are plan_next() and plan_rival(). The first entry is the one to start with. Refuses a method that the
- * matrix's shape rules out. */
-Status plan_create(const Solver *solver, int32_t columns, Plan *plan);
-
-/* Local: whether the plan may choose multigrid by itself. */
-bool plan_weighs_multigrid(const Solver *solver);
-
-/* Local: one step that, from x = 0, tends to the least-squares solution of a square system. */
-void plan_diagnosis(const Solver *solver, int32_t columns, Plan *plan);
-
-/* The step to run next, or NULL. */
-PlanEntry *plan_next(Plan *plan, const Solver *solver);
-
-/* The work of the cheapest step that `entry` may give way to, or infinity. */
-double plan_rival(const Plan *plan, const Solver *solver, const PlanEntry *entry);
-
-/* Notes that a step was too slow, and would have taken `forecast`. Untried steps as weak as it are no better. */
-void plan_set_aside(Plan *plan, PlanEntry *entry, double forecast);
-
-/* Notes that CG has found the matrix indefinite. */
-void plan_rule_out_cg(Plan *plan);
+/* Solvers that stand in for a solve: the one with the least memory, for the SpMV alone; */
+OpSpec spec_for_spmv(bool is_square);
+/* one with the least that `auto` needs for any matrix; */
+OpSpec spec_for_least_room(void);
+/* one with the work of a usual iteration; */
+OpSpec spec_for_sizing(bool is_square, bool is_symmetric);
+/* and the one that a benchmark times. */
+OpSpec spec_for_bench(const Config *config);
 
 #endif

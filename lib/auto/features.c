@@ -32,7 +32,7 @@ static void sample_row(const DistMatrix *matrix, int32_t row, double sign, doubl
 /* CG's iterations go with one over the root of the least eigenvalue of D^-1 A. Half a wave along the numbering has
  * about the energy pi^2 / 2 times the spread, and the surplus adds to that. The factors were fitted to Laplacians in
  * three dimensions; a body that is held almost nowhere takes twice as long, and a solid three times. */
-static void examine_sample(const Job *job, const DistMatrix *matrix, const Traits *traits, Outlook *outlook) {
+static void examine_sample(const Job *job, const DistMatrix *matrix, const Traits *traits, Features *features) {
     double sizes[SAMPLES][SAMPLE_SIZES] = {{0}};
     for (uint64_t sample = 0; sample < SAMPLES; sample++) {
         const int64_t row = (int64_t)(random_mix(sample) % (uint64_t)matrix->rows.total) - matrix->rows.first;
@@ -53,24 +53,24 @@ static void examine_sample(const Job *job, const DistMatrix *matrix, const Trait
     }
     qsort(energies, SAMPLES, sizeof *energies, compare_reals);
     qsort(surpluses, SAMPLES, sizeof *surpluses, compare_reals);
-    const bool has_system = outlook->node_unknowns > dist_matrix_entry_side(matrix) || matrix->mode_count > 1;
+    const bool has_system = features->node_unknowns > dist_matrix_entry_side(matrix) || matrix->mode_count > 1;
     /* The Galerkin product depends on how the rows of a nonsymmetric matrix are scaled. */
     const double spread = traits->highest_diagonal / traits->lowest_diagonal;
     const bool is_balanced = traits->nearly_symmetric || (spread < 100 && spread > 0.01);
-    outlook->is_solid = traits->nearly_symmetric && has_system;
-    outlook->suits_multigrid =
-        matrix->mode_count > 0 || outlook->is_solid || (is_balanced && 10 * diffusive > 9 * SAMPLES);
-    const double factor = 2.9 * (held > 0 ? 1 : 2) * (outlook->is_solid ? 3 : 1);
-    outlook->jacobi_iterations = factor / sqrt(energies[SAMPLES / 2]);
-    outlook->cube_iterations = factor / sqrt(1.6 * pow((double)matrix->rows.total, -2.0 / 3) + surpluses[SAMPLES / 2]);
+    features->is_solid = traits->nearly_symmetric && has_system;
+    features->suits_multigrid =
+        matrix->mode_count > 0 || features->is_solid || (is_balanced && 10 * diffusive > 9 * SAMPLES);
+    const double factor = 2.9 * (held > 0 ? 1 : 2) * (features->is_solid ? 3 : 1);
+    features->jacobi_iterations = factor / sqrt(energies[SAMPLES / 2]);
+    features->cube_iterations = factor / sqrt(1.6 * pow((double)matrix->rows.total, -2.0 / 3) + surpluses[SAMPLES / 2]);
 }
 
-Outlook outlook_examine(const Job *job, const DistMatrix *matrix, const Traits *traits) {
-    Outlook outlook = {.in_blocks = blocks_coupling(job, matrix) > 0.5,
+Features features_examine(const Job *job, const DistMatrix *matrix, const Traits *traits) {
+    Features features = {.in_blocks = blocks_coupling(job, matrix) > 0.5,
                        .cube_iterations = 3 * cbrt((double)matrix->rows.total)};
     if (matrix->rows.total >= LEAST_MULTIGRID_ROWS && traits_have_one_sign(traits)) {
-        outlook.node_unknowns = blocks_node_side(job, matrix);
-        examine_sample(job, matrix, traits, &outlook);
+        features.node_unknowns = blocks_node_side(job, matrix);
+        examine_sample(job, matrix, traits, &features);
     }
-    return outlook;
+    return features;
 }

@@ -4,16 +4,16 @@
 
 #include "sparse/traits.h"
 
-typedef struct Outlook {
+typedef struct Features {
     bool in_blocks;       /* a node's unknowns are coupled strongly, which calls for block Jacobi */
     bool suits_multigrid; /* it is large, and looks like diffusion or like a solid */
     bool is_solid;        /* it has node blocks or several near-null vectors */
     int32_t node_unknowns;
     double jacobi_iterations; /* that CG would take for eight digits; too few in a scattered numbering */
     double cube_iterations;   /* the same in any numbering, if the mesh is about as wide as it is long */
-} Outlook;
+} Features;
 
 /* Collective. */
-Outlook outlook_examine(const Job *job, const DistMatrix *matrix, const Traits *traits);
+Features features_examine(const Job *job, const DistMatrix *matrix, const Traits *traits);
 
 #endif

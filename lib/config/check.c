@@ -54,17 +54,10 @@ static Status check_memory(const Config *config, Error *error) {
     return LAMINA_OK;
 }
 
-static bool has_setting(const OpSchema *schema, const char *key) {
-    for (const Setting *const *row = schema != NULL ? schema->settings : NULL; row != NULL && *row != NULL; row++)
-        if (strcmp((*row)->key, key) == 0)
-            return true;
-    return false;
-}
-
 /* The first type that has this setting, or this child. */
 static const OpSchema *owner_of(const char *key, const char *child) {
     size_t index = 0;
-    while (registry_schema(index + 1) != NULL && !has_setting(registry_schema(index), key) &&
+    while (registry_schema(index + 1) != NULL && !schema_has_setting(registry_schema(index), key) &&
            schema_slot(registry_schema(index), child) == NULL)
         index++;
     return registry_schema(index);
@@ -98,8 +91,8 @@ static SpecValue child_in(const char *key) {
 static Status check_ownership(const OpSpec *node, const char *path, const char *key, Error *error) {
     const SpecValue child = child_in(key);
     const OpSchema *pc = schema_of_pc(node);
-    if (strcmp(key, "method") == 0 || strcmp(key, "pc") == 0 || has_setting(schema_of_method(node), key) ||
-        has_setting(pc, key) || schema_slot(pc, child.text) != NULL || (*path == '\0' && strchr(key, '.') == NULL))
+    if (strcmp(key, "method") == 0 || strcmp(key, "pc") == 0 || schema_has_setting(schema_of_method(node), key) ||
+        schema_has_setting(pc, key) || schema_slot(pc, child.text) != NULL || (*path == '\0' && strchr(key, '.') == NULL))
         return LAMINA_OK;
     const OpSchema *owner = owner_of(key, child.text);
     const char *role = (owner->roles & ROLE_PC) != 0 ? "pc" : "method";

@@ -67,6 +67,22 @@ unsigned schema_pc_properties(const OpSpec *node) {
     return properties;
 }
 
+bool schema_has_setting(const OpSchema *schema, const char *key) {
+    for (const Setting *const *row = schema != NULL ? schema->settings : NULL; row != NULL && *row != NULL; row++)
+        if (strcmp((*row)->key, key) == 0)
+            return true;
+    return false;
+}
+
+void schema_prune(OpSpec *node) {
+    const OpSchema *method = schema_of_method(node), *pc = schema_of_pc(node);
+    const OpSpec all = *node;
+    SpecEntry entry;
+    for (size_t place = 0; spec_next(&all, &place, &entry);)
+        if (strncmp(entry.key, "pc", strlen("pc")) != 0 && strcmp(entry.key, "method") != 0 && !schema_has_setting(method, entry.key) && !schema_has_setting(pc, entry.key))
+            (void)spec_set(node, entry.key, "");
+}
+
 void schema_list_names(unsigned roles, char *text, size_t size) {
     for (size_t i = 0; registry_schema(i) != NULL; i++) {
         const size_t used = strlen(text);

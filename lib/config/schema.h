@@ -71,6 +71,11 @@ static inline bool schema_tree_has(const OpSpec *node, Property property) {
     return ((schema_method_properties(node) | schema_pc_properties(node)) & property) != 0;
 }
 
+bool schema_has_setting(const OpSchema *schema, const char *key);
+
+/* Removes a node's own settings that belong to neither its method nor its preconditioner. */
+void schema_prune(OpSpec *node);
+
 /* The names in these roles, as "a|b|c", appended to `text`. */
 void schema_list_names(unsigned roles, char *text, size_t size);
 

@@ -2,6 +2,7 @@
 
 #include "base/integer.h"
 #include "base/memory.h"
+#include "comm/host_vector.h"
 #include "sparse/assembly/assemble.h"
 
 #include <float.h>
@@ -92,42 +93,43 @@ static Status assemble(HostOperator *a, const RowScales *scales, Augmented *augm
     return status;
 }
 
-Status augmented_create(HostOperator *a, HostOperator *transposed, const RowScales *scales, Augmented *augmented) {
+Status augmented_create(HostOperator *a, HostOperator *transposed, const Traits *traits, Augmented *augmented) {
     Job *job = a->job;
     const int32_t columns = a->matrix->columns.count;
-    *augmented = (Augmented){.pivot_scale = find_pivot_scale(a, scales)};
+    const RowScales *scales = &augmented->scales;
+    *augmented = (Augmented){.a = a, .transposed = transposed};
+    TRY(row_scales_create(a, traits, &augmented->scales));
+    augmented->pivot_scale = find_pivot_scale(a, scales);
     TRY(job_agree(job, ALLOCATE(&job->error, augmented->column_divisors, (int64_t)columns + a->matrix->rows.count)));
     find_column_divisors(transposed, scales, augmented->column_divisors + columns, augmented->column_divisors);
     return assemble(a, scales, augmented);
 }
 
 void augmented_destroy(Augmented *augmented) {
+    row_scales_destroy(&augmented->scales);
     dist_matrix_destroy(&augmented->matrix);
     free(augmented->column_divisors);
     *augmented = (Augmented){0};
 }
 
-/* [b - A x - y; -A'y], scaled as the matrix is. */
-static void form_residual(const Augmented *augmented, const Criterion *criterion, const double *x, const double *y,
-                          double *r) {
-    const Checker *checker = criterion->checker;
-    const int32_t rows = checker->a->matrix->rows.count, columns = checker->a->matrix->columns.count;
-    host_residual_accurate(checker->a, criterion->b, x, r);
+/* [b - A x - y; -A'y], scaled as the matrix is. `scratch` is as long. */
+static void form_residual(const Augmented *augmented, const double *b, const double *x, const double *y, double *r, double *scratch) {
+    const int32_t rows = augmented->a->matrix->rows.count, columns = augmented->a->matrix->columns.count;
+    host_residual_accurate(augmented->a, b, x, r);
     for (int32_t row = 0; row < rows; row++) {
-        r[row] = (r[row] - y[row]) / row_scale(checker->scales, row);
-        checker->row_scratch[row] = y[row] / augmented->pivot_scale / augmented->pivot_scale / alpha;
+        r[row] = (r[row] - y[row]) / row_scale(&augmented->scales, row);
+        scratch[row] = y[row] / augmented->pivot_scale / augmented->pivot_scale / alpha;
     }
     for (int32_t column = 0; column < columns; column++)
-        checker->column_scratch[column] = 0;
-    host_residual_accurate(checker->transposed, checker->column_scratch, checker->row_scratch, r + rows);
-    host_divide(checker->a->job, r + rows, r + rows, augmented->column_divisors, columns);
+        scratch[rows + column] = 0;
+    host_residual_accurate(augmented->transposed, scratch + rows, scratch, r + rows);
+    host_divide(augmented->a->job, r + rows, r + rows, augmented->column_divisors, columns);
 }
 
-static Status refine(const Augmented *augmented, External *factors, const Criterion *criterion, double *x, double *y,
+static Status refine(const Augmented *augmented, External *factors, const double *b, double *x, double *y,
                      double *r) {
     enum { MOST_CORRECTIONS = 12, SURE_CORRECTIONS = 3 };
-    const Checker *checker = criterion->checker;
-    const DistMatrix *matrix = checker->a->matrix;
+    const DistMatrix *matrix = augmented->a->matrix;
     const int32_t rows = matrix->rows.count, columns = matrix->columns.count;
     double *d = r + augmented->matrix.rows.count;
     double last = INFINITY;
@@ -135,27 +137,27 @@ static Status refine(const Augmented *augmented, External *factors, const Criter
         y[row] = 0;
     for (int32_t correction = 0; correction < MOST_CORRECTIONS; correction++) {
         Stop stop = STOP_NONE;
-        form_residual(augmented, criterion, x, y, r);
+        form_residual(augmented, b, x, y, r, d);
         TRY(external_solve(factors, r, d, &(ExternalTask){.limit = 1}, &stop));
-        const double change = host_norms(checker->a->job, d + rows, columns).euclidean;
+        const double change = host_norms(augmented->a->job, d + rows, columns).euclidean;
         if (correction >= SURE_CORRECTIONS && !(change < 0.5 * last))
             break;
         last = change;
         for (int32_t row = 0; is_tall(matrix) && row < rows; row++)
-            y[row] += d[row] * y_unit(augmented, checker->scales, row);
+            y[row] += d[row] * y_unit(augmented, &augmented->scales, row);
         for (int32_t column = 0; column < columns; column++)
             x[column] += d[rows + column] / augmented->column_divisors[column];
     }
     return LAMINA_OK;
 }
 
-Status augmented_solve(const Augmented *augmented, External *factors, const Criterion *criterion, double *x,
+Status augmented_solve(const Augmented *augmented, External *factors, const double *b, double *x,
                        double *y) {
-    Job *job = criterion->checker->a->job;
+    Job *job = augmented->a->job;
     double *vectors = NULL;
     Status status = job_agree(job, ALLOCATE(&job->error, vectors, 2 * (int64_t)augmented->matrix.rows.count));
     if (status == LAMINA_OK)
-        status = refine(augmented, factors, criterion, x, y, vectors);
+        status = refine(augmented, factors, b, x, y, vectors);
     free(vectors);
     return status;
 }

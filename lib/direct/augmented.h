@@ -4,21 +4,24 @@
 #ifndef LAMINA_SOLVER_AUGMENTED_H
 #define LAMINA_SOLVER_AUGMENTED_H
 
-#include "driver/check.h"
 #include "direct/external.h"
+#include "sparse/row_scales.h"
 
 /* A rank's rows are those of its y, then those of its x. Both are scaled. */
 typedef struct Augmented {
+    HostOperator *a;
+    HostOperator *transposed;
+    RowScales scales;
     DistMatrix matrix;
     double *column_divisors;
     double pivot_scale; /* of the rows that are taken to determine x */
 } Augmented;
 
 /* The caller destroys `augmented`, also after a failure. */
-Status augmented_create(HostOperator *a, HostOperator *transposed, const RowScales *scales, Augmented *augmented);
+Status augmented_create(HostOperator *a, HostOperator *transposed, const Traits *traits, Augmented *augmented);
 
 /* Corrects `x` by iterative refinement with `factors` of its matrix, and gives the y that goes with it. */
-Status augmented_solve(const Augmented *augmented, External *factors, const Criterion *criterion, double *x, double *y);
+Status augmented_solve(const Augmented *augmented, External *factors, const double *b, double *x, double *y);
 
 void augmented_destroy(Augmented *augmented);
 

@@ -229,14 +229,21 @@ static Status warn_of_unused_options(External *external) {
     return LAMINA_OK;
 }
 
+Status external_factorise(External *external) {
+    if (external->direct && !external->used) {
+        TRY(factorise(external));
+        external->used = true;
+    }
+    return LAMINA_OK;
+}
+
 Status external_solve(External *external, const double *r, double *d, const ExternalTask *task, Stop *stop) {
     const ExternalModule *module = external->module;
-    const bool first = !external->used;
-    if (first && external->direct)
-        TRY(factorise(external));
-    external->used = true;
+    TRY(external_factorise(external));
     if (external->direct)
         return agree(external->job, module->direct->solve(external->session, r, d, task, stop));
+    const bool first = !external->used;
+    external->used = true;
     TRY(agree(external->job, module->iterative->solve(external->session, r, d, task, stop)));
     return first ? warn_of_unused_options(external) : LAMINA_OK;
 }

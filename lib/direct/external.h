@@ -20,6 +20,9 @@ void external_destroy(External *external);
  * add to it. Zero for any other solver. */
 ExternalCost external_cost(const External *external);
 
+/* For the direct solver, unless it has been done. */
+Status external_factorise(External *external);
+
 /* d from A d = r, starting from d = 0. The direct solver factorises on first use, counts as one iteration and stops
  * with STOP_CONVERGED, whatever the residual. A solver that fails to converge gives LAMINA_OK and another `*stop`. d is
  * always finite. */

@@ -111,10 +111,7 @@ Status linop_add_preconditioner(LinOp *method, Matrix *matrix, Requirement requi
     request.level = NULL;
     request.spare = NULL;
     (void)spec_set(&request.spec, "method", "");
-    for (size_t i = 0; registry_schema(i) != NULL; i++)
-        for (const Setting *const *row = registry_schema(i)->settings; row != NULL && *row != NULL; row++)
-            if ((registry_schema(i)->roles & ROLE_PC) == 0)
-                (void)spec_set(&request.spec, (*row)->key, "");
+    schema_prune(&request.spec);
     if (spare != NULL && spare->child_count == 1 && is_same_request(&spare->children[0]->request, &request)) {
         TRY(make_room_for_child(method, linop_job(method)));
         *child = method->children[method->child_count++] = spare->children[--spare->child_count];

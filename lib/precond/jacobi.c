@@ -93,7 +93,7 @@ static void apply(LinOp *op, Frame *frame, Buffer z, Buffer r) {
 }
 
 static Work work(LinOp *op) {
-    return (Work){.bytes = matrix_vector_bytes(op->request.matrix, op->request.any_scale ? 0 : 3)};
+    return (Work){.bytes = linop_declared_bytes(op) + matrix_vector_bytes(op->request.matrix, op->request.any_scale ? 0 : 2)};
 }
 
 static void destroy(LinOp *op) {

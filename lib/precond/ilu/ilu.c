@@ -1,4 +1,6 @@
 /* Threshold incomplete factors (ILUT), applied on the device. On several ranks it is Schwarz over each one's own. */
+#include "precond/ilu/ilu.h"
+
 #include "base/memory.h"
 #include "base/text.h"
 #include "device/dispatch.h"
@@ -25,10 +27,14 @@ typedef struct Ilu {
     Vec slots;
 } Ilu;
 
+double ilu_fill_limit(const OpSpec *node) {
+    return setting_in(node, &fill_setting).real;
+}
+
 /* While the factors become a list, and that a list in levels, the host holds each nonzero about three times. */
 static int64_t budget_for(const LinOp *op, const Csr *own) {
     enum { BYTES_PER_NONZERO = 48, MOST = 1500000000 };
-    const double wanted = setting_in(&op->request.spec, &fill_setting).real * (double)csr_entries(own);
+    const double wanted = ilu_fill_limit(&op->request.spec) * (double)csr_entries(own);
     return smaller((int64_t)fmin(wanted, MOST), memory_share(op->request.context->node_ranks) / BYTES_PER_NONZERO);
 }
 
@@ -83,13 +89,17 @@ static const char *factors_name(const LinOp *op) {
     return op->request.requirement != REQUIRE_NOTHING ? "Cholesky factors" : "LU factors";
 }
 
+static const char *overlap_note(const Ilu *pc) {
+    return pc->schwarz != NULL && schwarz_overlap(pc->schwarz) > 0 ? "; the ranks' parts overlap" : "";
+}
+
 static Status create(LinOp *op) {
     const Ilu *pc = op->state;
     TRY(linop_job(op)->ranks > 1 ? wrap(op) : factorise(op));
     if (op->request.whole == NULL)
         job_log(linop_job(op), LAMINA_LOG_DETAIL, "ilu: %s of %s nonzeros, %.1f times the matrix's; dropped below %.0e, shifted by %.0e%s",
                 factors_name(op), text_count(pc->summary.entries).text, fill_of(op), pc->summary.drop, pc->summary.shift,
-                pc->schwarz != NULL && schwarz_overlap(pc->schwarz) > 0 ? "; the ranks' parts overlap" : "");
+                overlap_note(pc));
     return LAMINA_OK;
 }
 
@@ -175,7 +185,7 @@ static Work work(LinOp *op) {
 }
 
 static void describe(LinOp *op, Description *description) {
-    text_format(description->detail, sizeof description->detail, "%s, %.1f times the matrix's nonzeros", factors_name(op), fill_of(op));
+    text_format(description->detail, sizeof description->detail, "%s, %.1f times the matrix's nonzeros%s", factors_name(op), fill_of(op), overlap_note(op->state));
 }
 
 static void destroy(LinOp *op) {

@@ -1,0 +1,79 @@
+#include "amg/coarsening.h"
+
+#include "sparse/product.h"
+#include "sparse/transpose.h"
+
+#include <string.h>
+
+void transfers_destroy(Engine *engine, Transfers *transfers) {
+    par_csr_destroy(engine, &transfers->p);
+    par_csr_destroy(engine, &transfers->r);
+    aggregates_destroy(engine, &transfers->aggregates);
+}
+
+/* The coarse matrix R A P, unless it would take more than so many products of blocks. */
+static Status form_galerkin(Engine *engine, Stage *fine, double damping, int64_t most_terms, Stage *coarse, Transfers *transfers) {
+    const Aggregates *aggregates = &transfers->aggregates;
+    par_csr_destroy(engine, &transfers->p);
+    par_csr_destroy(engine, &transfers->r);
+    par_csr_destroy(engine, &coarse->a);
+    TRY(stage_prolongator(engine, fine, aggregates, damping, coarse, &transfers->p));
+    TRY(par_csr_transpose(engine, &transfers->p, &fine->nodes, &transfers->r));
+    const Galerkin factors = {.r = &transfers->r,
+                              .a = &fine->a,
+                              .p = &transfers->p,
+                              .unit_column =
+                                  aggregates_are_prolongator(fine, aggregates, damping) ? aggregates->aggregate : NULL,
+                              .most_terms = most_terms};
+    return par_csr_galerkin(engine, &factors, &coarse->a);
+}
+
+/* In a graph with hubs a smoothed prolongator fills the coarse matrix, and is given up. An unsmoothed one gives too
+ * small a correction, which the gain enlarges. */
+static Status form_coarse_matrix(const CoarseningMethod *method, const CoarseningRequest *request, int32_t index, Stage *fine, Stage *coarse, Transfers *transfers) {
+    enum { TERMS_PER_BLOCK = 16 };
+    Engine *engine = request->engine;
+    const int64_t blocks = larger(job_sum(engine->job, fine->a.entries), request->finest_blocks / 4);
+    transfers->gain = 1;
+    if (index >= method->first_smoothed)
+        TRY(form_galerkin(engine, fine, 1.45 / fine->lambda_max, TERMS_PER_BLOCK * blocks, coarse, transfers));
+    if (coarse->a.rows.begin != NULL && job_sum(engine->job, coarse->a.entries) <= 2 * blocks)
+        return LAMINA_OK;
+    transfers->gain = request->is_definite && index == 0 ? 1.8 : 1.45;
+    return form_galerkin(engine, fine, 0, INT64_MAX / 2, coarse, transfers);
+}
+
+static Status aggregate(const CoarseningMethod *method, const CoarseningRequest *request, int32_t index, Stage *fine, Stage *coarse, Transfers *transfers) {
+    const float usual = fine->a.rows.height > 1 ? 0.1F : 0.2F;
+    const AggregateRequest wanted = {request->threshold == NUMBER_AUTO ? usual : (float)request->threshold,
+                                     request->rank_rows / fine->mode_count, request->gathered_rows / fine->mode_count};
+    TRY(stage_aggregate(request->engine, fine, wanted, &coarse->nodes, &transfers->aggregates));
+    const int64_t rows = coarse->nodes.total * fine->mode_count;
+    if (rows == 0)
+        transfers->obstacle = "no row has a strong entry that opposes its diagonal";
+    else if (rows > request->coarse_rows && 5 * rows > 4 * fine->nodes.total * fine->a.rows.height)
+        transfers->obstacle = "the aggregates are too small, or have too many near-null vectors each";
+    else
+        TRY(form_coarse_matrix(method, request, index, fine, coarse, transfers));
+    aggregates_free_arrays(request->engine, &transfers->aggregates);
+    return LAMINA_OK;
+}
+
+enum { UNSMOOTHED, SMOOTHED_BELOW_FINEST, SMOOTHED, METHODS };
+
+static const CoarseningMethod methods[METHODS] = {[UNSMOOTHED] = {"aggregation", aggregate, LAMINA_MOST_LEVELS},
+    [SMOOTHED_BELOW_FINEST] = {"mixed-aggregation", aggregate, 1},
+    [SMOOTHED] = {"smoothed-aggregation", aggregate, 0}};
+
+const Setting coarsening_setting = {.key = "pc.coarsening", ONE_OF("auto|aggregation|mixed-aggregation|smoothed-aggregation"), .initial = "auto",
+    .help = "amg: whether prolongators are smoothed: none, all but the finest, or all"};
+
+/* Smoothing the finest prolongator would treble the set-up, and save no time in the solve. Under convection, smoothing
+ * any makes the coarse matrices unstable. */
+const CoarseningMethod *coarsening_for(const OpSpec *node, bool is_definite) {
+    const SpecValue name = setting_in(node, &coarsening_setting).name;
+    for (const CoarseningMethod *method = methods; method < methods + METHODS; method++)
+        if (strcmp(method->name, name.text) == 0)
+            return method;
+    return &methods[is_definite ? SMOOTHED_BELOW_FINEST : UNSMOOTHED];
+}

@@ -1,0 +1,10 @@
+#ifndef LAMINA_AMG_CYCLE_H
+#define LAMINA_AMG_CYCLE_H
+
+#include "op/linop.h"
+
+/* Multigrid's `declare` and `apply`. */
+void cycle_declare(LinOp *op, MemoryPlan *plan);
+void cycle_apply(LinOp *op, Frame *frame, Buffer z, Buffer r);
+
+#endif

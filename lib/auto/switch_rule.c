@@ -1,0 +1,77 @@
+#include "auto/switch_rule.h"
+
+#include "auto/cost.h"
+
+#include <math.h>
+
+static double work_of(const Problem *problem, const Candidate *candidate, int32_t nrhs) {
+    if (candidate->state == CANDIDATE_SET_ASIDE)
+        return candidate->forecast;
+    return candidate->strength == STRENGTH_CHEAP ? 0 : cost_of_candidate(problem, candidate, nrhs);
+}
+
+Candidate *switch_next(const Problem *problem, Candidates *candidates) {
+    Candidate *best = NULL;
+    double least = INFINITY;
+    FOR_EACH_CANDIDATE (other, candidates) {
+        if (other->state == CANDIDATE_SPENT || (other->strength == STRENGTH_LAST_RESORT && best != NULL))
+            continue;
+        const double work = other->strength == STRENGTH_LAST_RESORT ? INFINITY : work_of(problem, other, candidates->nrhs);
+        if (best == NULL || work < least) {
+            best = other;
+            least = work;
+        }
+    }
+    return best;
+}
+
+/* A candidate goes back to a weaker one only on its first run, so that two cannot take turns for ever. */
+SwitchRule switch_rule_for(const Problem *problem, const Candidates *candidates, const Candidate *running, LinOp *root, int64_t first_iteration) {
+    SwitchRule rule = {.alternative = INFINITY, .iteration_work = cost_of_iteration(problem, root),
+                       .is_last_resort = running->strength == STRENGTH_LAST_RESORT, .first_iteration = first_iteration};
+    FOR_EACH_CANDIDATE (other, candidates) {
+        const bool is_stronger = other->state == CANDIDATE_UNTRIED && other->strength > running->strength && other->strength != STRENGTH_LAST_RESORT;
+        if (is_stronger || (other->state == CANDIDATE_SET_ASIDE && running->state == CANDIDATE_UNTRIED))
+            rule.alternative = fmin(rule.alternative, work_of(problem, other, candidates->nrhs));
+    }
+    return rule;
+}
+
+bool switch_rule_looks(SwitchRule *rule, int64_t iterations) {
+    enum { LEAST_ITERATIONS = 30 };
+    const int64_t done = iterations - rule->first_iteration;
+    if (done < larger(rule->next_look, LEAST_ITERATIONS) || (double)done * rule->iteration_work < 0.5 * rule->alternative)
+        return false;
+    rule->next_look = done + done / 8;
+    return true;
+}
+
+static double iterations_left(const double *history, int64_t length, double target) {
+    const int64_t half = length / 2;
+    double earlier = INFINITY;
+    double best = INFINITY;
+    for (int64_t i = 0; i < length; i++) {
+        best = fmin(best, history[i]);
+        earlier = i <= half ? best : earlier;
+    }
+    if (best <= target)
+        return 0;
+    return best < earlier ? (double)(length - 1 - half) * log(best / fmax(target, 1e-16)) / log(earlier / best)
+                          : INFINITY;
+}
+
+bool switch_rule_fires(SwitchRule *rule, const double *history, int64_t length, double target) {
+    rule->iterations_left = iterations_left(history, length, target);
+    return rule->iterations_left * rule->iteration_work > rule->alternative;
+}
+
+void switch_set_aside(Candidates *candidates, Candidate *slow, double forecast) {
+    FOR_EACH_CANDIDATE (other, candidates) {
+        if (other == slow || (other->state == CANDIDATE_UNTRIED && other->strength == slow->strength)) {
+            other->state = CANDIDATE_SET_ASIDE;
+            other->forecast = other == slow ? forecast : INFINITY;
+        } else if (other->state == CANDIDATE_SET_ASIDE && other->strength == slow->strength) {
+            other->forecast = fmax(other->forecast, forecast);
+        }
+    }
+}

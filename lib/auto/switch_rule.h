@@ -1,0 +1,35 @@
+/* When one candidate gives way to another: once it has done half of the other's work, and would need more than all of it.
+ */
+#ifndef LAMINA_AUTO_SWITCH_RULE_H
+#define LAMINA_AUTO_SWITCH_RULE_H
+
+#include "auto/candidate.h"
+#include "auto/problem.h"
+
+typedef struct SwitchRule {
+    double alternative; /* the work of the cheapest candidate that the running one may give way to, or infinity */
+    double iteration_work;
+    bool is_last_resort; /* and so gets little patience */
+    int64_t first_iteration;
+    int64_t next_look;
+    double iterations_left; /* as last forecast */
+} SwitchRule;
+
+/* Collective, for a candidate that has been set up as `root`. */
+SwitchRule switch_rule_for(const Problem *problem, const Candidates *candidates, const Candidate *running, LinOp *root, int64_t first_iteration);
+
+/* Collective: the candidate to run next, or NULL. */
+Candidate *switch_next(const Problem *problem, Candidates *candidates);
+
+/* The rest is local. */
+
+/* Whether it is time for a forecast, after so many iterations of the solve. */
+bool switch_rule_looks(SwitchRule *rule, int64_t iterations);
+
+/* Whether to switch, if the best residual went on falling to `target` as it has over the second half of `history`. */
+bool switch_rule_fires(SwitchRule *rule, const double *history, int64_t length, double target);
+
+/* Notes that a candidate was too slow, and would have taken `forecast`. Untried ones as weak as it are no better. */
+void switch_set_aside(Candidates *candidates, Candidate *slow, double forecast);
+
+#endif
