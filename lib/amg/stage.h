@@ -1,7 +1,7 @@
 /* One level while it is being set up, and the steps that lead to the next. Functions that return a status are
  * collective. */
-#ifndef LAMINA_PRECOND_AMG_STAGE_H
-#define LAMINA_PRECOND_AMG_STAGE_H
+#ifndef LAMINA_AMG_STAGE_H
+#define LAMINA_AMG_STAGE_H
 
 #include "op/matrix.h"
 

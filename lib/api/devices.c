@@ -30,16 +30,19 @@ lamina_status lamina_solver_ranks(lamina_solver *solver, lamina_rank_info **rank
     REQUIRE_OBJECT(solver);
     REQUIRE_GIVEN(solver->job, ranks != NULL);
     const Device *device = &solver->device;
-    const Csr *csr = &solver->host->matrix->local;
+    const Csr *csr = &solver->system.host->matrix->local;
     lamina_rank_info own = rank_on(solver->job, device->kind, device->ordinal, device->properties.name);
-    const int64_t side = dist_matrix_entry_side(solver->host->matrix);
+    const int64_t side = dist_matrix_entry_side(solver->system.host->matrix);
     own.rows = csr->rows / side;
     own.entries = csr_entries(csr) / (side * side);
-    own.streamed_bytes = device_matrix_streamed_bytes(&solver->a.local) +
-                         device_matrix_streamed_bytes(&solver->transpose.on_device.local);
-    own.resident_bytes = solver->packed.payload_bytes + solver->transpose.packed.payload_bytes - own.streamed_bytes;
+    const Matrix *a = &solver->tree.matrix;
+    for (const Matrix *matrix = a; matrix != NULL; matrix = matrix->transposed) {
+        const int64_t streamed = stored_is_placed(&matrix->stored) ? device_matrix_streamed_bytes(&matrix->stored.local) : 0;
+        own.streamed_bytes += streamed;
+        own.resident_bytes += matrix->stored.packed.payload_bytes - streamed;
+    }
     if (solver->job->ranks > 1)
-        text_format(own.halo, sizeof own.halo, "%s", halo_name(transport_kind(&solver->a.halo)));
+        text_format(own.halo, sizeof own.halo, "%s", halo_name(transport_kind(&a->stored.exchange.halo)));
     own.sums_on_device = transport_adds_sums(device);
     own.pinned_bytes = device->pinned.peak;
     own.device_bytes = device->memory.peak + (device_is_host(device) ? own.resident_bytes : 0);

@@ -8,7 +8,7 @@
 lamina_status lamina_solver_pattern(lamina_solver *solver, int32_t height, int32_t width, int64_t *counts) {
     REQUIRE_OBJECT(solver);
     REQUIRE_GIVEN(solver->job, counts != NULL);
-    return pattern_count(solver->job, solver->host->matrix, height, width, counts);
+    return pattern_count(solver->job, solver->system.host->matrix, height, width, counts);
 }
 
 lamina_status lamina_solver_profile_cpus(lamina_solver *solver) {

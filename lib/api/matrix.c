@@ -5,7 +5,7 @@
 #include "base/random.h"
 #include "io/model/model.h"
 #include "sparse/assembly/complex.h"
-#include "sparse/modes.h"
+#include "sparse/hints.h"
 
 #include "portable/kernel_table.h"
 

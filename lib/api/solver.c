@@ -3,6 +3,8 @@
 #include "base/integer.h"
 #include "driver/columns.h"
 #include "driver/multiply.h"
+#include "driver/setup.h"
+#include "tools/bench.h"
 
 #include <math.h>
 
@@ -40,11 +42,17 @@ void lamina_solver_destroy(lamina_solver *solver) {
 }
 
 const lamina_arrangement *lamina_solver_arrangement(const lamina_solver *solver) {
-    return solver != NULL ? &solver->arrangement : NULL;
+    return solver != NULL ? &solver->system.arrangement : NULL;
 }
 
 const lamina_accuracy *lamina_solver_accuracy(const lamina_solver *solver) {
-    return solver != NULL ? &solver->accuracy : NULL;
+    return solver != NULL ? &solver->last.accuracy : NULL;
+}
+
+const lamina_operator *lamina_solver_tree(const lamina_solver *solver, int32_t *count) {
+    if (count != NULL)
+        *count = solver != NULL ? solver->last.tree.count : 0;
+    return solver != NULL ? solver->last.tree.operators : NULL;
 }
 
 void lamina_solver_on_progress(lamina_solver *solver, lamina_progress_function progress, void *user) {
@@ -86,7 +94,7 @@ lamina_status lamina_solver_solve(lamina_solver *solver, const lamina_vector *b,
                                   lamina_result *result) {
     REQUIRE_OBJECT(solver);
     REQUIRE_GIVEN(solver->job, b != NULL && x != NULL);
-    TRY(vectors_check(solver->job, solver->given->matrix, b, x));
+    TRY(vectors_check(solver->job, solver->system.given->matrix, b, x));
     return solve(solver, &b->dist, &x->dist, result);
 }
 
@@ -107,7 +115,7 @@ static DistVector vector_over(const double *array, const Layout *layout, double 
 
 lamina_status lamina_solve(lamina_solver *solver, const double *b, double *x, lamina_result *result) {
     REQUIRE_OBJECT(solver);
-    const DistMatrix *matrix = solver->given->matrix;
+    const DistMatrix *matrix = solver->system.given->matrix;
     REQUIRE_GIVEN(solver->job, is_given(b, &matrix->rows) && is_given(x, &matrix->columns));
     REQUIRE(solver->job, !overlap(b, matrix->rows.count, x, matrix->columns.count), "b and x overlap");
     double spare[2] = {0};
@@ -117,7 +125,7 @@ lamina_status lamina_solve(lamina_solver *solver, const double *b, double *x, la
 
 lamina_status lamina_multiply(lamina_solver *solver, const double *x, double *y) {
     REQUIRE_OBJECT(solver);
-    const DistMatrix *matrix = solver->given->matrix;
+    const DistMatrix *matrix = solver->system.given->matrix;
     REQUIRE_GIVEN(solver->job, is_given(x, &matrix->columns) && is_given(y, &matrix->rows));
     TRY(catch_up(solver));
     double spare = 0;

@@ -1,8 +1,8 @@
 /* Work, counted in bytes, launches and messages, and expressed as seconds on a nominal device of each kind. It never
  * looks at the clock, the threads or what streams, so the same command decides alike on every run. Every function is
  * collective. */
-#ifndef LAMINA_SOLVER_COST_H
-#define LAMINA_SOLVER_COST_H
+#ifndef LAMINA_AUTO_COST_H
+#define LAMINA_AUTO_COST_H
 
 #include "auto/candidate.h"
 #include "auto/problem.h"

@@ -1,6 +1,6 @@
 /* What a sample of the rows foretells about solving a square matrix. It is the same on any number of ranks. */
-#ifndef LAMINA_SOLVER_OUTLOOK_H
-#define LAMINA_SOLVER_OUTLOOK_H
+#ifndef LAMINA_AUTO_FEATURES_H
+#define LAMINA_AUTO_FEATURES_H
 
 #include "sparse/traits.h"
 

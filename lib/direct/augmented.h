@@ -1,8 +1,8 @@
 /* Least squares by a direct solve of the augmented system [I A; A' 0] [y; x] = [b; 0], which is as accurate as the
  * problem allows whatever the weights of its rows. With fewer rows than columns it is [0 A; A' I], for the shortest
  * correction. Every function but the last is collective. */
-#ifndef LAMINA_SOLVER_AUGMENTED_H
-#define LAMINA_SOLVER_AUGMENTED_H
+#ifndef LAMINA_DIRECT_AUGMENTED_H
+#define LAMINA_DIRECT_AUGMENTED_H
 
 #include "direct/external.h"
 #include "sparse/row_scales.h"

@@ -65,7 +65,9 @@ static void apply(LinOp *op, Frame *frame, Buffer z, Buffer r) {
             continue;
         reals_read(frame->device, vector, buffer_column(r, column), rows);
         if (solve_in_place(op, vector, &(ExternalTask){.rtol = 0.01, .limit = 100}, &stop) != LAMINA_OK)
-            device_fail(frame->device, "%s", linop_job(op)->error.message);
+            {
+const Error cause = linop_job(op)->error;
+device_fail(frame->device, "an inner solve on the host", cause.message);}
         reals_write(frame->device, buffer_column(z, column), vector, rows);
     }
 }

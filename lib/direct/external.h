@@ -1,7 +1,7 @@
 /* The solvers that come through the PETSc module: MUMPS, and whatever PETSc's options name. They run on the host.
  * Every function is collective, and gives the same status on every rank. */
-#ifndef LAMINA_SOLVER_EXTERNAL_H
-#define LAMINA_SOLVER_EXTERNAL_H
+#ifndef LAMINA_DIRECT_EXTERNAL_H
+#define LAMINA_DIRECT_EXTERNAL_H
 
 #include "direct/petsc/module.h"
 

@@ -1,7 +1,7 @@
 /* Whether a factorised matrix is singular to working precision. The size of a pivot cannot say: rounding leaves a true
  * zero near 1e-13, and a condition number of 1e15 allows a true pivot of 1e-15. */
-#ifndef LAMINA_SOLVER_SINGULARITY_H
-#define LAMINA_SOLVER_SINGULARITY_H
+#ifndef LAMINA_DIRECT_SINGULARITY_H
+#define LAMINA_DIRECT_SINGULARITY_H
 
 #include "sparse/matrix.h"
 

@@ -1,7 +1,7 @@
 /* The residual check: the only test of success, made on the host with the user's A and b. docs/methods.md states it.
  * Every function that takes a criterion or makes one is collective. */
-#ifndef LAMINA_SOLVER_CHECK_H
-#define LAMINA_SOLVER_CHECK_H
+#ifndef LAMINA_DRIVER_CHECK_H
+#define LAMINA_DRIVER_CHECK_H
 
 #include "driver/criterion.h"
 

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "driver/permutation.h"
+#include "driver/solve.h"
 #include "driver/explain.h"
 
 #include <math.h>
@@ -25,7 +26,7 @@ static Status solve_parts(Solver *solver, const DistVector *b, const DistVector 
         config->rtol = rtol == RTOL_AUTO ? rtol : rtol / sqrt(2);
         config->atol = atol / 2;
     }
-    const Status status = arrangement_solve(solver, parts, dist_vector_real_columns(b), result);
+    const Status status = permutation_solve(solver, parts, dist_vector_real_columns(b), result);
     config->rtol = rtol;
     config->atol = atol;
     return status;
@@ -66,7 +67,7 @@ static Status join_columns(Solver *solver, const DistVector *b, SolveColumn *out
     for (int32_t column = 0; column < b->columns; column++) {
         const SolveColumn *parts = &outcomes[(int64_t)column * dist_vector_width(b)];
         const SolveColumn outcome = b->field == VECTOR_SPLIT ? join_parts(solver, parts) : *parts;
-        solver->residuals[column] = outcome.residual.plain;
+        solver->last.residuals[column] = outcome.residual.plain;
         outcomes[column] = outcome;
         unsolved += !outcome.check.solved;
         if (is_worse(&outcome, &worst_outcome)) {
@@ -76,9 +77,9 @@ static Status join_columns(Solver *solver, const DistVector *b, SolveColumn *out
     }
     solver_summarize(solver, outcomes, b->columns, result);
     result->columns = b->columns;
-    result->residuals = solver->residuals;
+    result->residuals = solver->last.residuals;
     if (unsolved == 0) {
-        result->stop = explain_stop_name(solver->accuracy.working_precision ? STOP_ROUNDING_FLOOR : STOP_CONVERGED);
+        result->stop = explain_stop_name(solver->last.accuracy.working_precision ? STOP_ROUNDING_FLOOR : STOP_CONVERGED);
         result->reason = "";
         result->checkpointed = false;
         return LAMINA_OK;
@@ -89,7 +90,7 @@ static Status join_columns(Solver *solver, const DistVector *b, SolveColumn *out
                     text_count(unsolved).text, text_count(b->columns).text, text_count(worst + 1).text, result->reason);
     else
         error_write(error, "%s", result->reason);
-    result->reason = memcpy(solver->reason, error->message, sizeof solver->reason);
+    result->reason = memcpy(solver->last.reason, error->message, sizeof solver->last.reason);
     return result->checkpointed ? LAMINA_CHECKPOINTED : LAMINA_NOT_CONVERGED;
 }
 

@@ -1,6 +1,6 @@
 /* From the user's columns, which may be complex, to the real ones that are solved, and back. */
-#ifndef LAMINA_SOLVER_COLUMNS_H
-#define LAMINA_SOLVER_COLUMNS_H
+#ifndef LAMINA_DRIVER_COLUMNS_H
+#define LAMINA_DRIVER_COLUMNS_H
 
 #include "driver/solver.h"
 #include "sparse/vector.h"

@@ -3,9 +3,8 @@
 #include "base/clock.h"
 #include "base/integer.h"
 #include "base/text.h"
-#include "device/reals.h"
 #include "driver/checkpoint/checkpoint.h"
-#include "auto/cost.h"
+#include "krylov/type.h"
 #include "driver/stop_reason.h"
 #include "driver/least_squares.h"
 
@@ -34,23 +33,15 @@ static void observe(void *user, const double *residuals, bool latest) {
 }
 
 static bool is_too_slow(void *user) {
-    enum { LEAST_ITERATIONS = 30 };
     Refinement *refinement = user;
-    const History *history = &refinement->solver->history;
-    Race *race = &refinement->race;
-    const int64_t done = refinement->iterations - race->first_iteration;
-    if (done < larger(race->next_look, LEAST_ITERATIONS) || (double)done * race->iteration_work < 0.5 * race->rival)
-        return false;
-    race->next_look = done + done / 8;
-    if (job_max(refinement->solver->job, refinement->history_lost) != 0)
-        return false;
-    race->iterations_left = cost_iterations_left(
-        history->values + race->first_record, history->length - race->first_record, refinement_worst(refinement)->aim);
-    return race->iterations_left * race->iteration_work > race->rival;
+    const History *history = &refinement->solver->last.history;
+    return switch_rule_looks(&refinement->rule, refinement->iterations) && job_max(refinement->solver->job, refinement->history_lost) == 0 &&
+           switch_rule_fires(&refinement->rule, history->values + refinement->first_record, history->length - refinement->first_record, refinement_worst(refinement)->aim);
 }
 
-static Stop pause_round(void *user, Krylov *krylov, const Goal *goals) {
-    return checkpoint_amid_round(user, krylov, goals);
+static Stop take_pause(void *user, const Goal *goals) {
+    Refinement *refinement = user;
+    return checkpoint_amid_correction(refinement, krylov_of(refinement->root), goals);
 }
 
 /* On a symmetric matrix CG's error falls even while its residual does not, and the method itself notices if not.
@@ -58,35 +49,35 @@ static Stop pause_round(void *user, Krylov *krylov, const Goal *goals) {
 static int64_t patience_of(const Refinement *refinement, const Krylov *krylov) {
     enum { LEAST = 2000, SHORT = 500 };
     const Solver *solver = refinement->solver;
-    const bool factors = krylov->pc->request.kind >= PC_ILU;
+    const bool factors = linop_has(krylov->pc, PROPERTY_STRONG);
     if (refinement_worst(refinement)->check.at_floor) /* all that is left to find is whether x has settled */
         return LEAST;
     if (krylov->least_squares) /* ||r|| falls all the while that A'r, which is watched, does not */
-        return solver->single ? larger(LEAST, 4 * solver->host->matrix->columns.total) : INT64_MAX;
-    if (krylov->method->use == USE_DEFINITE && solver->traits.nearly_symmetric && !factors)
-        return solver->single ? larger(LEAST, 4 * solver->host->matrix->rows.total) : INT64_MAX;
-    return larger(factors || refinement->race.is_last_resort ? SHORT : LEAST,
-                  (refinement->race.is_last_resort ? 2 : 5) * (int64_t)krylov->restart);
+        return solver->tree.single ? larger(LEAST, 4 * solver->system.host->matrix->columns.total) : INT64_MAX;
+    if (krylov->method->requirement == REQUIRE_DEFINITE && solver->system.traits.nearly_symmetric && !factors)
+        return solver->tree.single ? larger(LEAST, 4 * solver->system.host->matrix->rows.total) : INT64_MAX;
+    return larger(factors || refinement->rule.is_last_resort ? SHORT : LEAST,
+                  (refinement->rule.is_last_resort ? 2 : 5) * (int64_t)krylov->restart);
 }
 
-/* Of a round whose right-hand side has this norm, once it has been divided by `unit`. The two residuals do not fall in
+/* Of a correction whose right-hand side has this norm, once it has been divided by `unit`. The two residuals do not fall in
  * step, nor does a recurrence stay exact, so it aims a little lower unless it is the first of a matrix with level rows.
  */
 static Goal goal_of(const Refinement *refinement, Column *column, double initial, double unit, bool first) {
     const Solver *solver = refinement->solver;
     const Check *check = &column->check;
-    const bool is_exact = first && solver->scales.largest == NULL && solver_is_square(solver) && !check->at_floor;
-    const double reduction = (is_exact ? 1 : 0.5) * check->reduction, most_gain = solver->single ? 1e-5 : 1e-15;
+    const bool is_exact = first && solver->system.scales.largest == NULL && solver_is_square(solver) && !check->at_floor;
+    const double reduction = (is_exact ? 1 : 0.5) * check->reduction, most_gain = solver->tree.single ? 1e-5 : 1e-15;
     column->shown_unit = check->remaining > 0 ? column_residual(column) / (check->remaining / unit) : 0;
     column->aim = reduction * column_residual(column);
     return (Goal){.initial = initial / unit,
                         .target = fmax(reduction * check->remaining, most_gain * initial) / unit};
 }
 
-/* Leaves the round's right-hand side in the checker's `row_scratch`. */
-static Goal begin_round(Refinement *refinement, Column *column, bool first) {
+/* Leaves the correction's right-hand side in the checker's `row_scratch`. */
+static Goal begin_correction(Refinement *refinement, Column *column, bool first) {
     const Solver *solver = refinement->solver;
-    const Layout *rows = &solver->host->matrix->rows;
+    const Layout *rows = &solver->system.host->matrix->rows;
     Check check = column->check;
     if (solver_has_constant_null_vector(solver)) {
         const double mean = host_mean(solver->job, column->r, rows);
@@ -109,22 +100,37 @@ static Goal begin_round(Refinement *refinement, Column *column, bool first) {
     return goal;
 }
 
-/* Uploads A'r as the right-hand side. */
-static Goal begin_normal_round(Refinement *refinement, Column *column, Buffer b) {
+/* Leaves A'r, as the right-hand side, in the checker's `column_scratch`. */
+static Goal begin_normal_correction(Refinement *refinement, Column *column) {
     Solver *solver = refinement->solver;
-    const int32_t unknowns = solver->space.shape.unknowns;
-    double *gradient = refinement->checker.column_scratch;
     const double norm = least_squares_gradient(&column->criterion, column->r).euclidean, unit = power_of_two_near(norm);
-    host_scale(solver->job, gradient, 1 / unit, unknowns);
-    reals_write(&solver->device, b, gradient, unknowns);
+    host_scale(solver->job, refinement->checker.column_scratch, 1 / unit, solver->system.host->matrix->columns.count);
     column->unit = unit * column->criterion.b_unit;
     Goal goal = goal_of(refinement, column, norm, unit, false);
     goal.target = fmax(goal.target, 1e-4 * goal.initial);
     return goal;
 }
 
-static Status fetch_corrections(Refinement *refinement, const Krylov *krylov, const Goal *goals) {
+static Status load_residuals(Refinement *refinement, bool first, Goal *goals, int32_t nrhs) {
+    LinOp *root = refinement->root;
+    const Checker *checker = &refinement->checker;
+    const bool is_normal = krylov_of(root) != NULL && krylov_of(root)->method->is_normal;
+    Status status = LAMINA_OK;
+    for (int32_t c = 0; c < nrhs; c++) {
+        Column *column = &refinement->columns[c];
+        goals[c] = (Goal){.stop = STOP_CONVERGED};
+        if (c >= refinement->count || column->stop != STOP_NONE)
+            continue;
+        goals[c] = is_normal ? begin_normal_correction(refinement, column) : begin_correction(refinement, column, first);
+        if (status == LAMINA_OK)
+            status = root->type->solver->load(root, c, is_normal ? checker->column_scratch : checker->row_scratch);
+    }
+    return job_agree(refinement->solver->job, status);
+}
+
+static Status fetch_corrections(Refinement *refinement, const Goal *goals) {
     Solver *solver = refinement->solver;
+    LinOp *root = refinement->root;
     for (int32_t c = 0; c < refinement->count;) {
         Column *columns[HOST_COLUMNS];
         int32_t count = 0;
@@ -132,112 +138,56 @@ static Status fetch_corrections(Refinement *refinement, const Krylov *krylov, co
             if (refinement->columns[c].stop != STOP_NONE)
                 continue;
             refinement->columns[c].stop = goals[c].stop;
-            frame_download(&solver->space, refinement->trials[count],
-                               buffer_column(krylov_vector(krylov, VECTOR_BEST), c));
+            root->type->solver->fetch(root, c, refinement->trials[count]);
             columns[count++] = &refinement->columns[c];
         }
         TRY(job_agree(solver->job, device_status(&solver->device)));
         if (count > 0)
-            refinement_take_corrections(refinement, columns, count, solver->exponent);
+            refinement_take_corrections(refinement, columns, count);
     }
     return LAMINA_OK;
 }
 
-static Status run_on_devices(Refinement *refinement, Krylov *krylov, bool first) {
+static Status correct(Refinement *refinement, bool first) {
     Solver *solver = refinement->solver;
-    Frame *space = &solver->space;
+    LinOp *root = refinement->root;
+    const Krylov *krylov = krylov_of(root);
+    const int64_t countable = krylov != NULL && solver->tree.single ? 1 << 24 : INT64_MAX;
     Goal goals[MAX_COLUMNS];
-    krylov_clear(krylov, VECTOR_B, VECTOR_B + 1);
-    for (int32_t c = 0; c < space->shape.columns; c++) {
-        Column *column = &refinement->columns[c];
-        goals[c] = (Goal){.stop = STOP_CONVERGED};
-        if (c >= refinement->count || column->stop != STOP_NONE)
-            continue;
-        const Buffer b = buffer_column(krylov_vector(krylov, VECTOR_B), c);
-        if (krylov->method->is_normal) {
-            goals[c] = begin_normal_round(refinement, column, b);
-            continue;
-        }
-        goals[c] = begin_round(refinement, column, first);
-        frame_upload(space, b, refinement->checker.row_scratch);
-    }
-    const int64_t countable = solver->single ? 1 << 24 : INT64_MAX;
-    const int64_t limit = smaller(solver->config.max_iterations - refinement->iterations, countable);
+    const SolveTask task = {.goals = goals,
+                            .nrhs = krylov != NULL ? krylov->frame.nrhs : refinement->count,
+                            .limit = smaller(solver->config.max_iterations - refinement->iterations, countable),
+                            .patience = krylov != NULL ? patience_of(refinement, krylov) : INT64_MAX,
+                            .observe = observe, .is_too_slow = is_too_slow, .pause = take_pause, .aim = checkpoint_aim, .user = refinement};
+    TRY(load_residuals(refinement, first, goals, task.nrhs));
     const double start = clock_seconds();
-    krylov->aim = checkpoint_aim;
-    krylov->aim_user = refinement;
-    krylov_run(krylov, &(KrylovTask){goals, limit, patience_of(refinement, krylov), observe, is_too_slow, pause_round,
-                                     refinement});
-    solver->iterate_seconds += clock_seconds() - start;
+    TRY(root->type->solver->run(root, &task));
+    solver->last.iterate_seconds += krylov != NULL ? clock_seconds() - start : 0;
     TRY(refinement->checkpoint->failure);
-    return fetch_corrections(refinement, krylov, goals);
+    return fetch_corrections(refinement, goals);
 }
 
-typedef struct ExternalRun {
-    Refinement *refinement;
-    const Column *column;
-} ExternalRun;
-
-static void observe_external(void *user, double residual, bool latest) {
-    const ExternalRun *run = user;
-    count_iteration(run->refinement, residual * run->column->shown_unit, latest);
-}
-
-static bool is_called_off(void *user) {
-    const ExternalRun *run = user;
-    return checkpoint_is_called_off(run->refinement);
-}
-
-static Status run_augmented(Refinement *refinement, Column *column) {
-    const Solver *solver = refinement->solver;
+/* All columns together count as one iteration. */
+static Status correct_least_squares(Refinement *refinement) {
+    LinOp *root = refinement->root;
     double *trial = refinement->trials[0];
-    const size_t bytes = (size_t)solver->host->matrix->columns.count * sizeof *trial;
-    if (column->has_guess)
-        memcpy(trial, column->x, bytes);
-    else /* what another method has left in the null space would stay */
-        memset(trial, 0, bytes);
-    TRY(augmented_solve(&solver->augmented, solver->external, &column->criterion, trial, column->r));
-    column->stop = STOP_CONVERGED;
-    refinement_take_least_squares(refinement, column);
-    count_iteration(refinement, column_residual(column), true);
-    return LAMINA_OK;
-}
-
-static Status run_square(Refinement *refinement, Column *column, bool first) {
-    const Solver *solver = refinement->solver;
-    const Goal goal = begin_round(refinement, column, first);
-    const ExternalTask task = {goal.initial > 0 ? fmin(goal.target / goal.initial, 0.5) : 0.5,
-                               solver->config.max_iterations - refinement->iterations, observe_external,
-                               &(ExternalRun){refinement, column}, is_called_off};
-    TRY(external_solve(solver->external, refinement->checker.row_scratch, refinement->trials[0], &task, &column->stop));
-    refinement_take_corrections(refinement, &column, 1, 0);
-    return LAMINA_OK;
-}
-
-/* The columns take turns, and the one that took longest is counted. */
-static Status run_external(Refinement *refinement, bool first) {
-    Solver *solver = refinement->solver;
-    const int64_t iterations = refinement->iterations, records = solver->history.length;
-    int64_t most = 0;
+    const size_t bytes = (size_t)refinement->solver->system.host->matrix->columns.count * sizeof *trial;
     for (Column *column = refinement->columns; column < refinement->columns + refinement->count; column++) {
-        if (column->stop == STOP_NONE)
-            column->stop = refinement->checkpoint->stop;
         if (column->stop != STOP_NONE)
             continue;
-        refinement->iterations = iterations;
-        solver->history.length = records;
-        TRY(solver_is_square(solver) ? run_square(refinement, column, first) : run_augmented(refinement, column));
-        if (refinement->checkpoint->stop != STOP_NONE)
-            column->stop = refinement->checkpoint->stop;
-        most = larger(most, refinement->iterations - iterations);
+        if (column->has_guess)
+            memcpy(trial, column->x, bytes);
+        else /* what another method has left in the null space would stay */
+            memset(trial, 0, bytes);
+        TRY(root->type->solver->least_squares(root, column->criterion.b, trial, column->r));
+        column->stop = STOP_CONVERGED;
+        refinement_take_least_squares(refinement, column);
     }
-    while (refinement->iterations < iterations + most)
-        count_iteration(refinement, solver->history.length > 0 ? solver->history.values[solver->history.length - 1] : 0,
-                        false);
+    count_iteration(refinement, column_residual(refinement_worst(refinement)), true);
     return LAMINA_OK;
 }
 
-/* What a checkpoint has left of a round may be too short to show a gain. */
+/* What a checkpoint has left of a correction may be too short to show a gain. */
 static Check check_to_beat(const Refinement *refinement, const Column *column) {
     return refinement->is_resuming ? (Check){.remaining = INFINITY} : column->check;
 }
@@ -253,27 +203,47 @@ static void trust_method(Column *column) {
     }
 }
 
-/* A round that starts far above where the last one ended tells nothing of that one's pace. */
-static void restart_race_if_set_back(Refinement *refinement) {
-    const History *history = &refinement->solver->history;
+/* A correction that starts far above where the last one ended tells nothing of that one's pace. */
+static void restart_forecast_if_set_back(Refinement *refinement) {
+    const History *history = &refinement->solver->last.history;
     const bool is_set_back = history->length > 0 &&
                              column_residual(refinement_worst(refinement)) > 100 * history->values[history->length - 1];
-    refinement->race.first_record = is_set_back ? history->length : refinement->race.first_record;
+    refinement->first_record = is_set_back ? history->length : refinement->first_record;
 }
 
-Status rounds_run(Refinement *refinement, Krylov *krylov, Race race) {
-    const Solver *solver = refinement->solver;
-    race.iteration_work = krylov != NULL ? cost_of_iteration(solver, krylov) : 0;
-    race.first_record = larger(solver->history.length - (refinement->iterations - race.first_iteration), 0);
-    refinement->race = race;
+static bool lowers_error(const Refinement *refinement) {
+    const Krylov *krylov = krylov_of(refinement->root);
+    if (krylov == NULL)
+        return linop_has(refinement->root, PROPERTY_LOWERS_ERROR);
+    return linop_has(krylov->pc, PROPERTY_LOWERS_ERROR) && krylov->method->requirement == REQUIRE_DEFINITE && refinement->solver->system.traits.nearly_symmetric;
+}
+
+static void begin(Refinement *refinement, LinOp *root, SwitchRule rule) {
+    refinement->root = root;
+    refinement->rule = rule;
+    refinement->first_record = larger(refinement->solver->last.history.length - (refinement->iterations - rule.first_iteration), 0);
     for (Column *column = refinement->columns; column < refinement->columns + refinement->count; column++) {
         column->stop = column_is_open(column) ? STOP_NONE : column->stop;
-        if (column->stop == STOP_NONE &&
-            (krylov != NULL ? krylov->pc->request.kind == PC_AMG && krylov->method->use == USE_DEFINITE &&
-                                  solver->traits.nearly_symmetric
-                            : solver->config.method != METHOD_PETSC))
+        if (column->stop == STOP_NONE && lowers_error(refinement))
             trust_method(column);
     }
+}
+
+static void restart(Refinement *refinement) {
+    const Solver *solver = refinement->solver;
+    Krylov *krylov = krylov_of(refinement->root);
+    job_log(solver->job, LAMINA_LOG_DETAIL, "iteration %s: going on from the true residual, %.2e",
+            text_count(refinement->iterations).text, column_residual(refinement_worst(refinement)));
+    restart_forecast_if_set_back(refinement);
+    if (krylov != NULL && krylov->least_squares && solver->tree.single && krylov->method->refiner != NULL) {
+        frame_drop_graph(&krylov->frame);
+        krylov->method = krylov->method->refiner;
+    }
+}
+
+Status corrections_run(Refinement *refinement, LinOp *root, SwitchRule rule) {
+    const bool is_augmented = !solver_is_square(refinement->solver) && root->type->solver->least_squares != NULL;
+    begin(refinement, root, rule);
     for (bool first = true, again = true; again; first = false) {
         Check before[MAX_COLUMNS];
         bool takes_part[MAX_COLUMNS] = {false};
@@ -281,25 +251,18 @@ Status rounds_run(Refinement *refinement, Krylov *krylov, Race race) {
             before[c] = check_to_beat(refinement, &refinement->columns[c]);
             takes_part[c] = refinement->columns[c].stop == STOP_NONE;
         }
-        if (!first) {
-            job_log(solver->job, LAMINA_LOG_DETAIL, "iteration %s: going on from the true residual, %.2e",
-                    text_count(refinement->iterations).text, column_residual(refinement_worst(refinement)));
-            restart_race_if_set_back(refinement);
-        }
-        if (!first && krylov != NULL && krylov->least_squares && krylov->single && krylov->method->refiner != NULL) {
-            krylov_destroy(krylov);
-            krylov->method = krylov->method->refiner;
-        }
-        checkpoint_note_round(refinement, krylov == NULL);
-        TRY(krylov != NULL ? run_on_devices(refinement, krylov, first) : run_external(refinement, first));
+        if (!first)
+            restart(refinement);
+        checkpoint_note_correction(refinement, krylov_of(root) == NULL);
+        TRY(is_augmented ? correct_least_squares(refinement) : correct(refinement, first));
         again = refinement->is_resuming = false;
         for (int32_t c = 0; c < refinement->count; c++) {
             if (takes_part[c])
-                diagnosis_after_round(refinement, krylov, &refinement->columns[c], &before[c]);
+                stop_reason_revise(refinement, &refinement->columns[c], &before[c]);
             again = again || refinement->columns[c].stop == STOP_NONE;
         }
         if (again)
-            TRY(checkpoint_between_rounds(refinement));
+            TRY(checkpoint_between_corrections(refinement));
         again = again && refinement->checkpoint->stop == STOP_NONE;
     }
     return LAMINA_OK;

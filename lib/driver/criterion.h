@@ -1,6 +1,6 @@
 /* What the residual check works with and what it finds, for square and rectangular systems alike. */
-#ifndef LAMINA_SOLVER_CRITERION_H
-#define LAMINA_SOLVER_CRITERION_H
+#ifndef LAMINA_DRIVER_CRITERION_H
+#define LAMINA_DRIVER_CRITERION_H
 
 #include "comm/host_vector.h"
 #include "config/config.h"

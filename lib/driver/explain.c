@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "driver/checkpoint/checkpoint.h"
 #include "driver/stop_reason.h"
+#include "krylov/type.h"
 
 #include <math.h>
 
@@ -21,12 +22,16 @@ const char *explain_stop_name(Stop stop) {
     return names[stop];
 }
 
-void explain_stop(const Refinement *refinement, const Column *column, PlanStep step, char text[LAMINA_MESSAGE_SIZE]) {
+static bool factorises(const OpSpec *spec) {
+    return (schema_method_properties(spec) & PROPERTY_STRONG) != 0;
+}
+
+void explain_stop(const Refinement *refinement, const Column *column, const OpSpec *spec, char text[LAMINA_MESSAGE_SIZE]) {
     const size_t size = LAMINA_MESSAGE_SIZE;
     const Stop stop = column->stop;
-    const KrylovMethod *method = krylov_method(step.method, step.pc);
-    const char *name = method_name(step.method);
-    const double left = refinement->race.iterations_left;
+    const LinOpType *type = linop_type_for(spec);
+    const char *name = type->schema.name;
+    const double left = refinement->rule.iterations_left;
     const ShortText iterations = text_count(refinement->iterations);
     const double floor = column_residual(column);
     if (stop == STOP_ITERATION_LIMIT)
@@ -37,7 +42,7 @@ void explain_stop(const Refinement *refinement, const Column *column, PlanStep s
         text_format(text, size, "the solve was interrupted after iteration %s", iterations.text);
     else if (stop == STOP_BREAKDOWN)
         text_format(text, size, "%s broke down after iteration %s: %s", name, iterations.text,
-                    method != NULL ? method->breakdown : "PETSc says so");
+                    type->solver->breakdown);
     else if (stop == STOP_INCONSISTENT)
         text_format(text, size,
                     "the system is singular and inconsistent%s: up to %.1e of b lies outside the matrix's range",
@@ -55,7 +60,7 @@ void explain_stop(const Refinement *refinement, const Column *column, PlanStep s
         text_format(text, size, "%s found an x that rounding alone leaves with a residual of %.0e", name, floor);
     else if (stop == STOP_ROUNDING_FLOOR)
         text_format(text, size, "the tolerance is below the rounding floor of this system, about %.0e", floor);
-    else if (step.method == METHOD_DIRECT)
+    else if (factorises(spec))
         text_format(text, size, "the factors leave a residual of %.0e, which refinement does not lower", floor);
     else
         text_format(text, size, "%s stagnated: by iteration %s the residual had stopped falling", name,
@@ -73,16 +78,16 @@ const char *explain_advice(const Refinement *refinement, const Column *column) {
         return solver->checkpointing.path != NULL ? "run the same command again to go on" : "go on from this x";
     if (stop == STOP_ITERATION_LIMIT && solver->checkpointing.path != NULL)
         return "raise --max-iterations to go on from the checkpoint";
-    if (solver->traits.shown.empty_rows > 0 && solver_is_square(solver))
+    if (solver->system.traits.shown.empty_rows > 0 && solver_is_square(solver))
         return "the matrix has empty rows, so it is singular: check the file";
     if (stop == STOP_INCONSISTENT && column_has_no_solution(column))
         return "the rows sum to zero, so the entries of b must too";
     if (stop == STOP_INCONSISTENT)
-        return solver->config.method == METHOD_AUTO ? "check b and the boundary conditions of every connected part"
+        return chooses_method(&solver->config) ? "check b and the boundary conditions of every connected part"
                                                     : "leave out --method to find out which";
     if (column_is_orthogonal(refinement, column))
         return "x = 0 is the answer; --atol would accept it";
-    if (solver->config.method == METHOD_DIRECT && stop == STOP_STAGNATION)
+    if (factorises(&solver->config.tree) && stop == STOP_STAGNATION)
         return "leave out --method, to find out whether the system has a solution";
     if (stop == STOP_ITERATION_LIMIT)
         return column->improved ? "raise --max-iterations, or go on from this x with -x" : "raise --max-iterations";
@@ -92,17 +97,17 @@ const char *explain_advice(const Refinement *refinement, const Column *column) {
         return column->check.settled ? "double precision holds no better x, so raise --rtol or leave it out"
                                      : "the matrix is singular, or too ill-conditioned for double precision: check "
                                        "that the system has a solution";
-    if (solver->single)
+    if (solver->tree.single)
         return "the matrix may be too ill-conditioned for single precision: try --precision double";
     if (stop == STOP_NOT_FINITE)
         return "scale the system so that its entries are nearer 1";
-    if (solver->config.method != METHOD_AUTO || solver->config.pc != PC_AUTO)
-        return solver->config.method == METHOD_GMRES ? "raise --restart, or leave out --method and --pc"
+    if (!chooses_method(&solver->config) || !chooses_pc(&solver->config))
+        return schema_has_setting(schema_of_method(&solver->config.tree), restart_setting.key) ? "raise --restart, or leave out --method and --pc"
                                                      : "leave out --method and --pc";
     if (!solver_is_square(solver))
-        return solver->external != NULL ? "the matrix may be too ill-conditioned for double precision: raise --rtol"
+        return solver->tree.direct != NULL ? "the matrix may be too ill-conditioned for double precision: raise --rtol"
                                         : "install PETSc for --method direct, or raise --rtol";
-    return solver->external != NULL ? "check that the system has a solution"
+    return solver->tree.direct != NULL ? "check that the system has a solution"
                                     : "check that the system has a solution; raise --ilu-fill or --restart, or install "
                                       "PETSc for --method direct";
 }

@@ -1,13 +1,13 @@
-/* A diagnosis in words, and what the user can do about it. */
-#ifndef LAMINA_SOLVER_EXPLAIN_H
-#define LAMINA_SOLVER_EXPLAIN_H
+/* A stop reason in words, and what the user can do about it. */
+#ifndef LAMINA_DRIVER_EXPLAIN_H
+#define LAMINA_DRIVER_EXPLAIN_H
 
 #include "driver/refinement.h"
 
 /* The word in the report. */
 const char *explain_stop_name(Stop stop);
 
-void explain_stop(const Refinement *refinement, const Column *column, PlanStep step, char text[LAMINA_MESSAGE_SIZE]);
+void explain_stop(const Refinement *refinement, const Column *column, const OpSpec *spec, char text[LAMINA_MESSAGE_SIZE]);
 const char *explain_advice(const Refinement *refinement, const Column *column);
 
 #endif

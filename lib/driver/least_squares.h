@@ -4,8 +4,8 @@
  *     b - A x = y   to rounding, row by row,   and   A'y = 0   to rounding, or y is itself rounding.
  *
  * y is b - A x for an x of more digits than a double has. Every function is collective. */
-#ifndef LAMINA_SOLVER_LEAST_SQUARES_H
-#define LAMINA_SOLVER_LEAST_SQUARES_H
+#ifndef LAMINA_DRIVER_LEAST_SQUARES_H
+#define LAMINA_DRIVER_LEAST_SQUARES_H
 
 #include "driver/check.h"
 

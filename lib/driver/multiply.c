@@ -3,19 +3,23 @@
 #include "base/memory.h"
 #include "comm/host_vector.h"
 #include "device/reals.h"
-#include "driver/placement.h"
+#include "auto/candidates.h"
+#include "driver/tree.h"
+#include "krylov/type.h"
 
 #include <math.h>
 
-/* The preconditioner stays where it is, for the next solve. */
+/* A preconditioner that is up to date stays where it is, for the next solve. */
 static Status multiply_on_devices(Solver *solver, const double *x, double *y) {
-    const DistMatrix *matrix = solver->host->matrix;
-    TRY(placement_settle(solver, (Needs){&cg_method, 0, 1}));
-    const Product product = {.x = frame_vector(&solver->space, VECTOR_B),
-                             .y = frame_vector(&solver->space, VECTOR_BEST),
-                             .ungated = true};
+    const DistMatrix *matrix = solver->system.host->matrix;
+    const LinOp *current = solver_problem(solver).iterative;
+    const OpSpec spec = current != NULL ? current->request.spec : spec_for_spmv(solver_is_square(solver));
+    LinOp *root = NULL;
+    TRY(tree_prepare(solver, &spec, 1, &root));
+    Krylov *krylov = krylov_of(root);
+    const Product product = {.x = krylov_vector(krylov, VECTOR_B), .y = krylov_vector(krylov, VECTOR_BEST), .ungated = true};
     reals_write(&solver->device, product.x, x, matrix->columns.count);
-    operator_apply(&solver->a, &solver->space, product);
+    krylov_multiply(krylov, product);
     reals_read(&solver->device, y, product.y, matrix->rows.count);
     return job_agree(solver->job, device_status(&solver->device));
 }
@@ -28,34 +32,34 @@ static void undo_division(double *values, const double *divisors, int32_t count)
 /* The devices see an x of size 1, like their matrix. */
 static Status multiply_copy(Solver *solver, const double *x, double *copy, double *y) {
     const Job *job = solver->job;
-    const DistMatrix *matrix = solver->host->matrix;
-    double *product = solver->renumbering != NULL ? copy : y;
-    if (solver->renumbering != NULL)
-        renumbering_apply(solver->renumbering, x, copy);
+    const DistMatrix *matrix = solver->system.host->matrix;
+    double *product = solver->system.renumbering != NULL ? copy : y;
+    if (solver->system.renumbering != NULL)
+        renumbering_apply(solver->system.renumbering, x, copy);
     else
         memory_copy(copy, x, matrix->columns.count * (int64_t)sizeof *x, job->threads);
-    undo_division(copy, solver->equilibration.column_divisors, matrix->columns.count);
+    undo_division(copy, solver->system.equilibration.column_divisors, matrix->columns.count);
     const double unit = power_of_two_near(host_norms(job, copy, matrix->columns.count).largest);
     host_scale(job, copy, 1 / unit, matrix->columns.count);
     TRY(multiply_on_devices(solver, copy, product));
-    const int exponent = ilogb(unit) - solver->exponent; /* 2 to this power may be out of range */
+    const int exponent = ilogb(unit) - solver->system.exponent; /* 2 to this power may be out of range */
     host_scale(job, product, ldexp(1, exponent / 2), matrix->rows.count);
     host_scale(job, product, ldexp(1, exponent - exponent / 2), matrix->rows.count);
-    undo_division(product, solver->equilibration.row_divisors, matrix->rows.count);
-    if (solver->renumbering != NULL)
-        renumbering_undo(solver->renumbering, copy, y);
+    undo_division(product, solver->system.equilibration.row_divisors, matrix->rows.count);
+    if (solver->system.renumbering != NULL)
+        renumbering_undo(solver->system.renumbering, copy, y);
     return LAMINA_OK;
 }
 
 Status solver_multiply(Solver *solver, const double *x, double *y) {
     Job *job = solver->job;
-    const double largest = host_norms(job, x, solver->given->matrix->columns.count).largest;
+    const double largest = host_norms(job, x, solver->system.given->matrix->columns.count).largest;
     if (isinf(largest))
         return FAIL(&job->error, LAMINA_BAD_INPUT, "x has an entry that is not finite");
-    if (solver->host == solver->given && solver->exponent == 0 && !solver->single)
+    if (solver->system.host == solver->system.given && solver->system.exponent == 0 && !solver->tree.single)
         return multiply_on_devices(solver, x, y);
     double *copy = NULL;
-    Status status = job_agree(job, ALLOCATE(&job->error, copy, solver->host->matrix->columns.count));
+    Status status = job_agree(job, ALLOCATE(&job->error, copy, solver->system.host->matrix->columns.count));
     if (status == LAMINA_OK)
         status = multiply_copy(solver, x, copy, y);
     free(copy);

@@ -1,6 +1,6 @@
 /* The multiplication alone, on a solver's devices. */
-#ifndef LAMINA_SOLVER_MULTIPLY_H
-#define LAMINA_SOLVER_MULTIPLY_H
+#ifndef LAMINA_DRIVER_MULTIPLY_H
+#define LAMINA_DRIVER_MULTIPLY_H
 
 #include "driver/solver.h"
 

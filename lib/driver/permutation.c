@@ -6,7 +6,10 @@
 #include "graph/locality.h"
 #include "graph/nodes.h"
 #include "graph/partition.h"
+#include "auto/candidates.h"
 #include "auto/cost.h"
+#include "driver/solve.h"
+#include "driver/check.h"
 #include "driver/explain.h"
 #include "sparse/contrast.h"
 
@@ -32,24 +35,24 @@ static Status check_request(const Solver *solver) {
 }
 
 static void drop_copy(Solver *solver) {
-    renumbering_free(solver->renumbering);
-    solver->renumbering = NULL;
-    solver->host = solver->checked = solver->given;
+    renumbering_free(solver->system.renumbering);
+    solver->system.renumbering = NULL;
+    solver->system.host = solver->system.checked = solver->system.given;
 }
 
 /* `by_rows` has a rank for each row, or else its new place. */
 static Status make_copy(Solver *solver, Status (*create)(HostOperator *, const int32_t *, Renumbering *),
                         const int32_t *by_rows) {
-    TRY(job_agree(solver->job, ALLOCATE_ZEROED(&solver->job->error, solver->renumbering, 1)));
-    TRY(create(solver->given, by_rows, solver->renumbering));
-    solver->host = solver->checked = &solver->renumbering->host;
+    TRY(job_agree(solver->job, ALLOCATE_ZEROED(&solver->job->error, solver->system.renumbering, 1)));
+    TRY(create(solver->system.given, by_rows, solver->system.renumbering));
+    solver->system.host = solver->system.checked = &solver->system.renumbering->host;
     return LAMINA_OK;
 }
 
 static Status partition(Solver *solver, int32_t node_rows, bool by_graph) {
     Job *job = solver->job;
     const WeightList *list = &solver->config.rank_weights;
-    const PartitionRequest request = {solver->given, solver->traits.shown.symmetric, node_rows,
+    const PartitionRequest request = {solver->system.given, solver->system.traits.shown.symmetric, node_rows,
                                       list->count > 0 ? list->weight : &(double){1}, larger(list->count, 1)};
     int32_t *owner = NULL;
     Status status = job_agree(job, ALLOCATE(&job->error, owner, request.a->matrix->rows.count));
@@ -65,51 +68,51 @@ static Status partition(Solver *solver, int32_t node_rows, bool by_graph) {
 
 static Status reorder(Solver *solver, int32_t node_rows) {
     Job *job = solver->job;
-    const Csr *csr = &solver->host->matrix->local;
+    const Csr *csr = &solver->system.host->matrix->local;
     int32_t *place = NULL;
     Status status = job_agree(job, ALLOCATE(&job->error, place, csr->rows));
     if (status == LAMINA_OK)
         status = job_agree(job, locality_order(&job->error, csr, node_rows, place));
     if (status == LAMINA_OK)
-        status = solver->renumbering != NULL ? renumbering_reorder(solver->renumbering, place)
+        status = solver->system.renumbering != NULL ? renumbering_reorder(solver->system.renumbering, place)
                                              : make_copy(solver, renumbering_create_in_place, place);
     free(place);
     return status;
 }
 
-static Status arrange(Solver *solver, bool by_graph, bool reorders) {
-    const int32_t node_rows = blocks_node_side(solver->job, solver->given->matrix);
+static Status permute(Solver *solver, bool by_graph, bool reorders) {
+    const int32_t node_rows = blocks_node_side(solver->job, solver->system.given->matrix);
     if (by_graph || (solver->config.rank_weights.count > 1))
         TRY(partition(solver, node_rows, by_graph));
     if (reorders)
         TRY(reorder(solver, node_rows));
-    solver->arrangement.by_graph = by_graph;
-    solver->arrangement.reordered = reorders;
+    solver->system.arrangement.by_graph = by_graph;
+    solver->system.arrangement.reordered = reorders;
     return LAMINA_OK;
 }
 
 /* What the user did not ask for is given up where it fails, or gains nothing. */
-static Status try_arranging(Solver *solver) {
+static Status try_permuting(Solver *solver) {
     const Config *config = &solver->config;
     const bool must_cut = config->partition == PARTITION_GRAPH && solver->job->ranks > 1;
     const bool must_reorder =
         config->reorder == REORDER_ALWAYS || (config->reorder == REORDER_AUTO && config->partition == PARTITION_GRAPH);
-    TRY(select_devices(solver->job, config, solver->given->matrix->rows.total, &solver->selection));
-    const bool iterates = config->method != METHOD_DIRECT;
+    TRY(select_devices(solver->job, config, solver->system.given->matrix->rows.total, &solver->selection));
+    const bool iterates = (schema_method_properties(&config->tree) & PROPERTY_STRONG) == 0;
     const bool cuts = must_cut || (config->partition == PARTITION_AUTO && iterates && solver->job->ranks > 1 &&
-                                   cost_repays_partition(solver) && partition_has_graphs(solver->job));
+                                   cost_repays_partition(PROBLEM_OF(solver)) && partition_has_graphs(solver->job));
     const bool reorders =
-        must_reorder || (config->reorder == REORDER_AUTO && iterates && (cuts || cost_repays_reordering(solver)));
+        must_reorder || (config->reorder == REORDER_AUTO && iterates && (cuts || cost_repays_reordering(PROBLEM_OF(solver))));
     if (cuts != must_cut || reorders != must_reorder) {
-        const double before = cost_of_numbering(solver);
-        const Status status = arrange(solver, cuts, reorders);
-        if (status == LAMINA_OK && cost_of_numbering(solver) < 0.9 * before)
+        const double before = cost_of_numbering(PROBLEM_OF(solver));
+        const Status status = permute(solver, cuts, reorders);
+        if (status == LAMINA_OK && cost_of_numbering(PROBLEM_OF(solver)) < 0.9 * before)
             return LAMINA_OK;
         job_log(solver->job, LAMINA_LOG_DETAIL, "the file's order is kept: %s",
                 status == LAMINA_OK ? "another proved no better" : solver->job->error.message);
         drop_copy(solver);
     }
-    return must_cut || must_reorder || config->rank_weights.count > 1 ? arrange(solver, must_cut, must_reorder)
+    return must_cut || must_reorder || config->rank_weights.count > 1 ? permute(solver, must_cut, must_reorder)
                                                                       : LAMINA_OK;
 }
 
@@ -117,63 +120,63 @@ static Status try_arranging(Solver *solver) {
  * spread. */
 static Status equilibrate(Solver *solver) {
     const Config *config = &solver->config;
-    Equilibration *scaled = &solver->equilibration;
-    TRY(row_scales_create(solver->checked, &solver->traits, &solver->scales));
+    Equilibration *scaled = &solver->system.equilibration;
+    TRY(row_scales_create(solver->system.checked, &solver->system.traits, &solver->system.scales));
     if (!solver_is_square(solver))
         return LAMINA_OK;
-    solver->contrast = contrast_find(solver->job, solver->checked->matrix, &solver->traits, &solver->scales);
-    if (solver->contrast > 1)
+    solver->system.contrast = contrast_find(solver->job, solver->system.checked->matrix, &solver->system.traits, &solver->system.scales);
+    if (solver->system.contrast > 1)
         job_log(solver->job, LAMINA_LOG_DETAIL, "the coefficients jump by %.0e, so stiff regions may float",
-                solver->contrast);
-    if (!solver->traits.nearly_symmetric)
-        TRY(equilibrate_rows(solver->checked, &solver->scales, scaled));
-    else if (!plan_weighs_multigrid(solver) && config->pc != PC_AMG && config->method != METHOD_PETSC)
-        TRY(equilibrate_symmetrically(solver->checked, &solver->scales, scaled));
+                solver->system.contrast);
+    if (!solver->system.traits.nearly_symmetric)
+        TRY(equilibrate_rows(solver->system.checked, &solver->system.scales, scaled));
+    else if (!candidates_weigh_multigrid(PROBLEM_OF(solver)) && !schema_tree_has(&config->tree, PROPERTY_KEEPS_UNITS))
+        TRY(equilibrate_symmetrically(solver->system.checked, &solver->system.scales, scaled));
     if (scaled->row_divisors == NULL)
         return LAMINA_OK;
     job_log(solver->job, LAMINA_LOG_DETAIL, "the matrix is equilibrated%s: its rows differ in scale by %.0e",
-            scaled->column_divisors != NULL ? " symmetrically" : "", solver->scales.spread);
-    solver->host = &scaled->host;
-    solver->traits = traits_examine(solver->job, &scaled->matrix);
-    solver->exponent = traits_exponent(&solver->traits);
-    const bool suited = solver->outlook.suits_multigrid; /* a dense row's small diagonal does not change that */
+            scaled->column_divisors != NULL ? " symmetrically" : "", solver->system.scales.spread);
+    solver->system.host = &scaled->host;
+    solver->system.traits = traits_examine(solver->job, &scaled->matrix);
+    solver->system.exponent = traits_exponent(&solver->system.traits);
+    const bool suited = solver->system.features.suits_multigrid; /* a dense row's small diagonal does not change that */
     if (scaled->column_divisors == NULL)
-        solver->outlook = outlook_examine(solver->job, &scaled->matrix, &solver->traits);
-    solver->outlook.suits_multigrid |= suited;
+        solver->system.features = features_examine(solver->job, &scaled->matrix, &solver->system.traits);
+    solver->system.features.suits_multigrid |= suited;
     return LAMINA_OK;
 }
 
-Status arrangement_choose(Solver *solver) {
+Status permutation_choose(Solver *solver) {
     const double start = clock_seconds();
-    lamina_arrangement *made = &solver->arrangement;
+    lamina_arrangement *made = &solver->system.arrangement;
     TRY(check_request(solver));
     if (solver_is_square(solver)) {
-        solver->outlook = outlook_examine(solver->job, solver->given->matrix, &solver->traits);
-        TRY(try_arranging(solver));
+        solver->system.features = features_examine(solver->job, solver->system.given->matrix, &solver->system.traits);
+        TRY(try_permuting(solver));
     }
-    if (solver->renumbering == NULL)
+    if (solver->system.renumbering == NULL)
         *made = (lamina_arrangement){0};
-    made->given_halo_bytes = halo_of(solver, solver->given);
-    made->halo_bytes = halo_of(solver, solver->host);
+    made->given_halo_bytes = halo_of(solver, solver->system.given);
+    made->halo_bytes = halo_of(solver, solver->system.host);
     if (made->by_graph && made->halo_bytes > made->given_halo_bytes && solver->config.rank_weights.count == 0)
         job_log(solver->job, LAMINA_LOG_WARNING,
                 "the file's order has less halo than the graph's parts; leave out --partition");
-    if (solver->renumbering != NULL) {
-        solver->traits.shown.bandwidth = traits_examine(solver->job, solver->host->matrix).shown.bandwidth;
-        solver->outlook = outlook_examine(solver->job, solver->host->matrix, &solver->traits);
+    if (solver->system.renumbering != NULL) {
+        solver->system.traits.shown.bandwidth = traits_examine(solver->job, solver->system.host->matrix).shown.bandwidth;
+        solver->system.features = features_examine(solver->job, solver->system.host->matrix, &solver->system.traits);
         made->seconds = job_max_real(solver->job, clock_seconds() - start);
     }
     return equilibrate(solver);
 }
 
-Status arrangement_refresh(Solver *solver) {
-    equilibration_destroy(&solver->equilibration);
-    row_scales_destroy(&solver->scales);
-    solver->host = solver->checked;
-    if (solver->renumbering != NULL)
-        TRY(renumbering_refresh(solver->renumbering, solver->given));
+Status permutation_refresh(Solver *solver) {
+    equilibration_destroy(&solver->system.equilibration);
+    row_scales_destroy(&solver->system.scales);
+    solver->system.host = solver->system.checked;
+    if (solver->system.renumbering != NULL)
+        TRY(renumbering_refresh(solver->system.renumbering, solver->system.given));
     if (solver_is_square(solver))
-        solver->outlook = outlook_examine(solver->job, solver->host->matrix, &solver->traits);
+        solver->system.features = features_examine(solver->job, solver->system.host->matrix, &solver->system.traits);
     return equilibrate(solver);
 }
 
@@ -197,41 +200,41 @@ static bool check_again(const Solver *solver, const Checker *checker, SolveColum
 /* The two orders round a row's sum differently. */
 static Status check_as_given(Solver *solver, SolveColumn *columns, int32_t count, lamina_result *result) {
     Job *job = solver->job;
-    RowScales scales = solver->scales;
-    Checker checker = {.a = solver->given, .traits = &solver->given_traits, .scales = &scales, .contrast = 1};
+    RowScales scales = solver->system.scales;
+    Checker checker = {.a = solver->system.given, .traits = &solver->system.given_traits, .scales = &scales, .contrast = 1};
     bool overturned = false;
     scales.largest = NULL;
     Status status = checker_prepare(&checker);
-    if (status == LAMINA_OK && solver->scales.largest != NULL)
-        status = job_agree(job, ALLOCATE(&job->error, scales.largest, solver->given->matrix->rows.count));
+    if (status == LAMINA_OK && solver->system.scales.largest != NULL)
+        status = job_agree(job, ALLOCATE(&job->error, scales.largest, solver->system.given->matrix->rows.count));
     if (status == LAMINA_OK && scales.largest != NULL)
-        renumbering_undo(solver->renumbering, solver->scales.largest, scales.largest);
+        renumbering_undo(solver->system.renumbering, solver->system.scales.largest, scales.largest);
     for (SolveColumn *column = columns; status == LAMINA_OK && column < columns + count; column++)
-        overturned = check_again(solver, &checker, column, solver->renumbering->given_buffer) || overturned;
+        overturned = check_again(solver, &checker, column, solver->system.renumbering->given_buffer) || overturned;
     row_scales_destroy(&scales);
     checker_destroy(&checker);
     TRY(status);
     solver_summarize(solver, columns, count, result);
-    if (!overturned || solver->reason[0] != '\0')
+    if (!overturned || solver->last.reason[0] != '\0')
         return LAMINA_OK;
-    text_format(solver->reason, sizeof solver->reason,
+    text_format(solver->last.reason, sizeof solver->last.reason,
                 "the tolerance is so near the rounding floor that x misses it in the file's order; raise --rtol");
     result->stop = explain_stop_name(STOP_ROUNDING_FLOOR);
-    return FAIL(&solver->job->error, LAMINA_NOT_CONVERGED, "%s", solver->reason);
+    return FAIL(&solver->job->error, LAMINA_NOT_CONVERGED, "%s", solver->last.reason);
 }
 
 static Status solve_copy(Solver *solver, SolveColumn *columns, int32_t count, SolveColumn *copies, double *values,
                          lamina_result *result) {
-    const int64_t rows = solver->host->matrix->rows.count;
+    const int64_t rows = solver->system.host->matrix->rows.count;
     for (int32_t c = 0; c < count; c++) {
         double *b = values + 2 * rows * c;
         copies[c] = (SolveColumn){.b = b, .x = b + rows};
-        renumbering_apply(solver->renumbering, columns[c].b, b);
-        renumbering_apply(solver->renumbering, columns[c].x, copies[c].x);
+        renumbering_apply(solver->system.renumbering, columns[c].b, b);
+        renumbering_apply(solver->system.renumbering, columns[c].x, copies[c].x);
     }
     const Status status = solver_solve(solver, copies, count, result);
     for (int32_t c = 0; c < count; c++) {
-        renumbering_undo(solver->renumbering, copies[c].x, columns[c].x);
+        renumbering_undo(solver->system.renumbering, copies[c].x, columns[c].x);
         copies[c].b = columns[c].b;
         copies[c].x = columns[c].x;
         columns[c] = copies[c];
@@ -241,15 +244,15 @@ static Status solve_copy(Solver *solver, SolveColumn *columns, int32_t count, So
     return status;
 }
 
-Status arrangement_solve(Solver *solver, SolveColumn *columns, int32_t count, lamina_result *result) {
+Status permutation_solve(Solver *solver, SolveColumn *columns, int32_t count, lamina_result *result) {
     Job *job = solver->job;
-    if (solver->renumbering == NULL)
+    if (solver->system.renumbering == NULL)
         return solver_solve(solver, columns, count, result);
     SolveColumn *copies = NULL;
     double *values = NULL;
     Status status = job_agree(job, ALLOCATE(&job->error, copies, count));
     if (status == LAMINA_OK)
-        status = job_agree(job, ALLOCATE(&job->error, values, 2 * (int64_t)count * solver->host->matrix->rows.count));
+        status = job_agree(job, ALLOCATE(&job->error, values, 2 * (int64_t)count * solver->system.host->matrix->rows.count));
     if (status == LAMINA_OK)
         status = solve_copy(solver, columns, count, copies, values, result);
     free(copies);

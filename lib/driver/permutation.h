@@ -1,17 +1,17 @@
 /* Whether the solver works on the user's matrix as it lies, or on a copy that is partitioned or reordered. Every
  * function is collective. */
-#ifndef LAMINA_SOLVER_ARRANGEMENT_H
-#define LAMINA_SOLVER_ARRANGEMENT_H
+#ifndef LAMINA_DRIVER_PERMUTATION_H
+#define LAMINA_DRIVER_PERMUTATION_H
 
 #include "driver/solver.h"
 
-/* Before any device is open. Sets `renumbering`, `host` and `arrangement`, and brings the outlook up to date. */
-Status arrangement_choose(Solver *solver);
+/* Before any device is open. Sets `renumbering`, `host` and `arrangement`, and brings the matrix features up to date. */
+Status permutation_choose(Solver *solver);
 
-/* Brings the copy and the outlook up to date with the user's matrix, whose traits the solver has taken. */
-Status arrangement_refresh(Solver *solver);
+/* Brings the copy and the matrix features up to date with the user's matrix, whose traits the solver has taken. */
+Status permutation_refresh(Solver *solver);
 
 /* solver_solve() for vectors in the user's order, with the last word left to the user's own matrix. */
-Status arrangement_solve(Solver *solver, SolveColumn *columns, int32_t count, lamina_result *result);
+Status permutation_solve(Solver *solver, SolveColumn *columns, int32_t count, lamina_result *result);
 
 #endif

@@ -9,7 +9,7 @@
 
 static Status allocate_vectors(Refinement *refinement) {
     Error *error = &refinement->solver->job->error;
-    const DistMatrix *matrix = refinement->solver->host->matrix;
+    const DistMatrix *matrix = refinement->solver->system.host->matrix;
     TRY(ALLOCATE(error, refinement->residuals, (int64_t)refinement->count * matrix->rows.count));
     /* Columns that are read side by side must not fall on the same sets of a cache. */
     enum { WAY_REALS = 512, STAGGER = WAY_REALS / HOST_COLUMNS };
@@ -24,14 +24,14 @@ static Status allocate_vectors(Refinement *refinement) {
 
 Status refinement_create(Solver *solver, const SolveColumn *columns, int32_t count, Refinement *refinement) {
     Job *job = solver->job;
-    const Layout *rows = &solver->host->matrix->rows;
+    const Layout *rows = &solver->system.host->matrix->rows;
     *refinement = (Refinement){.solver = solver,
-                               .checker = {.a = solver->checked,
-                                           .transposed = solver_is_square(solver) ? NULL : &solver->transpose.host,
-                                           .traits = &solver->given_traits,
-                                           .scales = &solver->scales,
-                                           .contrast = solver->contrast,
-                                           .row_divisors = solver->equilibration.row_divisors},
+                               .checker = {.a = solver->system.checked,
+                                           .transposed = solver_is_square(solver) ? NULL : solver->tree.matrix.transposed->host,
+                                           .traits = &solver->system.given_traits,
+                                           .scales = &solver->system.scales,
+                                           .contrast = solver->system.contrast,
+                                           .row_divisors = solver->system.equilibration.row_divisors},
                                .count = count,
                                .start = clock_seconds()};
     TRY(checker_prepare(&refinement->checker));
@@ -48,7 +48,7 @@ Status refinement_create(Solver *solver, const SolveColumn *columns, int32_t cou
             column->unreachable = fabs(host_mean(job, columns[c].b, rows)) * sqrt((double)rows->total);
         column_check(column);
     }
-    solver->history.length = 0;
+    solver->last.history.length = 0;
     return LAMINA_OK;
 }
 
@@ -73,7 +73,7 @@ const Column *refinement_worst(const Refinement *refinement) {
 }
 
 void refinement_record(Refinement *refinement, double residual) {
-    History *history = &refinement->solver->history;
+    History *history = &refinement->solver->last.history;
     if (history->length == history->capacity) {
         const int64_t capacity = 2 * history->capacity + 1024;
         double *grown = realloc(history->values, (size_t)capacity * sizeof *grown);
@@ -89,7 +89,7 @@ void refinement_record(Refinement *refinement, double residual) {
 /* A near null vector can buy a little residual with an x so large that its rounding stops every later method. */
 static bool is_bloated(const Refinement *refinement, const Column *column, const double *trial, const Check *check) {
     const Job *job = refinement->solver->job;
-    const int32_t unknowns = refinement->solver->host->matrix->columns.count;
+    const int32_t unknowns = refinement->solver->system.host->matrix->columns.count;
     if (check->meets_target || check->remaining < 0.1 * column->check.remaining || !column->improved)
         return false;
     return host_norms(job, trial, unknowns).largest > 1e4 * host_norms(job, column->x, unknowns).largest;
@@ -106,7 +106,7 @@ static bool is_better(const Check *fresh, const Check *old) {
 /* `check` is that of `trial`, whose residual the column's r holds. */
 static void keep_if_better(Refinement *refinement, Column *column, const double *trial, Check check) {
     const Job *job = refinement->solver->job;
-    const int32_t unknowns = refinement->solver->host->matrix->columns.count;
+    const int32_t unknowns = refinement->solver->system.host->matrix->columns.count;
     if (is_better(&check, &column->check) && !is_bloated(refinement, column, trial, &check)) {
         memory_copy(column->x, trial, unknowns * (int64_t)sizeof *trial, job->threads);
         column->check = check;
@@ -123,35 +123,35 @@ void refinement_take_least_squares(Refinement *refinement, Column *column) {
 }
 
 /* Turns d into x + d. Returns the residual of that sum before its rounding, where that is of use. */
-static double add_correction(Refinement *refinement, Column *column, double *d, int32_t exponent) {
+static double add_correction(Refinement *refinement, Column *column, double *d) {
     const Solver *solver = refinement->solver;
-    const int32_t unknowns = solver->host->matrix->columns.count;
-    double factor = ldexp(column->unit, exponent), unrounded = INFINITY;
-    if (solver->equilibration.column_divisors != NULL)
-        host_divide(solver->job, d, d, solver->equilibration.column_divisors, unknowns);
+    const int32_t unknowns = solver->system.host->matrix->columns.count;
+    double factor = ldexp(column->unit, solver->system.exponent), unrounded = INFINITY;
+    if (solver->system.equilibration.column_divisors != NULL)
+        host_divide(solver->job, d, d, solver->system.equilibration.column_divisors, unknowns);
     if (column->check.floor.plain > 0 || !solver_is_square(solver)) {
         host_scale(solver->job, d, factor, unknowns);
         factor = 1;
         if (solver_is_square(solver))
             unrounded = check_unrounded(&column->criterion, column->r, d);
         else
-            host_residual_accurate(solver->checked, column->r, d, column->r);
+            host_residual_accurate(solver->system.checked, column->r, d, column->r);
     }
     host_add_multiple(solver->job, d, column->x, factor, d, unknowns);
     return unrounded;
 }
 
-void refinement_take_corrections(Refinement *refinement, Column *const columns[], int32_t count, int32_t exponent) {
+void refinement_take_corrections(Refinement *refinement, Column *const columns[], int32_t count) {
     double *const *trials = refinement->trials;
     double *products[HOST_COLUMNS] = {NULL};
     double unrounded[HOST_COLUMNS] = {0};
     for (int32_t i = 0; i < count; i++) {
-        unrounded[i] = add_correction(refinement, columns[i], trials[i], exponent);
+        unrounded[i] = add_correction(refinement, columns[i], trials[i]);
         products[i] = columns[i]->r;
     }
     const bool is_square = solver_is_square(refinement->solver);
     if (is_square)
-        host_multiply_columns(refinement->solver->checked, trials, products, count);
+        host_multiply_columns(refinement->solver->system.checked, trials, products, count);
     for (int32_t i = 0; i < count; i++) {
         const Criterion *criterion = &columns[i]->criterion;
         keep_if_better(refinement, columns[i], trials[i],

@@ -1,8 +1,10 @@
 /* What the host holds of a solve: for each column the best x, its true residual r and its check. Every function
  * that takes a changeable `refinement` is collective. */
-#ifndef LAMINA_SOLVER_REFINEMENT_H
-#define LAMINA_SOLVER_REFINEMENT_H
+#ifndef LAMINA_DRIVER_REFINEMENT_H
+#define LAMINA_DRIVER_REFINEMENT_H
 
+#include "auto/switch_rule.h"
+#include "driver/check.h"
 #include "driver/solver.h"
 
 #include <math.h>
@@ -16,36 +18,27 @@ typedef struct Column {
     bool sits_out; /* while others are tried again */
     bool has_guess;
     bool improved;      /* x is better than the guess */
-    double unit;        /* of this round's right-hand side */
+    double unit;        /* of this correction's right-hand side */
     double shown_unit;  /* a method's residual times this is a relative one */
-    double aim;         /* the relative residual that this round's step must reach */
+    double aim;         /* the relative residual that this correction must reach */
     double unreachable; /* the part of b that is known to lie outside the matrix's range */
     double least_found; /* a residual that a method found no x to beat, or 0 */
 } Column;
-
-/* When a method is to give way: once it has done half of its rival's work, and would need more than all of it. */
-typedef struct Race {
-    double rival;
-    bool is_last_resort; /* and so gets little patience */
-    int64_t first_iteration;
-    double iteration_work; /* rounds_run() fills in the rest */
-    int64_t first_record;  /* in the history */
-    int64_t next_look;
-    double iterations_left; /* as last forecast */
-} Race;
 
 typedef struct Checkpoint Checkpoint;
 
 typedef struct Refinement {
     Solver *solver;
     Checkpoint *checkpoint;
-    bool is_resuming; /* until the first round from a checkpoint has ended */
+    bool is_resuming; /* until the first correction from a checkpoint has ended */
     Checker checker;
     Column columns[MAX_COLUMNS];
     int32_t count;
     double *residuals;            /* every column's r */
     double *trials[HOST_COLUMNS]; /* as far as there are columns, in one allocation */
-    Race race;
+    LinOp *root;          /* the running candidate's */
+    SwitchRule rule;
+    int64_t first_record; /* in the history, of those that its forecast rests on */
     int64_t iterations;
     double start;
     bool history_lost;
@@ -64,8 +57,8 @@ const Column *refinement_worst(const Refinement *refinement);
 /* Appends a relative residual to the solver's history. */
 void refinement_record(Refinement *refinement, double residual);
 
-/* `trials` hold these columns' corrections d, in their units times 2^exponent. Keeps each x + d that is better. */
-void refinement_take_corrections(Refinement *refinement, Column *const columns[], int32_t count, int32_t exponent);
+/* `trials` hold these columns' corrections d, in their units and those of the devices. Keeps each x + d that is better. */
+void refinement_take_corrections(Refinement *refinement, Column *const columns[], int32_t count);
 
 /* A least-squares x with its y, in `trials` and in the column's r. Keeps it if it is better. */
 void refinement_take_least_squares(Refinement *refinement, Column *column);

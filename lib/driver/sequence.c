@@ -1,49 +1,48 @@
 #include "driver/sequence.h"
 
+#include "auto/candidates.h"
 #include "base/text.h"
 #include "driver/checkpoint/checkpoint.h"
-#include "driver/stop_reason.h"
-#include "driver/explain.h"
 #include "driver/corrections.h"
+#include "driver/describe.h"
+#include "driver/explain.h"
+#include "driver/stop_reason.h"
+#include "driver/tree.h"
+#include "krylov/type.h"
 
-#include <math.h>
-
-typedef struct Course {
+typedef struct Sequence {
     Refinement *refinement;
     Solver *solver;
-    Plan plan;
-    CourseLog *log;
-    int64_t first_iteration; /* of the step at hand */
+    Candidates candidates;
+    StepLog *log;
+    int64_t first_iteration; /* of the candidate at hand */
     bool has_run;
     char why[LAMINA_MESSAGE_SIZE];
-} Course;
+} Sequence;
 
-const char *course_preconditioner_name(const Solver *solver, PlanStep step) {
-    const bool is_external = krylov_method(step.method, step.pc) == NULL && solver->external != NULL;
-    return is_external ? external_name(solver->external) : preconditioner_name(step.pc);
+const char *sequence_preconditioner_name(const Solver *solver, const OpSpec *spec) {
+    const LinOp *direct = solver->tree.direct;
+    return spec_has(spec, "pc") ? schema_of_pc(spec)->name : direct != NULL ? direct->type->solver->preconditioner(direct) : "auto";
 }
 
-static void announce(const Course *course, PlanStep step, int32_t restart) {
+static lamina_step step_of(const Sequence *sequence, const LinOp *root) {
+    lamina_step step = {.method = root->type->schema.name,
+                        .preconditioner = sequence_preconditioner_name(sequence->solver, &root->request.spec),
+                        .restart = krylov_of(root) != NULL ? krylov_of(root)->restart : 0,
+                        .first_iteration = sequence->first_iteration};
+    text_format(step.why, sizeof step.why, "%s", sequence->why);
+    return step;
+}
+
+static void announce(const Sequence *sequence, const lamina_step *step, const LastStep *last) {
+    const Job *job = sequence->solver->job;
     char cycle[sizeof(ShortText)] = "";
-    if (restart > 0)
-        text_format(cycle, sizeof cycle, "(%d)", restart);
-    job_log(course->solver->job, LAMINA_LOG_INFO, "%s%s with %s: %s", method_name(step.method), cycle,
-            step.pc == PC_NONE ? "no preconditioner" : course_preconditioner_name(course->solver, step), course->why);
-}
-
-static void log_step(const Course *course, PlanStep step, int32_t restart) {
-    CourseLog *log = course->log;
-    log->last = step;
-    /* A solve follows at most two plans, whose steps may each be resumed once, and then one step to diagnose. */
-    _Static_assert(LAMINA_MOST_STEPS > 2 * 2 * MAX_PLAN_STEPS, "room for every step");
-    if (log->count == LAMINA_MOST_STEPS)
-        return;
-    lamina_step *entry = &log->steps[log->count++];
-    *entry = (lamina_step){.method = method_name(step.method),
-                           .preconditioner = course_preconditioner_name(course->solver, step),
-                           .restart = restart,
-                           .first_iteration = course->first_iteration};
-    text_format(entry->why, sizeof entry->why, "%s", course->why);
+    if (step->restart > 0)
+        text_format(cycle, sizeof cycle, "(%d)", step->restart);
+    job_log(job, LAMINA_LOG_INFO, "%s%s with %s: %s", step->method, cycle,
+            spec_is_unpreconditioned(&last->spec) ? "no preconditioner" : step->preconditioner, sequence->why);
+    for (const lamina_operator *shown = last->tree.operators; shown < last->tree.operators + last->tree.count; shown++)
+        job_log(job, LAMINA_LOG_DETAIL, "%*s%s %s%s%s", 2 * shown->depth, "", shown->key, shown->type, shown->detail[0] != '\0' ? ": " : "", shown->detail);
 }
 
 /* The first one that a method could still improve, or NULL. */
@@ -54,63 +53,61 @@ static const Column *open_column(const Refinement *refinement) {
     return NULL;
 }
 
-static void note_outcome(Course *course, PlanEntry *entry) {
-    const Refinement *refinement = course->refinement;
+static void note_outcome(Sequence *sequence, Candidate *candidate) {
+    const Refinement *refinement = sequence->refinement;
     const Column *open = open_column(refinement);
-    entry->state = STEP_SPENT;
+    candidate->state = CANDIDATE_SPENT;
     if (open == NULL)
         return;
-    explain_stop(refinement, open, entry->step, course->why);
+    explain_stop(refinement, open, &candidate->spec, sequence->why);
     if (open->stop == STOP_TOO_SLOW)
-        plan_set_aside(&course->plan, entry, refinement->race.iterations_left * refinement->race.iteration_work);
-    if (open->stop == STOP_BREAKDOWN && entry->step.method == METHOD_CG)
-        plan_rule_out_cg(&course->plan);
+        switch_set_aside(&sequence->candidates, candidate, refinement->rule.iterations_left * refinement->rule.iteration_work);
+    if (open->stop == STOP_BREAKDOWN)
+        candidates_note_breakdown(&sequence->candidates, candidate);
 }
 
-/* `*ready` tells a failure to set up, which another step may get round, from one of the devices. */
-static Status run_step(Course *course, PlanEntry *entry, bool *ready) {
-    Solver *solver = course->solver;
-    const PlanStep step = entry->step;
-    const bool on_devices = krylov_method(step.method, step.pc) != NULL;
-    Krylov krylov = {0};
-    TRY(on_devices ? solver_prepare(solver, step, course->plan.columns, &krylov)
-                   : solver_prepare_external(solver, step.method));
-
-    *ready = on_devices;
-    entry->state = entry->state == STEP_SET_ASIDE ? STEP_RESUMED : entry->state;
-    announce(course, step, krylov.restart);
-    checkpoint_note_step(course->refinement->checkpoint, &course->plan, entry, course->first_iteration);
-    const Status status = rounds_run(course->refinement, on_devices ? &krylov : NULL,
-                                     (Race){.rival = plan_rival(&course->plan, solver, entry),
-                                            .is_last_resort = entry->strength == STRENGTH_LAST_RESORT,
-                                            .first_iteration = course->first_iteration});
-    krylov_destroy(&krylov);
-    TRY(status);
-    log_step(course, step, krylov.restart);
-    course->has_run = true;
-    note_outcome(course, entry);
+/* `*ready` tells a failure to set up, which another candidate may get round, from one of the devices. */
+static Status run_candidate(Sequence *sequence, Candidate *candidate, bool *ready) {
+    /* A solve runs the candidates at most twice, may resume each once, and then tests the consistency. */
+    _Static_assert(LAMINA_MOST_STEPS > 2 * 2 * MAX_CANDIDATES, "room for every step");
+    Solver *solver = sequence->solver;
+    StepLog *log = sequence->log;
+    LinOp *root = NULL;
+    TRY(tree_prepare(solver, &candidate->spec, sequence->candidates.nrhs, &root));
+    *ready = krylov_of(root) != NULL;
+    candidate->state = candidate->state == CANDIDATE_SET_ASIDE ? CANDIDATE_RESUMED : candidate->state;
+    const lamina_step step = step_of(sequence, root);
+    LastStep last = {.spec = candidate->spec};
+    describe_tree(solver, root, &last.tree);
+    announce(sequence, &step, &last);
+    checkpoint_note_candidate(sequence->refinement->checkpoint, &sequence->candidates, candidate, sequence->first_iteration);
+    TRY(corrections_run(sequence->refinement, root, switch_rule_for(PROBLEM_OF(solver), &sequence->candidates, candidate, root, sequence->first_iteration)));
+    log->last = last;
+    if (log->count < LAMINA_MOST_STEPS)
+        log->steps[log->count++] = step;
+    sequence->has_run = true;
+    note_outcome(sequence, candidate);
     return LAMINA_OK;
 }
 
 /* Fails only if a device has. */
-static Status pass_over(Course *course, PlanEntry *entry) {
-    Solver *solver = course->solver;
-    const PlanStep step = entry->step;
+static Status pass_over(Sequence *sequence, Candidate *candidate) {
+    Solver *solver = sequence->solver;
+    const OpSpec *spec = &candidate->spec;
+    const bool names_pc = spec_has(spec, "pc") && !spec_is_unpreconditioned(spec);
     TRY(job_agree(solver->job, device_status(&solver->device)));
-    job_log(solver->job, LAMINA_LOG_WARNING, "%s%s%s cannot run: %s", method_name(step.method),
-            step.pc > PC_NONE ? " with " : "", step.pc > PC_NONE ? preconditioner_name(step.pc) : "",
-            solver->job->error.message);
-    text_format(course->why, sizeof course->why, "it is the best that can run here");
-    entry->state = STEP_SPENT;
+    job_log(solver->job, LAMINA_LOG_WARNING, "%s%s%s cannot run: %s", spec_get(spec, "method").text, names_pc ? " with " : "",
+            names_pc ? spec_get(spec, "pc").text : "", solver->job->error.message);
+    text_format(sequence->why, sizeof sequence->why, "it is the best that can run here");
+    candidate->state = CANDIDATE_SPENT;
     return LAMINA_OK;
 }
 
-static PlanEntry *choose_first(Course *course) {
-    course->first_iteration = course->refinement->iterations;
-    PlanEntry *entry = checkpoint_restore_plan(course->refinement, &course->plan, &course->first_iteration);
-    text_format(course->why, sizeof course->why, "%s",
-                entry != NULL ? "the checkpoint was taken in this step" : course->plan.why);
-    return entry != NULL ? entry : course->plan.entries;
+static Candidate *choose_first(Sequence *sequence) {
+    sequence->first_iteration = sequence->refinement->iterations;
+    Candidate *candidate = checkpoint_restore_candidates(sequence->refinement, &sequence->candidates, &sequence->first_iteration);
+    text_format(sequence->why, sizeof sequence->why, "%s", candidate != NULL ? "the checkpoint was taken in this step" : sequence->candidates.why);
+    return candidate != NULL ? candidate : sequence->candidates.items;
 }
 
 static bool has_work(const Refinement *refinement) {
@@ -118,16 +115,16 @@ static bool has_work(const Refinement *refinement) {
 }
 
 /* The analysis tells what the direct solver really costs, so the choice is made again after it. */
-static PlanEntry *choose_next(Course *course) {
-    Solver *solver = course->solver;
-    PlanEntry *next = plan_next(&course->plan, solver);
-    if (next != NULL && next->step.method == METHOD_DIRECT && solver->external == NULL &&
-        solver_prepare_external(solver, METHOD_DIRECT) == LAMINA_OK)
-        next = plan_next(&course->plan, solver);
+static Candidate *choose_next(Sequence *sequence) {
+    Solver *solver = sequence->solver;
+    LinOp *root = NULL;
+    Candidate *next = switch_next(PROBLEM_OF(solver), &sequence->candidates);
+    if (next != NULL && next->strength == STRENGTH_DIRECT && solver->tree.direct == NULL && tree_prepare(solver, &next->spec, 1, &root) == LAMINA_OK)
+        next = switch_next(PROBLEM_OF(solver), &sequence->candidates);
     return next;
 }
 
-/* A target that is tighter than the tolerance is worth every step but the last resorts. */
+/* A target that is tighter than the tolerance is worth every candidate but the last resorts. */
 static void accept_promise(Refinement *refinement) {
     for (Column *column = refinement->columns; column < refinement->columns + refinement->count; column++) {
         const Stop stop = column->stop;
@@ -141,38 +138,38 @@ static void accept_promise(Refinement *refinement) {
             job_log(refinement->solver->job, LAMINA_LOG_WARNING,
                     "x meets the tolerance, but the coefficients jump by %.0e, and its error may be as many times "
                     "larger",
-                    refinement->solver->contrast);
+                    refinement->solver->system.contrast);
     }
 }
 
-Status course_follow(Refinement *refinement, const Plan *plan, CourseLog *log) {
-    Solver *solver = refinement->solver;
-    Course course = {.refinement = refinement, .solver = solver, .plan = *plan, .log = log};
-    PlanEntry *entry = choose_first(&course);
+Status sequence_run(Refinement *refinement, const Candidates *candidates, StepLog *log) {
+    Sequence sequence = {.refinement = refinement, .solver = refinement->solver, .candidates = *candidates, .log = log};
+    Candidate *candidate = choose_first(&sequence);
     Status refusal = LAMINA_OK;
-    log->last = entry->step;
-    while (entry != NULL && has_work(refinement)) {
-        checkpoint_note_step(refinement->checkpoint, &course.plan, entry, course.first_iteration);
-        TRY(checkpoint_between_rounds(refinement));
+    log->last.spec = candidate->spec;
+    log->last.tree.count = 0;
+    while (candidate != NULL && has_work(refinement)) {
+        checkpoint_note_candidate(refinement->checkpoint, &sequence.candidates, candidate, sequence.first_iteration);
+        TRY(checkpoint_between_corrections(refinement));
         if (!has_work(refinement))
             break;
         bool ready = false;
-        const Status status = run_step(&course, entry, &ready);
-        if (status != LAMINA_OK && (ready || plan->count == 1))
+        const Status status = run_candidate(&sequence, candidate, &ready);
+        if (status != LAMINA_OK && (ready || candidates->count == 1))
             return status;
         if (status != LAMINA_OK) {
-            TRY(pass_over(&course, entry));
+            TRY(pass_over(&sequence, candidate));
             refusal = status;
         }
-        course.first_iteration = refinement->iterations;
-        entry = has_work(refinement) ? choose_next(&course) : NULL;
-        if (entry == NULL || entry->strength == STRENGTH_LAST_RESORT)
+        sequence.first_iteration = refinement->iterations;
+        candidate = has_work(refinement) ? choose_next(&sequence) : NULL;
+        if (candidate == NULL || candidate->strength == STRENGTH_LAST_RESORT)
             accept_promise(refinement);
     }
-    if (!course.has_run && refinement->checkpoint->stop == STOP_NONE)
+    if (!sequence.has_run && refinement->checkpoint->stop == STOP_NONE)
         TRY(refusal);
-    diagnosis_conclude(refinement);
-    if (course.has_run && plan->count > 1 && refinement_worst(refinement)->check.solved)
-        solver->winner = log->last;
+    stop_reason_conclude(refinement);
+    if (sequence.has_run && candidates->count > 1 && refinement_worst(refinement)->check.solved)
+        sequence.solver->last.winner = log->last.spec;
     return LAMINA_OK;
 }

@@ -1,18 +1,24 @@
-/* Following the plan: a step after another, each from the best x so far, until no column can do better. */
-#ifndef LAMINA_SOLVER_COURSE_H
-#define LAMINA_SOLVER_COURSE_H
+/* One candidate after another, each from the best x so far, until no column can do better. */
+#ifndef LAMINA_DRIVER_SEQUENCE_H
+#define LAMINA_DRIVER_SEQUENCE_H
 
 #include "driver/refinement.h"
 
-typedef struct CourseLog {
-    PlanStep last; /* the step that ended the solve */
+/* The candidate that ended a solve, or would have begun it. */
+typedef struct LastStep {
+    OpSpec spec;
+    TreeView tree; /* empty unless it ran */
+} LastStep;
+
+typedef struct StepLog {
+    LastStep last;
     lamina_step steps[LAMINA_MOST_STEPS];
     int32_t count;
-} CourseLog;
+} StepLog;
 
-/* Collective. Adds the steps that run to those in `log`. */
-Status course_follow(Refinement *refinement, const Plan *plan, CourseLog *log);
+/* Collective. Adds the candidates that run to the steps in `log`. */
+Status sequence_run(Refinement *refinement, const Candidates *candidates, StepLog *log);
 
-const char *course_preconditioner_name(const Solver *solver, PlanStep step);
+const char *sequence_preconditioner_name(const Solver *solver, const OpSpec *spec);
 
 #endif

@@ -1,5 +1,5 @@
 /* One solve: the right-hand sides in as few batches as fit the devices, and what to tell of them. */
-#include "driver/solver.h"
+#include "driver/solve.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -8,7 +8,9 @@
 #include "driver/sequence.h"
 #include "driver/stop_reason.h"
 #include "driver/explain.h"
-#include "driver/footprint.h"
+#include "driver/tree.h"
+#include "auto/candidates.h"
+#include "krylov/type.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,11 +19,11 @@ typedef struct Batch {
     Refinement refinement;
     int32_t width;
     int64_t resumed_iterations;
-    CourseLog log;
+    StepLog log;
 } Batch;
 
 static int32_t unknowns_of(const Batch *batch) {
-    return batch->refinement.solver->host->matrix->columns.count;
+    return batch->refinement.solver->system.host->matrix->columns.count;
 }
 
 static void start_from_zero(const Batch *batch, Column *column) {
@@ -31,16 +33,16 @@ static void start_from_zero(const Batch *batch, Column *column) {
     column_check(column);
 }
 
-static Status follow_plan(Batch *batch) {
-    Plan plan;
-    TRY(plan_create(batch->refinement.solver, batch->width, &plan));
-    return course_follow(&batch->refinement, &plan, &batch->log);
+static Status run_candidates(Batch *batch) {
+    Candidates candidates;
+    TRY(candidates_create(PROBLEM_OF(batch->refinement.solver), batch->width, &candidates));
+    return sequence_run(&batch->refinement, &candidates, &batch->log);
 }
 
-static Status diagnose(Batch *batch) {
-    Plan plan;
-    plan_diagnosis(batch->refinement.solver, batch->width, &plan);
-    return course_follow(&batch->refinement, &plan, &batch->log);
+static Status test_consistency(Batch *batch) {
+    Candidates candidates;
+    candidates_for_consistency(PROBLEM_OF(batch->refinement.solver), batch->width, &candidates);
+    return sequence_run(&batch->refinement, &candidates, &batch->log);
 }
 
 /* An x that proves the system inconsistent is preferred to one of a like residual, which is then mostly rounding. */
@@ -113,9 +115,9 @@ static Status find_solutions(Batch *batch) {
         }
         column->has_guess = !is_own_work && host_norms(job, column->x, unknowns_of(batch)).largest > 0;
     }
-    if (job_max(job, refinement->solver->history.length) == 0)
+    if (job_max(job, refinement->solver->last.history.length) == 0)
         refinement_record(refinement, column_residual(refinement_worst(refinement)));
-    TRY(follow_plan(batch));
+    TRY(run_candidates(batch));
     bool wanted[MAX_COLUMNS] = {false};
     for (int32_t c = 0; c < refinement->count; c++) {
         const Column *column = &refinement->columns[c];
@@ -123,13 +125,13 @@ static Status find_solutions(Batch *batch) {
         wanted[c] = column->has_guess && !is_final && !column->check.meets_target &&
                     (column->stop == STOP_ROUNDING_FLOOR || is_worse_than_zero(column, 1));
     }
-    TRY(retry_from_zero(batch, wanted, follow_plan, "the guess may be what stands in the way"));
+    TRY(retry_from_zero(batch, wanted, run_candidates, "the guess may be what stands in the way"));
     const Config *config = &refinement->solver->config;
-    const bool may_diagnose = config->method == METHOD_AUTO && config->pc <= PC_NONE &&
-                              solver_is_square(refinement->solver) && !refinement->solver->single;
+    const bool may_test = candidates_may_test_consistency(config) &&
+                              solver_is_square(refinement->solver) && !refinement->solver->tree.single;
     for (int32_t c = 0; c < refinement->count; c++)
-        wanted[c] = may_diagnose && column_is_open(&refinement->columns[c]);
-    TRY(retry_from_zero(batch, wanted, diagnose, "no step has solved the system"));
+        wanted[c] = may_test && column_is_open(&refinement->columns[c]);
+    TRY(retry_from_zero(batch, wanted, test_consistency, "no step has solved the system"));
     return job_agree(job, refinement->history_lost ? FAIL(&job->error, LAMINA_UNAVAILABLE,
                                                           "out of host memory for the history; lower --max-iterations")
                                                    : LAMINA_OK);
@@ -143,16 +145,10 @@ static Status solve_batch(Batch *batch, Checkpoint *checkpoint, int32_t first) {
     return checkpoint_end_batch(&batch->refinement);
 }
 
-/* Where `auto` chose, the flags that would go straight to this step. */
-static void write_flags(Solver *solver, PlanStep step) {
-    const Config *config = &solver->config;
-    const bool has_pc = step.pc != PC_AUTO;
-    char restart[sizeof(ShortText)] = "";
-    if (step.restart > config->restart)
-        text_format(restart, sizeof restart, " --restart %d", step.restart);
-    if (config->method == METHOD_AUTO || (has_pc && config->pc == PC_AUTO))
-        text_format(solver->flags, sizeof solver->flags, "--method %s%s%s%s", method_name(step.method),
-                    has_pc ? " --pc " : "", has_pc ? preconditioner_name(step.pc) : "", restart);
+/* Where `auto` chose, the flags that would go straight to this tree. */
+static void write_flags(Solver *solver, const OpSpec *spec) {
+    if (chooses_method(&solver->config) || (spec_has(spec, "pc") && chooses_pc(&solver->config)))
+        spec_write_flags(spec, solver->last.flags, sizeof solver->last.flags);
 }
 
 static void describe(const Batch *batch, lamina_result *result) {
@@ -160,22 +156,23 @@ static void describe(const Batch *batch, lamina_result *result) {
     const Column *worst = refinement_worst(refinement);
     Solver *solver = refinement->solver;
     char what[LAMINA_MESSAGE_SIZE];
-    solver->reason[0] = solver->flags[0] = '\0';
+    solver->last.reason[0] = solver->last.flags[0] = '\0';
     if (!worst->check.solved) {
-        explain_stop(refinement, worst, batch->log.last, what);
-        text_format(solver->reason, sizeof solver->reason, "%s; %s", what, explain_advice(refinement, worst));
+        explain_stop(refinement, worst, &batch->log.last.spec, what);
+        text_format(solver->last.reason, sizeof solver->last.reason, "%s; %s", what, explain_advice(refinement, worst));
     } else if (refinement->iterations > 0) {
-        write_flags(solver, batch->log.last);
+        write_flags(solver, &batch->log.last.spec);
     }
-    result->method = method_name(batch->log.last.method);
-    result->preconditioner = course_preconditioner_name(solver, batch->log.last);
+    result->method = schema_of_method(&batch->log.last.spec)->name;
+    result->preconditioner = sequence_preconditioner_name(solver, &batch->log.last.spec);
+    solver->last.tree = batch->log.last.tree;
     result->stop = explain_stop_name(worst->stop);
-    result->reason = solver->reason;
-    result->flags = solver->flags;
+    result->reason = solver->last.reason;
+    result->flags = solver->last.flags;
     result->iterations = refinement->iterations;
     result->resumed_iterations = batch->resumed_iterations;
     result->target = column_tolerance(worst);
-    result->steps = memcpy(solver->steps, batch->log.steps, (size_t)batch->log.count * sizeof *solver->steps);
+    result->steps = memcpy(solver->last.steps, batch->log.steps, (size_t)batch->log.count * sizeof *solver->last.steps);
     result->step_count = batch->log.count;
 }
 
@@ -190,33 +187,31 @@ static void take_outcome(const Batch *batch, SolveColumn *columns, History *kept
         columns[c].residual = check_relative_pair(criterion, column->check.residual);
         columns[c].scale = criterion->scale;
         if (!solver_is_square(solver))
-            columns[c].scale.plain = ldexp(criterion->scale.plain, ilogb(criterion->b_unit) - solver->exponent);
+            columns[c].scale.plain = ldexp(criterion->scale.plain, ilogb(criterion->b_unit) - solver->system.exponent);
         result->misfit =
             fmax(result->misfit, column->check.r_norm > 0 ? column->check.r_norm / criterion->b_norms.euclidean : 0);
         result->backward_error = fmax(result->backward_error, column->check.backward_error);
     }
     const bool solved = refinement_worst(refinement)->check.solved;
     if (result->method != NULL &&
-        (solver->reason[0] != '\0' || (solved && refinement->iterations <= result->iterations)))
+        (solver->last.reason[0] != '\0' || (solved && refinement->iterations <= result->iterations)))
         return;
     describe(batch, result);
     const History spare = *kept;
-    *kept = solver->history;
-    solver->history = spare;
+    *kept = solver->last.history;
+    solver->last.history = spare;
 }
 
 /* Batches of equal width. Under `auto`, GMRES can do with a short cycle. */
-static Status choose_width(const Solver *solver, int32_t count, int32_t *width) {
-    Plan plan;
+static Status choose_width(Solver *solver, int32_t count, int32_t *width) {
+    Candidates candidates;
     *width = (int32_t)smaller(count, MAX_COLUMNS);
     if (count == 1)
         return LAMINA_OK;
-    TRY(plan_create(solver, *width, &plan));
-    const PlanStep step = plan.entries[0].step;
-    Needs needs = {krylov_method(step.method, step.pc), step.restart, *width};
-    if (solver->config.method == METHOD_AUTO || needs.method == NULL)
-        needs = (Needs){&fgmres_method, SHORTEST_RESTART, *width};
-    const int64_t batches = divide_up(count, footprint_most_columns(solver, needs));
+    TRY(candidates_create(PROBLEM_OF(solver), *width, &candidates));
+    const OpSpec *first = &candidates.items[0].spec, least = spec_for_least_room();
+    TRY(tree_fit_nrhs(solver, chooses_method(&solver->config) || krylov_method_for(first) == NULL ? &least : first, width));
+    const int64_t batches = divide_up(count, *width);
     *width = (int32_t)divide_up(count, batches);
     if (batches > 1)
         job_log(solver->job, LAMINA_LOG_INFO, "%d real columns are solved %d at a time%s", count, *width,
@@ -227,14 +222,14 @@ static Status choose_width(const Solver *solver, int32_t count, int32_t *width) 
 void solver_summarize(Solver *solver, const SolveColumn *columns, int32_t count, lamina_result *result) {
     bool all_meet = true;
     bool all_near = true;
-    result->residual = solver->accuracy.scaled_residual = 0;
+    result->residual = solver->last.accuracy.scaled_residual = 0;
     for (const SolveColumn *column = columns; column < columns + count; column++) {
         result->residual = column->residual.plain <= result->residual ? result->residual : column->residual.plain;
-        solver->accuracy.scaled_residual = fmax(solver->accuracy.scaled_residual, column->residual.by_rows);
+        solver->last.accuracy.scaled_residual = fmax(solver->last.accuracy.scaled_residual, column->residual.by_rows);
         all_meet = all_meet && column->check.meets_target;
         all_near = all_near && (column->check.meets_target || column->check.settled);
     }
-    solver->accuracy.working_precision = all_near && !all_meet;
+    solver->last.accuracy.working_precision = all_near && !all_meet;
 }
 
 Status solver_solve(Solver *solver, SolveColumn *columns, int32_t count, lamina_result *result) {
@@ -242,7 +237,7 @@ Status solver_solve(Solver *solver, SolveColumn *columns, int32_t count, lamina_
     Batch batch = {0};
     History kept = {0};
     *result = (lamina_result){0};
-    solver->iterate_seconds = 0;
+    solver->last.iterate_seconds = 0;
     Checkpoint checkpoint = {0};
     Status status = choose_width(solver, count, &batch.width);
     if (status == LAMINA_OK)
@@ -257,17 +252,17 @@ Status solver_solve(Solver *solver, SolveColumn *columns, int32_t count, lamina_
         refinement_destroy(&batch.refinement);
     }
     result->resumed = checkpoint.resumed;
-    result->checkpointed = checkpoint.stop != STOP_NONE && checkpoint.is_current && solver->reason[0] != '\0';
+    result->checkpointed = checkpoint.stop != STOP_NONE && checkpoint.is_current && solver->last.reason[0] != '\0';
     checkpoint_destroy(&checkpoint);
-    free(solver->history.values);
-    solver->history = kept;
+    free(solver->last.history.values);
+    solver->last.history = kept;
     TRY(status);
     solver_summarize(solver, columns, count, result);
     result->history = kept.values;
     result->history_length = kept.length;
     result->seconds = job_max_real(solver->job, clock_seconds() - start);
-    result->iterate_seconds = job_max_real(solver->job, solver->iterate_seconds);
-    result->multigrid = solver->multigrid.level_count > 0 ? &solver->multigrid : NULL;
-    return solver->reason[0] == '\0' ? LAMINA_OK
-                                     : FAIL(&solver->job->error, LAMINA_NOT_CONVERGED, "%s", solver->reason);
+    result->iterate_seconds = job_max_real(solver->job, solver->last.iterate_seconds);
+    result->multigrid = solver->last.multigrid.level_count > 0 ? &solver->last.multigrid : NULL;
+    return solver->last.reason[0] == '\0' ? LAMINA_OK
+                                     : FAIL(&solver->job->error, LAMINA_NOT_CONVERGED, "%s", solver->last.reason);
 }

@@ -1,16 +1,50 @@
-/* A matrix set up on the ranks' devices, ready for any number of right-hand sides. Every function is collective. */
-#ifndef LAMINA_SOLVER_SOLVER_H
-#define LAMINA_SOLVER_SOLVER_H
+/* What a solver holds: a matrix set up on the ranks' devices, ready for any number of right-hand sides. */
+#ifndef LAMINA_DRIVER_SOLVER_H
+#define LAMINA_DRIVER_SOLVER_H
 
-#include "device/select.h"
-#include "krylov/krylov.h"
+#include "auto/problem.h"
+#include "driver/criterion.h"
 #include "lamina/files_types.h"
-#include "lamina/tools_types.h"
-#include "direct/augmented.h"
-#include "auto/features.h"
-#include "auto/candidates.h"
+#include "op/matrix.h"
 #include "sparse/equilibration.h"
 #include "sparse/renumbering.h"
+
+/* The matrix on the host, from the user's to the one that the methods see. */
+typedef struct System {
+    HostOperator *given;
+    Traits given_traits;
+    Renumbering *renumbering; /* NULL unless the solver has a copy in another order */
+    lamina_arrangement arrangement;
+    HostOperator *checked; /* the one of those two that iterative refinement works on */
+    RowScales scales;      /* of `checked`, as is the next */
+    double contrast;
+    Equilibration equilibration;
+    HostOperator *host; /* `checked`, or its equilibration */
+    Traits traits;      /* of `host`, as is the next */
+    Features features;
+    int32_t exponent; /* the devices hold 2^exponent A */
+} System;
+
+/* The operators that are set up, and their memory. */
+typedef struct Tree {
+    Context context;
+    Matrix matrix;
+    LinOp *iterative; /* on the devices, or NULL */
+    bool is_stale;    /* it was made from values that the matrix no longer has */
+    int32_t nrhs;     /* that it has room for */
+    LinOp *direct;    /* on the host, or NULL */
+    MemoryPlan plan;
+    int64_t packed_bytes; /* of the matrix, when it was last packed */
+    bool single;          /* some rank's device works in single precision */
+} Tree;
+
+enum { MAX_SHOWN_OPERATORS = 64 };
+
+/* A tree as the user sees it, parents first. */
+typedef struct TreeView {
+    lamina_operator operators[MAX_SHOWN_OPERATORS];
+    int32_t count;
+} TreeView;
 
 typedef struct History {
     double *values;
@@ -18,89 +52,39 @@ typedef struct History {
     int64_t capacity;
 } History;
 
-/* Made when a rectangular system or LSQR first needs it. */
-typedef struct Transpose {
-    DistMatrix matrix;
-    HostOperator host;
-    PackedMatrix packed;
-    Operator on_device;
-} Transpose;
-
-typedef struct lamina_solver {
-    Job *job;
-    struct lamina_matrix *owner; /* of `given`; these two are the public interface's */
-    int64_t revision;            /* of the owner, when the solver last took its values */
-    HostOperator *given;         /* the user's matrix */
-    Renumbering *renumbering;    /* NULL unless the solver has a copy in another order */
-    HostOperator *checked;       /* the one of those two that refinement works on */
-    Traits given_traits;
-    RowScales scales; /* of `checked` */
-    double contrast;
-    Equilibration equilibration;
-    HostOperator *host; /* what the methods iterate on: `checked`, or its equilibration */
-    lamina_arrangement arrangement;
-    Traits traits; /* of `host` */
-    Outlook outlook;
-    Config config;
-    int32_t exponent; /* the devices hold 2^exponent A */
-    bool single;      /* some rank's device works in single precision */
-    Selection selection;
-    Device device;
-    PackedMatrix packed; /* without the payload of the hot layers */
-    double pack_seconds;
-    Operator a;
-    Transpose transpose;
-    Preconditioner pc;
-    Frame space;
-    BlockSpace block;
-    External *external;
-    Augmented augmented; /* what `external` factorises for a rectangular matrix */
-    PlanStep winner;     /* of the last solve, with which the next one starts; of METHOD_AUTO before that */
-    lamina_multigrid_info multigrid;
-    lamina_progress_function progress;
-    void *progress_user;
-    lamina_checkpointing checkpointing;
-    uint64_t checkpoint_system; /* the digest of the fingerprint of the last solve with a checkpoint */
-    History history;            /* of the last solve, as are the rest */
+/* What the last solve leaves for its result to point to, and for the next. */
+typedef struct Outcome {
+    History history;
     lamina_step steps[LAMINA_MOST_STEPS];
+    TreeView tree;
+    lamina_multigrid_info multigrid;
     lamina_accuracy accuracy;
     double iterate_seconds;
     double residuals[LAMINA_MOST_COLUMNS];
     char reason[LAMINA_MESSAGE_SIZE];
+    char flags[2 * SPEC_SIZE];
+    OpSpec winner;              /* with which the next one starts */
+    uint64_t checkpoint_system; /* the digest of its fingerprint, if it had a checkpoint */
     char rank_weights[8 * MAX_WEIGHTS]; /* that the last benchmark suggests */
-    char flags[LAMINA_NAME_SIZE];
+} Outcome;
+
+typedef struct lamina_solver {
+    Job *job;
+    Config config;
+    System system;
+    Selection selection;
+    Device device;
+    Tree tree;
+    Outcome last;
+
+    struct lamina_matrix *owner; /* of the given matrix; the rest is set through the public interface too */
+    int64_t revision;            /* of the owner, when the solver last took its values */
+    lamina_progress_function progress;
+    void *progress_user;
+    lamina_checkpointing checkpointing;
 } Solver;
 
-static inline bool solver_is_square(const Solver *solver) {
-    return solver->host->matrix->rows.total == solver->host->matrix->columns.total;
-}
-
-/* As in a pure Neumann problem. The range then has no constant part, so that of b cannot be met. */
-static inline bool solver_has_constant_null_vector(const Solver *solver) {
-    return solver->given_traits.nearly_symmetric && solver->given_traits.rows_sum_to_zero;
-}
-
-/* A, and its transpose if there is one. */
-static inline int32_t solver_matrices(const Solver *solver) {
-    return solver->transpose.host.job != NULL ? 2 : 1;
-}
-
-/* `host` is borrowed. The caller destroys `solver`, also after a failure, and does not move it. */
-Status solver_create(HostOperator *host, const Traits *traits, const Config *config, Solver *solver);
-/* Its first step alone, which takes the settings and chooses nothing. */
-Status solver_begin(HostOperator *host, const Traits *traits, const Config *config, Solver *solver);
-void solver_destroy(Solver *solver);
-
-/* Once the user's matrix has new values or near-null vectors: drops all that was made from the old ones. The devices,
- * the partition and the order stay. After a failure, only this function or solver_destroy() may follow. */
-Status solver_refresh(Solver *solver, const Traits *traits);
-
-/* Sets up a step that runs on the devices, for so many columns at once. The caller destroys `krylov`. */
-Status solver_prepare(Solver *solver, PlanStep step, int32_t columns, Krylov *krylov);
-
-/* Starts PETSc's solver or, for the direct one, runs its analysis, unless that has been done. */
-Status solver_prepare_external(Solver *solver, Method method);
-
+/* One real right-hand side and its solution. */
 typedef struct SolveColumn {
     const double *b;
     double *x; /* the guess, and then the best x found */
@@ -109,10 +93,24 @@ typedef struct SolveColumn {
     NormPair residual; /* relative to that, unless it is 0 */
 } SolveColumn;
 
-/* `result` tells of the worst column. */
-Status solver_solve(Solver *solver, SolveColumn *columns, int32_t count, lamina_result *result);
-/* Local: the residual of `result`, and the solver's `accuracy`. */
-void solver_summarize(Solver *solver, const SolveColumn *columns, int32_t count, lamina_result *result);
-Status solver_bench(Solver *solver, lamina_bench_result *result);
+static inline bool solver_is_square(const Solver *solver) {
+    return solver->system.host->matrix->rows.total == solver->system.host->matrix->columns.total;
+}
+
+/* As in a pure Neumann problem. The range then has no constant part, so that of b cannot be met. */
+static inline bool solver_has_constant_null_vector(const Solver *solver) {
+    return solver->system.given_traits.nearly_symmetric && solver->system.given_traits.rows_sum_to_zero;
+}
+
+static inline Problem solver_problem(const Solver *solver) {
+    const System *system = &solver->system;
+    const Tree *tree = &solver->tree;
+    return (Problem){.job = solver->job, .config = &solver->config, .matrix = system->host->matrix, .traits = &system->traits, .features = &system->features,
+                     .contrast = system->contrast, .selection = &solver->selection, .device = &solver->device, .packed_bytes = tree->packed_bytes,
+                     .iterative = tree->is_stale ? NULL : tree->iterative, .direct = tree->direct, .winner = &solver->last.winner};
+}
+
+/* For an argument. It lasts as long as the enclosing block. */
+#define PROBLEM_OF(solver) ((const Problem[]){solver_problem(solver)})
 
 #endif

@@ -1,16 +1,16 @@
 /* Why a column is not solved, and whether more work could solve it. A method gives its own reason for stopping, and
- * here that is held against the true residual. explain.h finds the words. */
-#ifndef LAMINA_SOLVER_DIAGNOSIS_H
-#define LAMINA_SOLVER_DIAGNOSIS_H
+ * here that is checked against the true residual. explain.h finds the words. */
+#ifndef LAMINA_DRIVER_STOP_REASON_H
+#define LAMINA_DRIVER_STOP_REASON_H
 
 #include "driver/refinement.h"
 
-/* Collective: replaces the method's stop, with STOP_NONE if the column is to have another round. `before` is what
- * the round had to beat, and `krylov` is NULL for an external method. */
-void diagnosis_after_round(Refinement *refinement, const Krylov *krylov, Column *column, const Check *before);
+/* Collective: replaces the method's stop, with STOP_NONE if the column is to have another correction. `before` is what
+ * the last one had to beat. */
+void stop_reason_revise(Refinement *refinement, Column *column, const Check *before);
 
-/* Once a plan has ended: gives every column its last word. */
-void diagnosis_conclude(Refinement *refinement);
+/* Once the candidates have ended: gives every column its last word. */
+void stop_reason_conclude(Refinement *refinement);
 
 /* Whether any method could still do better. */
 bool column_is_open(const Column *column);

@@ -1,261 +1,206 @@
-#include "driver/placement.h"
+#include "driver/tree.h"
 
-#include "base/clock.h"
-#include "base/text.h"
-#include "comm/halo/transport.h"
-#include "device/profile.h"
-#include "device/reals.h"
+#include "auto/candidates.h"
+#include "driver/devices.h"
+#include "krylov/type.h"
+#include "op/allocation.h"
 
-typedef struct Placer {
-    Solver *solver;
-    Needs needs;
-    bool placed;
-    bool refused; /* by the settings, which no other device would mend */
-    char warning[LAMINA_MESSAGE_SIZE];
-    char note[LAMINA_MESSAGE_SIZE];
-} Placer;
+#include <stdlib.h>
 
-/* A, and its transpose if the solver has one. */
-typedef struct Side {
-    HostOperator *host;
-    PackedMatrix *packed;
-    Operator *on_device;
-    Tiers tiers;
-} Side;
-
-enum { MAX_SIDES = 2 };
-
-static Side side_of(Solver *solver, int32_t index) {
-    Transpose *transpose = &solver->transpose;
-    return index == 0 ? (Side){.host = solver->host, &solver->packed, &solver->a}
-                      : (Side){.host = &transpose->host, &transpose->packed, &transpose->on_device};
+Status tree_take_matrix(Solver *solver) {
+    Tree *tree = &solver->tree;
+    const System *system = &solver->system;
+    tree->context = (Context){solver->job, &solver->device, &solver->config, solver->job->node_ranks};
+    tree->plan.device = &solver->device;
+    matrix_init(&tree->matrix, &tree->context, system->host->matrix->rows.count, system->exponent);
+    matrix_borrow(&tree->matrix, system->host, &system->traits);
+    return solver_is_square(solver) ? LAMINA_OK : matrix_make_transposed(&tree->matrix);
 }
 
-void placement_release_method(Solver *solver) {
-    device_finish_all(&solver->device);
-    block_space_destroy(&solver->block);
-    frame_destroy(&solver->space);
-    preconditioner_release(&solver->pc, &solver->device);
+static void release(Tree *tree, bool keeps_layers) {
+    if (tree->plan.device != NULL)
+        memory_plan_release(&tree->plan, keeps_layers);
+    memory_plan_clear(&tree->plan);
 }
 
-void placement_release(Solver *solver) {
-    placement_release_method(solver);
-    operator_destroy(&solver->a);
-    operator_destroy(&solver->transpose.on_device);
-    device_pool_destroy(&solver->device);
+/* The solver's matrices come first, and stay in the plan whichever operators need them. */
+static void declare_matrices(Tree *tree, MemoryPlan *plan) {
+    memory_plan_clear(plan);
+    declare_matrix(plan, &tree->matrix);
+    if (tree->matrix.transposed != NULL)
+        declare_matrix(plan, tree->matrix.transposed);
 }
 
-/* While the preconditioner is still to be made, their room is left to its set-up. */
-static Status allocate_method(Solver *solver, Needs needs) {
-    if (solver->pc.is_pending)
-        return LAMINA_OK;
-    TRY(frame_create(&solver->device, footprint_shape(solver, needs), &solver->space));
-    if (needs.method->is_block)
-        TRY(block_space_create(&solver->space, &solver->block));
-    return preconditioner_upload(&solver->pc, &solver->device, needs.columns);
+/* Leaves only the layers of the matrices on the device. */
+static void release_operators(Tree *tree) {
+    release(tree, true);
+    if (tree->context.device->context != NULL)
+        declare_matrices(tree, &tree->plan);
 }
 
-static Status allocate_all(Solver *solver, Needs needs, const Side *sides, int64_t layer_bytes) {
-    Device *device = &solver->device;
-    if (solver->config.memory_strategy == MEMORY_POOL && !device_is_host(device))
-        TRY(device_pool_create(device, footprint_fixed_bytes(solver, needs) + layer_bytes));
-    TRY(allocate_method(solver, needs));
-    for (const Side *side = sides; side < sides + solver_matrices(solver); side++)
-        TRY(operator_create(device, side->packed, &side->tiers, &side->host->plan, needs.columns, side->on_device));
+void tree_drop_matrix(Solver *solver) {
+    Tree *tree = &solver->tree;
+    release(tree, false);
+    linop_destroy(tree->direct);
+    tree->direct = NULL;
+    tree->is_stale = tree->iterative != NULL;
+    matrix_destroy(&tree->matrix);
+}
+
+void tree_destroy(Solver *solver) {
+    tree_drop_matrix(solver);
+    linop_destroy(solver->tree.iterative);
+    solver->tree.iterative = NULL;
+}
+
+typedef struct Needs {
+    Tree *tree;
+    Krylov *stand_in; /* a method without an operator, or NULL for the tree's */
+} Needs;
+
+static void declare_needs(void *user) {
+    const Needs *needs = user;
+    Tree *tree = needs->tree;
+    declare_matrices(tree, &tree->plan);
+    if (needs->stand_in != NULL)
+        krylov_declare_own(needs->stand_in, &tree->plan);
+    else
+        linop_declare(tree->iterative, &tree->plan);
+}
+
+static Status place(Solver *solver, Krylov *stand_in, int32_t nrhs, bool only_matrices) {
+    Tree *tree = &solver->tree;
+    TRY(devices_place(solver, &(Placement){declare_needs, &(Needs){tree, stand_in}, nrhs, only_matrices}));
+    tree->packed_bytes = tree->matrix.stored.packed.payload_bytes;
+    tree->single = job_max(solver->job, solver->device.single) != 0;
     return LAMINA_OK;
 }
 
-static void describe_tiers(Placer *placer, const Tiers *tiers, bool shrunk) {
-    const Solver *solver = placer->solver;
-    const Config *config = &solver->config;
-    if (shrunk)
-        text_format(placer->warning, sizeof placer->warning,
-                    "%s gave less memory than it had promised, so the hot tier shrinks to %s", solver->device.title,
-                    text_bytes(tiers->hot_bytes).text);
-    if (tiers->cold_layers == 0)
-        return;
-    const bool capped = config->hot_tier_bytes != BYTES_AUTO &&
-                        tiers->hot_bytes + tiers->slot_bytes > config->hot_tier_bytes / solver_matrices(solver);
-    text_format(placer->note, sizeof placer->note,
-                "%s of the matrix's %s on a rank cross the bus in every multiplication, which sets its speed: %s",
-                text_bytes(tiers->cold_bytes).text, text_bytes(solver->packed.payload_bytes).text,
-                config->memory_strategy == MEMORY_STREAMING ? "memory_strategy is streaming"
-                : capped                                    ? "hot_tier_bytes allows no more on the device"
-                                                            : "the device has no room for them; more devices would");
-}
-
-/* The preconditioner's matrices take their part first, and the sides divide the rest equally. */
-static Status plan_tiers(Solver *solver, int64_t whole, Side *sides, int64_t *bytes) {
-    const int32_t count = solver_matrices(solver);
-    Room room = tiers_room(&solver->device, whole);
-    TRY(preconditioner_share_room(&solver->pc, &solver->packed, count, &room));
-    *bytes = whole - room.bytes;
-    for (Side *side = sides; side < sides + count; side++) {
-        TRY(tiers_plan(&solver->device, side->packed, (Room){room.bytes / count, room.hot_bytes / count},
-                       &side->tiers));
-        *bytes += tiers_device_bytes(&side->tiers);
-    }
-    return LAMINA_OK;
-}
-
-/* The device's word on its free memory may be stale, so each failed allocation leaves the layers less room. */
-static Status place_layers(Placer *placer, int64_t room) {
-    Solver *solver = placer->solver;
-    Device *device = &solver->device;
-    const int32_t count = solver_matrices(solver);
-    Side sides[MAX_SIDES] = {side_of(solver, 0), side_of(solver, 1)};
-    for (bool shrunk = false;; shrunk = true) {
-        int64_t bytes = 0;
-        const Status planned = plan_tiers(solver, room, sides, &bytes);
-        placer->refused = planned != LAMINA_OK && !solver->config.layer_streaming;
-        TRY(planned);
-        const Status status = allocate_all(solver, placer->needs, sides, bytes);
-        if (status == LAMINA_OK) {
-            describe_tiers(placer, &sides[0].tiers, shrunk);
-            for (Side *side = sides; side < sides + count && !side->tiers.in_place; side++)
-                packed_discard_from(side->packed, side->tiers.cold_bytes);
-            return LAMINA_OK;
-        }
-        placement_release(solver);
-        placer->refused =
-            solver->config.memory_strategy == MEMORY_UNIFIED && solver->config.pinned_host_bytes != BYTES_AUTO;
-        if (device->failed || bytes == 0)
-            return status;
-        room = bytes / 4 * 3;
-    }
-}
-
-/* Keeps the matrix where it is if the rest fits beside it. */
-static bool place_beside_matrix(Placer *placer) {
-    Solver *solver = placer->solver;
-    Room room = tiers_room(&solver->device, INT64_MAX);
-    if (solver->device.pool.handle != NULL)
-        return false;
-    for (int32_t index = 0; index < solver_matrices(solver); index++) {
-        Operator *a = side_of(solver, index).on_device;
-        if (a->device == NULL ||
-            (a->columns != placer->needs.columns && operator_set_columns(a, placer->needs.columns) != LAMINA_OK))
-            return false;
-        room.hot_bytes -= a->local.tiers.hot_bytes;
-    }
-    if (preconditioner_share_room(&solver->pc, &solver->packed, 0, &room) != LAMINA_OK ||
-        preconditioner_streams(&solver->pc))
-        return false;
-    return allocate_method(solver, placer->needs) == LAMINA_OK;
-}
-
-static Status check_room(const Solver *solver, Needs needs) {
-    const Device *device = &solver->device;
-    const int64_t fixed = footprint_fixed_bytes(solver, needs);
-    const bool factors = solver->pc.request.kind == PC_ILU;
-    TRY(device_fits_a_buffer(device, footprint_vector_bytes(solver, needs)));
-    if (fixed <= device->memory.cap)
+/* A device that has no room for the vectors of the leanest method is passed over. */
+Status tree_open_devices(Solver *solver) {
+    if (solver->device.context != NULL)
         return LAMINA_OK;
-    const double whole_device = (double)larger(device->memory.cap, 1) * solver->selection.sharers;
-    return FAIL(
-        &solver->job->error, LAMINA_UNAVAILABLE,
-        "%s is out of memory: the %s need %s and this rank may use %s; %sthe job needs at least %.0f such devices",
-        device->title, factors ? "factors and vectors" : "vectors alone", text_bytes(fixed).text,
-        text_bytes(device->memory.cap).text, factors ? "lower --ilu-fill, or " : "",
-        0.5 + 1.1 * (double)fixed * solver->job->ranks / whole_device);
-}
-
-static Status place(Placer *placer) {
-    Solver *solver = placer->solver;
-    Device *device = &solver->device;
-    placement_release_method(solver);
-    if (solver->pc.adapt != NULL)
-        TRY(solver->pc.adapt(&solver->pc, device));
-    if (solver->a.device != NULL) /* before the matrix is given up */
-        TRY(check_room(solver, placer->needs));
-    if (place_beside_matrix(placer))
-        return LAMINA_OK;
-    placement_release(solver);
-    TRY(preconditioner_evict(&solver->pc));
-    const double start = clock_seconds();
-    for (int32_t index = 0; index < solver_matrices(solver); index++) {
-        const Side side = side_of(solver, index);
-        packed_destroy(side.packed);
-        TRY(device_matrix_pack(device, &side.host->matrix->local, solver->exponent, side.packed));
-    }
-    solver->pack_seconds = clock_seconds() - start;
-
-    TRY(check_room(solver, placer->needs));
-    TRY(place_layers(placer, device->memory.cap - footprint_fixed_bytes(solver, placer->needs)));
-    return solver->config.enable_profiling ? profile_start(device, false) : LAMINA_OK;
-}
-
-/* Collective over the host: every rank that shares a device looks at its free memory after all have started it, and
- * before any has allocated. */
-static Status open_devices(Solver *solver, bool opens) {
-    const Status status =
-        opens ? device_open(solver->job, &solver->config, solver->selection.choice, &solver->device) : LAMINA_OK;
-    MPI_Barrier(solver->job->node);
-    if (opens && status == LAMINA_OK)
-        tiers_set_caps(&solver->device, solver->selection.sharers);
-    MPI_Barrier(solver->job->node);
+    const OpSpec spec = spec_for_spmv(solver_is_square(solver));
+    Krylov stand_in;
+    Status status = job_agree(solver->job, krylov_init(&stand_in, &spec, &solver->tree.matrix));
+    if (status == LAMINA_OK)
+        status = place(solver, &stand_in, 1, true);
+    release_operators(&solver->tree);
+    free(stand_in.vectors);
     return status;
 }
 
-/* Gives up this rank's device. LAMINA_OK if it may try another. */
-static Status fall_back(Placer *placer, Status failure) {
-    Solver *solver = placer->solver;
-    const Config *config = &solver->config;
-    placement_release(solver);
-    device_close(&solver->device);
-    if (config->backend != BACKEND_AUTO || !config->auto_fallback || placer->refused ||
-        !backend_is_gpu(solver->selection.choice.kind))
-        return failure;
-    text_format(placer->warning, sizeof placer->warning, "%s; trying the next choice", solver->job->error.message);
-    selection_reject(&solver->selection);
-    return LAMINA_OK;
+static bool shrink(Tree *tree) {
+    LinOp *root = tree->iterative;
+    const bool shrunk = root->type->shrink != NULL && root->type->shrink(root);
+    declare_needs(&(Needs){.tree = tree});
+    return shrunk;
 }
 
-static void log_notes(const Placer *placer) {
-    job_log_any(placer->solver->job, LAMINA_LOG_WARNING, placer->warning);
-    job_log_any(placer->solver->job, LAMINA_LOG_INFO, placer->note);
+/* Only a method that `auto` chose makes do with less. Returns whether it had to. */
+static bool shrink_to_fit(Solver *solver) {
+    Tree *tree = &solver->tree;
+    int64_t own = 0;
+    if (!chooses_method(&solver->config) || solver->device.context == NULL)
+        return false;
+    declare_needs(&(Needs){.tree = tree});
+    while (!memory_plan_fits(&tree->plan, tree->nrhs, 0) && shrink(tree))
+        own++;
+    const int64_t most = job_max(solver->job, own);
+    for (; own < most; own++)
+        (void)shrink(tree);
+    return most > 0;
 }
 
-static Status try_next_devices(Placer *placer) {
-    Solver *solver = placer->solver;
-    Job *job = solver->job;
-    placer->warning[0] = placer->note[0] = '\0';
-    TRY(select_devices(job, &solver->config, solver->host->matrix->rows.total, &solver->selection));
-    Status status = open_devices(solver, solver->device.context == NULL);
-    if (status == LAMINA_OK && !placer->placed)
-        status = place(placer);
-    placer->placed = status == LAMINA_OK;
-    if (!placer->placed)
-        status = fall_back(placer, status);
-    TRY(job_agree(job, status));
-    log_notes(placer);
-    return LAMINA_OK;
+/* Some operators are made from their matrices on the devices, and may then have children of the same kind. */
+static Status settle(Solver *solver) {
+    Tree *tree = &solver->tree;
+    LinOp *root = tree->iterative;
+    const int32_t restart = krylov_of(root)->restart;
+    bool is_short = false;
+    while (job_max(solver->job, linop_is_pending(root)) != 0) {
+        TRY(tree_open_devices(solver));
+        is_short = shrink_to_fit(solver) || is_short;
+        TRY(place(solver, NULL, tree->nrhs, true));
+        TRY(linop_finish(root));
+        release_operators(tree);
+    }
+    if (shrink_to_fit(solver) || is_short)
+        job_log(solver->job, LAMINA_LOG_INFO, "%s restarts every %d iterations, not %d: no more vectors fit", root->type->schema.name, krylov_of(root)->restart, restart);
+    return place(solver, NULL, tree->nrhs, false);
 }
 
-static Status connect_devices(Solver *solver) {
-    if (solver->job->ranks == 1)
+static LinOpRequest root_request(Solver *solver, const OpSpec *spec) {
+    return (LinOpRequest){.context = &solver->tree.context, .spec = *spec, .matrix = &solver->tree.matrix, .sign = traits_sign(&solver->system.traits), .is_root = true};
+}
+
+static Status make_iterative(Solver *solver, const OpSpec *spec, bool is_same) {
+    Tree *tree = &solver->tree;
+    LinOpRequest request = root_request(solver, spec);
+    if (is_same) {
+        tree->iterative->request = request;
+        krylov_reset(tree->iterative);
+        return linop_update(tree->iterative);
+    }
+    request.spare = tree->iterative;
+    if (tree->is_stale)
+        linop_destroy_children(request.spare);
+    const Status status = linop_create(&request, &tree->iterative);
+    linop_destroy(request.spare);
+    return status;
+}
+
+static Status prepare_iterative(Solver *solver, const OpSpec *spec, int32_t nrhs) {
+    Tree *tree = &solver->tree;
+    const bool is_same = tree->iterative != NULL && tree->nrhs == nrhs && spec_equal(&tree->iterative->request.spec, spec);
+    if (is_same && !tree->is_stale) {
+        krylov_reset(tree->iterative);
         return LAMINA_OK;
-    Halo *halos[MAX_SIDES + MAX_PRECONDITIONER_HALOS] = {&solver->a.halo, &solver->transpose.on_device.halo};
-    const int32_t count = MAX_SIDES + preconditioner_list_halos(&solver->pc, halos + MAX_SIDES);
-    return transport_connect(&solver->device, halos, count);
+    }
+    release_operators(tree);
+    Status status = make_iterative(solver, spec, is_same);
+    tree->is_stale = false;
+    tree->nrhs = nrhs;
+    if (status == LAMINA_OK)
+        status = settle(solver);
+    if (status != LAMINA_OK) {
+        release_operators(tree);
+        linop_destroy(tree->iterative);
+        tree->iterative = NULL;
+    }
+    return status;
 }
 
-Status placement_settle(Solver *solver, Needs needs) {
-    const bool is_first = solver->device.context == NULL;
-    const FrameShape *shape = &solver->space.shape, wanted = footprint_shape(solver, needs);
-    Placer placer = {.solver = solver,
-                     .needs = needs,
-                     .placed = shape->vectors >= wanted.vectors && shape->restart >= wanted.restart &&
-                               shape->columns == wanted.columns &&
-                               (!needs.method->is_block || solver->block.space != NULL)};
-    while (is_first && job_sum(solver->job, !placer.placed) > 0)
-        TRY(try_next_devices(&placer));
-    if (is_first)
-        return connect_devices(solver);
-    const Status status = job_agree(solver->job, placer.placed ? LAMINA_OK : place(&placer));
-    if (status != LAMINA_OK)
-        placement_release_method(solver);
+Status tree_prepare(Solver *solver, const OpSpec *spec, int32_t nrhs, LinOp **root) {
+    Tree *tree = &solver->tree;
+    const bool iterates = krylov_method_for(spec) != NULL;
+    if (iterates) {
+        TRY(prepare_iterative(solver, spec, nrhs));
+    } else if (tree->direct == NULL) {
+        const LinOpRequest request = root_request(solver, spec);
+        TRY(linop_create(&request, &tree->direct));
+    }
+    *root = iterates ? tree->iterative : tree->direct;
+    return LAMINA_OK;
+}
+
+Status tree_fit_nrhs(Solver *solver, const OpSpec *spec, int32_t *nrhs) {
+    Tree *tree = &solver->tree;
+    MemoryPlan plan = {.device = &solver->device};
+    Krylov stand_in;
+    Status status = krylov_method_for(spec)->requirement == REQUIRE_NORMAL ? matrix_make_transposed(&tree->matrix) : LAMINA_OK;
     TRY(status);
-    log_notes(&placer);
-    return connect_devices(solver);
+    status = job_agree(solver->job, krylov_init(&stand_in, spec, &tree->matrix));
+    if (status == LAMINA_OK) {
+        declare_matrices(tree, &plan);
+        krylov_declare_own(&stand_in, &plan);
+        if (tree->iterative != NULL && !tree->is_stale)
+            linop_declare(krylov_of(tree->iterative)->pc, &plan);
+        while (*nrhs > 1 && !memory_plan_fits(&plan, *nrhs, 0))
+            --*nrhs;
+        *nrhs = (int32_t)-job_max(solver->job, -*nrhs);
+    }
+    memory_plan_clear(&plan);
+    free(stand_in.vectors);
+    return status;
 }

@@ -1,16 +1,23 @@
-/* Putting the matrix, the preconditioner and a method's vectors on each rank's device, and falling back where that
- * fails. */
-#ifndef LAMINA_SOLVER_PLACEMENT_H
-#define LAMINA_SOLVER_PLACEMENT_H
+/* Making a solver's tree of operators from a spec, and keeping what the next one can use. Every function is collective. */
+#ifndef LAMINA_DRIVER_TREE_H
+#define LAMINA_DRIVER_TREE_H
 
-#include "driver/footprint.h"
+#include "driver/solver.h"
 
-/* Collective. What is already in place stays there if it can. Only the first placement may fall back: a later one that
- * fails leaves the devices open for another method. */
-Status placement_settle(Solver *solver, Needs needs);
+/* Takes the system's matrix, with its transpose if it is rectangular. */
+Status tree_take_matrix(Solver *solver);
+/* Before that matrix changes. */
+void tree_drop_matrix(Solver *solver);
+void tree_destroy(Solver *solver);
 
-/* Local: frees the device of all but the matrix, or of everything. */
-void placement_release_method(Solver *solver);
-void placement_release(Solver *solver);
+/* Unless that has been done: opens the devices, and puts the matrix there. */
+Status tree_open_devices(Solver *solver);
+
+/* Sets up a solver for so many right-hand sides at once. `*root` lasts until another is set up in its place, on the
+ * devices or on the host. Of a direct solver only the analysis is run. */
+Status tree_prepare(Solver *solver, const OpSpec *spec, int32_t nrhs, LinOp **root);
+
+/* Lowers `*nrhs` until the vectors of this Krylov method fit beside the preconditioner that is set up. */
+Status tree_fit_nrhs(Solver *solver, const OpSpec *spec, int32_t *nrhs);
 
 #endif

@@ -1,5 +1,5 @@
 /* Timing the multiplication, a CG iteration and the device's memory, with the code that solves run. */
-#include "driver/solver.h"
+#include "tools/bench.h"
 
 #include "base/clock.h"
 #include "base/integer.h"
@@ -8,6 +8,10 @@
 #include "base/text.h"
 #include "device/dispatch.h"
 #include "device/reals.h"
+#include "auto/candidates.h"
+#include "driver/tree.h"
+#include "krylov/iteration.h"
+#include "krylov/type.h"
 
 #include <float.h>
 #include <math.h>
@@ -18,7 +22,7 @@ static const double sample_seconds = 0.02;
 
 typedef struct Bench {
     Solver *solver;
-    Krylov cg;
+    Krylov *cg;
     double *input;
     double *output;
     double *reference;
@@ -60,29 +64,29 @@ static double time_work(Bench *bench, void (*work)(Bench *)) {
 }
 
 static void multiply(Bench *bench) {
-    operator_apply(bench->cg.a, bench->cg.space,
-                   (Product){.x = krylov_vector(&bench->cg, VECTOR_B), .y = krylov_vector(&bench->cg, VECTOR_BEST)});
+    krylov_multiply(bench->cg,
+                   (Product){.x = krylov_vector(bench->cg, VECTOR_B), .y = krylov_vector(bench->cg, VECTOR_BEST)});
 }
 
 static void bench_multiplication(Bench *bench, lamina_bench_result *result) {
     Solver *solver = bench->solver;
     const Job *job = solver->job;
-    const Csr *csr = &solver->host->matrix->local;
-    frame_reset_scalars(&solver->space, 0, (StopRule){0});
-    frame_upload(&solver->space, krylov_vector(&bench->cg, VECTOR_B), bench->input);
-    LAUNCH(&solver->space, KERNEL_FILL, (KernelParameters){.value = NAN}, krylov_vector(&bench->cg, VECTOR_BEST));
+    const Csr *csr = &solver->system.host->matrix->local;
+    frame_reset_scalars(&bench->cg->frame, 0, (StopRule){0});
+    frame_upload(&bench->cg->frame, krylov_vector(bench->cg, VECTOR_B), bench->input);
+    LAUNCH(&bench->cg->frame, KERNEL_FILL, (KernelParameters){.value = NAN}, krylov_vector(bench->cg, VECTOR_BEST));
     result->multiply_seconds = time_work(bench, multiply);
-    result->packed_bytes = job_sum(job, device_matrix_bytes(&solver->a.local));
-    result->pack_seconds = job_max_real(job, solver->pack_seconds);
+    result->packed_bytes = job_sum(job, device_matrix_bytes(&solver->tree.matrix.stored.local));
+    result->pack_seconds = job_max_real(job, solver->tree.matrix.stored.pack_seconds);
     result->multiply_bytes =
         result->packed_bytes + job_sum(job, reals_bytes(&solver->device, (int64_t)csr->rows + csr->columns));
 
-    frame_download(&solver->space, bench->output, krylov_vector(&bench->cg, VECTOR_BEST));
-    host_multiply(solver->host, bench->input, bench->reference);
-    host_add_multiple(job, bench->output, bench->reference, -ldexp(1, -solver->exponent), bench->output, csr->rows);
+    frame_download(&bench->cg->frame, bench->output, krylov_vector(bench->cg, VECTOR_BEST));
+    host_multiply(solver->system.host, bench->input, bench->reference);
+    host_add_multiple(job, bench->output, bench->reference, -ldexp(1, -solver->system.exponent), bench->output, csr->rows);
     const double error = host_norms(job, bench->output, csr->rows).euclidean;
-    host_multiply_magnitudes(solver->host, bench->input, bench->reference);
-    result->multiply_tolerance = solver->single ? 4e-6 : 1e-13;
+    host_multiply_magnitudes(solver->system.host, bench->input, bench->reference);
+    result->multiply_tolerance = solver->tree.single ? 4e-6 : 1e-13;
     result->multiply_error = error > 0 ? error / host_norms(job, bench->reference, csr->rows).euclidean : 0;
 }
 
@@ -90,19 +94,19 @@ static void bench_multiplication(Bench *bench, lamina_bench_result *result) {
  */
 static double own_entries_per_second(Bench *bench, double seconds) {
     Solver *solver = bench->solver;
-    const Product product = {.x = krylov_vector(&bench->cg, VECTOR_B),
-                             .y = krylov_vector(&bench->cg, VECTOR_BEST),
-                             .scalars = solver->space.scalars.buffer,
-                             .partials = solver->space.partials.buffer,
-                             .piece_sums = solver->a.piece_sums.buffer,
+    const Product product = {.x = krylov_vector(bench->cg, VECTOR_B),
+                             .y = krylov_vector(bench->cg, VECTOR_BEST),
+                             .scalars = bench->cg->frame.scalars.buffer,
+                             .partials = bench->cg->frame.partials.buffer,
+                             .piece_sums = solver->tree.matrix.stored.piece_sums.buffer,
                              .columns = 1};
     const double start = start_together(bench);
     double entries = 0;
     do {
-        product_issue_interior(&solver->a.local, &product, NULL, NULL);
-        product_issue_boundary(&solver->a.local, &product);
+        product_issue_interior(&solver->tree.matrix.stored.local, &product, NULL, NULL);
+        product_issue_boundary(&solver->tree.matrix.stored.local, &product);
         device_finish_all(&solver->device);
-        entries += (double)csr_entries(&solver->host->matrix->local);
+        entries += (double)csr_entries(&solver->system.host->matrix->local);
     } while (clock_seconds() - start < seconds);
     return entries / (clock_seconds() - start);
 }
@@ -111,7 +115,7 @@ static void suggest_weights(Bench *bench, lamina_bench_result *result) {
     const double least_gain = 1.15;
     Solver *solver = bench->solver;
     const Job *job = solver->job;
-    char *text = solver->rank_weights;
+    char *text = solver->last.rank_weights;
     result->rank_weights = text;
     text[0] = '\0';
     if (job->ranks == 1 || job->ranks > MAX_WEIGHTS)
@@ -125,22 +129,22 @@ static void suggest_weights(Bench *bench, lamina_bench_result *result) {
         all += rates[rank];
         least = fmin(least, rates[rank]);
     }
-    const double slowest = job_max_real(job, own > 0 ? (double)csr_entries(&solver->host->matrix->local) / own : 0);
+    const double slowest = job_max_real(job, own > 0 ? (double)csr_entries(&solver->system.host->matrix->local) / own : 0);
     for (int rank = 0;
-         rank < job->ranks && least > 0 && slowest * all > least_gain * (double)solver->host->matrix->entries; rank++)
-        text_format(text + strlen(text), sizeof solver->rank_weights - strlen(text), "%s%.3g", rank > 0 ? "," : "",
+         rank < job->ranks && least > 0 && slowest * all > least_gain * (double)solver->system.host->matrix->entries; rank++)
+        text_format(text + strlen(text), sizeof solver->last.rank_weights - strlen(text), "%s%.3g", rank > 0 ? "," : "",
                     fmin(rates[rank] / least, 999));
 }
 
 /* 0 if CG stopped, since its kernels then did nothing. */
 static double time_cg_sample(Bench *bench, int64_t batches) {
-    Krylov *cg = &bench->cg;
-    frame_upload(cg->space, krylov_vector(cg, VECTOR_B), bench->input);
+    Krylov *cg = bench->cg;
+    frame_upload(&cg->frame, krylov_vector(cg, VECTOR_B), bench->input);
     krylov_start(cg, &(Goal){0}, INT32_MAX);
     const double start = start_together(bench);
     for (int64_t i = 0; i < batches; i++) {
         krylov_advance(cg);
-        if (frame_scalars(cg->space, 0)[S_STOP] != STOP_NONE)
+        if (frame_scalars(&cg->frame, 0)[S_STOP] != STOP_NONE)
             return 0;
     }
     return slowest_since(bench, start) / (double)(batches * krylov_batch(cg));
@@ -149,30 +153,31 @@ static double time_cg_sample(Bench *bench, int64_t batches) {
 static Status bench_cg(Bench *bench, lamina_bench_result *result) {
     Solver *solver = bench->solver;
     Job *job = solver->job;
-    Krylov *cg = &bench->cg;
+    Krylov *cg = bench->cg;
     const int64_t iterations = clamp((int64_t)(0.2 / result->multiply_seconds), 4, CG_ITERATIONS);
     const int64_t batches = divide_up(iterations, krylov_batch(cg));
-    if (!solver->traits.shown.symmetric || time_cg_sample(bench, batches) == 0)
+    if (!solver->system.traits.shown.symmetric || time_cg_sample(bench, batches) == 0)
         return LAMINA_OK;
     double samples[SAMPLES];
     for (int32_t i = 0; i < SAMPLES; i++)
         samples[i] = time_cg_sample(bench, batches);
     result->cg_seconds = median(samples);
-    const int64_t pc_bytes = krylov_applies(cg) ? preconditioner_bytes(cg->pc, &solver->device, 1) : 0;
-    result->cg_bytes =
-        (1 + cg->pc->multiplications) * result->multiply_bytes + job_sum(job, cg_vector_bytes(cg) + pc_bytes);
+    const Work pc = krylov_applies(cg) ? linop_work(cg->pc) : (Work){0};
+    const int64_t passes = krylov_applies(cg) ? 14 : krylov_has_jacobi(cg) ? 7 : 5; /* over a vector, beside the SpMV */
+    result->cg_bytes = (int64_t)((1 + job_max_real(job, pc.spmvs)) * (double)result->multiply_bytes) +
+                       job_sum(job, passes * reals_bytes(&solver->device, cg->a->rows) + (int64_t)pc.bytes);
 
-    const double recurrence = frame_scalars(cg->space, 0)[S_RESIDUAL];
+    const double recurrence = frame_scalars(&cg->frame, 0)[S_RESIDUAL];
     cg->method->keep(cg);
-    frame_download(cg->space, bench->output, krylov_vector(cg, VECTOR_BEST));
+    frame_download(&cg->frame, bench->output, krylov_vector(cg, VECTOR_BEST));
     TRY(job_agree(job, device_status(&solver->device)));
-    host_scale(job, bench->output, ldexp(1, solver->exponent), cg->space->shape.rows);
-    const int32_t rows = cg->space->shape.rows;
-    host_residual_accurate(solver->host, bench->input, bench->output, bench->reference);
+    host_scale(job, bench->output, ldexp(1, solver->system.exponent), cg->frame.shape.rows);
+    const int32_t rows = cg->frame.shape.rows;
+    host_residual_accurate(solver->system.host, bench->input, bench->output, bench->reference);
     const double residual = host_norms(job, bench->reference, rows).euclidean;
-    host_multiply_magnitudes(solver->host, bench->output, bench->reference);
+    host_multiply_magnitudes(solver->system.host, bench->output, bench->reference);
     const double floor = 0.5 * DBL_EPSILON * host_norms(job, bench->reference, rows).euclidean;
-    const double coarseness = solver->single ? FLT_EPSILON / DBL_EPSILON : 1;
+    const double coarseness = solver->tree.single ? FLT_EPSILON / DBL_EPSILON : 1;
     if (!(fabs(residual - recurrence) <=
           1e-8 * sqrt(coarseness) * fmax(host_norms(job, bench->input, rows).euclidean, residual) +
               1e3 * coarseness * floor))
@@ -228,13 +233,13 @@ static void bench_bus(Bench *bench, lamina_bench_result *result) {
     enum { LEAST = 1 << 20, MOST = 128 << 20 };
     Solver *solver = bench->solver;
     Device *device = &solver->device;
-    const int64_t streamed = device_matrix_streamed_bytes(&solver->a.local);
-    const Csr *csr = &solver->host->matrix->local;
+    const int64_t streamed = device_matrix_streamed_bytes(&solver->tree.matrix.stored.local);
+    const Csr *csr = &solver->system.host->matrix->local;
     const int64_t csr_bytes =
         csr_entries(csr) * (int64_t)(sizeof *csr->value + sizeof *csr->column) + csr->rows * (int64_t)sizeof(int32_t);
     result->streamed_bytes = job_sum(solver->job, streamed);
     result->streamed_csr_bytes = job_sum(
-        solver->job, (int64_t)((double)csr_bytes * (double)streamed / (double)larger(solver->packed.payload_bytes, 1)));
+        solver->job, (int64_t)((double)csr_bytes * (double)streamed / (double)larger(solver->tree.matrix.stored.packed.payload_bytes, 1)));
 
     const int64_t bytes = smaller(smaller(usage_left(&device->memory), usage_left(&device->pinned)),
                                   smaller(device_largest_buffer(device), MOST)) &
@@ -250,7 +255,7 @@ static void bench_bus(Bench *bench, lamina_bench_result *result) {
 
 static Status allocate_vectors(Bench *bench) {
     Error *error = &bench->solver->job->error;
-    const int32_t rows = bench->solver->host->matrix->rows.count;
+    const int32_t rows = bench->solver->system.host->matrix->rows.count;
     TRY(ALLOCATE(error, bench->input, rows));
     TRY(ALLOCATE(error, bench->output, rows));
     return ALLOCATE(error, bench->reference, rows);
@@ -261,11 +266,13 @@ static Status run_bench(Bench *bench, lamina_bench_result *result) {
     if (!solver_is_square(solver))
         return FAIL(&solver->job->error, LAMINA_BAD_INPUT,
                     "only a square matrix can be timed; solve this one with --enable-profiling true");
-    const PreconditionerKind pc = solver->config.pc != PC_AUTO ? solver->config.pc : PC_JACOBI;
-    result->preconditioner = preconditioner_name(pc);
+    const OpSpec spec = spec_for_bench(&solver->config);
+    LinOp *root = NULL;
+    result->preconditioner = schema_of_pc(&spec)->name;
     TRY(job_agree(solver->job, allocate_vectors(bench)));
-    TRY(solver_prepare(solver, (PlanStep){METHOD_CG, pc, 0}, 1, &bench->cg));
-    host_randomize(solver->job, &solver->host->matrix->rows, 1, bench->input);
+    TRY(tree_prepare(solver, &spec, 1, &root));
+    bench->cg = krylov_of(root);
+    host_randomize(solver->job, &solver->system.host->matrix->rows, 1, bench->input);
     bench_multiplication(bench, result);
     suggest_weights(bench, result);
     TRY(bench_cg(bench, result));
@@ -283,7 +290,6 @@ Status solver_bench(Solver *solver, lamina_bench_result *result) {
     *result = (lamina_bench_result){0};
     Bench bench = {.solver = solver};
     const Status status = run_bench(&bench, result);
-    krylov_destroy(&bench.cg);
     free(bench.input);
     free(bench.output);
     free(bench.reference);

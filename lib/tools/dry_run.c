@@ -2,12 +2,15 @@
 
 #include "base/integer.h"
 #include "device/stand_in.h"
+#include "auto/candidates.h"
 #include "driver/permutation.h"
+#include "driver/setup.h"
+#include "krylov/type.h"
 
 /* A login node lacks the GPU that the job's settings require. */
 static Status choose_devices(Solver *solver, Backend *stand_in) {
     const Config *config = &solver->config;
-    const int64_t rows = solver->given->matrix->rows.total;
+    const int64_t rows = solver->system.given->matrix->rows.total;
     const Status status = select_devices(solver->job, config, rows, &solver->selection);
     if (status != LAMINA_UNAVAILABLE)
         return status;
@@ -18,26 +21,30 @@ static Status choose_devices(Solver *solver, Backend *stand_in) {
 static Status pack(Solver *solver, Backend *stand_in, lamina_preview *preview) {
     Job *job = solver->job;
     TRY(choose_devices(solver, stand_in));
-    TRY(arrangement_choose(solver));
+    TRY(permutation_choose(solver));
     device_describe(job, &solver->config, solver->selection.choice, &solver->device);
     const Device *device = &solver->device;
-    TRY(job_agree(job, device_matrix_pack(device, &solver->host->matrix->local, solver->exponent, &solver->packed)));
-    preview->packed_bytes = job_sum(job, solver->packed.payload_bytes);
+    PackedMatrix packed = {0};
+    const Status status = job_agree(job, device_matrix_pack(device, &solver->system.host->matrix->local, solver->system.exponent, &packed));
+    solver->tree.packed_bytes = packed.payload_bytes;
+    packed_destroy(&packed);
+    TRY(status);
+    preview->packed_bytes = job_sum(job, solver->tree.packed_bytes);
     preview->backend = backend_name((BackendKind)job_max(job, job->rank == 0 ? device->kind : 0));
     preview->on_gpu = job_max(job, backend_is_gpu(device->kind)) != 0;
     preview->gpu_assumed = job_max(job, device->backend == stand_in) != 0;
     return LAMINA_OK;
 }
 
-static Status take_first_step(const Solver *solver, int32_t columns, lamina_preview *preview) {
-    Plan plan;
-    TRY(plan_create(solver, (int32_t)smaller(columns, MAX_COLUMNS), &plan));
-    const PlanStep step = plan.entries[0].step;
-    preview->method = method_name(step.method);
-    preview->preconditioner = krylov_method(step.method, step.pc) != NULL ? preconditioner_name(step.pc) : NULL;
-    preview->restart = step.restart;
-    preview->why = plan.why;
-    preview->depends_on_device = plan_weighs_multigrid(solver);
+static Status take_first_candidate(const Solver *solver, int32_t nrhs, lamina_preview *preview) {
+    Candidates candidates;
+    TRY(candidates_create(PROBLEM_OF(solver), (int32_t)smaller(nrhs, MAX_COLUMNS), &candidates));
+    const OpSpec *spec = &candidates.items[0].spec;
+    preview->method = schema_of_method(spec)->name;
+    preview->preconditioner = spec_has(spec, "pc") ? schema_of_pc(spec)->name : NULL;
+    preview->restart = krylov_restart_for(spec, solver->system.host->matrix->rows.total);
+    preview->why = candidates.why;
+    preview->depends_on_device = candidates_weigh_multigrid(PROBLEM_OF(solver));
     return LAMINA_OK;
 }
 
@@ -49,7 +56,7 @@ Status preview_create(HostOperator *host, const Traits *traits, const Config *co
     if (status == LAMINA_OK)
         status = pack(&solver, &stand_in, preview);
     if (status == LAMINA_OK)
-        status = take_first_step(&solver, columns, preview);
+        status = take_first_candidate(&solver, columns, preview);
     solver.device = (Device){0};
     solver_destroy(&solver);
     return status;

@@ -1,6 +1,6 @@
 /* A solver's choices up to its first step, with no device started and no preconditioner made. */
-#ifndef LAMINA_SOLVER_PREVIEW_H
-#define LAMINA_SOLVER_PREVIEW_H
+#ifndef LAMINA_TOOLS_DRY_RUN_H
+#define LAMINA_TOOLS_DRY_RUN_H
 
 #include "lamina/tools_types.h"
 #include "driver/solver.h"

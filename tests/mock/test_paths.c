@@ -72,7 +72,7 @@ static void compare_with_staging(Rig *rig, const char *settings, int32_t columns
         assert_true(ranks_on(rig, direct_kinds[i]) >= 2);
         assert_int_equal(adds_sums, direct_kinds[i] == HALO_NCCL);
         assert_in_range(rig->result.iterations, 1, iterations + 2);
-        if (!adds_sums || (rig->job->ranks == 2 && !rig->solver->single))
+        if (!adds_sums || (rig->job->ranks == 2 && !rig->solver->tree.single))
             assert_int_equal(direct, staged);
     }
 }
@@ -97,7 +97,7 @@ static void multigrid_takes_the_path_on_its_levels(void **state) {
     gpu_for_each_rank();
     Rig *rig = rig_from_model(*state, "gen:diffusion7:20");
     compare_with_staging(rig, "method=cg pc=amg rtol=0.01", 2);
-    assert_true(rig->solver->multigrid.level_count > 1);
+    assert_true(rig->solver->last.multigrid.level_count > 1);
     rig_destroy(rig);
 }
 

@@ -14,7 +14,7 @@ static void a_slow_rank_is_given_the_fewest_entries(void **state) {
     assert_int_equal(strncmp(result.rank_weights, "1,", 2) == 0, job->ranks > 1);
     if (job->ranks > 1) {
         assert_ok(rig->job, rig_try_start(rig, "backend=cpu rank_weights=%s", result.rank_weights));
-        const DistMatrix *copy = rig->solver->host->matrix;
+        const DistMatrix *copy = rig->solver->system.host->matrix;
         assert_true(job->rank > 0 || csr_entries(&copy->local) < copy->entries / job->ranks);
     }
     rig_destroy(rig);

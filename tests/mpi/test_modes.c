@@ -2,7 +2,7 @@
 #include "comm/host_vector.h"
 #include "io/io.h"
 #include "sparse/host_operator.h"
-#include "sparse/modes.h"
+#include "sparse/hints.h"
 #include "support/io_fixture.h"
 
 #include <math.h>

@@ -71,7 +71,7 @@ static void the_cycle_is_symmetric_and_positive(void **state) {
     for (size_t i = 0; i < COUNT_OF(models); i++) {
         Rig *rig = rig_from_model(*state, models[i]);
         rig_start(rig, AMG "kernel_optimizations.value_compression=false");
-        assert_false(rig->solver->multigrid.single_precision);
+        assert_false(rig->solver->last.multigrid.single_precision);
         const double size = sqrt(cycle_product(rig, 1, 1) * cycle_product(rig, 2, 2));
         assert_true(cycle_product(rig, 1, 1) > 0);
         assert_true(fabs(cycle_product(rig, 1, 2) - cycle_product(rig, 2, 1)) < 1e-10 * size);

@@ -80,9 +80,9 @@ static void any_matrix_stays_the_same_operator(void **state) {
 static void reordering_narrows_the_indices(void **state) {
     Rig *rig = rig_from_model(*state, "gen:shuffled:30000");
     rig_start(rig, "backend=cpu pc=jacobi partition=rows reorder=always");
-    const Csr *given = &rig->matrix.local, *copy = &rig->solver->host->matrix->local;
+    const Csr *given = &rig->matrix.local, *copy = &rig->solver->system.host->matrix->local;
     assert_true(locality_lines_per_entry(copy) < (rig->job->ranks == 1 ? 0.2 : 1) * locality_lines_per_entry(given));
-    assert_true(rig->job->ranks > 1 || 10 * rig->solver->traits.shown.bandwidth < rig->traits.shown.bandwidth);
+    assert_true(rig->job->ranks > 1 || 10 * rig->solver->system.traits.shown.bandwidth < rig->traits.shown.bandwidth);
     rig_destroy(rig);
 }
 
@@ -93,7 +93,7 @@ static void weights_set_the_shares_and_keep_nodes_whole(void **state) {
     for (int32_t by_graph = 0; by_graph <= partition_has_graphs(job); by_graph++) {
         rig_start(rig, "backend=cpu partition=%s rank_weights=%.*s", by_graph ? "graph" : "rows", 2 * job->ranks - 1,
                   "1,2,3,4");
-        const DistMatrix *copy = rig->solver->host->matrix;
+        const DistMatrix *copy = rig->solver->system.host->matrix;
         assert_true(fabs((double)csr_entries(&copy->local) / (double)copy->entries / share - 1) <
                     (by_graph ? 0.1 : 0.01));
         assert_int_equal(blocks_node_side(job, copy), 3);

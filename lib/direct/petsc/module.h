@@ -2,8 +2,8 @@
  *
  * A step that returns a Status leaves its message in the job of its own rank, and the library then agrees on it. All
  * but `open` and `read_options` are collective. */
-#ifndef LAMINA_PETSC_MODULE_H
-#define LAMINA_PETSC_MODULE_H
+#ifndef LAMINA_DIRECT_PETSC_MODULE_H
+#define LAMINA_DIRECT_PETSC_MODULE_H
 
 #include "sparse/matrix.h"
 

@@ -1,6 +1,6 @@
 /* Which of MUMPS's fill-reducing orderings to ask for. */
-#ifndef LAMINA_PETSC_ORDERING_H
-#define LAMINA_PETSC_ORDERING_H
+#ifndef LAMINA_DIRECT_PETSC_ORDERING_H
+#define LAMINA_DIRECT_PETSC_ORDERING_H
 
 #include "direct/petsc/session.h"
 

@@ -1,6 +1,6 @@
 /* What the files of the PETSc module share. */
-#ifndef LAMINA_PETSC_SESSION_H
-#define LAMINA_PETSC_SESSION_H
+#ifndef LAMINA_DIRECT_PETSC_SESSION_H
+#define LAMINA_DIRECT_PETSC_SESSION_H
 
 #include "direct/petsc/module.h"
 #include "direct/petsc/threads.h"

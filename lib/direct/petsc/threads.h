@@ -1,6 +1,6 @@
 /* The threads of the libraries under PETSc. Left alone, each rank's BLAS would take every core of the host. */
-#ifndef LAMINA_PETSC_THREADS_H
-#define LAMINA_PETSC_THREADS_H
+#ifndef LAMINA_DIRECT_PETSC_THREADS_H
+#define LAMINA_DIRECT_PETSC_THREADS_H
 
 typedef struct ThreadCounts {
     int openmp; /* which MUMPS and MKL follow */

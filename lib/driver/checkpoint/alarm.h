@@ -1,6 +1,6 @@
 /* When to write a checkpoint and when to stop. Each rank has its own clock and its own signals, so they vote. */
-#ifndef LAMINA_SOLVER_CHECKPOINT_ALARM_H
-#define LAMINA_SOLVER_CHECKPOINT_ALARM_H
+#ifndef LAMINA_DRIVER_CHECKPOINT_ALARM_H
+#define LAMINA_DRIVER_CHECKPOINT_ALARM_H
 
 #include "base/job.h"
 #include "lamina/files_types.h"

@@ -5,9 +5,10 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "driver/checkpoint/direction.h"
+#include "krylov/type.h"
 
 static int64_t unknowns_of(const Solver *solver) {
-    return solver->host->matrix->columns.count;
+    return solver->system.host->matrix->columns.count;
 }
 
 static bool has_file(const Checkpoint *checkpoint) {
@@ -17,7 +18,7 @@ static bool has_file(const Checkpoint *checkpoint) {
 Status checkpoint_create(Solver *solver, const SolveColumn *columns, int32_t count, int32_t width,
                          Checkpoint *checkpoint) {
     Job *job = solver->job;
-    const int64_t bytes = (count + width) * solver->host->matrix->columns.total * (int64_t)sizeof(double);
+    const int64_t bytes = (count + width) * solver->system.host->matrix->columns.total * (int64_t)sizeof(double);
     *checkpoint = (Checkpoint){.alarm = alarm_create(job, &solver->checkpointing, bytes)};
     if (solver->checkpointing.path == NULL)
         return LAMINA_OK;
@@ -57,35 +58,45 @@ void checkpoint_begin_batch(Checkpoint *checkpoint, Refinement *refinement, int3
         refinement_record(refinement, history->values[i]);
 }
 
-static PlanEntry *find_step(Plan *plan, PlanStep step) {
-    for (PlanEntry *entry = plan->entries; entry < plan->entries + plan->count; entry++)
-        if (entry->step.method == step.method && entry->step.pc == step.pc && entry->step.restart == step.restart)
-            return entry;
-    return NULL;
+/* The same tree, or else the same method, cycle and kind of preconditioner: a resumed run may have other settings, and
+ * format 1 holds no more. */
+static Candidate *find_candidate(Candidates *candidates, const OpSpec *spec, int64_t rows) {
+    Candidate *alike = NULL;
+    FOR_EACH_CANDIDATE (other, candidates) {
+        if (spec_equal(&other->spec, spec))
+            return other;
+        if (alike == NULL && spec_is(spec, "method", spec_get(&other->spec, "method").text) && spec_is(spec, "pc", spec_get(&other->spec, "pc").text) &&
+            krylov_restart_for(spec, rows) == krylov_restart_for(&other->spec, rows))
+            alike = other;
+    }
+    return alike;
 }
 
-PlanEntry *checkpoint_restore_plan(Refinement *refinement, Plan *plan, int64_t *first_iteration) {
+Candidate *checkpoint_restore_candidates(Refinement *refinement, Candidates *candidates, int64_t *first_iteration) {
     const Checkpoint *checkpoint = refinement->checkpoint;
     const BatchState *then = &checkpoint->loaded;
-    if (checkpoint->is_detour || !was_running(checkpoint) || then->plan.count == 0)
+    const int64_t rows = refinement->solver->system.host->matrix->rows.total;
+    if (checkpoint->is_detour || !was_running(checkpoint) || then->candidates.count == 0)
         return NULL;
-    PlanEntry *running = find_step(plan, then->plan.entries[then->running].step);
+    Candidate *running = find_candidate(candidates, &then->candidates.items[then->running].spec, rows);
     if (running == NULL)
         return NULL;
-    for (const PlanEntry *old = then->plan.entries; old < then->plan.entries + then->plan.count; old++) {
-        PlanEntry *entry = find_step(plan, old->step);
-        if (entry != NULL)
-            *entry = (PlanEntry){entry->step, entry->strength, old->state, old->forecast};
+    FOR_EACH_CANDIDATE (old, &then->candidates) {
+        Candidate *same = find_candidate(candidates, &old->spec, rows);
+        if (same != NULL) {
+            same->state = old->state;
+            same->forecast = old->forecast;
+        }
     }
     *first_iteration = smaller(then->first_iteration, refinement->iterations);
     return running;
 }
 
-void checkpoint_note_step(Checkpoint *checkpoint, const Plan *plan, const PlanEntry *entry, int64_t first_iteration) {
+void checkpoint_note_candidate(Checkpoint *checkpoint, const Candidates *candidates, const Candidate *running, int64_t first_iteration) {
     if (checkpoint->is_detour)
         return;
-    checkpoint->stage.plan = *plan;
-    checkpoint->stage.running = (int32_t)(entry - plan->entries);
+    checkpoint->stage.candidates = *candidates;
+    checkpoint->stage.running = (int32_t)(running - candidates->items);
     checkpoint->stage.first_iteration = first_iteration;
 }
 
@@ -100,7 +111,7 @@ static Status save(Refinement *refinement, const double *iterates, bool with_dir
     Checkpoint *checkpoint = refinement->checkpoint;
     Solver *solver = refinement->solver;
     BatchState stage = checkpoint->stage;
-    stage.history = solver->history;
+    stage.history = solver->last.history;
     stage.directions = with_directions ? checkpoint->iterates + stage.width * unknowns_of(solver) : NULL;
     note_iterations(refinement);
     TRY(checkpoint_file_save(&checkpoint->file, &stage, iterates));
@@ -135,7 +146,7 @@ static Stop stop_for(Call call) {
     return call == CALL_INTERRUPT ? STOP_INTERRUPTED : call == CALL_TIME_LIMIT ? STOP_TIME_LIMIT : STOP_NONE;
 }
 
-Status checkpoint_between_rounds(Refinement *refinement) {
+Status checkpoint_between_corrections(Refinement *refinement) {
     Checkpoint *checkpoint = refinement->checkpoint;
     if (checkpoint->stop != STOP_NONE)
         return LAMINA_OK;
@@ -144,25 +155,18 @@ Status checkpoint_between_rounds(Refinement *refinement) {
     return call == CALL_SAVE ? save_best(refinement) : LAMINA_OK;
 }
 
-/* A method without a direction to keep first ends its round, which gives GMRES the gain of its unfinished cycle. */
-Stop checkpoint_amid_round(Refinement *refinement, Krylov *krylov, const Goal *goals) {
+/* A method without a direction to keep first ends its correction, which gives GMRES the gain of its unfinished cycle. */
+Stop checkpoint_amid_correction(Refinement *refinement, Krylov *krylov, const Goal *goals) {
     Checkpoint *checkpoint = refinement->checkpoint;
     const Call call = alarm_tick(&checkpoint->alarm);
     checkpoint->stop = stop_for(call);
     checkpoint->has_iterated = checkpoint->has_iterated || checkpoint->stop == STOP_NONE;
-    if (call == CALL_NONE || !has_file(checkpoint) || checkpoint->is_detour ||
+    if (call == CALL_NONE || krylov == NULL || !has_file(checkpoint) || checkpoint->is_detour ||
         (call != CALL_SAVE && !krylov_has_direction(krylov)))
         return checkpoint->stop;
     checkpoint->failure = save_running(refinement, krylov, goals);
     checkpoint->is_current = call != CALL_SAVE;
     return checkpoint->failure != LAMINA_OK ? STOP_INTERRUPTED : checkpoint->stop;
-}
-
-bool checkpoint_is_called_off(Refinement *refinement) {
-    Checkpoint *checkpoint = refinement->checkpoint;
-    if (checkpoint->stop == STOP_NONE)
-        checkpoint->stop = stop_for(alarm_tick(&checkpoint->alarm));
-    return checkpoint->stop != STOP_NONE;
 }
 
 void checkpoint_aim(void *refinement, Buffer direction) {
@@ -181,7 +185,7 @@ void checkpoint_aim(void *refinement, Buffer direction) {
     }
 }
 
-void checkpoint_note_round(Refinement *refinement, bool is_external) {
+void checkpoint_note_correction(Refinement *refinement, bool is_external) {
     refinement->checkpoint->is_current = false;
     refinement->checkpoint->has_iterated = refinement->checkpoint->has_iterated || is_external;
     alarm_start_ticking(&refinement->checkpoint->alarm);

@@ -1,11 +1,12 @@
 /* Stopping a solve early, keeping its state in a file, and going on from there. Without a path only the stopping is
  * left. Every function that takes a `refinement` is collective. */
-#ifndef LAMINA_SOLVER_CHECKPOINT_CHECKPOINT_H
-#define LAMINA_SOLVER_CHECKPOINT_CHECKPOINT_H
+#ifndef LAMINA_DRIVER_CHECKPOINT_CHECKPOINT_H
+#define LAMINA_DRIVER_CHECKPOINT_CHECKPOINT_H
 
 #include "driver/checkpoint/alarm.h"
 #include "driver/checkpoint/file.h"
 #include "driver/refinement.h"
+#include "krylov/method.h"
 
 struct Checkpoint {
     Alarm alarm;
@@ -18,7 +19,7 @@ struct Checkpoint {
     BatchState loaded; /* each part is used once */
     BatchState stage;  /* of this batch; its history and directions are set only to write it */
     bool is_current;   /* the file holds all that has been done */
-    bool is_detour;    /* x is a trial, and the plan is not the one to go on with */
+    bool is_detour;    /* x is a trial, and the candidates are not those to resume */
     double *iterates;  /* room for a batch's x and its directions */
 };
 
@@ -31,26 +32,24 @@ void checkpoint_destroy(Checkpoint *checkpoint);
 /* Gives the batch that begins at column `first` the iterations and the history that it had. */
 void checkpoint_begin_batch(Checkpoint *checkpoint, Refinement *refinement, int32_t first);
 
-/* Gives `plan` the states that it had. Returns the step that was running, or NULL, and sets its first iteration. */
-PlanEntry *checkpoint_restore_plan(Refinement *refinement, Plan *plan, int64_t *first_iteration);
+/* Gives the candidates the states that they had. Returns the one that was running, or NULL, and sets its first iteration. */
+Candidate *checkpoint_restore_candidates(Refinement *refinement, Candidates *candidates, int64_t *first_iteration);
 
 /* Local. */
-void checkpoint_note_step(Checkpoint *checkpoint, const Plan *plan, const PlanEntry *entry, int64_t first_iteration);
+void checkpoint_note_candidate(Checkpoint *checkpoint, const Candidates *candidates, const Candidate *running, int64_t first_iteration);
 
 /* While no method runs: writes the file if it is due, or sets `stop`. */
-Status checkpoint_between_rounds(Refinement *refinement);
+Status checkpoint_between_corrections(Refinement *refinement);
 
-/* The same after a batch of iterations. Returns the reason to end them, or STOP_NONE. */
-Stop checkpoint_amid_round(Refinement *refinement, Krylov *krylov, const Goal *goals);
+/* The same after a batch of iterations. Returns the reason to end them, or STOP_NONE. `krylov` is NULL for a solver whose x
+ * is unavailable before it ends. */
+Stop checkpoint_amid_correction(Refinement *refinement, Krylov *krylov, const Goal *goals);
 
-/* The same for a method whose x cannot be had before it ends. */
-bool checkpoint_is_called_off(Refinement *refinement);
-
-/* A Krylov's `aim`, for a Refinement: turns CG to the direction that it had. */
+/* A task's `aim`, for a Refinement: turns CG to the direction that it had. */
 void checkpoint_aim(void *refinement, Buffer direction);
 
-/* Local: a round begins, so the file is behind. */
-void checkpoint_note_round(Refinement *refinement, bool is_external);
+/* Local: a correction begins, so the file is behind. */
+void checkpoint_note_correction(Refinement *refinement, bool is_external);
 
 /* Writes the file if a column is left unsolved. */
 Status checkpoint_end_batch(Refinement *refinement);

@@ -1,8 +1,9 @@
 /* What a checkpoint holds, as it lies in memory. */
-#ifndef LAMINA_SOLVER_CHECKPOINT_CONTENTS_H
-#define LAMINA_SOLVER_CHECKPOINT_CONTENTS_H
+#ifndef LAMINA_DRIVER_CHECKPOINT_CONTENTS_H
+#define LAMINA_DRIVER_CHECKPOINT_CONTENTS_H
 
-#include "auto/candidates.h"
+#include "auto/candidate.h"
+#include "driver/solver.h"
 
 /* The system that a file belongs to. */
 typedef struct Fingerprint {
@@ -17,9 +18,9 @@ typedef struct Fingerprint {
 typedef struct BatchState {
     int32_t first; /* of its columns */
     int32_t width;
-    Plan plan;               /* as it stood when the running step began; without strengths once read */
-    int32_t running;         /* that step, if the plan has any */
-    int64_t first_iteration; /* of that step */
+    Candidates candidates;   /* as they stood when the running one began; without strengths once read */
+    int32_t running;         /* that one, if there are any */
+    int64_t first_iteration; /* of that one */
     History history;
     double *directions; /* `width` columns in turn, or NULL: the last direction of CG times its beta, or zeros */
 } BatchState;

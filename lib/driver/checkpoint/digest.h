@@ -1,7 +1,7 @@
 /* Sums of hashed words, modulo 2^64. Each word is hashed with its place, so the terms may be added in any order, and
  * a digest does not depend on the ranks or threads. It shows accidents, and is no defence against forgery. */
-#ifndef LAMINA_SOLVER_CHECKPOINT_DIGEST_H
-#define LAMINA_SOLVER_CHECKPOINT_DIGEST_H
+#ifndef LAMINA_DRIVER_CHECKPOINT_DIGEST_H
+#define LAMINA_DRIVER_CHECKPOINT_DIGEST_H
 
 #include "sparse/matrix.h"
 

@@ -1,20 +1,23 @@
 #include "driver/checkpoint/direction.h"
 
+#include "device/reals.h"
+#include "krylov/iteration.h"
+
 #include <string.h>
 
 /* The devices' x and p times this are the user's. */
 static double unit_of_x(const Solver *solver, const Column *column) {
-    return ldexp(column->unit, solver->exponent);
+    return ldexp(column->unit, solver->system.exponent);
 }
 
 void direction_capture(Refinement *refinement, Krylov *krylov, int32_t c, const Goal *goal, double *x,
                        double *d) {
     const Job *job = refinement->solver->job;
     const Column *column = &refinement->columns[c];
-    const int32_t count = krylov->space->shape.unknowns;
+    const int32_t count = krylov->frame.shape.unknowns;
     const size_t bytes = (size_t)count * sizeof *x;
     const double unit = unit_of_x(refinement->solver, column);
-    const double *divisors = refinement->solver->equilibration.column_divisors;
+    const double *divisors = refinement->solver->system.equilibration.column_divisors;
     bool takes_part = column->stop == STOP_NONE;
     if (takes_part) {
         krylov_peek_x(krylov, c, goal, x, d);
@@ -40,15 +43,15 @@ bool direction_restore(Refinement *refinement, int32_t c, const double *d, Buffe
     Solver *solver = refinement->solver;
     const Job *job = solver->job;
     const Column *column = &refinement->columns[c];
-    const int32_t count = solver->space.shape.unknowns;
+    const int32_t count = solver->system.host->matrix->columns.count;
     double *scaled = scratch, *a_d = scratch + count, *z = refinement->trials[0];
     const double unit = unit_of_x(solver, column);
-    const Equilibration *equilibration = &solver->equilibration;
+    const Equilibration *equilibration = &solver->system.equilibration;
     for (int32_t i = 0; i < count; i++)
         scaled[i] = d[i] / unit * (equilibration->column_divisors != NULL ? equilibration->column_divisors[i] : 1);
-    host_multiply(solver->host, scaled, a_d);
-    host_scale(job, a_d, ldexp(1, solver->exponent), count);
-    frame_download(&solver->space, z, p);
+    host_multiply(solver->system.host, scaled, a_d);
+    host_scale(job, a_d, ldexp(1, solver->system.exponent), count);
+    reals_read(&solver->device, z, p, count);
     enum { Z_A_D, D_A_D, R_D, R_Z, SUMS };
     double sums[SUMS] = {0};
     for (int32_t i = 0; i < count; i++) {
@@ -64,6 +67,6 @@ bool direction_restore(Refinement *refinement, int32_t c, const double *d, Buffe
     if (!(fabs(conjugate - 1) <= tolerance && fabs(sums[R_D]) <= tolerance * fabs(sums[R_Z])))
         return false;
     host_add_multiple(job, z, z, conjugate, scaled, count);
-    frame_upload(&solver->space, p, z);
+    reals_write(&solver->device, p, z, count);
     return true;
 }

@@ -1,5 +1,6 @@
-#include "driver/checkpoint/format.h"
+#include "driver/checkpoint/file.h"
 
+#include "driver/checkpoint/format.h"
 #include "base/memory.h"
 #include "io/output.h"
 #include "driver/checkpoint/digest.h"
@@ -10,9 +11,9 @@ static const char *const state_names[] = {
     [STEP_UNTRIED] = "untried", [STEP_SET_ASIDE] = "set-aside", [STEP_RESUMED] = "resumed", [STEP_SPENT] = "spent"};
 
 const double *checkpoint_in_file_order(const CheckpointFile *file, const double *own) {
-    if (file->solver->renumbering == NULL)
+    if (file->solver->system.renumbering == NULL)
         return own;
-    renumbering_undo(file->solver->renumbering, own, file->scratch);
+    renumbering_undo(file->solver->system.renumbering, own, file->scratch);
     return file->scratch;
 }
 
@@ -26,19 +27,19 @@ uint64_t digest_header(const Job *job, const Header *header) {
 
 Status checkpoint_file_create(Solver *solver, const SolveColumn *columns, int32_t count, CheckpointFile *file) {
     Job *job = solver->job;
-    const DistMatrix *matrix = solver->given->matrix;
+    const DistMatrix *matrix = solver->system.given->matrix;
     const Layout *rows = &matrix->rows;
     *file = (CheckpointFile){.solver = solver, .path = solver->checkpointing.path, .columns = columns};
     TRY(io_check_output(job, file->path));
     TRY(job_agree(job, ALLOCATE_ZEROED(&job->error, file->iterations, count)));
-    TRY(job_agree(job, ALLOCATE(&job->error, file->scratch, solver->renumbering != NULL ? rows->count : 0)));
+    TRY(job_agree(job, ALLOCATE(&job->error, file->scratch, solver->system.renumbering != NULL ? rows->count : 0)));
     uint64_t rhs = 0;
     for (int32_t c = 0; c < count; c++)
         rhs +=
             digest_words(job, checkpoint_in_file_order(file, columns[c].b), rows->count, c * rows->total + rows->first);
     file->fingerprint =
         (Fingerprint){rows->total, matrix->columns.total, count, digest_matrix(job, matrix), digest_join(job, rhs)};
-    solver->checkpoint_system = digest_fingerprint(job, &file->fingerprint);
+    solver->last.checkpoint_system = digest_fingerprint(job, &file->fingerprint);
     return LAMINA_OK;
 }
 

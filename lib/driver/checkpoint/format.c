@@ -7,12 +7,12 @@
 #include <string.h>
 
 static const char *const state_names[] = {
-    [STEP_UNTRIED] = "untried", [STEP_SET_ASIDE] = "set-aside", [STEP_RESUMED] = "resumed", [STEP_SPENT] = "spent"};
+    [CANDIDATE_UNTRIED] = "untried", [CANDIDATE_SET_ASIDE] = "set-aside", [CANDIDATE_RESUMED] = "resumed", [CANDIDATE_SPENT] = "spent"};
 
 const double *checkpoint_in_file_order(const CheckpointFile *file, const double *own) {
-    if (file->solver->renumbering == NULL)
+    if (file->solver->system.renumbering == NULL)
         return own;
-    renumbering_undo(file->solver->renumbering, own, file->scratch);
+    renumbering_undo(file->solver->system.renumbering, own, file->scratch);
     return file->scratch;
 }
 
@@ -35,26 +35,30 @@ void checksum_vector(Checksum *checksum, const double *values, const Layout *lay
     checksum->place += layout->total;
 }
 
-StepRecord step_record_of(const PlanEntry *entry) {
-    StepRecord record = {.restart = entry->step.restart, .forecast = entry->forecast};
-    text_format(record.method, NAME_BYTES, "%s", method_name(entry->step.method));
-    text_format(record.pc, NAME_BYTES, "%s", preconditioner_name(entry->step.pc));
-    text_format(record.state, NAME_BYTES, "%s", state_names[entry->state]);
+StepRecord step_record_of(const Candidate *candidate) {
+    StepRecord record = {.spec = candidate->spec, .forecast = candidate->forecast};
+    text_format(record.state, NAME_BYTES, "%s", state_names[candidate->state]);
     return record;
 }
 
-static bool is_named(const char field[NAME_BYTES], const char *name) {
-    return strncmp(field, name, NAME_BYTES) == 0;
+StepRecord step_record_from_flat(const FlatStepRecord *flat) {
+    StepRecord record = {.forecast = flat->forecast};
+    SpecValue value;
+    memcpy(record.state, flat->state, NAME_BYTES);
+    text_format(value.text, sizeof value.text, "%.*s", NAME_BYTES, flat->method);
+    (void)spec_set(&record.spec, "method", value.text);
+    text_format(value.text, sizeof value.text, "%.*s", NAME_BYTES, flat->pc);
+    (void)spec_set(&record.spec, "pc", strcmp(value.text, "auto") != 0 ? value.text : "");
+    text_format(value.text, sizeof value.text, "%d", (int)clamp(flat->restart, 1, INT32_MAX));
+    (void)spec_set(&record.spec, "restart", flat->restart > 0 ? value.text : "");
+    return record;
 }
 
-/* A step that this release does not know matches none of a plan, which has no METHOD_AUTO. */
-PlanEntry step_record_entry(const StepRecord *record) {
-    PlanEntry entry = {.step.restart = (int32_t)clamp(record->restart, 0, MAX_RESTART), .forecast = record->forecast};
-    for (Method method = METHOD_AUTO; method <= METHOD_PETSC; method++)
-        entry.step.method = is_named(record->method, method_name(method)) ? method : entry.step.method;
-    for (PreconditionerKind pc = PC_AUTO; pc <= PC_AMG; pc++)
-        entry.step.pc = is_named(record->pc, preconditioner_name(pc)) ? pc : entry.step.pc;
-    for (StepState state = STEP_UNTRIED; state <= STEP_SPENT; state++)
-        entry.state = is_named(record->state, state_names[state]) ? state : entry.state;
-    return entry;
+/* One that this release does not know matches none of a solve's. */
+Candidate step_record_candidate(const StepRecord *record) {
+    Candidate candidate = {.forecast = record->forecast};
+    text_format(candidate.spec.text, SPEC_SIZE, "%.*s", SPEC_SIZE - 1, record->spec.text);
+    for (CandidateState state = CANDIDATE_UNTRIED; state <= CANDIDATE_SPENT; state++)
+        candidate.state = strncmp(record->state, state_names[state], NAME_BYTES) == 0 ? state : candidate.state;
+    return candidate;
 }

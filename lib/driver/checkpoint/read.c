@@ -1,5 +1,6 @@
-#include "driver/checkpoint/format.h"
+#include "driver/checkpoint/file.h"
 
+#include "driver/checkpoint/format.h"
 #include "base/integer.h"
 #include "base/memory.h"
 #include "io/ranges.h"
@@ -26,7 +27,7 @@ static Status take_common(Reader *reader, void *words, int64_t count) {
 
 static Status take_vector(Reader *reader, double *own) {
     const CheckpointFile *file = reader->file;
-    Renumbering *renumbering = file->solver->renumbering;
+    Renumbering *renumbering = file->solver->system.renumbering;
     double *values = renumbering != NULL ? file->scratch : own;
     TRY(ranges_read_own(&reader->ranges, unknowns_in_file(file), values));
     checksum_vector(&reader->checksum, values, unknowns_in_file(file));
@@ -43,13 +44,17 @@ static bool is_plausible(const Header *header, int64_t file_bytes) {
     return is_within(header->width, 1, MAX_COLUMNS) &&
            is_within(header->first, 0, header->fingerprint.columns - header->width) &&
            (header->directions == 0 || header->directions == header->width) &&
-           is_within(header->steps, 0, MAX_PLAN_STEPS) && is_within(header->running, 0, larger(header->steps - 1, 0)) &&
+           is_within(header->steps, 0, MAX_CANDIDATES) && is_within(header->running, 0, larger(header->steps - 1, 0)) &&
            header->first_iteration >= 0 && is_within(header->history_length, 0, file_bytes / WORD);
+}
+
+static int64_t record_bytes(const Header *header) {
+    return (int64_t)(header->version == 1 ? sizeof(FlatStepRecord) : sizeof(StepRecord));
 }
 
 static int64_t bytes_promised(const Header *header) {
     const Fingerprint *system = &header->fingerprint;
-    return (int64_t)sizeof *header + header->steps * (int64_t)sizeof(StepRecord) +
+    return (int64_t)sizeof *header + header->steps * record_bytes(header) +
            WORD *
                (system->columns + header->history_length + (system->columns + header->directions) * system->unknowns) +
            WORD;
@@ -64,7 +69,7 @@ static Status take_header(Reader *reader, Header *header) {
         return refuse(reader, "this is not a Lamina checkpoint");
     if (header->version > VERSION)
         return refuse(reader, "this checkpoint has a later format than this release of Lamina reads");
-    if (header->version != VERSION || header->digest != digest_header(reader->checksum.job, header))
+    if (header->version < 1 || header->digest != digest_header(reader->checksum.job, header))
         return refuse(reader, "this checkpoint is damaged: its header does not match its checksum");
     if (found->rows != wanted->rows || found->unknowns != wanted->unknowns || found->matrix != wanted->matrix)
         return refuse(reader, "this checkpoint belongs to another matrix");
@@ -80,14 +85,18 @@ static Status take_stage(Reader *reader, const Header *header, BatchState *stage
     Job *job = reader->ranges.job;
     *stage = (BatchState){.first = (int32_t)header->first,
                           .width = (int32_t)header->width,
-                          .plan.count = (int32_t)header->steps,
+                          .candidates.count = (int32_t)header->steps,
                           .running = (int32_t)header->running,
                           .first_iteration = header->first_iteration,
                           .history = {NULL, header->history_length, header->history_length}};
-    for (int32_t i = 0; i < stage->plan.count; i++) {
-        StepRecord record;
-        TRY(take_common(reader, &record, sizeof record / WORD));
-        stage->plan.entries[i] = step_record_entry(&record);
+    FOR_EACH_CANDIDATE (candidate, &stage->candidates) {
+        union {
+            StepRecord nested;
+            FlatStepRecord flat;
+        } stored;
+        TRY(take_common(reader, &stored, record_bytes(header) / WORD));
+        const StepRecord record = header->version == 1 ? step_record_from_flat(&stored.flat) : stored.nested;
+        *candidate = step_record_candidate(&record);
     }
     TRY(take_common(reader, file->iterations, file->fingerprint.columns));
     for (int64_t c = 0; c < file->fingerprint.columns; c++)

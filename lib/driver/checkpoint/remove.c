@@ -1,5 +1,6 @@
-#include "driver/checkpoint/format.h"
+#include "driver/checkpoint/file.h"
 
+#include "driver/checkpoint/format.h"
 #include "base/integer.h"
 #include "io/ranges.h"
 #include "driver/checkpoint/format.h"
@@ -15,7 +16,7 @@ static Status check_owner(const Solver *solver, RangeReader *reader) {
     Header header = {0};
     TRY(ranges_read_common(reader, &header, smaller(reader->size, sizeof header)));
     if (memcmp(header.magic, magic, sizeof magic) == 0 &&
-        digest_fingerprint(solver->job, &header.fingerprint) == solver->checkpoint_system)
+        digest_fingerprint(solver->job, &header.fingerprint) == solver->last.checkpoint_system)
         return LAMINA_OK;
     return FAIL(&solver->job->error, LAMINA_BAD_INPUT,
                 "%s: this is not a checkpoint of this system, so it is not removed", reader->path);

@@ -1,5 +1,6 @@
-#include "driver/checkpoint/format.h"
+#include "driver/checkpoint/file.h"
 
+#include "driver/checkpoint/format.h"
 #include "io/output.h"
 #include "driver/checkpoint/digest.h"
 
@@ -12,7 +13,7 @@ typedef struct Writer {
     const BatchState *stage;
     const double *iterates;
     Header header;
-    StepRecord steps[MAX_PLAN_STEPS];
+    StepRecord steps[MAX_CANDIDATES];
     Checksum checksum;
     uint64_t digest;
     Slice parts[PARTS];
@@ -68,7 +69,7 @@ Status checkpoint_file_save(const CheckpointFile *file, const BatchState *stage,
                                 .first = stage->first,
                                 .width = stage->width,
                                 .directions = stage->directions != NULL ? stage->width : 0,
-                                .steps = stage->plan.count,
+                                .steps = stage->candidates.count,
                                 .running = stage->running,
                                 .first_iteration = stage->first_iteration,
                                 .history_length = stage->history.length},
@@ -76,8 +77,8 @@ Status checkpoint_file_save(const CheckpointFile *file, const BatchState *stage,
     MPI_Bcast(&writer.header.history_length, 1, MPI_INT64_T, 0, job->comm); /* a rank may have lost some of its own */
     memcpy(writer.header.magic, magic, sizeof magic);
     writer.header.digest = digest_header(job, &writer.header);
-    for (int32_t i = 0; i < stage->plan.count; i++)
-        writer.steps[i] = step_record_of(&stage->plan.entries[i]);
+    for (int32_t i = 0; i < stage->candidates.count; i++)
+        writer.steps[i] = step_record_of(&stage->candidates.items[i]);
     const int32_t vectors = (int32_t)(file->fingerprint.columns + writer.header.directions);
     return output_save_sections(job, (Destination){.path = file->path},
                                 &(Contents){next_section, &(Writer *){&writer}, vectors + 2, PARTS});

@@ -120,6 +120,14 @@ typedef struct lamina_multigrid_info {
 
 enum { LAMINA_MOST_STEPS = 64 };
 
+/* One linear operator in the tree of a solver: a method, a preconditioner or a part of one. */
+typedef struct lamina_operator {
+    int32_t depth;              /* 0 for the root; its parent is the last before it of one less */
+    char key[LAMINA_NAME_SIZE]; /* the setting that names it, such as "method" or "pc.0.pc" */
+    char type[32];              /* that setting's value */
+    char detail[LAMINA_NAME_SIZE];
+} lamina_operator;
+
 /* A method that ran, until the next step's first iteration or the end of the solve. */
 typedef struct lamina_step {
     const char *method;

@@ -1,7 +1,7 @@
 /* Linear elasticity with trilinear unit cubes on M^3 free nodes. One more layer of elements joins the nodes at z = 0 to
  * a fixed face at z = -1. An element is named by its lowest corner; corner c lies at (c & 1, c >> 1 & 1, c >> 2). */
 #include "io/model/problems.h"
-#include "sparse/modes.h"
+#include "sparse/hints.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* Tying each rank's clock to rank 0's. Hosts count from their own boot, and their clocks drift apart. */
-#ifndef LAMINA_PROFILE_CLOCK_H
-#define LAMINA_PROFILE_CLOCK_H
+#ifndef LAMINA_TOOLS_PROFILE_CLOCK_H
+#define LAMINA_TOOLS_PROFILE_CLOCK_H
 
 #include "base/job.h"
 

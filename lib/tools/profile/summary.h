@@ -1,6 +1,6 @@
 /* The ranks' profiles as one table. */
-#ifndef LAMINA_PROFILE_SUMMARY_H
-#define LAMINA_PROFILE_SUMMARY_H
+#ifndef LAMINA_TOOLS_PROFILE_SUMMARY_H
+#define LAMINA_TOOLS_PROFILE_SUMMARY_H
 
 #include "device/profile.h"
 #include "lamina/tools_types.h"

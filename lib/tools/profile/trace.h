@@ -1,6 +1,6 @@
 /* The ranks' timelines as one file in Chrome's trace event format, which Perfetto opens. Both calls are collective. */
-#ifndef LAMINA_PROFILE_TRACE_H
-#define LAMINA_PROFILE_TRACE_H
+#ifndef LAMINA_TOOLS_PROFILE_TRACE_H
+#define LAMINA_TOOLS_PROFILE_TRACE_H
 
 #include "device/device.h"
 #include "tools/profile/clock.h"

@@ -1,6 +1,6 @@
 /* The rows and columns that each rank of another job would own. */
-#ifndef LAMINA_SOLVER_SIZING_DIVISION_H
-#define LAMINA_SOLVER_SIZING_DIVISION_H
+#ifndef LAMINA_TOOLS_SIZING_DIVISION_H
+#define LAMINA_TOOLS_SIZING_DIVISION_H
 
 #include "sparse/matrix.h"
 

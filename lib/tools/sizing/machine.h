@@ -1,6 +1,6 @@
 /* The machine that a job is sized for, and the time that an iteration would take on it. */
-#ifndef LAMINA_SOLVER_SIZING_MACHINE_H
-#define LAMINA_SOLVER_SIZING_MACHINE_H
+#ifndef LAMINA_TOOLS_SIZING_MACHINE_H
+#define LAMINA_TOOLS_SIZING_MACHINE_H
 
 #include "base/status.h"
 #include "lamina/tools_types.h"

@@ -1,6 +1,6 @@
 /* The local matrices that the ranks of another job would hold. Each rank of this job builds a run of them. */
-#ifndef LAMINA_SOLVER_SIZING_PARTS_H
-#define LAMINA_SOLVER_SIZING_PARTS_H
+#ifndef LAMINA_TOOLS_SIZING_PARTS_H
+#define LAMINA_TOOLS_SIZING_PARTS_H
 
 #include "tools/sizing/division.h"
 

@@ -4,8 +4,8 @@
 #include "tools/sizing/sizing.h"
 
 #include "base/memory.h"
-#include "precond/jacobi.h"
-#include "driver/footprint.h"
+#include "auto/candidates.h"
+#include "krylov/type.h"
 #include "tools/sizing/machine.h"
 #include "tools/sizing/parts.h"
 #include "sparse/transpose.h"
@@ -27,7 +27,8 @@ typedef struct Sizer {
     lamina_sizing *sizing;
     Config config;
     int32_t exponent;
-    Needs needs;
+    OpSpec spec;
+    KrylovWork work;
     bool has_divisors;
     Division division;
     DistMatrix transposed;
@@ -36,11 +37,14 @@ typedef struct Sizer {
     Traffic *traffic[MAX_SIDES];
 } Sizer;
 
-/* One rank of the job. */
+/* One rank of the job. Of its matrices on the host there is only what a memory plan looks at. */
 typedef struct Rehearsal {
-    Solver solver;
-    HostOperator host;
-    DistMatrix matrix;
+    Device device;
+    Context context;
+    Matrix matrices[MAX_SIDES];
+    Krylov krylov;
+    Kept divisors;
+    MemoryPlan plan;
 } Rehearsal;
 
 static void add_over_ranks(const Job *job, void *counts, int64_t bytes) {
@@ -92,22 +96,25 @@ static Device described_device(Job *job, const Sizer *sizer) {
 }
 
 static int32_t rounds_of(const Sizer *sizer) {
-    return sizer->needs.method->work.multiplications / sizer->sides;
+    return sizer->work.spmvs / sizer->sides;
 }
 
 /* Builds and packs A's part or its transpose's, and adds it to the rank's share. */
 static Status rehearse_side(const Sizer *sizer, int index, int32_t side, Rehearsal *rank) {
-    Job *job = rank->solver.job;
-    Transpose *transpose = &rank->solver.transpose;
-    DistMatrix *matrix = side == 0 ? &rank->matrix : &transpose->matrix;
-    PackedMatrix *packed = side == 0 ? &rank->solver.packed : &transpose->packed;
+    Job *job = rank->context.job;
+    Matrix *a = &rank->matrices[side];
+    const DistMatrix *matrix = &a->copy;
+    PackedMatrix *packed = &a->stored.packed;
     const Traffic traffic = sizer->traffic[side][index];
     if (traffic.sends > INT32_MAX)
         return FAIL(&job->error, LAMINA_BAD_INPUT, "a rank would send over %d entries of x", INT32_MAX);
-    *(side == 0 ? &rank->host : &transpose->host) =
-        (HostOperator){.job = job, .matrix = matrix, .plan.sends = (int32_t)traffic.sends};
-    TRY(parts_build(job, &sizer->parts[side], index, true, matrix));
-    TRY(device_matrix_pack(&rank->solver.device, &matrix->local, sizer->exponent, packed));
+    matrix_init(a, &rank->context, 0, sizer->exponent);
+    TRY(parts_build(job, &sizer->parts[side], index, true, &a->copy));
+    a->rows = a->own_space.length = matrix->rows.count;
+    a->space = rank->matrices[0].space;
+    a->copy_host = (HostOperator){.job = job, .matrix = matrix, .plan.sends = (int32_t)traffic.sends};
+    matrix_borrow(a, &a->copy_host, &(Traits){0});
+    TRY(device_matrix_pack(&rank->device, &matrix->local, sizer->exponent, packed));
 
     lamina_share *share = &sizer->sizing->shares[index];
     const Csr *csr = &matrix->local;
@@ -126,58 +133,65 @@ static Status rehearse_side(const Sizer *sizer, int index, int32_t side, Rehears
     return LAMINA_OK;
 }
 
-/* False if the device is too small. The sides divide the room equally, as they do in a solve. */
-static bool place_layers(const Sizer *sizer, Solver *solver, lamina_share *share) {
-    const int64_t fixed = share->device_bytes, room = (solver->device.memory.cap - fixed) / sizer->sides;
-    for (int32_t side = 0; side < sizer->sides; side++) {
-        PackedMatrix *packed = side == 0 ? &solver->packed : &solver->transpose.packed;
-        Tiers tiers;
-        if (fixed > solver->device.memory.cap ||
-            tiers_plan(&solver->device, packed, tiers_room(&solver->device, room), &tiers) != LAMINA_OK) {
-            share->device_bytes = fixed;
-            share->streamed_bytes = 0;
-            return false;
-        }
-        share->device_bytes += tiers_device_bytes(&tiers);
-        share->streamed_bytes += tiers.cold_bytes;
-    }
+/* False if the device is too small. */
+static bool place_layers(MemoryPlan *plan, lamina_share *share) {
+    const int64_t whole = plan->device->memory.cap - share->device_bytes;
+    Room room = tiers_room(plan->device, whole);
+    if (whole < 0 || memory_plan_share(plan, &room) != LAMINA_OK)
+        return false;
+    share->device_bytes += whole - room.bytes;
+    share->streamed_bytes = memory_plan_cold_bytes(plan);
     return true;
+}
+
+static Status declare_needs(const Sizer *sizer, Rehearsal *rank) {
+    Matrix *a = &rank->matrices[0];
+    TRY(krylov_init(&rank->krylov, &sizer->spec, a));
+    a->transposed = &rank->matrices[1];
+    krylov_declare_own(&rank->krylov, &rank->plan);
+    a->transposed = NULL;
+    rank->divisors.bytes = sizer->has_divisors ? REAL * (int64_t)a->copy.columns.count : 0;
+    if (sizer->has_divisors)
+        memory_plan_declare(&rank->plan, (Resource){RESOURCE_DOUBLES, .array = &rank->divisors});
+    return rank->plan.status;
 }
 
 static Status rehearse(const Sizer *sizer, int index, Rehearsal *rank) {
     enum { HOST_VECTORS = 4 /* b, x, a trial x and its residual */, DIVISOR_PASSES = 2 };
-    rank->solver.host = &rank->host;
-    rank->solver.device = described_device(rank->solver.job, sizer);
     for (int32_t side = 0; side < sizer->sides; side++)
         TRY(rehearse_side(sizer, index, side, rank));
+    TRY(declare_needs(sizer, rank));
 
     lamina_share *share = &sizer->sizing->shares[index];
-    const KrylovWork work = sizer->needs.method->work;
+    const DistMatrix *matrix = &rank->matrices[0].copy;
     const int64_t side = dist_matrix_entry_side(sizer->parts[0].matrix);
-    const int64_t vector = REAL * ((int64_t)rank->matrix.rows.count + rank->matrix.columns.count) / 2;
-    const int64_t divisors = sizer->has_divisors ? allocation_bytes(REAL * (int64_t)rank->matrix.columns.count) : 0;
-    const int64_t fixed = footprint_fixed_bytes(&rank->solver, sizer->needs) + divisors;
-    share->rows = rank->matrix.rows.count / side;
-    share->entries = csr_entries(&rank->matrix.local) / (side * side);
-    share->iteration_bytes +=
-        vector * (work.passes - (sizer->has_divisors ? 0 : DIVISOR_PASSES * work.multiplications));
-    share->host_bytes += HOST_VECTORS * vector + divisors + (sizer->machine->cpu ? fixed : 0);
+    const int64_t vector = REAL * ((int64_t)matrix->rows.count + matrix->columns.count) / 2;
+    const int64_t fixed = memory_plan_fixed_bytes(&rank->plan, 1);
+    share->rows = matrix->rows.count / side;
+    share->entries = csr_entries(&matrix->local) / (side * side);
+    share->iteration_bytes += vector * (sizer->work.passes - (sizer->has_divisors ? 0 : DIVISOR_PASSES * sizer->work.spmvs));
+    share->host_bytes += HOST_VECTORS * vector + (sizer->has_divisors ? allocation_bytes(rank->divisors.bytes) : 0) + (sizer->machine->cpu ? fixed : 0);
     if (!sizer->machine->cpu) {
         share->device_bytes = fixed;
-        const bool fits = place_layers(sizer, &rank->solver, share);
+        const bool fits = place_layers(&rank->plan, share);
 #pragma omp atomic
         sizer->sizing->unfit_ranks += !fits;
     }
     return LAMINA_OK;
 }
 
-static Status size_rank(Job *job, const void *sizer, int index) {
-    Rehearsal rank = {.solver.job = job};
+static Status size_rank(Job *job, const void *context, int index) {
+    const Sizer *sizer = context;
+    Rehearsal rank = {.device = described_device(job, sizer)};
+    rank.context = (Context){job, &rank.device, &sizer->config, 1};
+    rank.plan.device = &rank.device;
     const Status status = rehearse(sizer, index, &rank);
-    packed_destroy(&rank.solver.packed);
-    packed_destroy(&rank.solver.transpose.packed);
-    dist_matrix_destroy(&rank.solver.transpose.matrix);
-    dist_matrix_destroy(&rank.matrix);
+    memory_plan_clear(&rank.plan);
+    free(rank.krylov.vectors);
+    for (int32_t side = 0; side < MAX_SIDES; side++) {
+        packed_destroy(&rank.matrices[side].stored.packed);
+        dist_matrix_destroy(&rank.matrices[side].copy);
+    }
     return status;
 }
 
@@ -228,22 +242,22 @@ static Status size_job(Sizer *sizer, const DistMatrix *matrix) {
     sizing->unfit_ranks = job_sum(job, sizing->unfit_ranks);
     summarize(ranks, sizing);
     sizing->scattered = is_scattered(sizer);
-    machine_time(sizer->machine, rounds_of(sizer), sizer->needs.method->work.reductions, sizing);
+    machine_time(sizer->machine, rounds_of(sizer), sizer->work.reductions, sizing);
     return LAMINA_OK;
 }
 
 Status sizing_create(Job *job, const DistMatrix *matrix, const Traits *traits, const lamina_machine *machine,
                      lamina_sizing *sizing) {
     const bool square = matrix->rows.total == matrix->columns.total;
-    const Method method = !square ? METHOD_LSQR : traits->nearly_symmetric ? METHOD_CG : METHOD_BICGSTAB;
-    *sizing = (lamina_sizing){.method = method_name(method), .preconditioner = preconditioner_name(PC_JACOBI)};
+    const OpSpec spec = spec_for_sizing(square, traits->nearly_symmetric);
+    *sizing = (lamina_sizing){.method = schema_of_method(&spec)->name, .preconditioner = schema_of_pc(&spec)->name};
     Sizer sizer = {.job = job,
                    .machine = machine,
                    .sizing = sizing,
                    .config = config_defaults(),
                    .exponent = traits_exponent(traits),
-                   .needs = {.method = krylov_method(method, PC_JACOBI), .columns = 1},
-                   .has_divisors = !square || jacobi_has_effect(traits),
+                   .spec = spec, .work = krylov_method_for(&spec)->work,
+                   .has_divisors = !square || !traits_have_constant_diagonal(traits),
                    .sides = square ? 1 : MAX_SIDES};
     const Status status = size_job(&sizer, matrix);
     for (int32_t side = 0; side < MAX_SIDES; side++) {

@@ -1,6 +1,6 @@
 /* Sizing a job before it is queued. */
-#ifndef LAMINA_SOLVER_SIZING_SIZING_H
-#define LAMINA_SOLVER_SIZING_SIZING_H
+#ifndef LAMINA_TOOLS_SIZING_SIZING_H
+#define LAMINA_TOOLS_SIZING_SIZING_H
 
 #include "sparse/traits.h"
 

@@ -114,7 +114,7 @@ static double block_jacobi_error(Rig *rig, const char *precision) {
             double left = item(U, c, first + row);
             FOR_EACH_ENTRY (entry, csr, row)
                 if (csr->column[entry] < csr->rows && (first + csr->column[entry]) / NODE == (first + row) / NODE)
-                    left -= ldexp(csr->value[entry], rig->solver->exponent) * z[csr->column[entry]];
+                    left -= ldexp(csr->value[entry], rig->solver->system.exponent) * z[csr->column[entry]];
             error = fabs(left) <= error ? error : fabs(left);
         }
     }

@@ -16,7 +16,7 @@ const char *settings_under_test(void) {
 }
 
 void check_close(const Rig *rig, const char *what, int64_t index, double found, double expected, double scale) {
-    if (!(fabs(found - expected) <= (rig->solver->single ? 4e-6 : 1e-13) * scale))
+    if (!(fabs(found - expected) <= (rig->solver->tree.single ? 4e-6 : 1e-13) * scale))
         fail_msg("%s[%lld] is %.17g, not %.17g", what, (long long)index, found, expected);
 }
 

@@ -13,7 +13,7 @@ static void check_method(Rig *rig, const char *method, const char *pc, int64_t m
     assert_ok(rig->job, rig_solve(rig));
     assert_string_equal(rig->result.method, method);
     /* Single precision takes a second round, which starts without the first one's Krylov space. */
-    assert_in_range(rig->result.iterations, 5, rig->solver->single ? 3 * most_iterations / 2 : most_iterations);
+    assert_in_range(rig->result.iterations, 5, rig->solver->tree.single ? 3 * most_iterations / 2 : most_iterations);
     const uint64_t first = rig_fingerprint(rig);
     assert_ok(rig->job, rig_solve(rig));
     assert_int_equal(rig_fingerprint(rig), first);

@@ -167,7 +167,7 @@ static void check_products(Rig *rig, const char *settings) {
 }
 
 static const PackedMatrix *packed_of(const Rig *rig) {
-    return rig->solver->a.local.packed;
+    return rig->solver->tree.matrix.stored.local.packed;
 }
 
 /* Collective: over all ranks. */
@@ -242,7 +242,7 @@ void multiplies_float_values(void **state) {
         check_products(rig, cases[i].settings);
         assert_true(count_slices(rig, cases[i].kind, cases[i].width) > 0);
         assert_int_equal(packed_of(rig)->code_count, 0);
-        assert_int_equal(packed_of(rig)->narrow, !rig->solver->single);
+        assert_int_equal(packed_of(rig)->narrow, !rig->solver->tree.single);
         rig_destroy(rig);
     }
 }

@@ -324,7 +324,7 @@ void vector_kernels_match_their_formulas(void **state) {
                                    rig_doubles(rig->job, MAX_OPERANDS * length)};
         for (int64_t k = 0; k < MAX_OPERANDS * length; k++) {
             const double number = sample_number((uint64_t)rig->job->rank, k);
-            operands.before[k] = rig->solver->single ? (float)number : number;
+            operands.before[k] = rig->solver->tree.single ? (float)number : number;
         }
         for (const Formula *formula = formulas; formula < formulas + COUNT_OF(formulas); formula++) {
             check_formula(&operands, formula, 0);

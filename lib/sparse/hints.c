@@ -1,6 +1,7 @@
-#include "sparse/modes.h"
+#include "sparse/hints.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "comm/host_vector.h"
 
 #include <math.h>
@@ -63,5 +64,54 @@ Status dist_matrix_set_modes(Job *job, DistMatrix *matrix, const DistVector *giv
     free(matrix->modes);
     matrix->modes = stored.values;
     matrix->mode_count = stored.columns;
+    return LAMINA_OK;
+}
+
+static Status check_fields(Error *error, const DistMatrix *matrix, const DistVector *given) {
+    if (given->layout != &matrix->rows && given->layout != &matrix->columns)
+        return FAIL(error, LAMINA_BAD_INPUT, "the fields must be made from this matrix");
+    if (matrix->rows.total != matrix->columns.total)
+        return FAIL(error, LAMINA_BAD_INPUT, "only a square matrix takes fields");
+    if (given->columns != 1)
+        return FAIL(error, LAMINA_BAD_INPUT, "the fields have %d columns; give one integer for each unknown", given->columns);
+    for (int32_t row = 0; row < dist_vector_rows(given); row++) {
+        const double field = *dist_vector_at(given, row, 0, 0);
+        if (!isfinite(field) || field != floor(field) || (given->field != VECTOR_REAL && *dist_vector_at(given, row, 0, 1) != 0))
+            return FAIL(error, LAMINA_BAD_INPUT, "the field of unknown %s is not an integer",
+                        text_count(given->layout->first / dist_vector_stride(given) + row + 1).text);
+    }
+    return LAMINA_OK;
+}
+
+/* Collective: infinity if there is none. */
+static double next_field(const Job *job, const DistVector *given, double last) {
+    double next = INFINITY;
+    for (int32_t row = 0; row < dist_vector_rows(given); row++) {
+        const double field = *dist_vector_at(given, row, 0, 0);
+        next = field > last && field < next ? field : next;
+    }
+    return -job_max_real(job, -next);
+}
+
+Status dist_matrix_set_fields(Job *job, DistMatrix *matrix, const DistVector *given) {
+    TRY(job_agree(job, check_fields(&job->error, matrix, given)));
+    double names[MAX_FIELDS + 1] = {next_field(job, given, -INFINITY)};
+    int32_t count = 0;
+    for (; count < MAX_FIELDS && isfinite(names[count]); count++)
+        names[count + 1] = next_field(job, given, names[count]);
+    if (isfinite(names[count]))
+        return FAIL(&job->error, LAMINA_BAD_INPUT, "there are over %d different fields; give each unknown the number of its component or physical field", MAX_FIELDS);
+    double *fields = NULL;
+    const Status status = job_agree(job, ALLOCATE_ZEROED(&job->error, fields, matrix->rows.count));
+    if (status != LAMINA_OK) {
+        free(fields);
+        return status;
+    }
+    for (int32_t row = 0; row < matrix->rows.count; row++)
+        while (names[(int32_t)fields[row]] != *dist_vector_at(given, row / dist_vector_stride(given), 0, 0))
+            fields[row]++;
+    free(matrix->fields);
+    matrix->fields = fields;
+    matrix->field_count = count;
     return LAMINA_OK;
 }

@@ -1,8 +1,9 @@
-#include "driver/choices.h"
+#include "driver/describe.h"
 
 #include "base/text.h"
 #include "device/dispatch.h"
-#include "amg/amg.h"
+
+#include <string.h>
 
 static void log_precision(const Solver *solver) {
     const Device *device = &solver->device;
@@ -18,7 +19,7 @@ static void log_precision(const Solver *solver) {
 
 static void log_groups(const Solver *solver) {
     const Device *device = &solver->device;
-    const PackedMatrix *packed = &solver->packed;
+    const PackedMatrix *packed = &solver->tree.matrix.stored.packed;
     const Dispatch multiply =
         dispatch_choose(device, packed->code_count > 0 ? KERNEL_SPMV_CODED : KERNEL_SPMV, packed->slice_count);
     const Dispatch update = dispatch_choose(device, KERNEL_CG_UPDATE, packed->rows);
@@ -33,7 +34,7 @@ static void log_groups(const Solver *solver) {
 
 /* Each slice has the loads that its own rows allow. */
 static void log_loads(const Solver *solver) {
-    const PackedMatrix *packed = &solver->packed;
+    const PackedMatrix *packed = &solver->tree.matrix.stored.packed;
     double columns[INDEX_FULL + 1] = {0};
     double all = 0;
     double across = 0;
@@ -68,7 +69,7 @@ static void log_matrix_units(const Solver *solver) {
     job_log_any(solver->job, LAMINA_LOG_DETAIL, named ? "" : line);
 }
 
-void choices_log(const Solver *solver) {
+void describe_devices(const Solver *solver) {
     log_matrix_units(solver);
     log_precision(solver);
     if (solver->device.properties.group_size > 1) {
@@ -77,26 +78,33 @@ void choices_log(const Solver *solver) {
     }
 }
 
-static void log_multigrid(const Solver *solver) {
-    const lamina_multigrid_info *info = &solver->multigrid;
-    job_log(solver->job, LAMINA_LOG_DETAIL,
-            "multigrid: operator complexity %.2f, %d unknown%s a node, %d near-null vector%s, values in %s precision, "
-            "set up on the %s in %.3f s",
-            info->operator_complexity, info->node_unknowns, info->node_unknowns > 1 ? "s" : "", info->modes,
-            info->modes > 1 ? "s" : "", info->single_precision ? "single" : "double",
-            info->built_on_device ? "device" : "host", info->setup_seconds);
-    for (const lamina_level_info *level = info->levels; level < info->levels + info->level_count; level++)
-        job_log(solver->job, LAMINA_LOG_DETAIL, "level %d: %s rows, %s entries, on %d rank%s; %s packed%s%s",
-                (int)(level - info->levels), text_count(level->rows).text, text_count(level->entries).text,
-                level->ranks, level->ranks > 1 ? "s" : "", text_bytes(level->packed_bytes).text,
-                level->streamed_bytes > 0 ? ", streaming " : "",
-                level->streamed_bytes > 0 ? text_bytes(level->streamed_bytes).text : "");
+/* Of multigrid's smoothers only the finest is shown, and of a preconditioner only the parts that settings can name. */
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the tree */
+static void visit(LinOp *op, int32_t depth, TreeView *view, lamina_multigrid_info *multigrid, const Job *job) {
+    const bool is_method = spec_has(&op->request.spec, "method");
+    Description description = {0};
+    if (op->type->describe != NULL)
+        op->type->describe(op, &description);
+    if (multigrid->level_count == 0 && linop_job(op) == job)
+        *multigrid = description.multigrid;
+    if (view->count < MAX_SHOWN_OPERATORS) {
+        lamina_operator *shown = &view->operators[view->count++];
+        *shown = (lamina_operator){.depth = depth};
+        text_format(shown->key, sizeof shown->key, "%s%s", op->request.key, is_method ? "method" : "pc");
+        text_format(shown->type, sizeof shown->type, "%s", op->type->schema.name);
+        text_format(shown->detail, sizeof shown->detail, "%s", description.detail);
+    }
+    for (int32_t i = 0; i < op->child_count && (is_method || op->type->schema.children != NULL); i++)
+        if (i == 0 || strcmp(op->children[i]->request.key, op->children[i - 1]->request.key) != 0)
+            visit(op->children[i], depth + 1, view, multigrid, job);
 }
 
-void choices_note_preconditioner(Solver *solver, bool is_new) {
-    if (solver->pc.hierarchy == NULL)
-        return;
-    solver->multigrid = amg_describe(solver->pc.hierarchy);
-    if (is_new)
-        log_multigrid(solver);
+void describe_tree(Solver *solver, LinOp *root, TreeView *view) {
+    lamina_multigrid_info multigrid = {0};
+    view->count = 0;
+    visit(root, 0, view, &multigrid, solver->job);
+    MPI_Bcast(&view->count, 1, MPI_INT32_T, 0, solver->job->comm);
+    MPI_Bcast(view->operators, view->count * (int)sizeof *view->operators, MPI_BYTE, 0, solver->job->comm);
+    if (multigrid.level_count > 0)
+        solver->last.multigrid = multigrid;
 }

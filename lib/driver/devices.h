@@ -1,0 +1,18 @@
+/* Carrying out the memory plan on each rank's device, and falling back to another where that fails. */
+#ifndef LAMINA_DRIVER_DEVICES_H
+#define LAMINA_DRIVER_DEVICES_H
+
+#include "driver/solver.h"
+
+typedef struct Placement {
+    void (*declare)(void *user); /* fills the tree's plan, once a device is open */
+    void *user;
+    int32_t nrhs;
+    bool only_matrices;
+} Placement;
+
+/* Collective, with at most the matrices' layers allocated. Only the first placement opens devices and may fall back: a
+ * later one that fails leaves them open for another solver. */
+Status devices_place(Solver *solver, const Placement *placement);
+
+#endif
