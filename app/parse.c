@@ -11,30 +11,36 @@
 /* What getopt_long returns: beyond any letter, an index into `flags` or into the settings table. */
 enum { OPERAND = 1, FIRST_FLAG = 256, FIRST_SETTING = FIRST_FLAG + FLAG_COUNT };
 
-typedef struct SettingFlag {
-    const char *key;
-    char *name;
-} SettingFlag;
-
 /* What one command accepts, in getopt's terms. */
 typedef struct Grammar {
     char letters[2 * FLAG_COUNT + 3];
     struct option *words;
-    SettingFlag *settings;
+    char **settings; /* their flags, which serve as keys too */
     size_t setting_count;
 } Grammar;
 
 #define REFUSE(options, ...) ((options)->complaint = format_line(__VA_ARGS__), LAMINA_BAD_INPUT)
 
-static bool grammar_create(Grammar *grammar, const Command *command) {
+static bool add_setting(Grammar *grammar, struct option **word, const char *name) {
+    for (size_t i = 0; i < grammar->setting_count; i++)
+        if (strcmp(grammar->settings[i], name) == 0)
+            return true;
+    char *copy = strdup(name);
+    *(*word)++ = (struct option){copy, required_argument, NULL, FIRST_SETTING + (int)grammar->setting_count};
+    grammar->settings[grammar->setting_count++] = copy;
+    return copy != NULL;
+}
+
+/* Nested settings have no list, so those that were typed join the grammar, and the library checks them. */
+static bool grammar_create(Grammar *grammar, const Command *command, int argc, char **argv) {
     lamina_setting_info info;
     size_t count = 0;
     while (command->takes_settings && lamina_setting_describe(count, &info))
         count++;
     /* "-" hands over operands in their place, and ":" tells a missing value from an unknown flag. */
     *grammar = (Grammar){.letters = "-:",
-                         .words = calloc(FLAG_COUNT + count + 1, sizeof *grammar->words),
-                         .settings = calloc(count + 1, sizeof *grammar->settings)};
+                         .words = calloc(FLAG_COUNT + count + (size_t)argc, sizeof *grammar->words),
+                         .settings = calloc(count + (size_t)argc, sizeof *grammar->settings)};
     if (grammar->words == NULL || grammar->settings == NULL)
         return false;
 
@@ -50,19 +56,19 @@ static bool grammar_create(Grammar *grammar, const Command *command) {
         if (flag->letter != 0 && flag->value != NULL)
             *letter++ = ':';
     }
-    for (size_t i = 0; i < count && lamina_setting_describe(i, &info); i++) {
-        char *name = strdup(flag_of_setting(info.key).text);
-        if (name == NULL)
-            return false;
-        grammar->settings[grammar->setting_count++] = (SettingFlag){.key = info.key, .name = name};
-        *word++ = (struct option){name, required_argument, NULL, FIRST_SETTING + (int)i};
-    }
-    return true;
+    bool has_memory = true;
+    for (size_t i = 0; has_memory && i < count && lamina_setting_describe(i, &info); i++)
+        has_memory = add_setting(grammar, &word, flag_of_setting(info.key).text);
+    for (int i = 1; has_memory && command->takes_settings && i < argc; i++)
+        if (strncmp(argv[i], "--pc.", strlen("--pc.")) == 0)
+            has_memory =
+                add_setting(grammar, &word, format_line("%.*s", (int)strcspn(argv[i] + 2, "="), argv[i] + 2).text);
+    return has_memory;
 }
 
 static void grammar_destroy(Grammar *grammar) {
     for (size_t i = 0; i < grammar->setting_count; i++)
-        free(grammar->settings[i].name);
+        free(grammar->settings[i]);
     free(grammar->settings);
     free(grammar->words);
 }
@@ -130,6 +136,12 @@ static lamina_status take_flag(Options *options, int code) {
     return LAMINA_OK;
 }
 
+static void take_setting(Options *options, const char *key, const char *value) {
+    GivenSetting *setting = &options->settings[options->setting_count++];
+    (void)snprintf(setting->key, sizeof setting->key, "%s", key);
+    setting->value = value;
+}
+
 /* The words become the setting petsc_options. PETSc splits it at spaces, except between double quotes. */
 static lamina_status pass_on(Options *options, int count, char **words) {
     size_t size = 0;
@@ -142,7 +154,7 @@ static lamina_status pass_on(Options *options, int count, char **words) {
     }
     if (fclose(joined) != 0)
         return LAMINA_UNAVAILABLE;
-    options->settings[options->setting_count++] = (GivenSetting){"petsc_options", options->passed_on};
+    take_setting(options, "petsc_options", options->passed_on);
     return LAMINA_OK;
 }
 
@@ -158,8 +170,7 @@ static lamina_status read_words(Options *options, Grammar *grammar, int argc, ch
         if (code == ':')
             return REFUSE(options, "%.200s needs a value; see lamina %s --help", typed, argv[0]);
         if (code >= FIRST_SETTING)
-            options->settings[options->setting_count++] =
-                (GivenSetting){grammar->settings[code - FIRST_SETTING].key, optarg};
+            take_setting(options, grammar->settings[code - FIRST_SETTING], optarg);
         else
             TRY(code == OPERAND ? take_operand(options, optarg) : take_flag(options, code));
     }
@@ -238,7 +249,7 @@ static lamina_status read_line(Options *options, int argc, char **argv) {
         return options->given[FLAG_HELP] != NULL && argc > 2 ? read_first_word(options, argv[2]) : LAMINA_OK;
 
     Grammar grammar;
-    const bool ready = grammar_create(&grammar, options->command) && options->settings != NULL;
+    const bool ready = grammar_create(&grammar, options->command, argc, argv) && options->settings != NULL;
     const lamina_status status = ready ? read_command(options, &grammar, argc - 1, argv + 1) : LAMINA_UNAVAILABLE;
     grammar_destroy(&grammar);
     return status;

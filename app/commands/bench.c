@@ -51,7 +51,8 @@ static lamina_status bench(Session *session) {
     TRY(session_load_matrix(session));
     /* Else the set-up might build what only a solve would use. */
     lamina_error error;
-    if (strcmp(json_string_value(json_object_get(session->settings, "pc")), "auto") == 0)
+    const char *pc = json_string_value(json_object_get(session->settings, "pc")); /* NULL if it has settings */
+    if (pc != NULL && strcmp(pc, "auto") == 0)
         TRY(lamina_config_set(session->config, "pc", "jacobi", &error));
     TRY(session_create_solver(session));
     terminal_transient(&session->terminal, "timing", "the memory, the multiplication and a CG iteration");

@@ -1,5 +1,6 @@
 #include "commands/solve.h"
 
+#include "commands/hints.h"
 #include "commands/interrupt.h"
 #include "commands/solution.h"
 #include "page/page.h"
@@ -102,31 +103,6 @@ static lamina_status make_guess(Session *session) {
     return LAMINA_OK;
 }
 
-static lamina_status refuse_file(Session *session, lamina_status status, const char *file, const char *reason) {
-    return lamina_context_agree(session->context, status, format_line("%s: %s", file, reason).text);
-}
-
-static lamina_status read_near_nullspace(Session *session) {
-    const char *file = session->options->given[FLAG_NEAR_NULLSPACE];
-    if (file == NULL)
-        return LAMINA_OK;
-    const lamina_matrix_info *info = lamina_matrix_describe(session->matrix);
-    if (info->rows != info->columns) /* before the file's length can be blamed */
-        return refuse_file(session, LAMINA_BAD_INPUT, file, "--near-nullspace needs a square matrix; leave it out");
-    lamina_vector *vectors = NULL;
-    TRY(lamina_vector_load(session->matrix, LAMINA_SOLUTION, file, &vectors));
-    const int32_t count = lamina_vector_describe(vectors).columns;
-    const lamina_status status = lamina_matrix_set_near_nullspace(session->matrix, vectors);
-    lamina_vector_destroy(vectors);
-    if (status != LAMINA_OK)
-        return refuse_file(session, status, file, lamina_context_message(session->context));
-    terminal_row(&session->terminal, "near-null", "%s, %s", file, format_counted(count, "vector").text);
-    const char *pc = json_string_value(json_object_get(session->settings, "pc"));
-    if (strcmp(pc, "auto") != 0 && strcmp(pc, "amg") != 0)
-        terminal_log(&session->terminal, LAMINA_LOG_WARNING, "--near-nullspace is unused: only --pc amg takes it");
-    return LAMINA_OK;
-}
-
 static void arrange_checkpoints(Session *session) {
     const Options *options = session->options;
     const char *path = options->given[FLAG_CHECKPOINT];
@@ -187,7 +163,7 @@ static lamina_status solve(Session *session) {
     const bool random_rhs = options->given[FLAG_RHS] == NULL && !uses_included_rhs(session);
     TRY(make_rhs(session));
     TRY(make_guess(session));
-    TRY(read_near_nullspace(session));
+    TRY(hints_read(session));
     session_lap(session, PHASE_READ);
     TRY(session_create_solver(session));
 
@@ -218,7 +194,7 @@ static lamina_status solve(Session *session) {
     TRY(profile_publish(session));
     report_text(session, "rhs", uses_included_rhs(session) ? options->matrix : options->given[FLAG_RHS]);
     report_text(session, "guess", options->given[FLAG_GUESS]);
-    report_text(session, "near_nullspace", options->given[FLAG_NEAR_NULLSPACE]);
+    hints_report(session);
     report_text(session, "output", outcome == LAMINA_CHECKPOINTED ? NULL : options->given[FLAG_OUTPUT]);
     report_text(session, "checkpoint", options->given[FLAG_CHECKPOINT]);
     TRY(write_reports(session));
@@ -240,7 +216,8 @@ const Command solve_command = {
     .takes_settings = true,
     .runs_on_devices = true,
     .own_flags = FLAG_BIT(FLAG_RHS) | FLAG_BIT(FLAG_COLUMNS) | FLAG_BIT(FLAG_GUESS) | FLAG_BIT(FLAG_NEAR_NULLSPACE) |
-                 FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_CHECKPOINT) | FLAG_BIT(FLAG_CHECKPOINT_EVERY) |
-                 FLAG_BIT(FLAG_TIME_LIMIT) | FLAG_BIT(FLAG_TRACE) | FLAG_BIT(FLAG_HTML),
+                 FLAG_BIT(FLAG_FIELDS) | FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_CHECKPOINT) |
+                 FLAG_BIT(FLAG_CHECKPOINT_EVERY) | FLAG_BIT(FLAG_TIME_LIMIT) | FLAG_BIT(FLAG_TRACE) |
+                 FLAG_BIT(FLAG_HTML),
     .run = solve,
 };

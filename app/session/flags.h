@@ -9,6 +9,7 @@ typedef enum FlagId {
     FLAG_COLUMNS,
     FLAG_GUESS,
     FLAG_NEAR_NULLSPACE,
+    FLAG_FIELDS,
     FLAG_OUTPUT,
     FLAG_RHS_OUTPUT,
     FLAG_INDEX_BITS,

@@ -6,7 +6,7 @@
 #include "terminal/terminal.h"
 
 typedef struct GivenSetting {
-    const char *key;
+    char key[LAMINA_NAME_SIZE];
     const char *value;
 } GivenSetting;
 

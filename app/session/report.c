@@ -71,6 +71,15 @@ static void add_multigrid(Session *session, const lamina_multigrid_info *info) {
                   "precision", info->single_precision ? "single" : "double", "levels", levels));
 }
 
+static void add_tree(Session *session) {
+    int32_t count = 0;
+    const lamina_operator *operators = lamina_solver_tree(session->solver, &count);
+    add(session, "tree", json_array());
+    for (const lamina_operator *op = operators; op < operators + count; op++)
+        append(session, "tree",
+               json_pack("{so so so so}", COUNT(op, depth), TEXT(op, key), TEXT(op, type), TEXT(op, detail)));
+}
+
 void report_result(Session *session, bool solved, const lamina_result *result) {
     if (!wanted(session))
         return;
@@ -95,6 +104,7 @@ void report_result(Session *session, bool solved, const lamina_result *result) {
                json_pack("{so so so so sb so}", TEXT(step, method), TEXT(step, preconditioner), COUNT(step, restart),
                          COUNT(step, first_iteration), "from_zero", step->from_zero, TEXT(step, why)));
     }
+    add_tree(session);
     add(session, "residuals", json_array());
     for (int32_t column = 0; column < result->columns; column++)
         append(session, "residuals", number(result->residuals[column]));

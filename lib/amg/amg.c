@@ -1,5 +1,5 @@
-/* Algebraic multigrid as an operator. Its levels are made once the matrix is on the devices: on each rank's device where
- * that can, and else on its host. */
+/* Algebraic multigrid as an operator. Its levels are made once the matrix is on the devices: on each rank's device
+ * where that can, and else on its host. */
 #include "amg/amg.h"
 
 #include "amg/cycle.h"
@@ -10,11 +10,16 @@
 
 #include <string.h>
 
-static const Setting threshold = {.key = "pc.threshold", REAL_OR_AUTO(0, 1), .help = "amg: a strong link's least weight, over the heaviest of its row"};
-static const Setting degree = {.key = "pc.degree", INTEGER_OR_AUTO(1, 16), .help = "amg: sweeps of the smoother before and after each correction"};
+static const Setting threshold = {.key = "pc.threshold",
+                                  REAL_OR_AUTO(0, 1),
+                                  .help = "amg: a strong link's least weight, over the heaviest of its row"};
+static const Setting degree = {
+    .key = "pc.degree", INTEGER_OR_AUTO(1, 16), .help = "amg: sweeps of the smoother before and after each correction"};
 static const Setting damping = {.key = "pc.damping", REAL_OR_AUTO(0.01, 2), .help = "amg: the weight of each sweep"};
-static const Setting cycle = {.key = "pc.cycle", ONE_OF("auto|v|w"), .initial = "auto", .help = "amg: a V-cycle or a W-cycle"};
-static const Setting coarse_rows = {.key = "pc.coarse_rows", INTEGER_OR_AUTO(1, 1000000000), .help = "amg: the most rows of the coarsest level"};
+static const Setting cycle = {
+    .key = "pc.cycle", ONE_OF("auto|v|w"), .initial = "auto", .help = "amg: a V-cycle or a W-cycle"};
+static const Setting coarse_rows = {
+    .key = "pc.coarse_rows", INTEGER_OR_AUTO(1, 1000000000), .help = "amg: the most rows of the coarsest level"};
 
 /* Unsmoothed prolongators on every level need a W-cycle. */
 static Status create(LinOp *op) {
@@ -26,15 +31,16 @@ static Status create(LinOp *op) {
         .degree = setting_in(spec, &degree).real,
         .damping = setting_in(spec, &damping).real,
         .coarse_rows = setting_in(spec, &coarse_rows).real,
-        .is_w_cycle = spec_is(spec, cycle.key, "w") || (!spec_is(spec, cycle.key, "v") && coarsening->first_smoothed == LAMINA_MOST_LEVELS)};
+        .is_w_cycle = spec_is(spec, cycle.key, "w") ||
+                      (!spec_is(spec, cycle.key, "v") && coarsening->first_smoothed == LAMINA_MOST_LEVELS)};
     op->is_pending = true;
     return LAMINA_OK;
 }
 
 /* A matrix that does not itself stay on the device leaves no room for this, and a pool is the only allocation. */
 static bool can_build_on(const Device *device, const Tiers *tiers) {
-    return device_is_host(device) || (device->backend->launch_setup != NULL && device->properties.has_double && !tiers->in_place &&
-            tiers->cold_layers == 0 && device->pool.handle == NULL);
+    return device_is_host(device) || (device->backend->launch_setup != NULL && device->properties.has_double &&
+                                      !tiers->in_place && tiers->cold_layers == 0 && device->pool.handle == NULL);
 }
 
 static Status build_with(LinOp *op, bool on_device) {
@@ -42,7 +48,8 @@ static Status build_with(LinOp *op, bool on_device) {
     linop_destroy_children(op);
     hierarchy_clear(hierarchy);
     Engine engine;
-    engine_open(&engine, linop_job(op), linop_device(op), on_device, csr_entries(&op->request.matrix->host->matrix->local));
+    engine_open(&engine, linop_job(op), linop_device(op), on_device,
+                csr_entries(&op->request.matrix->host->matrix->local));
     const Status status = hierarchy_build(op, &engine);
     hierarchy->info.built_on_device = job_max(engine.job, engine_is_host(&engine)) == 0;
     engine_close(&engine);
@@ -121,17 +128,29 @@ static void describe(LinOp *op, Description *description) {
     if (hierarchy->began > 0)
         log_levels(job, info);
     hierarchy->began = 0;
-    text_format(description->detail, sizeof description->detail, "%s, %d level%s, %s-cycle, operator complexity %.2f", hierarchy->settings.coarsening->name,
-                info->level_count, info->level_count > 1 ? "s" : "", hierarchy->settings.is_w_cycle ? "W" : "V", info->operator_complexity);
+    text_format(description->detail, sizeof description->detail, "%s, %d level%s, %s-cycle, operator complexity %.2f",
+                hierarchy->settings.coarsening->name, info->level_count, info->level_count > 1 ? "s" : "",
+                hierarchy->settings.is_w_cycle ? "W" : "V", info->operator_complexity);
 }
 
 static void destroy(LinOp *op) {
     hierarchy_clear(op->state);
 }
 
-const LinOpType amg_type = {
-    .schema = {.name = "amg", .roles = ROLE_PC,
-               .properties = PROPERTY_STRONG | PROPERTY_LOWERS_ERROR | PROPERTY_KEEPS_UNITS | PROPERTY_TAKES_NEAR_NULLSPACE,
-               .settings = (const Setting *const[]){&coarsening_setting, &threshold, &degree, &damping, &cycle, &coarse_rows, NULL},
-               .children = (const ChildSlot[]){{.name = "smoother", .initial = "chebyshev"}, {"coarse", "inverse", ROLE_COARSE}, {0}}},
-    .state_size = sizeof(Hierarchy), .create = create, .finish = finish, .declare = cycle_declare, .apply = cycle_apply, .work = work, .describe = describe, .destroy = destroy};
+const LinOpType amg_type = {.schema = {.name = "amg",
+                                       .roles = ROLE_PC,
+                                       .properties = PROPERTY_STRONG | PROPERTY_LOWERS_ERROR | PROPERTY_KEEPS_UNITS |
+                                                     PROPERTY_TAKES_NEAR_NULLSPACE,
+                                       .settings = (const Setting *const[]){&coarsening_setting, &threshold, &degree,
+                                                                            &damping, &cycle, &coarse_rows, NULL},
+                                       .children = (const ChildSlot[]){{.name = "smoother", .initial = "chebyshev"},
+                                                                       {"coarse", "inverse", ROLE_COARSE},
+                                                                       {0}}},
+                            .state_size = sizeof(Hierarchy),
+                            .create = create,
+                            .finish = finish,
+                            .declare = cycle_declare,
+                            .apply = cycle_apply,
+                            .work = work,
+                            .describe = describe,
+                            .destroy = destroy};

@@ -12,7 +12,8 @@ void transfers_destroy(Engine *engine, Transfers *transfers) {
 }
 
 /* The coarse matrix R A P, unless it would take more than so many products of blocks. */
-static Status form_galerkin(Engine *engine, Stage *fine, double damping, int64_t most_terms, Stage *coarse, Transfers *transfers) {
+static Status form_galerkin(Engine *engine, Stage *fine, double damping, int64_t most_terms, Stage *coarse,
+                            Transfers *transfers) {
     const Aggregates *aggregates = &transfers->aggregates;
     par_csr_destroy(engine, &transfers->p);
     par_csr_destroy(engine, &transfers->r);
@@ -30,7 +31,8 @@ static Status form_galerkin(Engine *engine, Stage *fine, double damping, int64_t
 
 /* In a graph with hubs a smoothed prolongator fills the coarse matrix, and is given up. An unsmoothed one gives too
  * small a correction, which the gain enlarges. */
-static Status form_coarse_matrix(const CoarseningMethod *method, const CoarseningRequest *request, int32_t index, Stage *fine, Stage *coarse, Transfers *transfers) {
+static Status form_coarse_matrix(const CoarseningMethod *method, const CoarseningRequest *request, int32_t index,
+                                 Stage *fine, Stage *coarse, Transfers *transfers) {
     enum { TERMS_PER_BLOCK = 16 };
     Engine *engine = request->engine;
     const int64_t blocks = larger(job_sum(engine->job, fine->a.entries), request->finest_blocks / 4);
@@ -43,7 +45,8 @@ static Status form_coarse_matrix(const CoarseningMethod *method, const Coarsenin
     return form_galerkin(engine, fine, 0, INT64_MAX / 2, coarse, transfers);
 }
 
-static Status aggregate(const CoarseningMethod *method, const CoarseningRequest *request, int32_t index, Stage *fine, Stage *coarse, Transfers *transfers) {
+static Status aggregate(const CoarseningMethod *method, const CoarseningRequest *request, int32_t index, Stage *fine,
+                        Stage *coarse, Transfers *transfers) {
     const float usual = fine->a.rows.height > 1 ? 0.1F : 0.2F;
     const AggregateRequest wanted = {request->threshold == NUMBER_AUTO ? usual : (float)request->threshold,
                                      request->rank_rows / fine->mode_count, request->gathered_rows / fine->mode_count};
@@ -62,11 +65,13 @@ static Status aggregate(const CoarseningMethod *method, const CoarseningRequest 
 enum { UNSMOOTHED, SMOOTHED_BELOW_FINEST, SMOOTHED, METHODS };
 
 static const CoarseningMethod methods[METHODS] = {[UNSMOOTHED] = {"aggregation", aggregate, LAMINA_MOST_LEVELS},
-    [SMOOTHED_BELOW_FINEST] = {"mixed-aggregation", aggregate, 1},
-    [SMOOTHED] = {"smoothed-aggregation", aggregate, 0}};
+                                                  [SMOOTHED_BELOW_FINEST] = {"mixed-aggregation", aggregate, 1},
+                                                  [SMOOTHED] = {"smoothed-aggregation", aggregate, 0}};
 
-const Setting coarsening_setting = {.key = "pc.coarsening", ONE_OF("auto|aggregation|mixed-aggregation|smoothed-aggregation"), .initial = "auto",
-    .help = "amg: whether prolongators are smoothed: none, all but the finest, or all"};
+const Setting coarsening_setting = {.key = "pc.coarsening",
+                                    ONE_OF("auto|aggregation|mixed-aggregation|smoothed-aggregation"),
+                                    .initial = "auto",
+                                    .help = "amg: whether prolongators are smoothed: none, all but the finest, or all"};
 
 /* Smoothing the finest prolongator would treble the set-up, and save no time in the solve. Under convection, smoothing
  * any makes the coarse matrices unstable. */

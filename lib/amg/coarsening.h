@@ -27,7 +27,8 @@ typedef struct CoarseningMethod CoarseningMethod;
 struct CoarseningMethod {
     const char *name;
     /* Collective: makes the transfers from level `index`, and the coarse stage's nodes, matrix and near-nullspace. */
-    Status (*coarsen)(const CoarseningMethod *method, const CoarseningRequest *request, int32_t index, Stage *fine, Stage *coarse, Transfers *transfers);
+    Status (*coarsen)(const CoarseningMethod *method, const CoarseningRequest *request, int32_t index, Stage *fine,
+                      Stage *coarse, Transfers *transfers);
     int32_t first_smoothed; /* the finest level whose prolongator is */
 };
 

@@ -31,7 +31,8 @@ void cycle_declare(LinOp *op, MemoryPlan *plan) {
 
 /* Into `spare`. */
 static void form_residual(Level *level, Frame *frame, const Iterate *iterate) {
-    linop_multiply(&level->a->op, frame, (Product){.x = iterate->x, .y = iterate->spare, .w = iterate->b, .flags = FLAG_RESIDUAL});
+    linop_multiply(&level->a->op, frame,
+                   (Product){.x = iterate->x, .y = iterate->spare, .w = iterate->b, .flags = FLAG_RESIDUAL});
 }
 
 /* x <- x + damping M (b - A x), for any M. */
@@ -40,7 +41,8 @@ static void sweep(Level *level, Frame *frame, Iterate *iterate) {
     if (!iterate->is_zero)
         form_residual(level, frame, iterate);
     linop_apply(level->solver, frame, vec_buffer(&level->change), iterate->is_zero ? iterate->b : iterate->spare);
-    LAUNCH_OVER(frame, level->a->rows, KERNEL_COPY, with_flags(damped, iterate->is_zero ? 0 : FLAG_ADD), iterate->x, vec_buffer(&level->change));
+    LAUNCH_OVER(frame, level->a->rows, KERNEL_COPY, with_flags(damped, iterate->is_zero ? 0 : FLAG_ADD), iterate->x,
+                vec_buffer(&level->change));
     iterate->is_zero = false;
 }
 
@@ -73,7 +75,8 @@ static void improve(Hierarchy *hierarchy, Level *level, Frame *frame, Iterate *i
         improve(hierarchy, next, frame, &coarse);
         if (is_visited_twice(hierarchy, next))
             improve(hierarchy, next, frame, &coarse);
-        linop_multiply(&level->correction.op, frame, (Product){.x = coarse.x, .y = iterate->spare, .w = iterate->x, .flags = FLAG_RESIDUAL});
+        linop_multiply(&level->correction.op, frame,
+                       (Product){.x = coarse.x, .y = iterate->spare, .w = iterate->x, .flags = FLAG_RESIDUAL});
         iterate_trade(iterate);
     }
     smooth(level, frame, iterate);

@@ -45,7 +45,8 @@ static Status coarsen(Builder *builder, int32_t index, Stage *fine, Stage *coars
     TRY(method->coarsen(method, &builder->request, index, fine, coarse, transfers));
     if (transfers->obstacle != NULL) {
         if (index == 0)
-            job_log(engine->job, LAMINA_LOG_WARNING, "multigrid has no coarse level, and only smooths: %s", transfers->obstacle);
+            job_log(engine->job, LAMINA_LOG_WARNING, "multigrid has no coarse level, and only smooths: %s",
+                    transfers->obstacle);
         return LAMINA_OK;
     }
     TRY(carry_magnitudes(builder, fine, coarse));
@@ -86,8 +87,14 @@ static LevelSetup describe_level(const Builder *builder, int32_t index, const St
     const HierarchySettings *settings = &builder->hierarchy->settings;
     const bool is_definite = builder->request.is_definite;
     const int32_t usual_sweeps = is_definite && index > 1 ? 3 : 2;
-    return (LevelSetup){.engine = builder->engine, .a = &stage->a, .nodes = &stage->nodes, .index = index, .is_definite = is_definite,
-                        .magnitude = stage->magnitude, .inverse_diagonal = stage->inverse_diagonal, .lambda_max = stage->lambda_max,
+    return (LevelSetup){.engine = builder->engine,
+                        .a = &stage->a,
+                        .nodes = &stage->nodes,
+                        .index = index,
+                        .is_definite = is_definite,
+                        .magnitude = stage->magnitude,
+                        .inverse_diagonal = stage->inverse_diagonal,
+                        .lambda_max = stage->lambda_max,
                         .sweeps = settings->degree != NUMBER_AUTO ? (int32_t)settings->degree : usual_sweeps,
                         .damping = settings->damping != NUMBER_AUTO ? settings->damping : 0};
 }
@@ -105,7 +112,9 @@ static Status add_solver(Builder *builder, int32_t index, Stage *stage) {
         TRY(matrix_pack(level->a, builder->engine, &stage->a, (Packaging){1, builder->narrow}));
     const LevelSetup setup = describe_level(builder, index, stage);
     level->sweeps = setup.sweeps;
-    level->damping = setup.damping > 0 ? setup.damping : setup.is_definite ? fmin(0.8, 1.33 / fmax(setup.lambda_max, 1)) : 0.8;
+    level->damping = setup.damping > 0   ? setup.damping
+                     : setup.is_definite ? fmin(0.8, 1.33 / fmax(setup.lambda_max, 1))
+                                         : 0.8;
     request.level = takes_level ? &setup : NULL;
     request.requirement = requirement_of_part(request.requirement);
     return linop_add_child(builder->op, &request, &level->solver);
@@ -128,8 +137,8 @@ static Status build_levels(Builder *builder) {
  * errors once the coefficients differ by about its square. */
 static bool floats_suffice(const LinOpRequest *request) {
     const Traits *traits = &request->matrix->traits;
-    return request->context->config->kernel_optimizations.value_compression && traits->norm < 1e13 * traits->least_row_norm &&
-           fabs(log2(traits->norm) + request->matrix->exponent) < 64;
+    return request->context->config->kernel_optimizations.value_compression &&
+           traits->norm < 1e13 * traits->least_row_norm && fabs(log2(traits->norm) + request->matrix->exponent) < 64;
 }
 
 /* Inverting takes the cube of the rows, which should stay a small part of the whole. */
@@ -137,19 +146,26 @@ static CoarseningRequest request_for(const LinOp *op, Engine *engine) {
     enum { LEAST_DENSE = 100, MOST_DENSE = 1000, CPU_RANK_ROWS = 500, GPU_RANK_ROWS = 5000 };
     const HierarchySettings *settings = &((const Hierarchy *)op->state)->settings;
     const Matrix *finest = op->request.matrix;
-    const int64_t coarse_rows = settings->coarse_rows != NUMBER_AUTO ? (int64_t)settings->coarse_rows
-        : clamp((int64_t)cbrt(4 * (double)finest->host->matrix->entries), LEAST_DENSE, MOST_DENSE);
-    return (CoarseningRequest){.engine = engine,
-                               .is_definite = traits_look_definite(&finest->traits),
-                               .threshold = settings->threshold,
-                               .coarse_rows = coarse_rows,
-                               .gathered_rows = smaller(coarse_rows, MAX_INVERTED_ROWS),
-                               .rank_rows = job_max(engine->job, device_is_host(engine->target) ? CPU_RANK_ROWS : GPU_RANK_ROWS)};
+    const int64_t coarse_rows =
+        settings->coarse_rows != NUMBER_AUTO
+            ? (int64_t)settings->coarse_rows
+            : clamp((int64_t)cbrt(4 * (double)finest->host->matrix->entries), LEAST_DENSE, MOST_DENSE);
+    return (CoarseningRequest){
+        .engine = engine,
+        .is_definite = traits_look_definite(&finest->traits),
+        .threshold = settings->threshold,
+        .coarse_rows = coarse_rows,
+        .gathered_rows = smaller(coarse_rows, MAX_INVERTED_ROWS),
+        .rank_rows = job_max(engine->job, device_is_host(engine->target) ? CPU_RANK_ROWS : GPU_RANK_ROWS)};
 }
 
 Status hierarchy_build(LinOp *op, Engine *engine) {
     Hierarchy *hierarchy = op->state;
-    Builder builder = {.op = op, .hierarchy = hierarchy, .engine = engine, .request = request_for(op, engine), .narrow = floats_suffice(&op->request)};
+    Builder builder = {.op = op,
+                       .hierarchy = hierarchy,
+                       .engine = engine,
+                       .request = request_for(op, engine),
+                       .narrow = floats_suffice(&op->request)};
     Status status = stage_load_finest(engine, op->request.matrix, &builder.stages[0]);
     if (status == LAMINA_OK) {
         hierarchy->info.node_unknowns = builder.stages[0].a.rows.height;

@@ -32,7 +32,8 @@ static Status create(LinOp *op) {
     Matrix *inverse = op->state;
     if (all > MAX_INVERTED_ROWS)
         return FAIL(&linop_job(op)->error, LAMINA_BAD_INPUT,
-                    "the coarsest level has %s rows, and %spc inverse takes at most %s; lower pc.coarse_rows, or name another coarse solver",
+                    "the coarsest level has %s rows, and %spc inverse takes at most %s; lower pc.coarse_rows, or name "
+                    "another coarse solver",
                     text_count(all).text, op->request.key, text_count(MAX_INVERTED_ROWS).text);
     matrix_init(inverse, op->request.context, n, 0);
     inverse->space = op->request.matrix->space;
@@ -62,7 +63,13 @@ static void destroy(LinOp *op) {
     matrix_destroy(op->state);
 }
 
-const LinOpType inverse_type = {.schema = {.name = "inverse", .roles = ROLE_COARSE}, .state_size = sizeof(Matrix), .create = create, .declare = declare, .apply = apply, .work = work, .destroy = destroy};
+const LinOpType inverse_type = {.schema = {.name = "inverse", .roles = ROLE_COARSE},
+                                .state_size = sizeof(Matrix),
+                                .create = create,
+                                .declare = declare,
+                                .apply = apply,
+                                .work = work,
+                                .destroy = destroy};
 
 const Matrix *inverse_matrix(const LinOp *op) {
     return op->type == &inverse_type ? op->state : NULL;

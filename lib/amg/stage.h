@@ -22,8 +22,8 @@ static inline int32_t stage_unknowns(const Stage *stage) {
 
 Status stage_load_finest(Engine *engine, const Matrix *finest, Stage *stage);
 
-/* Finds the inverse diagonal and `lambda_max`. That is only a bound where the matrix is not symmetric and definite, and on
- * a finest level whose diagonal dominates, where an estimate would cost more than it saves. */
+/* Finds the inverse diagonal and `lambda_max`. That is only a bound where the matrix is not symmetric and definite, and
+ * on a finest level whose diagonal dominates, where an estimate would cost more than it saves. */
 Status stage_measure(Engine *engine, bool definite, Stage *stage);
 
 typedef struct AggregateRequest {

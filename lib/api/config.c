@@ -1,5 +1,6 @@
 #include "api/objects.h"
 
+#include "auto/candidates.h"
 #include "config/settings.h"
 
 #include <string.h>
@@ -78,4 +79,10 @@ bool lamina_setting_describe(size_t index, lamina_setting_info *info) {
     if (setting != NULL && info != NULL)
         *info = (lamina_setting_info){setting->key, setting->values, setting->initial, setting->help, setting->detail};
     return setting != NULL;
+}
+
+bool lamina_config_takes_hint(const lamina_config *config, lamina_hint hint) {
+    const Config read = config != NULL ? *config : config_defaults();
+    return candidates_may_have(&read,
+                               hint == LAMINA_HINT_FIELDS ? PROPERTY_TAKES_FIELDS : PROPERTY_TAKES_NEAR_NULLSPACE);
 }

@@ -37,7 +37,8 @@ lamina_status lamina_solver_ranks(lamina_solver *solver, lamina_rank_info **rank
     own.entries = csr_entries(csr) / (side * side);
     const Matrix *a = &solver->tree.matrix;
     for (const Matrix *matrix = a; matrix != NULL; matrix = matrix->transposed) {
-        const int64_t streamed = stored_is_placed(&matrix->stored) ? device_matrix_streamed_bytes(&matrix->stored.local) : 0;
+        const int64_t streamed =
+            stored_is_placed(&matrix->stored) ? device_matrix_streamed_bytes(&matrix->stored.local) : 0;
         own.streamed_bytes += streamed;
         own.resident_bytes += matrix->stored.packed.payload_bytes - streamed;
     }

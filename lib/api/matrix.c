@@ -190,6 +190,14 @@ lamina_status lamina_matrix_set_near_nullspace(lamina_matrix *matrix, const lami
     return LAMINA_OK;
 }
 
+lamina_status lamina_matrix_set_fields(lamina_matrix *matrix, const lamina_vector *fields) {
+    REQUIRE_OBJECT(matrix);
+    REQUIRE_GIVEN(matrix->job, fields != NULL);
+    TRY(dist_matrix_set_fields(matrix->job, &matrix->dist, &fields->dist));
+    matrix->revision++;
+    return LAMINA_OK;
+}
+
 lamina_status lamina_matrix_multiply(lamina_matrix *matrix, const lamina_vector *x, lamina_vector *b) {
     REQUIRE_OBJECT(matrix);
     REQUIRE_GIVEN(matrix->job, x != NULL && b != NULL);

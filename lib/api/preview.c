@@ -1,8 +1,8 @@
 #include "api/objects.h"
 
-#include "tools/dry_run.h"
 #include "sparse/dominance.h"
 #include "sparse/pattern.h"
+#include "tools/dry_run.h"
 
 lamina_status lamina_matrix_pattern(lamina_matrix *matrix, int32_t height, int32_t width, int64_t *counts) {
     REQUIRE_OBJECT(matrix);

@@ -1,8 +1,8 @@
 #include "api/objects.h"
 
+#include "driver/solver.h"
 #include "tools/profile/summary.h"
 #include "tools/profile/trace.h"
-#include "driver/solver.h"
 
 lamina_status lamina_solver_profile(lamina_solver *solver, lamina_profile_row **rows, size_t *count) {
     CLEAR(rows);

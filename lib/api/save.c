@@ -1,8 +1,8 @@
 #include "api/objects.h"
 
+#include "driver/checkpoint/file.h"
 #include "io/save.h"
 #include "io/write/target.h"
-#include "driver/checkpoint/file.h"
 
 _Static_assert(sizeof(lamina_path) >= PATH_MAX, "a lamina_path holds any path");
 

@@ -6,7 +6,8 @@
 
 #include <stdint.h>
 
-/* A candidate may give way to a stronger one because that is cheaper. A last resort runs only when all else has failed. */
+/* A candidate may give way to a stronger one because that is cheaper. A last resort runs only when all else has failed.
+ */
 typedef enum Strength {
     STRENGTH_CHEAP,
     STRENGTH_MULTIGRID,
@@ -16,7 +17,12 @@ typedef enum Strength {
     STRENGTH_LAST_RESORT
 } Strength;
 
-typedef enum CandidateState { CANDIDATE_UNTRIED, CANDIDATE_SET_ASIDE, CANDIDATE_RESUMED, CANDIDATE_SPENT } CandidateState;
+typedef enum CandidateState {
+    CANDIDATE_UNTRIED,
+    CANDIDATE_SET_ASIDE,
+    CANDIDATE_RESUMED,
+    CANDIDATE_SPENT
+} CandidateState;
 
 typedef struct Candidate {
     OpSpec spec;
@@ -34,6 +40,8 @@ typedef struct Candidates {
     const char *why; /* of the first */
 } Candidates;
 
-#define FOR_EACH_CANDIDATE(item, candidates) for (__typeof__((candidates)->items[0]) *item = (candidates)->items; (item) < (candidates)->items + (candidates)->count; (item)++)
+#define FOR_EACH_CANDIDATE(item, candidates)                                                                           \
+    for (__typeof__((candidates)->items[0]) *item = (candidates)->items;                                               \
+         (item) < (candidates)->items + (candidates)->count; (item)++)
 
 #endif

@@ -32,7 +32,9 @@ static bool named_pc_has(const Problem *problem, unsigned any_property) {
 static void add(Candidates *candidates, const Problem *problem, const char *method, const char *pc, Strength strength) {
     const OpSpec *named = &problem->config->tree;
     const SpecValue named_method = spec_get(named, "method"), named_pc = spec_get(named, "pc");
-    method = !chooses_method(problem->config) ? named_method.text : named_pc_has(problem, PROPERTY_NONLINEAR | PROPERTY_NONSYMMETRIC) ? "gmres" : method;
+    method = !chooses_method(problem->config)                                    ? named_method.text
+             : named_pc_has(problem, PROPERTY_NONLINEAR | PROPERTY_NONSYMMETRIC) ? "gmres"
+                                                                                 : method;
     const OpSpec spec = spec_from(*named, method, chooses_pc(problem->config) ? pc : named_pc.text);
     if (strcmp(pc, "ilu") == 0 && (!spec_is(&spec, "pc", pc) || schema_tree_has(&spec, PROPERTY_NEEDS_DIAGONAL)))
         return;
@@ -47,8 +49,10 @@ static bool chooses_all(const Problem *problem) {
 }
 
 static Status refuse_shape(const Problem *problem, const char *key) {
-    return FAIL(&problem->job->error, LAMINA_BAD_INPUT, "%s %s needs a square matrix, and this one has %s rows than columns; leave out --%s", key,
-                spec_get(&problem->config->tree, key).text, problem->matrix->rows.total > problem->matrix->columns.total ? "more" : "fewer", key);
+    return FAIL(&problem->job->error, LAMINA_BAD_INPUT,
+                "%s %s needs a square matrix, and this one has %s rows than columns; leave out --%s", key,
+                spec_get(&problem->config->tree, key).text,
+                problem->matrix->rows.total > problem->matrix->columns.total ? "more" : "fewer", key);
 }
 
 static Status add_least_squares(Candidates *candidates, const Problem *problem) {
@@ -60,10 +64,11 @@ static Status add_least_squares(Candidates *candidates, const Problem *problem) 
         return refuse_shape(problem, "pc");
     /* Scaling the columns changes which x is the shortest. */
     const bool scales = chooses_pc(config) ? tall : !spec_is_unpreconditioned(&config->tree);
-    candidates->why = tall     ? "the matrix has more rows than columns, so x minimises the residual"
-                : scales ? "the matrix has fewer rows than columns, so x is one of those that fit"
-                         : "the matrix has fewer rows than columns, so x is the shortest of those that fit, or the "
-                           "nearest to a guess";
+    candidates->why = tall ? "the matrix has more rows than columns, so x minimises the residual"
+                      : scales
+                          ? "the matrix has fewer rows than columns, so x is one of those that fit"
+                          : "the matrix has fewer rows than columns, so x is the shortest of those that fit, or the "
+                            "nearest to a guess";
     const bool is_direct = spec_is(&config->tree, "method", "direct");
     if (!is_direct)
         add(candidates, problem, "lsqr", scales ? "jacobi" : "none", STRENGTH_CHEAP);
@@ -83,7 +88,8 @@ static const char *cg_for(const Problem *problem, int32_t nrhs) {
 static void add_cheap(Candidates *candidates, const Problem *problem, const char *pc) {
     const Traits *traits = problem->traits;
     if (!traits->nearly_symmetric) {
-        candidates->why = traits->dominant ? "the matrix is not symmetric, and its diagonal dominates" : "the matrix is not symmetric";
+        candidates->why = traits->dominant ? "the matrix is not symmetric, and its diagonal dominates"
+                                           : "the matrix is not symmetric";
         if (named_pc_has(problem, PROPERTY_LOWERS_ERROR)) /* applying it is worth more than the passes over a basis */
             add(candidates, problem, "gmres", pc, STRENGTH_CHEAP);
         add(candidates, problem, "bicgstab", pc, STRENGTH_CHEAP);
@@ -92,8 +98,9 @@ static void add_cheap(Candidates *candidates, const Problem *problem, const char
     }
     candidates->why = "the matrix is symmetric, but its diagonal is not of one sign";
     if (traits_have_one_sign(traits)) {
-        candidates->why = !traits->shown.symmetric ? "the matrix is symmetric but for rounding, and its diagonal has one sign"
-                    : traits->dominant       ? "the matrix is symmetric, and its diagonal has one sign and dominates"
+        candidates->why = !traits->shown.symmetric
+                              ? "the matrix is symmetric but for rounding, and its diagonal has one sign"
+                          : traits->dominant ? "the matrix is symmetric, and its diagonal has one sign and dominates"
                                              : "the matrix is symmetric and its diagonal has one sign";
         add(candidates, problem, cg_for(problem, candidates->nrhs), pc, STRENGTH_CHEAP);
         add(candidates, problem, cg_for(problem, candidates->nrhs), "ilu", STRENGTH_CHOLESKY);
@@ -131,8 +138,9 @@ static void add_multigrid(Candidates *candidates, const Problem *problem) {
         }
     }
     start_with(candidates, index,
-               problem->features->is_solid ? "the matrix looks like a solid, and is large enough to repay the set-up"
-                                        : "the matrix looks like diffusion, and is large enough to repay the set-up");
+               problem->features->is_solid
+                   ? "the matrix looks like a solid, and is large enough to repay the set-up"
+                   : "the matrix looks like diffusion, and is large enough to repay the set-up");
 }
 
 static void add_last_resorts(Candidates *candidates, const Problem *problem) {
@@ -140,7 +148,8 @@ static void add_last_resorts(Candidates *candidates, const Problem *problem) {
     const int64_t restart = setting_in(named, &restart_setting).integer;
     const int64_t longer = smaller(smaller(6 * restart, MAX_RESTART), problem->matrix->rows.total);
     if (chooses_all(problem) && longer > restart)
-        candidates->items[candidates->count++] = (Candidate){.spec = with_restart(spec_from(*named, "gmres", "ilu"), longer), .strength = STRENGTH_LAST_RESORT};
+        candidates->items[candidates->count++] = (Candidate){
+            .spec = with_restart(spec_from(*named, "gmres", "ilu"), longer), .strength = STRENGTH_LAST_RESORT};
     add(candidates, problem, "bicgstab", "jacobi", STRENGTH_LAST_RESORT);
     add(candidates, problem, "gmres", "jacobi", STRENGTH_LAST_RESORT);
     /* Dividing by a diagonal that is small beside its row can ruin a well-conditioned matrix. */
@@ -150,8 +159,11 @@ static void add_last_resorts(Candidates *candidates, const Problem *problem) {
 
 static void add_square(Candidates *candidates, const Problem *problem) {
     const Traits *traits = problem->traits;
-    const bool in_blocks = chooses_pc(problem->config) && !schema_tree_has(&problem->config->tree, PROPERTY_NEEDS_DIAGONAL) && problem->features->in_blocks;
-    const bool needs_matching = chooses_all(problem) && !traits->nearly_symmetric && !in_blocks && 10 * traits->shown.zero_diagonals > problem->matrix->rows.total;
+    const bool in_blocks = chooses_pc(problem->config) &&
+                           !schema_tree_has(&problem->config->tree, PROPERTY_NEEDS_DIAGONAL) &&
+                           problem->features->in_blocks;
+    const bool needs_matching = chooses_all(problem) && !traits->nearly_symmetric && !in_blocks &&
+                                10 * traits->shown.zero_diagonals > problem->matrix->rows.total;
     if (needs_matching)
         add(candidates, problem, "gmres", "ilu", STRENGTH_LU);
     add_cheap(candidates, problem, in_blocks ? "block-jacobi" : "jacobi");
@@ -185,17 +197,24 @@ Status candidates_create(const Problem *problem, int32_t nrhs, Candidates *candi
     return LAMINA_OK;
 }
 
+bool candidates_may_have(const Config *config, Property property) {
+    const OpSpec richest = chooses_pc(config) ? spec_from(config->tree, "gmres", "amg") : config->tree;
+    return schema_tree_has(&richest, property);
+}
+
 void candidates_note_breakdown(Candidates *candidates, const Candidate *broken) {
     FOR_EACH_CANDIDATE (other, candidates)
-        if (spec_is(&broken->spec, "method", "cg") && krylov_method_for(&other->spec) != NULL && krylov_method_for(&other->spec)->requirement == REQUIRE_DEFINITE)
+        if (spec_is(&broken->spec, "method", "cg") && krylov_method_for(&other->spec) != NULL &&
+            krylov_method_for(&other->spec)->requirement == REQUIRE_DEFINITE)
             other->state = CANDIDATE_SPENT;
 }
 
 void candidates_for_consistency(const Problem *problem, int32_t nrhs, Candidates *candidates) {
-    *candidates = (Candidates){.items = {{.spec = spec_from((OpSpec){""}, problem->traits->nearly_symmetric ? "minres" : "lsqr", "none")}},
-                   .count = 1,
-                   .nrhs = nrhs,
-                   .why = "its least residual tells whether there is a solution"};
+    *candidates = (Candidates){
+        .items = {{.spec = spec_from((OpSpec){""}, problem->traits->nearly_symmetric ? "minres" : "lsqr", "none")}},
+        .count = 1,
+        .nrhs = nrhs,
+        .why = "its least residual tells whether there is a solution"};
 }
 
 bool candidates_may_test_consistency(const Config *config) {

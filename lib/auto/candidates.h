@@ -13,6 +13,9 @@ Status candidates_create(const Problem *problem, int32_t nrhs, Candidates *candi
 /* Whether those may include multigrid that the settings do not name. */
 bool candidates_weigh_multigrid(const Problem *problem);
 
+/* Whether, for some matrix, a candidate has this property of trees. */
+bool candidates_may_have(const Config *config, Property property);
+
 /* Notes that a candidate's method has broken down. For CG that shows the matrix to be indefinite. */
 void candidates_note_breakdown(Candidates *candidates, const Candidate *broken);
 

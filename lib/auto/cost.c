@@ -2,10 +2,10 @@
 
 #include "amg/amg.h"
 #include "direct/direct.h"
-#include "krylov/type.h"
-#include "precond/ilu/ilu.h"
 #include "graph/locality.h"
 #include "graph/partition.h"
+#include "krylov/type.h"
+#include "precond/ilu/ilu.h"
 
 #include <math.h>
 
@@ -41,15 +41,13 @@ static double iteration_cost(const Problem *problem, const KrylovMethod *method,
     const double spmvs = work.spmvs * (1.0 + pc.spmvs);
     const double passes = work.passes + BASIS_PASSES * restart / 2.0 + 8.0 * pc.spmvs;
     const double matrix_bytes =
-        fmax((double)problem->packed_bytes, rates.entry_bytes * (double)csr_entries(csr)) *
-        (1 + (nrhs - 1) / 4.0);
+        fmax((double)problem->packed_bytes, rates.entry_bytes * (double)csr_entries(csr)) * (1 + (nrhs - 1) / 4.0);
     const double column_bytes = passes * sizeof(double) * csr->rows + work.spmvs * pc.bytes;
     const double waits = spmvs + work.reductions;
-    return job_max_real(problem->job,
-                        (spmvs * matrix_bytes + nrhs * column_bytes) / rates.bytes_per_second +
-                            nrhs * ((LAUNCHES * waits + restart / 4.0) * rates.launch +
-                                       work.spmvs * pc.steps * rates.level) +
-                            waits * rates.message);
+    return job_max_real(problem->job, (spmvs * matrix_bytes + nrhs * column_bytes) / rates.bytes_per_second +
+                                          nrhs * ((LAUNCHES * waits + restart / 4.0) * rates.launch +
+                                                  work.spmvs * pc.steps * rates.level) +
+                                          waits * rates.message);
 }
 
 /* A triangular solve reaches about a third of the memory's rate. */
@@ -59,11 +57,14 @@ static double substitution_bytes(double terms) {
 
 double cost_of_iteration(const Problem *problem, LinOp *root) {
     const Krylov *krylov = krylov_of(root);
-    return krylov != NULL ? iteration_cost(problem, krylov->method, krylov->restart, krylov->frame.nrhs, linop_work(krylov->pc)) : 0;
+    return krylov != NULL
+               ? iteration_cost(problem, krylov->method, krylov->restart, krylov->frame.nrhs, linop_work(krylov->pc))
+               : 0;
 }
 
 static double expected_iteration_cost(const Problem *problem, const OpSpec *spec, int32_t nrhs, Work pc) {
-    return iteration_cost(problem, krylov_method_for(spec), krylov_restart_for(spec, problem->matrix->rows.total), nrhs, pc);
+    return iteration_cost(problem, krylov_method_for(spec), krylov_restart_for(spec, problem->matrix->rows.total), nrhs,
+                          pc);
 }
 
 static double incomplete_cost(const Problem *problem, const OpSpec *spec, int32_t nrhs) {
@@ -92,7 +93,7 @@ static double factorisation_cost(const Problem *problem, int32_t nrhs) {
                                   .factor_entries = 10 * (separator * separator + (double)matrix->entries)};
     return (analysed ? 0 : loading + analysis_per_entry * (double)matrix->entries) +
            job_max_real(problem->job, cost.operations / operations_per_second +
-                                         (2 + nrhs) * seconds_per_factor_entry * cost.factor_entries) /
+                                          (2 + nrhs) * seconds_per_factor_entry * cost.factor_entries) /
                sqrt(problem->job->ranks);
 }
 
@@ -117,12 +118,13 @@ static double multigrid_cost(const Problem *problem, const OpSpec *spec, int32_t
     const double set_up = is_built
                               ? 0
                               : job_max_real(problem->job, work * rates.set_up + hub + SET_UP_LAUNCHES * rates.launch +
-                                                              SET_UP_MESSAGES * rates.message);
+                                                               SET_UP_MESSAGES * rates.message);
     const double iterations =
         (problem->traits->nearly_symmetric ? 18 : 30) * (unknowns > 2 && matrix->mode_count == 0 ? 3 : 1);
     return set_up +
            digits_over_eight(problem) * iterations *
-               expected_iteration_cost(problem, spec, nrhs, amg_typical_work(problem->traits->nearly_symmetric, matrix->rows.count));
+               expected_iteration_cost(problem, spec, nrhs,
+                                       amg_typical_work(problem->traits->nearly_symmetric, matrix->rows.count));
 }
 
 double cost_of_candidate(const Problem *problem, const Candidate *candidate, int32_t nrhs) {
@@ -163,7 +165,9 @@ double cost_of_numbering(const Problem *problem) {
 
 /* Past some hundreds, `auto` takes a stronger candidate, whose work counts for about as many. */
 static double expected_spmvs(const Problem *problem) {
-    const double most = chooses_pc(problem->config) ? 400 : schema_tree_has(&problem->config->tree, PROPERTY_LOWERS_ERROR) ? 200 : INFINITY;
+    const double most = chooses_pc(problem->config)                                      ? 400
+                        : schema_tree_has(&problem->config->tree, PROPERTY_LOWERS_ERROR) ? 200
+                                                                                         : INFINITY;
     return fmin(fmin(digits_over_eight(problem) * problem->features->cube_iterations, most),
                 (double)problem->config->max_iterations);
 }
@@ -176,8 +180,7 @@ bool cost_repays_partition(const Problem *problem) {
     const bool in_clusters =
         partition_clusters_first(problem->job, problem->matrix, (int32_t)larger(problem->features->node_unknowns, 1));
     const double loading = 0.02, seconds_per_entry = (in_clusters ? 6e-8 : 4.5e-7) * (1 + log2(problem->job->ranks));
-    return expected_spmvs(problem) * cost_of_numbering(problem) >
-           loading + seconds_per_entry * fullest_rank(problem);
+    return expected_spmvs(problem) * cost_of_numbering(problem) > loading + seconds_per_entry * fullest_rank(problem);
 }
 
 /* It does nothing for the entries in ghost columns. */
@@ -185,6 +188,5 @@ bool cost_repays_reordering(const Problem *problem) {
     const double seconds_per_entry = 6e-8;
     const Csr *csr = &problem->matrix->local;
     const double owned = -job_max_real(problem->job, -(csr->owned_columns + 1.0) / (csr->columns + 1.0));
-    return expected_spmvs(problem) * owned * losses_of(problem).scatter >
-           seconds_per_entry * fullest_rank(problem);
+    return expected_spmvs(problem) * owned * losses_of(problem).scatter > seconds_per_entry * fullest_rank(problem);
 }

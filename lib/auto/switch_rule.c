@@ -16,7 +16,8 @@ Candidate *switch_next(const Problem *problem, Candidates *candidates) {
     FOR_EACH_CANDIDATE (other, candidates) {
         if (other->state == CANDIDATE_SPENT || (other->strength == STRENGTH_LAST_RESORT && best != NULL))
             continue;
-        const double work = other->strength == STRENGTH_LAST_RESORT ? INFINITY : work_of(problem, other, candidates->nrhs);
+        const double work =
+            other->strength == STRENGTH_LAST_RESORT ? INFINITY : work_of(problem, other, candidates->nrhs);
         if (best == NULL || work < least) {
             best = other;
             least = work;
@@ -26,11 +27,15 @@ Candidate *switch_next(const Problem *problem, Candidates *candidates) {
 }
 
 /* A candidate goes back to a weaker one only on its first run, so that two cannot take turns for ever. */
-SwitchRule switch_rule_for(const Problem *problem, const Candidates *candidates, const Candidate *running, LinOp *root, int64_t first_iteration) {
-    SwitchRule rule = {.alternative = INFINITY, .iteration_work = cost_of_iteration(problem, root),
-                       .is_last_resort = running->strength == STRENGTH_LAST_RESORT, .first_iteration = first_iteration};
+SwitchRule switch_rule_for(const Problem *problem, const Candidates *candidates, const Candidate *running, LinOp *root,
+                           int64_t first_iteration) {
+    SwitchRule rule = {.alternative = INFINITY,
+                       .iteration_work = cost_of_iteration(problem, root),
+                       .is_last_resort = running->strength == STRENGTH_LAST_RESORT,
+                       .first_iteration = first_iteration};
     FOR_EACH_CANDIDATE (other, candidates) {
-        const bool is_stronger = other->state == CANDIDATE_UNTRIED && other->strength > running->strength && other->strength != STRENGTH_LAST_RESORT;
+        const bool is_stronger = other->state == CANDIDATE_UNTRIED && other->strength > running->strength &&
+                                 other->strength != STRENGTH_LAST_RESORT;
         if (is_stronger || (other->state == CANDIDATE_SET_ASIDE && running->state == CANDIDATE_UNTRIED))
             rule.alternative = fmin(rule.alternative, work_of(problem, other, candidates->nrhs));
     }
@@ -40,7 +45,8 @@ SwitchRule switch_rule_for(const Problem *problem, const Candidates *candidates,
 bool switch_rule_looks(SwitchRule *rule, int64_t iterations) {
     enum { LEAST_ITERATIONS = 30 };
     const int64_t done = iterations - rule->first_iteration;
-    if (done < larger(rule->next_look, LEAST_ITERATIONS) || (double)done * rule->iteration_work < 0.5 * rule->alternative)
+    if (done < larger(rule->next_look, LEAST_ITERATIONS) ||
+        (double)done * rule->iteration_work < 0.5 * rule->alternative)
         return false;
     rule->next_look = done + done / 8;
     return true;

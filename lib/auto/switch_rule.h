@@ -1,4 +1,5 @@
-/* When one candidate gives way to another: once it has done half of the other's work, and would need more than all of it.
+/* When one candidate gives way to another: once it has done half of the other's work, and would need more than all of
+ * it.
  */
 #ifndef LAMINA_AUTO_SWITCH_RULE_H
 #define LAMINA_AUTO_SWITCH_RULE_H
@@ -16,7 +17,8 @@ typedef struct SwitchRule {
 } SwitchRule;
 
 /* Collective, for a candidate that has been set up as `root`. */
-SwitchRule switch_rule_for(const Problem *problem, const Candidates *candidates, const Candidate *running, LinOp *root, int64_t first_iteration);
+SwitchRule switch_rule_for(const Problem *problem, const Candidates *candidates, const Candidate *running, LinOp *root,
+                           int64_t first_iteration);
 
 /* Collective: the candidate to run next, or NULL. */
 Candidate *switch_next(const Problem *problem, Candidates *candidates);

@@ -24,7 +24,11 @@ Status job_create(Job *job, MPI_Comm comm, lamina_log_function log, void *log_us
 }
 
 void job_create_local(Job *job, const Job *whole) {
-    *job = (Job){.ranks = 1, .node_ranks = 1, .threads = whole->threads, .log = whole->rank == 0 ? whole->log : NULL, .log_user = whole->log_user};
+    *job = (Job){.ranks = 1,
+                 .node_ranks = 1,
+                 .threads = whole->threads,
+                 .log = whole->rank == 0 ? whole->log : NULL,
+                 .log_user = whole->log_user};
     MPI_Comm_split(whole->node, whole->node_rank, 0, &job->comm);
     MPI_Comm_dup(job->comm, &job->node);
 }

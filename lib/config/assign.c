@@ -18,7 +18,8 @@ Config config_defaults(void) {
     Error unused;
     for (size_t i = 0; setting_at(i) != NULL; i++)
         if (setting_at(i)->size > 0)
-            (void)setting_at(i)->type->parse(setting_at(i), setting_at(i)->initial, member_of(&config, setting_at(i)), &unused);
+            (void)setting_at(i)->type->parse(setting_at(i), setting_at(i)->initial, member_of(&config, setting_at(i)),
+                                             &unused);
     return config;
 }
 
@@ -58,7 +59,8 @@ static Status set_in_tree(OpSpec *tree, const Setting *setting, const char *text
     if (!spell(setting, &field, &value) || !spell(setting, &initial, &by_default))
         return FAIL(error, LAMINA_UNAVAILABLE, "out of memory");
     OpSpec changed = *tree;
-    if (!spec_set(&changed, setting->key, strcmp(value.text, by_default.text) != 0 ? value.text : "") || strlen(changed.text) > MOST_BYTES)
+    if (!spec_set(&changed, setting->key, strcmp(value.text, by_default.text) != 0 ? value.text : "") ||
+        strlen(changed.text) > MOST_BYTES)
         return FAIL(error, LAMINA_BAD_INPUT, "%s does not fit: the nested settings may take %d bytes in all",
                     setting->key, MOST_BYTES);
     *tree = changed;
@@ -83,7 +85,8 @@ static bool names_label(const char *variable) {
  * slip of the hand: at most one edit in five letters away from a key, or an unknown name under DISPATCH or PC. */
 static Status apply_variable(Config *config, const char *name, const char *text, Error *error) {
     enum { LETTERS_PER_SLIP = 5 };
-    const bool foreign = key_match(name).edits * LETTERS_PER_SLIP > strlen(name) && !names_label(name) && strstr(name, "PC_") != name;
+    const bool foreign =
+        key_match(name).edits * LETTERS_PER_SLIP > strlen(name) && !names_label(name) && strstr(name, "PC_") != name;
     Error cause;
     if (foreign || config_set(config, name, text, &cause) == LAMINA_OK)
         return LAMINA_OK;

@@ -67,14 +67,15 @@ static const OpSchema *owner_of(const char *key, const char *child) {
 static Status check_pair(const OpSpec *node, const char *path, Error *error) {
     const unsigned method = schema_method_properties(node), pc = schema_pc_properties(node);
     const SpecValue method_name = spec_get(node, "method"), pc_name = spec_get(node, "pc");
-    if (spec_has(node, "pc") &&
-        ((method & PROPERTY_TAKES_NO_PC) != 0 || ((method & PROPERTY_NEEDS_DIAGONAL) != 0 && (pc & PROPERTY_DIAGONAL) == 0)))
+    if (spec_has(node, "pc") && ((method & PROPERTY_TAKES_NO_PC) != 0 ||
+                                 ((method & PROPERTY_NEEDS_DIAGONAL) != 0 && (pc & PROPERTY_DIAGONAL) == 0)))
         return FAIL(error, LAMINA_BAD_INPUT, "%smethod %s does not take %spc %s; drop one of the two", path,
                     method_name.text, path, pc_name.text);
     if ((method & PROPERTY_NEEDS_SYMMETRY) != 0 && (pc & PROPERTY_NONSYMMETRIC) != 0)
-        return FAIL(error, LAMINA_BAD_INPUT,
-                    "%smethod %s needs a symmetric preconditioner, and with its settings %spc %s is not; drop one of the two",
-                    path, method_name.text, path, pc_name.text);
+        return FAIL(
+            error, LAMINA_BAD_INPUT,
+            "%smethod %s needs a symmetric preconditioner, and with its settings %spc %s is not; drop one of the two",
+            path, method_name.text, path, pc_name.text);
     return LAMINA_OK;
 }
 
@@ -83,7 +84,8 @@ static SpecValue child_in(const char *key) {
     const char *dot = strncmp(key, "pc.", strlen("pc.")) == 0 ? strchr(key + strlen("pc."), '.') : NULL;
     SpecValue child = {""};
     if (dot != NULL)
-        text_format(child.text, sizeof child.text, "%.*s", (int)((size_t)(dot - key) - strlen("pc.")), key + strlen("pc."));
+        text_format(child.text, sizeof child.text, "%.*s", (int)((size_t)(dot - key) - strlen("pc.")),
+                    key + strlen("pc."));
     return child;
 }
 
@@ -92,20 +94,25 @@ static Status check_ownership(const OpSpec *node, const char *path, const char *
     const SpecValue child = child_in(key);
     const OpSchema *pc = schema_of_pc(node);
     if (strcmp(key, "method") == 0 || strcmp(key, "pc") == 0 || schema_has_setting(schema_of_method(node), key) ||
-        schema_has_setting(pc, key) || schema_slot(pc, child.text) != NULL || (*path == '\0' && strchr(key, '.') == NULL))
+        schema_has_setting(pc, key) || schema_slot(pc, child.text) != NULL ||
+        (*path == '\0' && strchr(key, '.') == NULL))
         return LAMINA_OK;
     const OpSchema *owner = owner_of(key, child.text);
     const char *role = (owner->roles & ROLE_PC) != 0 ? "pc" : "method";
     const SpecValue named = spec_get(node, role);
     return FAIL(error, LAMINA_BAD_INPUT, "%s%s is for a %s such as %s, but %s%s is %s; drop one of the two", path, key,
-                role, owner->name, path, role, named.text[0] != '\0' ? named.text : *path == '\0' ? "auto" : "none");
+                role, owner->name, path, role,
+                named.text[0] != '\0' ? named.text
+                : *path == '\0'       ? "auto"
+                                      : "none");
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the tree */
 static Status check_node(const OpSpec *node, const char *path, unsigned roles, Error *error) {
     const OpSchema *pc = schema_of_pc(node);
     if (pc != NULL && (pc->roles & (spec_has(node, "method") ? ROLE_PC : roles)) == 0)
-        return FAIL(error, LAMINA_BAD_INPUT, "%spc %s serves only as multigrid's coarse solver, without a method", path, pc->name);
+        return FAIL(error, LAMINA_BAD_INPUT, "%spc %s serves only as multigrid's coarse solver, without a method", path,
+                    pc->name);
     TRY(check_pair(node, path, error));
     SpecEntry entry;
     SpecValue last = {""};

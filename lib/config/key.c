@@ -103,5 +103,6 @@ KeyMatch key_match(const char *name) {
 }
 
 Status key_refuse(const char *name, Error *error) {
-    return FAIL(error, LAMINA_BAD_INPUT, "there is no setting \"%.200s\"; the nearest is %s", name, key_match(name).key);
+    return FAIL(error, LAMINA_BAD_INPUT, "there is no setting \"%.200s\"; the nearest is %s", name,
+                key_match(name).key);
 }

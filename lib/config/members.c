@@ -73,7 +73,8 @@ Status members_read(Config *config, const char *group, json_t *value, Error *err
         if (names_type(group, name))
             TRY(read_value(config, group, member, error));
         else
-            TRY(is_group(key, member) ? members_read(config, key, member, error) : read_value(config, key, member, error));
+            TRY(is_group(key, member) ? members_read(config, key, member, error)
+                                      : read_value(config, key, member, error));
     }
     return LAMINA_OK;
 }

@@ -79,7 +79,8 @@ void schema_prune(OpSpec *node) {
     const OpSpec all = *node;
     SpecEntry entry;
     for (size_t place = 0; spec_next(&all, &place, &entry);)
-        if (strncmp(entry.key, "pc", strlen("pc")) != 0 && strcmp(entry.key, "method") != 0 && !schema_has_setting(method, entry.key) && !schema_has_setting(pc, entry.key))
+        if (strncmp(entry.key, "pc", strlen("pc")) != 0 && strcmp(entry.key, "method") != 0 &&
+            !schema_has_setting(method, entry.key) && !schema_has_setting(pc, entry.key))
             (void)spec_set(node, entry.key, "");
 }
 

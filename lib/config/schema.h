@@ -20,8 +20,8 @@ typedef enum Property {
     PROPERTY_TAKES_PETSC_OPTIONS = 1 << 7,
     PROPERTIES_OF_TREES = (1 << 8) - 1,
 
-    PROPERTY_DIAGONAL = 1 << 8,      /* a method's own kernels apply it */
-    PROPERTY_LOWERS_ERROR = 1 << 9,  /* about as it does the residual */
+    PROPERTY_DIAGONAL = 1 << 8,        /* a method's own kernels apply it */
+    PROPERTY_LOWERS_ERROR = 1 << 9,    /* about as it does the residual */
     PROPERTY_NEEDS_SYMMETRY = 1 << 10, /* a method, of its preconditioner; the rest are of methods too */
     PROPERTY_NEEDS_DIAGONAL = 1 << 11,
     PROPERTY_TAKES_NO_PC = 1 << 12,

@@ -136,7 +136,9 @@ static Status parse_auto_number(const Setting *setting, const char *text, void *
 
 static json_t *auto_number_to_json(const Setting *setting, const void *field) {
     const double number = *(const double *)field;
-    return number == NUMBER_AUTO ? json_string("auto") : setting->step > 0 ? json_integer((json_int_t)number) : json_real(number);
+    return number == NUMBER_AUTO ? json_string("auto")
+           : setting->step > 0   ? json_integer((json_int_t)number)
+                                 : json_real(number);
 }
 
 static Status parse_name(const Setting *setting, const char *text, void *field, Error *error) {
@@ -267,7 +269,7 @@ const SettingType integer_type = {parse_integer, integer_to_json, NUMBER_BITS, "
 const SettingType real_type = {parse_real, real_to_json, NUMBER_BITS, "a number"};
 const SettingType name_type = {parse_name, text_to_json, JSON_BIT(JSON_STRING), "a string"};
 const SettingType auto_number_type = {parse_auto_number, auto_number_to_json, NUMBER_BITS | JSON_BIT(JSON_STRING),
-                                    "a number or \"auto\""};
+                                      "a number or \"auto\""};
 const SettingType bytes_type = {parse_bytes, bytes_to_json, NUMBER_BITS | JSON_BIT(JSON_STRING),
                                 "a number of bytes, or a string such as \"10GiB\""};
 const SettingType text_type = {parse_text, text_to_json, JSON_BIT(JSON_STRING), "a string"};

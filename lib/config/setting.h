@@ -20,12 +20,12 @@ typedef struct SettingType {
 } SettingType;
 
 struct Setting {
-    const char *key; /* with a dot between nested names */
-    size_t offset;   /* of its member in a Config */
-    size_t size;     /* of that; 0 for a setting of an OpSpec */
-    bool shared;     /* it steers collective steps, so every rank needs the same value */
-    bool basic;      /* one of the few that most users need */
-    bool detail;     /* a part of `dispatch`, which stands for it in the help and prints it */
+    const char *key;  /* with a dot between nested names */
+    size_t offset;    /* of its member in a Config */
+    size_t size;      /* of that; 0 for a setting of an OpSpec */
+    bool shared;      /* it steers collective steps, so every rank needs the same value */
+    bool basic;       /* one of the few that most users need */
+    bool detail;      /* a part of `dispatch`, which stands for it in the help and prints it */
     bool only_nested; /* at the top of the tree a member of Config has its key */
     const SettingType *type;
     const char *values; /* for the help: a placeholder or the choices */

@@ -82,7 +82,9 @@ static const Setting inner_table[] = {
     {.key = "pc", ONE_OF(inner_preconditioners), .initial = "", .help = "the preconditioner"}};
 
 static const Setting solver_table[] = {
-    {.key = "method", ONE_OF(methods), .initial = "auto",
+    {.key = "method",
+     ONE_OF(methods),
+     .initial = "auto",
      .help = "auto looks at the matrix, and switches where that pays"},
     {.key = "pc", ONE_OF(preconditioners), .initial = "auto", .help = "the preconditioner"},
     {SHARED_KEY(rtol), REAL_OR_AUTO(0, 1), .help = "relative residual; auto is 1e-8, or as near as rounding allows"},

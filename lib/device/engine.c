@@ -1,7 +1,6 @@
 #include "device/engine.h"
 
 #include "base/memory.h"
-#include "config/configure.h"
 #include "device/profile.h"
 
 /* The engine has its job, target and device. */

@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "base/threads.h"
+#include "config/schema.h"
 #include "device/share.h"
 
 typedef struct Selector {
@@ -22,8 +23,8 @@ static DeviceOffer candidate_of(const Selector *selector, int32_t ordinal) {
     DeviceProperties properties;
     backend->describe(ordinal, &properties);
     DeviceOffer candidate = {.identity = random_of_text(properties.identity),
-                           .ordinal = ordinal,
-                           .near = threads_are_on_node(properties.numa_node)};
+                             .ordinal = ordinal,
+                             .near = threads_are_on_node(properties.numa_node)};
     if (selector->config->device_selection == SELECT_HIGHEST_COMPUTE) {
         candidate.merit = (double)properties.compute_units * (double)larger(properties.megahertz, 1);
     } else if (selector->config->device_selection == SELECT_MOST_MEMORY) {
@@ -104,10 +105,14 @@ static Status claim_devices(Selector *selector, char reason[BACKEND_REASON_SIZE]
     return LAMINA_OK;
 }
 
+static bool solves_on_host(const Config *config) {
+    return (schema_method_properties(&config->tree) & PROPERTY_TAKES_NO_PC) != 0;
+}
+
 /* Where the CPU is forbidden, even a small matrix goes to the GPU. */
 static bool wants_gpu(const Config *config, int64_t rows) {
     return config->enabled &&
-           ((rows >= config->min_problem_size && !method_is_external(config->method)) || !config->allow_cpu_fallback);
+           ((rows >= config->min_problem_size && !solves_on_host(config)) || !config->allow_cpu_fallback);
 }
 
 bool selection_allows(const Config *config, int64_t rows, BackendKind kind) {
@@ -156,7 +161,7 @@ static Status claim_next_backend(Selector *selector) {
                     cause);
     if (backend_is_gpu(choice->kind) || config->backend != BACKEND_AUTO || !config->enabled)
         return LAMINA_OK;
-    if (method_is_external(config->method))
+    if (solves_on_host(config))
         job_log(selector->job, LAMINA_LOG_DETAIL, "no GPU is started for a method that runs on the host");
     else if (!wants_gpu(config, selector->rows))
         job_log(selector->job, names_a_gpu(config) ? LAMINA_LOG_INFO : LAMINA_LOG_DETAIL,

@@ -113,7 +113,8 @@ void augmented_destroy(Augmented *augmented) {
 }
 
 /* [b - A x - y; -A'y], scaled as the matrix is. `scratch` is as long. */
-static void form_residual(const Augmented *augmented, const double *b, const double *x, const double *y, double *r, double *scratch) {
+static void form_residual(const Augmented *augmented, const double *b, const double *x, const double *y, double *r,
+                          double *scratch) {
     const int32_t rows = augmented->a->matrix->rows.count, columns = augmented->a->matrix->columns.count;
     host_residual_accurate(augmented->a, b, x, r);
     for (int32_t row = 0; row < rows; row++) {
@@ -126,8 +127,7 @@ static void form_residual(const Augmented *augmented, const double *b, const dou
     host_divide(augmented->a->job, r + rows, r + rows, augmented->column_divisors, columns);
 }
 
-static Status refine(const Augmented *augmented, External *factors, const double *b, double *x, double *y,
-                     double *r) {
+static Status refine(const Augmented *augmented, External *factors, const double *b, double *x, double *y, double *r) {
     enum { MOST_CORRECTIONS = 12, SURE_CORRECTIONS = 3 };
     const DistMatrix *matrix = augmented->a->matrix;
     const int32_t rows = matrix->rows.count, columns = matrix->columns.count;
@@ -151,8 +151,7 @@ static Status refine(const Augmented *augmented, External *factors, const double
     return LAMINA_OK;
 }
 
-Status augmented_solve(const Augmented *augmented, External *factors, const double *b, double *x,
-                       double *y) {
+Status augmented_solve(const Augmented *augmented, External *factors, const double *b, double *x, double *y) {
     Job *job = augmented->a->job;
     double *vectors = NULL;
     Status status = job_agree(job, ALLOCATE(&job->error, vectors, 2 * (int64_t)augmented->matrix.rows.count));

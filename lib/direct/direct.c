@@ -1,4 +1,5 @@
-/* MUMPS, and whatever PETSc's options name, as operators. They run on the host, on one right-hand side after another. */
+/* MUMPS, and whatever PETSc's options name, as operators. They run on the host, on one right-hand side after another.
+ */
 #include "direct/direct.h"
 
 #include "base/memory.h"
@@ -40,7 +41,8 @@ static Status create(LinOp *op) {
         return create_for_least_squares(op);
     TRY(job_agree(job, make_vector(op, &solver->d)));
     TRY(job_agree(job, make_vector(op, &solver->vectors[0])));
-    TRY(external_create(job, a->host->matrix, a->traits.shown.symmetric, takes_options ? op->request.context->config->petsc_options : NULL, &solver->external));
+    TRY(external_create(job, a->host->matrix, a->traits.shown.symmetric,
+                        takes_options ? op->request.context->config->petsc_options : NULL, &solver->external));
     return op->request.is_root ? LAMINA_OK : external_factorise(solver->external);
 }
 
@@ -64,10 +66,10 @@ static void apply(LinOp *op, Frame *frame, Buffer z, Buffer r) {
         if (frame_has_stopped(frame, column))
             continue;
         reals_read(frame->device, vector, buffer_column(r, column), rows);
-        if (solve_in_place(op, vector, &(ExternalTask){.rtol = 0.01, .limit = 100}, &stop) != LAMINA_OK)
-            {
-const Error cause = linop_job(op)->error;
-device_fail(frame->device, "an inner solve on the host", cause.message);}
+        if (solve_in_place(op, vector, &(ExternalTask){.rtol = 0.01, .limit = 100}, &stop) != LAMINA_OK) {
+            const Error cause = linop_job(op)->error;
+            device_fail(frame->device, "an inner solve on the host", cause.message);
+        }
         reals_write(frame->device, buffer_column(z, column), vector, rows);
     }
 }
@@ -110,7 +112,8 @@ static Status run_columns(LinOp *op, const SolveTask *task) {
         Goal *goal = &task->goals[run.column];
         if (goal->stop != STOP_NONE)
             continue;
-        const ExternalTask own = {goal->initial > 0 ? fmin(goal->target / goal->initial, 0.5) : 0.5, task->limit, observe, &run, is_called_off};
+        const ExternalTask own = {goal->initial > 0 ? fmin(goal->target / goal->initial, 0.5) : 0.5, task->limit,
+                                  observe, &run, is_called_off};
         run.iterations = 0;
         if (run.called_off == STOP_NONE)
             TRY(solve_in_place(op, solver->vectors[run.column], &own, &goal->stop));
@@ -122,7 +125,8 @@ static Status run_columns(LinOp *op, const SolveTask *task) {
 }
 
 static void fetch(LinOp *op, int32_t column, double *d) {
-    memory_copy(d, ((const HostSolver *)op->state)->vectors[column], op->request.matrix->rows * (int64_t)sizeof *d, linop_job(op)->threads);
+    memory_copy(d, ((const HostSolver *)op->state)->vectors[column], op->request.matrix->rows * (int64_t)sizeof *d,
+                linop_job(op)->threads);
 }
 
 static Status least_squares(LinOp *op, const double *b, double *x, double *y) {
@@ -145,7 +149,8 @@ static Work work(LinOp *op) {
 
 static void describe(LinOp *op, Description *description) {
     const bool takes_options = (op->type->schema.properties & PROPERTY_TAKES_PETSC_OPTIONS) != 0;
-    text_format(description->detail, sizeof description->detail, "%s, by %s", preconditioner(op), takes_options ? "PETSc" : "MUMPS");
+    text_format(description->detail, sizeof description->detail, "%s, by %s", preconditioner(op),
+                takes_options ? "PETSc" : "MUMPS");
 }
 
 static void destroy(LinOp *op) {
@@ -159,9 +164,17 @@ static void destroy(LinOp *op) {
 
 static const SolverSteps steps = {load, run_columns, fetch, least_squares, preconditioner, "PETSc says so"};
 
-#define HOST_TYPE(type_name, own_roles, own_properties) \
-    {.schema = {.name = (type_name), .roles = (own_roles), .properties = PROPERTY_NEEDS_HOST | PROPERTY_TAKES_NO_PC | (own_properties)}, \
-     .state_size = sizeof(HostSolver), .create = create, .apply = apply, .work = work, .describe = describe, .destroy = destroy, .solver = &steps}
+#define HOST_TYPE(type_name, own_roles, own_properties)                                                                \
+    {                                                                                                                  \
+        .schema = {.name = (type_name),                                                                                \
+                   .roles = (own_roles),                                                                               \
+                   .properties = PROPERTY_NEEDS_HOST | PROPERTY_TAKES_NO_PC | (own_properties)},                       \
+        .state_size = sizeof(HostSolver), .create = create, .apply = apply, .work = work, .describe = describe,        \
+        .destroy = destroy, .solver = &steps                                                                           \
+    }
 
-const LinOpType direct_type = HOST_TYPE("direct", ROLE_METHOD | ROLE_PC, PROPERTY_STRONG | PROPERTY_LOWERS_ERROR | PROPERTY_LEAST_SQUARES);
-const LinOpType petsc_type = HOST_TYPE("petsc", ROLE_METHOD, PROPERTY_NONSYMMETRIC | PROPERTY_NONLINEAR | PROPERTY_KEEPS_UNITS | PROPERTY_TAKES_PETSC_OPTIONS);
+const LinOpType direct_type =
+    HOST_TYPE("direct", ROLE_METHOD | ROLE_PC, PROPERTY_STRONG | PROPERTY_LOWERS_ERROR | PROPERTY_LEAST_SQUARES);
+const LinOpType petsc_type =
+    HOST_TYPE("petsc", ROLE_METHOD,
+              PROPERTY_NONSYMMETRIC | PROPERTY_NONLINEAR | PROPERTY_KEEPS_UNITS | PROPERTY_TAKES_PETSC_OPTIONS);

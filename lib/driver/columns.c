@@ -2,9 +2,9 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "driver/explain.h"
 #include "driver/permutation.h"
 #include "driver/solve.h"
-#include "driver/explain.h"
 
 #include <math.h>
 #include <string.h>
@@ -79,7 +79,8 @@ static Status join_columns(Solver *solver, const DistVector *b, SolveColumn *out
     result->columns = b->columns;
     result->residuals = solver->last.residuals;
     if (unsolved == 0) {
-        result->stop = explain_stop_name(solver->last.accuracy.working_precision ? STOP_ROUNDING_FLOOR : STOP_CONVERGED);
+        result->stop =
+            explain_stop_name(solver->last.accuracy.working_precision ? STOP_ROUNDING_FLOOR : STOP_CONVERGED);
         result->reason = "";
         result->checkpointed = false;
         return LAMINA_OK;

@@ -4,9 +4,9 @@
 #include "base/integer.h"
 #include "base/text.h"
 #include "driver/checkpoint/checkpoint.h"
-#include "krylov/type.h"
-#include "driver/stop_reason.h"
 #include "driver/least_squares.h"
+#include "driver/stop_reason.h"
+#include "krylov/type.h"
 
 #include <math.h>
 #include <string.h>
@@ -35,8 +35,10 @@ static void observe(void *user, const double *residuals, bool latest) {
 static bool is_too_slow(void *user) {
     Refinement *refinement = user;
     const History *history = &refinement->solver->last.history;
-    return switch_rule_looks(&refinement->rule, refinement->iterations) && job_max(refinement->solver->job, refinement->history_lost) == 0 &&
-           switch_rule_fires(&refinement->rule, history->values + refinement->first_record, history->length - refinement->first_record, refinement_worst(refinement)->aim);
+    return switch_rule_looks(&refinement->rule, refinement->iterations) &&
+           job_max(refinement->solver->job, refinement->history_lost) == 0 &&
+           switch_rule_fires(&refinement->rule, history->values + refinement->first_record,
+                             history->length - refinement->first_record, refinement_worst(refinement)->aim);
 }
 
 static Stop take_pause(void *user, const Goal *goals) {
@@ -60,18 +62,19 @@ static int64_t patience_of(const Refinement *refinement, const Krylov *krylov) {
                   (refinement->rule.is_last_resort ? 2 : 5) * (int64_t)krylov->restart);
 }
 
-/* Of a correction whose right-hand side has this norm, once it has been divided by `unit`. The two residuals do not fall in
- * step, nor does a recurrence stay exact, so it aims a little lower unless it is the first of a matrix with level rows.
+/* Of a correction whose right-hand side has this norm, once it has been divided by `unit`. The two residuals do not
+ * fall in step, nor does a recurrence stay exact, so it aims a little lower unless it is the first of a matrix with
+ * level rows.
  */
 static Goal goal_of(const Refinement *refinement, Column *column, double initial, double unit, bool first) {
     const Solver *solver = refinement->solver;
     const Check *check = &column->check;
-    const bool is_exact = first && solver->system.scales.largest == NULL && solver_is_square(solver) && !check->at_floor;
+    const bool is_exact =
+        first && solver->system.scales.largest == NULL && solver_is_square(solver) && !check->at_floor;
     const double reduction = (is_exact ? 1 : 0.5) * check->reduction, most_gain = solver->tree.single ? 1e-5 : 1e-15;
     column->shown_unit = check->remaining > 0 ? column_residual(column) / (check->remaining / unit) : 0;
     column->aim = reduction * column_residual(column);
-    return (Goal){.initial = initial / unit,
-                        .target = fmax(reduction * check->remaining, most_gain * initial) / unit};
+    return (Goal){.initial = initial / unit, .target = fmax(reduction * check->remaining, most_gain * initial) / unit};
 }
 
 /* Leaves the correction's right-hand side in the checker's `row_scratch`. */
@@ -121,7 +124,8 @@ static Status load_residuals(Refinement *refinement, bool first, Goal *goals, in
         goals[c] = (Goal){.stop = STOP_CONVERGED};
         if (c >= refinement->count || column->stop != STOP_NONE)
             continue;
-        goals[c] = is_normal ? begin_normal_correction(refinement, column) : begin_correction(refinement, column, first);
+        goals[c] =
+            is_normal ? begin_normal_correction(refinement, column) : begin_correction(refinement, column, first);
         if (status == LAMINA_OK)
             status = root->type->solver->load(root, c, is_normal ? checker->column_scratch : checker->row_scratch);
     }
@@ -158,7 +162,11 @@ static Status correct(Refinement *refinement, bool first) {
                             .nrhs = krylov != NULL ? krylov->frame.nrhs : refinement->count,
                             .limit = smaller(solver->config.max_iterations - refinement->iterations, countable),
                             .patience = krylov != NULL ? patience_of(refinement, krylov) : INT64_MAX,
-                            .observe = observe, .is_too_slow = is_too_slow, .pause = take_pause, .aim = checkpoint_aim, .user = refinement};
+                            .observe = observe,
+                            .is_too_slow = is_too_slow,
+                            .pause = take_pause,
+                            .aim = checkpoint_aim,
+                            .user = refinement};
     TRY(load_residuals(refinement, first, goals, task.nrhs));
     const double start = clock_seconds();
     TRY(root->type->solver->run(root, &task));
@@ -215,13 +223,15 @@ static bool lowers_error(const Refinement *refinement) {
     const Krylov *krylov = krylov_of(refinement->root);
     if (krylov == NULL)
         return linop_has(refinement->root, PROPERTY_LOWERS_ERROR);
-    return linop_has(krylov->pc, PROPERTY_LOWERS_ERROR) && krylov->method->requirement == REQUIRE_DEFINITE && refinement->solver->system.traits.nearly_symmetric;
+    return linop_has(krylov->pc, PROPERTY_LOWERS_ERROR) && krylov->method->requirement == REQUIRE_DEFINITE &&
+           refinement->solver->system.traits.nearly_symmetric;
 }
 
 static void begin(Refinement *refinement, LinOp *root, SwitchRule rule) {
     refinement->root = root;
     refinement->rule = rule;
-    refinement->first_record = larger(refinement->solver->last.history.length - (refinement->iterations - rule.first_iteration), 0);
+    refinement->first_record =
+        larger(refinement->solver->last.history.length - (refinement->iterations - rule.first_iteration), 0);
     for (Column *column = refinement->columns; column < refinement->columns + refinement->count; column++) {
         column->stop = column_is_open(column) ? STOP_NONE : column->stop;
         if (column->stop == STOP_NONE && lowers_error(refinement))

@@ -14,7 +14,9 @@ static Status allocate(Placer *placer) {
     const Placement *placement = placer->placement;
     Solver *solver = placer->solver;
     placement->declare(placement->user);
-    return memory_plan_allocate(&solver->tree.plan, (AllocationRequest){placement->nrhs, placement->only_matrices, solver->selection.sharers}, &placer->outcome);
+    return memory_plan_allocate(
+        &solver->tree.plan, (AllocationRequest){placement->nrhs, placement->only_matrices, solver->selection.sharers},
+        &placer->outcome);
 }
 
 /* Collective over the host: every rank that shares a device looks at its free memory after all have started it, and
@@ -38,7 +40,8 @@ static Status fall_back(Placer *placer, Status failure) {
     if (config->backend != BACKEND_AUTO || !config->auto_fallback || placer->outcome.is_refused ||
         !backend_is_gpu(solver->selection.choice.kind))
         return failure;
-    text_format(placer->outcome.warning, sizeof placer->outcome.warning, "%s; trying the next choice", solver->job->error.message);
+    text_format(placer->outcome.warning, sizeof placer->outcome.warning, "%s; trying the next choice",
+                solver->job->error.message);
     selection_reject(&solver->selection);
     return LAMINA_OK;
 }

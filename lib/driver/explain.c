@@ -26,7 +26,8 @@ static bool factorises(const OpSpec *spec) {
     return (schema_method_properties(spec) & PROPERTY_STRONG) != 0;
 }
 
-void explain_stop(const Refinement *refinement, const Column *column, const OpSpec *spec, char text[LAMINA_MESSAGE_SIZE]) {
+void explain_stop(const Refinement *refinement, const Column *column, const OpSpec *spec,
+                  char text[LAMINA_MESSAGE_SIZE]) {
     const size_t size = LAMINA_MESSAGE_SIZE;
     const Stop stop = column->stop;
     const LinOpType *type = linop_type_for(spec);
@@ -41,8 +42,7 @@ void explain_stop(const Refinement *refinement, const Column *column, const OpSp
     else if (stop == STOP_INTERRUPTED)
         text_format(text, size, "the solve was interrupted after iteration %s", iterations.text);
     else if (stop == STOP_BREAKDOWN)
-        text_format(text, size, "%s broke down after iteration %s: %s", name, iterations.text,
-                    type->solver->breakdown);
+        text_format(text, size, "%s broke down after iteration %s: %s", name, iterations.text, type->solver->breakdown);
     else if (stop == STOP_INCONSISTENT)
         text_format(text, size,
                     "the system is singular and inconsistent%s: up to %.1e of b lies outside the matrix's range",
@@ -84,7 +84,7 @@ const char *explain_advice(const Refinement *refinement, const Column *column) {
         return "the rows sum to zero, so the entries of b must too";
     if (stop == STOP_INCONSISTENT)
         return chooses_method(&solver->config) ? "check b and the boundary conditions of every connected part"
-                                                    : "leave out --method to find out which";
+                                               : "leave out --method to find out which";
     if (column_is_orthogonal(refinement, column))
         return "x = 0 is the answer; --atol would accept it";
     if (factorises(&solver->config.tree) && stop == STOP_STAGNATION)
@@ -102,12 +102,14 @@ const char *explain_advice(const Refinement *refinement, const Column *column) {
     if (stop == STOP_NOT_FINITE)
         return "scale the system so that its entries are nearer 1";
     if (!chooses_method(&solver->config) || !chooses_pc(&solver->config))
-        return schema_has_setting(schema_of_method(&solver->config.tree), restart_setting.key) ? "raise --restart, or leave out --method and --pc"
-                                                     : "leave out --method and --pc";
+        return schema_has_setting(schema_of_method(&solver->config.tree), restart_setting.key)
+                   ? "raise --restart, or leave out --method and --pc"
+                   : "leave out --method and --pc";
     if (!solver_is_square(solver))
         return solver->tree.direct != NULL ? "the matrix may be too ill-conditioned for double precision: raise --rtol"
-                                        : "install PETSc for --method direct, or raise --rtol";
-    return solver->tree.direct != NULL ? "check that the system has a solution"
-                                    : "check that the system has a solution; raise --ilu-fill or --restart, or install "
-                                      "PETSc for --method direct";
+                                           : "install PETSc for --method direct, or raise --rtol";
+    return solver->tree.direct != NULL
+               ? "check that the system has a solution"
+               : "check that the system has a solution; raise --ilu-fill or --restart, or install "
+                 "PETSc for --method direct";
 }

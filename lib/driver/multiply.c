@@ -1,9 +1,9 @@
 #include "driver/multiply.h"
 
+#include "auto/candidates.h"
 #include "base/memory.h"
 #include "comm/host_vector.h"
 #include "device/reals.h"
-#include "auto/candidates.h"
 #include "driver/tree.h"
 #include "krylov/type.h"
 
@@ -17,7 +17,8 @@ static Status multiply_on_devices(Solver *solver, const double *x, double *y) {
     LinOp *root = NULL;
     TRY(tree_prepare(solver, &spec, 1, &root));
     Krylov *krylov = krylov_of(root);
-    const Product product = {.x = krylov_vector(krylov, VECTOR_B), .y = krylov_vector(krylov, VECTOR_BEST), .ungated = true};
+    const Product product = {
+        .x = krylov_vector(krylov, VECTOR_B), .y = krylov_vector(krylov, VECTOR_BEST), .ungated = true};
     reals_write(&solver->device, product.x, x, matrix->columns.count);
     krylov_multiply(krylov, product);
     reals_read(&solver->device, y, product.y, matrix->rows.count);

@@ -1,16 +1,16 @@
 #include "driver/permutation.h"
 
+#include "auto/candidates.h"
+#include "auto/cost.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "driver/check.h"
+#include "driver/explain.h"
+#include "driver/solve.h"
 #include "graph/locality.h"
 #include "graph/nodes.h"
 #include "graph/partition.h"
-#include "auto/candidates.h"
-#include "auto/cost.h"
-#include "driver/solve.h"
-#include "driver/check.h"
-#include "driver/explain.h"
 #include "sparse/contrast.h"
 
 static int64_t halo_of(const Solver *solver, const HostOperator *host) {
@@ -75,7 +75,7 @@ static Status reorder(Solver *solver, int32_t node_rows) {
         status = job_agree(job, locality_order(&job->error, csr, node_rows, place));
     if (status == LAMINA_OK)
         status = solver->system.renumbering != NULL ? renumbering_reorder(solver->system.renumbering, place)
-                                             : make_copy(solver, renumbering_create_in_place, place);
+                                                    : make_copy(solver, renumbering_create_in_place, place);
     free(place);
     return status;
 }
@@ -101,8 +101,8 @@ static Status try_permuting(Solver *solver) {
     const bool iterates = (schema_method_properties(&config->tree) & PROPERTY_STRONG) == 0;
     const bool cuts = must_cut || (config->partition == PARTITION_AUTO && iterates && solver->job->ranks > 1 &&
                                    cost_repays_partition(PROBLEM_OF(solver)) && partition_has_graphs(solver->job));
-    const bool reorders =
-        must_reorder || (config->reorder == REORDER_AUTO && iterates && (cuts || cost_repays_reordering(PROBLEM_OF(solver))));
+    const bool reorders = must_reorder || (config->reorder == REORDER_AUTO && iterates &&
+                                           (cuts || cost_repays_reordering(PROBLEM_OF(solver))));
     if (cuts != must_cut || reorders != must_reorder) {
         const double before = cost_of_numbering(PROBLEM_OF(solver));
         const Status status = permute(solver, cuts, reorders);
@@ -124,7 +124,8 @@ static Status equilibrate(Solver *solver) {
     TRY(row_scales_create(solver->system.checked, &solver->system.traits, &solver->system.scales));
     if (!solver_is_square(solver))
         return LAMINA_OK;
-    solver->system.contrast = contrast_find(solver->job, solver->system.checked->matrix, &solver->system.traits, &solver->system.scales);
+    solver->system.contrast =
+        contrast_find(solver->job, solver->system.checked->matrix, &solver->system.traits, &solver->system.scales);
     if (solver->system.contrast > 1)
         job_log(solver->job, LAMINA_LOG_DETAIL, "the coefficients jump by %.0e, so stiff regions may float",
                 solver->system.contrast);
@@ -162,7 +163,8 @@ Status permutation_choose(Solver *solver) {
         job_log(solver->job, LAMINA_LOG_WARNING,
                 "the file's order has less halo than the graph's parts; leave out --partition");
     if (solver->system.renumbering != NULL) {
-        solver->system.traits.shown.bandwidth = traits_examine(solver->job, solver->system.host->matrix).shown.bandwidth;
+        solver->system.traits.shown.bandwidth =
+            traits_examine(solver->job, solver->system.host->matrix).shown.bandwidth;
         solver->system.features = features_examine(solver->job, solver->system.host->matrix, &solver->system.traits);
         made->seconds = job_max_real(solver->job, clock_seconds() - start);
     }
@@ -201,7 +203,8 @@ static bool check_again(const Solver *solver, const Checker *checker, SolveColum
 static Status check_as_given(Solver *solver, SolveColumn *columns, int32_t count, lamina_result *result) {
     Job *job = solver->job;
     RowScales scales = solver->system.scales;
-    Checker checker = {.a = solver->system.given, .traits = &solver->system.given_traits, .scales = &scales, .contrast = 1};
+    Checker checker = {
+        .a = solver->system.given, .traits = &solver->system.given_traits, .scales = &scales, .contrast = 1};
     bool overturned = false;
     scales.largest = NULL;
     Status status = checker_prepare(&checker);
@@ -252,7 +255,8 @@ Status permutation_solve(Solver *solver, SolveColumn *columns, int32_t count, la
     double *values = NULL;
     Status status = job_agree(job, ALLOCATE(&job->error, copies, count));
     if (status == LAMINA_OK)
-        status = job_agree(job, ALLOCATE(&job->error, values, 2 * (int64_t)count * solver->system.host->matrix->rows.count));
+        status =
+            job_agree(job, ALLOCATE(&job->error, values, 2 * (int64_t)count * solver->system.host->matrix->rows.count));
     if (status == LAMINA_OK)
         status = solve_copy(solver, columns, count, copies, values, result);
     free(copies);

@@ -5,7 +5,8 @@
 
 #include "driver/solver.h"
 
-/* Before any device is open. Sets `renumbering`, `host` and `arrangement`, and brings the matrix features up to date. */
+/* Before any device is open. Sets `renumbering`, `host` and `arrangement`, and brings the matrix features up to date.
+ */
 Status permutation_choose(Solver *solver);
 
 /* Brings the copy and the matrix features up to date with the user's matrix, whose traits the solver has taken. */

@@ -25,15 +25,16 @@ static Status allocate_vectors(Refinement *refinement) {
 Status refinement_create(Solver *solver, const SolveColumn *columns, int32_t count, Refinement *refinement) {
     Job *job = solver->job;
     const Layout *rows = &solver->system.host->matrix->rows;
-    *refinement = (Refinement){.solver = solver,
-                               .checker = {.a = solver->system.checked,
-                                           .transposed = solver_is_square(solver) ? NULL : solver->tree.matrix.transposed->host,
-                                           .traits = &solver->system.given_traits,
-                                           .scales = &solver->system.scales,
-                                           .contrast = solver->system.contrast,
-                                           .row_divisors = solver->system.equilibration.row_divisors},
-                               .count = count,
-                               .start = clock_seconds()};
+    *refinement =
+        (Refinement){.solver = solver,
+                     .checker = {.a = solver->system.checked,
+                                 .transposed = solver_is_square(solver) ? NULL : solver->tree.matrix.transposed->host,
+                                 .traits = &solver->system.given_traits,
+                                 .scales = &solver->system.scales,
+                                 .contrast = solver->system.contrast,
+                                 .row_divisors = solver->system.equilibration.row_divisors},
+                     .count = count,
+                     .start = clock_seconds()};
     TRY(checker_prepare(&refinement->checker));
     TRY(job_agree(job, allocate_vectors(refinement)));
     for (int32_t c = 0; c < count; c++) {

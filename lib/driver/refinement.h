@@ -36,7 +36,7 @@ typedef struct Refinement {
     int32_t count;
     double *residuals;            /* every column's r */
     double *trials[HOST_COLUMNS]; /* as far as there are columns, in one allocation */
-    LinOp *root;          /* the running candidate's */
+    LinOp *root;                  /* the running candidate's */
     SwitchRule rule;
     int64_t first_record; /* in the history, of those that its forecast rests on */
     int64_t iterations;
@@ -57,7 +57,8 @@ const Column *refinement_worst(const Refinement *refinement);
 /* Appends a relative residual to the solver's history. */
 void refinement_record(Refinement *refinement, double residual);
 
-/* `trials` hold these columns' corrections d, in their units and those of the devices. Keeps each x + d that is better. */
+/* `trials` hold these columns' corrections d, in their units and those of the devices. Keeps each x + d that is better.
+ */
 void refinement_take_corrections(Refinement *refinement, Column *const columns[], int32_t count);
 
 /* A least-squares x with its y, in `trials` and in the column's r. Keeps it if it is better. */

@@ -1,15 +1,16 @@
 /* Every type of operator that the settings can name, in the order that the help lists them. */
 #include "op/linop.h"
 
-#define TYPES(X) \
-    X(cg) \
-X(pipecg) \
-X(block_cg) \
-X(minres) \
-X(bicgstab) \
-X(gmres) \
-X(lsqr) \
-    X(identity) X(jacobi) X(block_jacobi) X(chebyshev) X(ilu) X(amg) X(schwarz) X(fieldsplit) X(inverse) X(direct) X(petsc)
+#define TYPES(X)                                                                                                       \
+    X(cg)                                                                                                              \
+    X(pipecg)                                                                                                          \
+    X(block_cg)                                                                                                        \
+    X(minres)                                                                                                          \
+    X(bicgstab)                                                                                                        \
+    X(gmres)                                                                                                           \
+    X(lsqr)                                                                                                            \
+    X(identity)                                                                                                        \
+    X(jacobi) X(block_jacobi) X(chebyshev) X(ilu) X(amg) X(schwarz) X(fieldsplit) X(inverse) X(direct) X(petsc)
 
 #define DECLARE(name) extern const LinOpType name##_type;
 #define LIST(name) &name##_type,

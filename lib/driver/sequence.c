@@ -22,7 +22,9 @@ typedef struct Sequence {
 
 const char *sequence_preconditioner_name(const Solver *solver, const OpSpec *spec) {
     const LinOp *direct = solver->tree.direct;
-    return spec_has(spec, "pc") ? schema_of_pc(spec)->name : direct != NULL ? direct->type->solver->preconditioner(direct) : "auto";
+    return spec_has(spec, "pc") ? schema_of_pc(spec)->name
+           : direct != NULL     ? direct->type->solver->preconditioner(direct)
+                                : "auto";
 }
 
 static lamina_step step_of(const Sequence *sequence, const LinOp *root) {
@@ -42,7 +44,8 @@ static void announce(const Sequence *sequence, const lamina_step *step, const La
     job_log(job, LAMINA_LOG_INFO, "%s%s with %s: %s", step->method, cycle,
             spec_is_unpreconditioned(&last->spec) ? "no preconditioner" : step->preconditioner, sequence->why);
     for (const lamina_operator *shown = last->tree.operators; shown < last->tree.operators + last->tree.count; shown++)
-        job_log(job, LAMINA_LOG_DETAIL, "%*s%s %s%s%s", 2 * shown->depth, "", shown->key, shown->type, shown->detail[0] != '\0' ? ": " : "", shown->detail);
+        job_log(job, LAMINA_LOG_DETAIL, "%*s%s %s%s%s", 2 * shown->depth, "", shown->key, shown->type,
+                shown->detail[0] != '\0' ? ": " : "", shown->detail);
 }
 
 /* The first one that a method could still improve, or NULL. */
@@ -61,7 +64,8 @@ static void note_outcome(Sequence *sequence, Candidate *candidate) {
         return;
     explain_stop(refinement, open, &candidate->spec, sequence->why);
     if (open->stop == STOP_TOO_SLOW)
-        switch_set_aside(&sequence->candidates, candidate, refinement->rule.iterations_left * refinement->rule.iteration_work);
+        switch_set_aside(&sequence->candidates, candidate,
+                         refinement->rule.iterations_left * refinement->rule.iteration_work);
     if (open->stop == STOP_BREAKDOWN)
         candidates_note_breakdown(&sequence->candidates, candidate);
 }
@@ -80,8 +84,11 @@ static Status run_candidate(Sequence *sequence, Candidate *candidate, bool *read
     LastStep last = {.spec = candidate->spec};
     describe_tree(solver, root, &last.tree);
     announce(sequence, &step, &last);
-    checkpoint_note_candidate(sequence->refinement->checkpoint, &sequence->candidates, candidate, sequence->first_iteration);
-    TRY(corrections_run(sequence->refinement, root, switch_rule_for(PROBLEM_OF(solver), &sequence->candidates, candidate, root, sequence->first_iteration)));
+    checkpoint_note_candidate(sequence->refinement->checkpoint, &sequence->candidates, candidate,
+                              sequence->first_iteration);
+    TRY(corrections_run(
+        sequence->refinement, root,
+        switch_rule_for(PROBLEM_OF(solver), &sequence->candidates, candidate, root, sequence->first_iteration)));
     log->last = last;
     if (log->count < LAMINA_MOST_STEPS)
         log->steps[log->count++] = step;
@@ -96,8 +103,8 @@ static Status pass_over(Sequence *sequence, Candidate *candidate) {
     const OpSpec *spec = &candidate->spec;
     const bool names_pc = spec_has(spec, "pc") && !spec_is_unpreconditioned(spec);
     TRY(job_agree(solver->job, device_status(&solver->device)));
-    job_log(solver->job, LAMINA_LOG_WARNING, "%s%s%s cannot run: %s", spec_get(spec, "method").text, names_pc ? " with " : "",
-            names_pc ? spec_get(spec, "pc").text : "", solver->job->error.message);
+    job_log(solver->job, LAMINA_LOG_WARNING, "%s%s%s cannot run: %s", spec_get(spec, "method").text,
+            names_pc ? " with " : "", names_pc ? spec_get(spec, "pc").text : "", solver->job->error.message);
     text_format(sequence->why, sizeof sequence->why, "it is the best that can run here");
     candidate->state = CANDIDATE_SPENT;
     return LAMINA_OK;
@@ -105,8 +112,10 @@ static Status pass_over(Sequence *sequence, Candidate *candidate) {
 
 static Candidate *choose_first(Sequence *sequence) {
     sequence->first_iteration = sequence->refinement->iterations;
-    Candidate *candidate = checkpoint_restore_candidates(sequence->refinement, &sequence->candidates, &sequence->first_iteration);
-    text_format(sequence->why, sizeof sequence->why, "%s", candidate != NULL ? "the checkpoint was taken in this step" : sequence->candidates.why);
+    Candidate *candidate =
+        checkpoint_restore_candidates(sequence->refinement, &sequence->candidates, &sequence->first_iteration);
+    text_format(sequence->why, sizeof sequence->why, "%s",
+                candidate != NULL ? "the checkpoint was taken in this step" : sequence->candidates.why);
     return candidate != NULL ? candidate : sequence->candidates.items;
 }
 
@@ -119,7 +128,8 @@ static Candidate *choose_next(Sequence *sequence) {
     Solver *solver = sequence->solver;
     LinOp *root = NULL;
     Candidate *next = switch_next(PROBLEM_OF(solver), &sequence->candidates);
-    if (next != NULL && next->strength == STRENGTH_DIRECT && solver->tree.direct == NULL && tree_prepare(solver, &next->spec, 1, &root) == LAMINA_OK)
+    if (next != NULL && next->strength == STRENGTH_DIRECT && solver->tree.direct == NULL &&
+        tree_prepare(solver, &next->spec, 1, &root) == LAMINA_OK)
         next = switch_next(PROBLEM_OF(solver), &sequence->candidates);
     return next;
 }

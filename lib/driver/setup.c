@@ -28,7 +28,13 @@ static Status set_up(Solver *solver) {
 Status solver_begin(HostOperator *host, const Traits *traits, const Config *config, Solver *solver) {
     *solver = (Solver){.job = host->job,
                        .config = *config,
-                       .system = {.given = host, .given_traits = *traits, .checked = host, .contrast = 1, .host = host, .traits = *traits, .exponent = traits_exponent(traits)}};
+                       .system = {.given = host,
+                                  .given_traits = *traits,
+                                  .checked = host,
+                                  .contrast = 1,
+                                  .host = host,
+                                  .traits = *traits,
+                                  .exponent = traits_exponent(traits)}};
     return config_agree(solver->job, config);
 }
 

@@ -1,15 +1,15 @@
 /* One solve: the right-hand sides in as few batches as fit the devices, and what to tell of them. */
 #include "driver/solve.h"
 
+#include "auto/candidates.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "driver/checkpoint/checkpoint.h"
+#include "driver/explain.h"
 #include "driver/sequence.h"
 #include "driver/stop_reason.h"
-#include "driver/explain.h"
 #include "driver/tree.h"
-#include "auto/candidates.h"
 #include "krylov/type.h"
 
 #include <math.h>
@@ -127,8 +127,8 @@ static Status find_solutions(Batch *batch) {
     }
     TRY(retry_from_zero(batch, wanted, run_candidates, "the guess may be what stands in the way"));
     const Config *config = &refinement->solver->config;
-    const bool may_test = candidates_may_test_consistency(config) &&
-                              solver_is_square(refinement->solver) && !refinement->solver->tree.single;
+    const bool may_test = candidates_may_test_consistency(config) && solver_is_square(refinement->solver) &&
+                          !refinement->solver->tree.single;
     for (int32_t c = 0; c < refinement->count; c++)
         wanted[c] = may_test && column_is_open(&refinement->columns[c]);
     TRY(retry_from_zero(batch, wanted, test_consistency, "no step has solved the system"));
@@ -210,7 +210,8 @@ static Status choose_width(Solver *solver, int32_t count, int32_t *width) {
         return LAMINA_OK;
     TRY(candidates_create(PROBLEM_OF(solver), *width, &candidates));
     const OpSpec *first = &candidates.items[0].spec, least = spec_for_least_room();
-    TRY(tree_fit_nrhs(solver, chooses_method(&solver->config) || krylov_method_for(first) == NULL ? &least : first, width));
+    TRY(tree_fit_nrhs(solver, chooses_method(&solver->config) || krylov_method_for(first) == NULL ? &least : first,
+                      width));
     const int64_t batches = divide_up(count, *width);
     *width = (int32_t)divide_up(count, batches);
     if (batches > 1)
@@ -264,5 +265,5 @@ Status solver_solve(Solver *solver, SolveColumn *columns, int32_t count, lamina_
     result->iterate_seconds = job_max_real(solver->job, solver->last.iterate_seconds);
     result->multigrid = solver->last.multigrid.level_count > 0 ? &solver->last.multigrid : NULL;
     return solver->last.reason[0] == '\0' ? LAMINA_OK
-                                     : FAIL(&solver->job->error, LAMINA_NOT_CONVERGED, "%s", solver->last.reason);
+                                          : FAIL(&solver->job->error, LAMINA_NOT_CONVERGED, "%s", solver->last.reason);
 }

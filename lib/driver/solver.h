@@ -63,8 +63,8 @@ typedef struct Outcome {
     double residuals[LAMINA_MOST_COLUMNS];
     char reason[LAMINA_MESSAGE_SIZE];
     char flags[2 * SPEC_SIZE];
-    OpSpec winner;              /* with which the next one starts */
-    uint64_t checkpoint_system; /* the digest of its fingerprint, if it had a checkpoint */
+    OpSpec winner;                      /* with which the next one starts */
+    uint64_t checkpoint_system;         /* the digest of its fingerprint, if it had a checkpoint */
     char rank_weights[8 * MAX_WEIGHTS]; /* that the last benchmark suggests */
 } Outcome;
 
@@ -105,9 +105,18 @@ static inline bool solver_has_constant_null_vector(const Solver *solver) {
 static inline Problem solver_problem(const Solver *solver) {
     const System *system = &solver->system;
     const Tree *tree = &solver->tree;
-    return (Problem){.job = solver->job, .config = &solver->config, .matrix = system->host->matrix, .traits = &system->traits, .features = &system->features,
-                     .contrast = system->contrast, .selection = &solver->selection, .device = &solver->device, .packed_bytes = tree->packed_bytes,
-                     .iterative = tree->is_stale ? NULL : tree->iterative, .direct = tree->direct, .winner = &solver->last.winner};
+    return (Problem){.job = solver->job,
+                     .config = &solver->config,
+                     .matrix = system->host->matrix,
+                     .traits = &system->traits,
+                     .features = &system->features,
+                     .contrast = system->contrast,
+                     .selection = &solver->selection,
+                     .device = &solver->device,
+                     .packed_bytes = tree->packed_bytes,
+                     .iterative = tree->is_stale ? NULL : tree->iterative,
+                     .direct = tree->direct,
+                     .winner = &solver->last.winner};
 }
 
 /* For an argument. It lasts as long as the enclosing block. */

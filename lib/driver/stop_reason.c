@@ -37,8 +37,8 @@ static bool is_curable(const Solver *solver, const Krylov *krylov, Stop stop) {
     return solver->tree.single || (stop == STOP_BREAKDOWN && krylov->method->drifts);
 }
 
-/* The floor is that of a typical x. Where multigrid ends just above the target, another candidate may find one that rounds
- * better. */
+/* The floor is that of a typical x. Where multigrid ends just above the target, another candidate may find one that
+ * rounds better. */
 static bool is_near_miss(const Refinement *refinement, const Krylov *krylov, const Column *column) {
     return krylov != NULL && linop_has(krylov->pc, PROPERTY_LOWERS_ERROR) && chooses_pc(&refinement->solver->config) &&
            column->check.residual.plain <= 4 * column->criterion.target.plain;

@@ -126,12 +126,17 @@ static Status settle(Solver *solver) {
         release_operators(tree);
     }
     if (shrink_to_fit(solver) || is_short)
-        job_log(solver->job, LAMINA_LOG_INFO, "%s restarts every %d iterations, not %d: no more vectors fit", root->type->schema.name, krylov_of(root)->restart, restart);
+        job_log(solver->job, LAMINA_LOG_INFO, "%s restarts every %d iterations, not %d: no more vectors fit",
+                root->type->schema.name, krylov_of(root)->restart, restart);
     return place(solver, NULL, tree->nrhs, false);
 }
 
 static LinOpRequest root_request(Solver *solver, const OpSpec *spec) {
-    return (LinOpRequest){.context = &solver->tree.context, .spec = *spec, .matrix = &solver->tree.matrix, .sign = traits_sign(&solver->system.traits), .is_root = true};
+    return (LinOpRequest){.context = &solver->tree.context,
+                          .spec = *spec,
+                          .matrix = &solver->tree.matrix,
+                          .sign = traits_sign(&solver->system.traits),
+                          .is_root = true};
 }
 
 static Status make_iterative(Solver *solver, const OpSpec *spec, bool is_same) {
@@ -152,7 +157,8 @@ static Status make_iterative(Solver *solver, const OpSpec *spec, bool is_same) {
 
 static Status prepare_iterative(Solver *solver, const OpSpec *spec, int32_t nrhs) {
     Tree *tree = &solver->tree;
-    const bool is_same = tree->iterative != NULL && tree->nrhs == nrhs && spec_equal(&tree->iterative->request.spec, spec);
+    const bool is_same =
+        tree->iterative != NULL && tree->nrhs == nrhs && spec_equal(&tree->iterative->request.spec, spec);
     if (is_same && !tree->is_stale) {
         krylov_reset(tree->iterative);
         return LAMINA_OK;
@@ -188,7 +194,8 @@ Status tree_fit_nrhs(Solver *solver, const OpSpec *spec, int32_t *nrhs) {
     Tree *tree = &solver->tree;
     MemoryPlan plan = {.device = &solver->device};
     Krylov stand_in;
-    Status status = krylov_method_for(spec)->requirement == REQUIRE_NORMAL ? matrix_make_transposed(&tree->matrix) : LAMINA_OK;
+    Status status =
+        krylov_method_for(spec)->requirement == REQUIRE_NORMAL ? matrix_make_transposed(&tree->matrix) : LAMINA_OK;
     TRY(status);
     status = job_agree(solver->job, krylov_init(&stand_in, spec, &tree->matrix));
     if (status == LAMINA_OK) {

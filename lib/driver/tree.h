@@ -1,4 +1,5 @@
-/* Making a solver's tree of operators from a spec, and keeping what the next one can use. Every function is collective. */
+/* Making a solver's tree of operators from a spec, and keeping what the next one can use. Every function is collective.
+ */
 #ifndef LAMINA_DRIVER_TREE_H
 #define LAMINA_DRIVER_TREE_H
 

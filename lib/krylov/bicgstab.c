@@ -47,10 +47,10 @@ static void iterate(Krylov *k) {
     frame_reduce(&k->frame, 2, STEP_BICGSTAB_BETA, S_STOP);
 }
 
-#define EITHER_FORM                                                                                                    \
-    .drifts = true, .work = {2, 24, 3}, .start = start, .iterate = iterate, .keep = krylov_keep_x
+#define EITHER_FORM .drifts = true, .work = {2, 24, 3}, .start = start, .iterate = iterate, .keep = krylov_keep_x
 
 static const KrylovMethod bicgstab_method = {.vectors = VECTORS, EITHER_FORM};
 static const KrylovMethod pbicgstab_method = {.vectors = M_P + 1, EITHER_FORM};
 
-const LinOpType bicgstab_type = KRYLOV_TYPE("bicgstab", PROPERTY_NONSYMMETRIC, krylov_settings, &bicgstab_method, &pbicgstab_method, "an inner product that it divides by vanished");
+const LinOpType bicgstab_type = KRYLOV_TYPE("bicgstab", PROPERTY_NONSYMMETRIC, krylov_settings, &bicgstab_method,
+                                            &pbicgstab_method, "an inner product that it divides by vanished");

@@ -95,12 +95,13 @@ static void iterate(Krylov *k) {
 }
 
 static const KrylovMethod block_cg_method = {.vectors = VECTORS,
-                                      .requirement = REQUIRE_DEFINITE,
-                                      .is_block = true,
-                                      .drifts = true,
-                                      .work = {1, 20, 2},
-                                      .start = start,
-                                      .iterate = iterate,
-                                      .keep = krylov_keep_x};
+                                             .requirement = REQUIRE_DEFINITE,
+                                             .is_block = true,
+                                             .drifts = true,
+                                             .work = {1, 20, 2},
+                                             .start = start,
+                                             .iterate = iterate,
+                                             .keep = krylov_keep_x};
 
-const LinOpType block_cg_type = KRYLOV_TYPE("block-cg", PROPERTY_NEEDS_SYMMETRY, krylov_settings, &block_cg_method, &block_cg_method, CG_BREAKDOWN);
+const LinOpType block_cg_type =
+    KRYLOV_TYPE("block-cg", PROPERTY_NEEDS_SYMMETRY, krylov_settings, &block_cg_method, &block_cg_method, CG_BREAKDOWN);

@@ -57,11 +57,12 @@ static void carry(Krylov *k, int32_t column, double *d, double *scratch) {
 }
 
 static const KrylovMethod cg_method = {.vectors = VECTORS,
-                                .requirement = REQUIRE_DEFINITE,
-                                .work = {1, 9, 1},
-                                .start = start,
-                                .iterate = iterate,
-                                .keep = keep,
-                                .carry = carry};
+                                       .requirement = REQUIRE_DEFINITE,
+                                       .work = {1, 9, 1},
+                                       .start = start,
+                                       .iterate = iterate,
+                                       .keep = keep,
+                                       .carry = carry};
 
-const LinOpType cg_type = KRYLOV_TYPE("cg", PROPERTY_NEEDS_SYMMETRY, krylov_settings, &cg_method, &pcg_method, CG_BREAKDOWN);
+const LinOpType cg_type =
+    KRYLOV_TYPE("cg", PROPERTY_NEEDS_SYMMETRY, krylov_settings, &cg_method, &pcg_method, CG_BREAKDOWN);

@@ -81,10 +81,10 @@ static void keep(Krylov *k) {
     update_solution(k, (int32_t)frame_scalars(&k->frame, k->frame.first_column)[S_COLUMN], S_NEVER);
 }
 
-#define EITHER_FORM                                                                                                    \
-    .vectors = VECTORS, .work = {1, 8, 2}, .start = start, .iterate = iterate, .keep = keep
+#define EITHER_FORM .vectors = VECTORS, .work = {1, 8, 2}, .start = start, .iterate = iterate, .keep = keep
 
 static const KrylovMethod gmres_method = {.bases = 1, EITHER_FORM};
 static const KrylovMethod fgmres_method = {.bases = 2, EITHER_FORM};
 
-const LinOpType gmres_type = KRYLOV_TYPE("gmres", PROPERTY_NONSYMMETRIC, krylov_settings_with_restart, &gmres_method, &fgmres_method, "the matrix is singular on the space that it searched");
+const LinOpType gmres_type = KRYLOV_TYPE("gmres", PROPERTY_NONSYMMETRIC, krylov_settings_with_restart, &gmres_method,
+                                         &fgmres_method, "the matrix is singular on the space that it searched");

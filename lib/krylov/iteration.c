@@ -9,7 +9,8 @@ static int32_t resident_batch(const Krylov *krylov) {
     enum { BYTES_PER_ROW = 100, LEAST = 4, MOST = HISTORY_SLOTS / 2 };
     const int64_t batch_bytes = INT64_C(64) << 30;
     const Frame *frame = &krylov->frame;
-    if (!frame_steps_on_device(frame) || device_is_host(frame->device) || krylov->method->is_block || linop_has(krylov->pc, PROPERTY_NEEDS_HOST))
+    if (!frame_steps_on_device(frame) || device_is_host(frame->device) || krylov->method->is_block ||
+        linop_has(krylov->pc, PROPERTY_NEEDS_HOST))
         return 1;
     if (krylov_applies(krylov) || krylov->is_inner || frame->nrhs > 1 || frame->shape.job->ranks > 1)
         return LEAST;
@@ -26,7 +27,7 @@ int32_t krylov_batch(const Krylov *krylov) {
 void krylov_start(Krylov *krylov, const Goal *goals, int64_t limit) {
     for (int32_t column = 0; column < krylov->frame.nrhs; column++) {
         frame_reset_scalars(&krylov->frame, column,
-                                (StopRule){goals[column].target, goals[column].misfit_target, limit, krylov->restart});
+                            (StopRule){goals[column].target, goals[column].misfit_target, limit, krylov->restart});
         if (goals[column].stop != STOP_NONE)
             frame_stop(&krylov->frame, column, goals[column].stop);
     }

@@ -31,11 +31,13 @@ static void iterate(Krylov *k) {
 }
 
 static const KrylovMethod lsqr_method = {.vectors = VECTORS,
-                                  .requirement = REQUIRE_NORMAL,
-                                  .refiner = &normal_cg_method,
-                                  .work = {2, 17, 2},
-                                  .start = start,
-                                  .iterate = iterate,
-                                  .keep = krylov_keep_x};
+                                         .requirement = REQUIRE_NORMAL,
+                                         .refiner = &normal_cg_method,
+                                         .work = {2, 17, 2},
+                                         .start = start,
+                                         .iterate = iterate,
+                                         .keep = krylov_keep_x};
 
-const LinOpType lsqr_type = KRYLOV_TYPE("lsqr", PROPERTY_NONSYMMETRIC | PROPERTY_NEEDS_DIAGONAL | PROPERTY_LEAST_SQUARES, krylov_settings, &lsqr_method, &lsqr_method, "the matrix is singular on the space that it searched");
+const LinOpType lsqr_type =
+    KRYLOV_TYPE("lsqr", PROPERTY_NONSYMMETRIC | PROPERTY_NEEDS_DIAGONAL | PROPERTY_LEAST_SQUARES, krylov_settings,
+                &lsqr_method, &lsqr_method, "the matrix is singular on the space that it searched");

@@ -47,10 +47,11 @@ static void iterate(Krylov *k) {
 }
 
 static const KrylovMethod minres_method = {.vectors = VECTORS,
-                                    .requirement = REQUIRE_POSITIVE,
-                                    .work = {1, 17, 2},
-                                    .start = start,
-                                    .iterate = iterate,
-                                    .keep = krylov_keep_x};
+                                           .requirement = REQUIRE_POSITIVE,
+                                           .work = {1, 17, 2},
+                                           .start = start,
+                                           .iterate = iterate,
+                                           .keep = krylov_keep_x};
 
-const LinOpType minres_type = KRYLOV_TYPE("minres", PROPERTY_NEEDS_SYMMETRY, krylov_settings, &minres_method, &minres_method, "the matrix is singular or not symmetric");
+const LinOpType minres_type = KRYLOV_TYPE("minres", PROPERTY_NEEDS_SYMMETRY, krylov_settings, &minres_method,
+                                          &minres_method, "the matrix is singular or not symmetric");

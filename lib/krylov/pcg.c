@@ -36,7 +36,8 @@ static void iterate(Krylov *k) {
                  z = krylov_vector(k, Z);
     multiply(k, p, q);
     /* x += alpha p;  r -= alpha q;  z = M r;  beta = -alpha z.q / (the last r.z) */
-    const bool tests_first = linop_has(k->pc, PROPERTY_LOWERS_ERROR | PROPERTY_NEEDS_HOST); /* a reduction more, to spare the last M r */
+    const bool tests_first =
+        linop_has(k->pc, PROPERTY_LOWERS_ERROR | PROPERTY_NEEDS_HOST); /* a reduction more, to spare the last M r */
     LAUNCH_ON_UNKNOWNS(KERNEL_PCG_UPDATE, with_flags(until_stop(), tests_first ? 0 : FLAG_HOLD_SUMS), x, r, p, q);
     if (tests_first)
         frame_reduce(&k->frame, 1, STEP_PCG_RESIDUAL, S_STOP);

@@ -32,11 +32,12 @@ static void iterate(Krylov *k) {
 }
 
 static const KrylovMethod pipecg_method = {.vectors = VECTORS,
-                                    .requirement = REQUIRE_DEFINITE,
-                                    .drifts = true,
-                                    .work = {1, 23, 1},
-                                    .start = start,
-                                    .iterate = iterate,
-                                    .keep = krylov_keep_x};
+                                           .requirement = REQUIRE_DEFINITE,
+                                           .drifts = true,
+                                           .work = {1, 23, 1},
+                                           .start = start,
+                                           .iterate = iterate,
+                                           .keep = krylov_keep_x};
 
-const LinOpType pipecg_type = KRYLOV_TYPE("pipecg", PROPERTY_NEEDS_SYMMETRY, krylov_settings, &pipecg_method, &pipecg_method, CG_BREAKDOWN);
+const LinOpType pipecg_type =
+    KRYLOV_TYPE("pipecg", PROPERTY_NEEDS_SYMMETRY, krylov_settings, &pipecg_method, &pipecg_method, CG_BREAKDOWN);

@@ -7,9 +7,18 @@
 
 #include <math.h>
 
-const Setting restart_setting = {.key = "restart", INTEGER(1, MAX_RESTART), .initial = "50", .help = "iterations in a GMRES cycle"};
-static const Setting inner_rtol = {.key = "rtol", .only_nested = true, REAL(0, 1), .initial = "0.01", .help = "the relative residual at which an inner iteration ends"};
-static const Setting inner_limit = {.key = "max_iterations", .only_nested = true, INTEGER(1, 1 << 24), .initial = "100", .help = "the most inner iterations"};
+const Setting restart_setting = {
+    .key = "restart", INTEGER(1, MAX_RESTART), .initial = "50", .help = "iterations in a GMRES cycle"};
+static const Setting inner_rtol = {.key = "rtol",
+                                   .only_nested = true,
+                                   REAL(0, 1),
+                                   .initial = "0.01",
+                                   .help = "the relative residual at which an inner iteration ends"};
+static const Setting inner_limit = {.key = "max_iterations",
+                                    .only_nested = true,
+                                    INTEGER(1, 1 << 24),
+                                    .initial = "100",
+                                    .help = "the most inner iterations"};
 
 const Setting *const krylov_settings[] = {&inner_rtol, &inner_limit, NULL};
 const Setting *const krylov_settings_with_restart[] = {&restart_setting, &inner_rtol, &inner_limit, NULL};
@@ -24,7 +33,8 @@ const KrylovMethod *krylov_method_for(const OpSpec *node) {
 
 int32_t krylov_restart_for(const OpSpec *node, int64_t rows) {
     const KrylovMethod *method = krylov_method_for(node);
-    return method != NULL && method->bases > 0 ? (int32_t)clamp(rows, 1, setting_in(node, &restart_setting).integer) : 0;
+    return method != NULL && method->bases > 0 ? (int32_t)clamp(rows, 1, setting_in(node, &restart_setting).integer)
+                                               : 0;
 }
 
 Status krylov_init(Krylov *krylov, const OpSpec *node, Matrix *a) {
@@ -100,7 +110,8 @@ void krylov_reset(LinOp *op) {
 Status krylov_load(LinOp *op, int32_t column, const double *r) {
     Krylov *krylov = op->state;
     const FrameShape *shape = &krylov->frame.shape;
-    reals_write(linop_device(op), buffer_column(krylov_vector(krylov, VECTOR_B), column), r, krylov->method->is_normal ? shape->unknowns : shape->rows);
+    reals_write(linop_device(op), buffer_column(krylov_vector(krylov, VECTOR_B), column), r,
+                krylov->method->is_normal ? shape->unknowns : shape->rows);
     return LAMINA_OK;
 }
 
@@ -138,10 +149,12 @@ void krylov_apply(LinOp *op, Frame *outer, Buffer z, Buffer r) {
     for (int32_t column = 0; column < frame->nrhs; column++) {
         const double norm = sqrt(frame_scalars(frame, column)[S_RHO]);
         const bool runs = !frame_has_stopped(outer, column) && !frame_has_stopped(frame, column) && isnormal(norm);
-        goals[column] = (Goal){.initial = INFINITY, .target = runs ? rtol * norm : 0, .stop = runs ? STOP_NONE : STOP_CONVERGED};
+        goals[column] =
+            (Goal){.initial = INFINITY, .target = runs ? rtol * norm : 0, .stop = runs ? STOP_NONE : STOP_CONVERGED};
     }
     krylov_run(krylov, &(SolveTask){.goals = goals, .nrhs = frame->nrhs, .limit = limit, .patience = limit});
-    LAUNCH_OVER(outer, frame->shape.rows, KERNEL_COPY, scaled_until_stop(linop_output_sign(op)), z, krylov_vector(krylov, VECTOR_BEST));
+    LAUNCH_OVER(outer, frame->shape.rows, KERNEL_COPY, scaled_until_stop(linop_output_sign(op)), z,
+                krylov_vector(krylov, VECTOR_BEST));
 }
 
 Work krylov_work(LinOp *op) {
@@ -160,7 +173,8 @@ void krylov_describe(LinOp *op, Description *description) {
     const OpSpec *spec = &op->request.spec;
     char cycle[sizeof(ShortText)] = "";
     if (krylov->restart > 0)
-        text_format(cycle, sizeof cycle, "%srestart %d%s", krylov->method->bases > 1 ? "flexible, " : "", krylov->restart, krylov->is_inner ? ", " : "");
+        text_format(cycle, sizeof cycle, "%srestart %d%s", krylov->method->bases > 1 ? "flexible, " : "",
+                    krylov->restart, krylov->is_inner ? ", " : "");
     if (krylov->is_inner)
         text_format(description->detail, sizeof description->detail, "%srtol %g, at most %s iterations", cycle,
                     setting_in(spec, &inner_rtol).real, text_count(setting_in(spec, &inner_limit).integer).text);

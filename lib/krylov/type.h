@@ -28,12 +28,18 @@ Status krylov_load(LinOp *op, int32_t column, const double *r);
 Status krylov_solve(LinOp *op, const SolveTask *task);
 void krylov_fetch(LinOp *op, int32_t column, double *d);
 
-#define KRYLOV_TYPE(type_name, own_properties, own_settings, fused, general, breakdown_means) \
-    { \
-        .schema = {.name = (type_name), .roles = ROLE_METHOD, .properties = PROPERTY_NONLINEAR | PROPERTY_NEEDS_HOST | (own_properties), .settings = (own_settings)}, \
-        .state_size = sizeof(Krylov), .variant = &(const KrylovForms){fused, general}, .create = krylov_create, .update = krylov_update, \
-        .declare = krylov_declare, .apply = krylov_apply, .work = krylov_work, .describe = krylov_describe, .destroy = krylov_destroy, .shrink = krylov_shrink, \
-        .solver = &(const SolverSteps){.load = krylov_load, .run = krylov_solve, .fetch = krylov_fetch, .breakdown = (breakdown_means)} \
+#define KRYLOV_TYPE(type_name, own_properties, own_settings, fused, general, breakdown_means)                          \
+    {                                                                                                                  \
+        .schema = {.name = (type_name),                                                                                \
+                   .roles = ROLE_METHOD,                                                                               \
+                   .properties = PROPERTY_NONLINEAR | PROPERTY_NEEDS_HOST | (own_properties),                          \
+                   .settings = (own_settings)},                                                                        \
+        .state_size = sizeof(Krylov), .variant = &(const KrylovForms){fused, general}, .create = krylov_create,        \
+        .update = krylov_update, .declare = krylov_declare, .apply = krylov_apply, .work = krylov_work,                \
+        .describe = krylov_describe, .destroy = krylov_destroy, .shrink = krylov_shrink,                               \
+        .solver = &(const SolverSteps) {                                                                               \
+            .load = krylov_load, .run = krylov_solve, .fetch = krylov_fetch, .breakdown = (breakdown_means)            \
+        }                                                                                                              \
     }
 
 /* The rest is local. */

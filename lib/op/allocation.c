@@ -62,7 +62,8 @@ static Status allocate(const MemoryPlan *plan, const Resource *resource, int32_t
     case RESOURCE_BYTES:
         return resource->array->host == NULL
                    ? LAMINA_OK
-                   : device_allocate_copy(device, resource->array->host, resource->array->bytes, &resource->array->on_device);
+                   : device_allocate_copy(device, resource->array->host, resource->array->bytes,
+                                          &resource->array->on_device);
     case RESOURCE_DOUBLES:
         return upload_doubles(device, resource->array);
     case RESOURCE_EXCHANGE:
@@ -185,11 +186,12 @@ static Status check_room(const MemoryPlan *plan, AllocationRequest request) {
         arrays += resource->kind == RESOURCE_BYTES || resource->kind == RESOURCE_DOUBLES ? resource->array->bytes : 0;
     const bool blames_arrays = 3 * arrays > fixed;
     const double whole_device = (double)larger(device->memory.cap, 1) * request.sharers;
-    return FAIL(&device->job->error, LAMINA_UNAVAILABLE,
-                "%s is out of memory: the %s need %s and this rank may use %s; %sthe job needs at least %.0f such devices",
-                device->title, blames_arrays ? "preconditioner and vectors" : "vectors alone", text_bytes(fixed).text,
-                text_bytes(device->memory.cap).text, blames_arrays ? "take a smaller preconditioner, or " : "",
-                0.5 + 1.1 * (double)fixed * device->job->ranks / whole_device);
+    return FAIL(
+        &device->job->error, LAMINA_UNAVAILABLE,
+        "%s is out of memory: the %s need %s and this rank may use %s; %sthe job needs at least %.0f such devices",
+        device->title, blames_arrays ? "preconditioner and vectors" : "vectors alone", text_bytes(fixed).text,
+        text_bytes(device->memory.cap).text, blames_arrays ? "take a smaller preconditioner, or " : "",
+        0.5 + 1.1 * (double)fixed * device->job->ranks / whole_device);
 }
 
 Status memory_plan_allocate(MemoryPlan *plan, AllocationRequest request, AllocationOutcome *outcome) {
@@ -213,10 +215,13 @@ Status memory_plan_connect(MemoryPlan *plan) {
         return LAMINA_OK;
     Halo **halos = NULL;
     int32_t count = 0;
-    Status status = job_agree(job, (halos = memory_allocate(&job->error, plan->count, sizeof(Halo *))) != NULL ? LAMINA_OK : LAMINA_UNAVAILABLE);
+    Status status = job_agree(job, (halos = memory_allocate(&job->error, plan->count, sizeof(Halo *))) != NULL
+                                       ? LAMINA_OK
+                                       : LAMINA_UNAVAILABLE);
     FOR_EACH_RESOURCE (resource, plan)
         if (status == LAMINA_OK && resource->is_distributed)
-            halos[count++] = resource->kind == RESOURCE_MATRIX ? &resource->matrix->exchange.halo : &resource->exchange->halo;
+            halos[count++] =
+                resource->kind == RESOURCE_MATRIX ? &resource->matrix->exchange.halo : &resource->exchange->halo;
     if (status == LAMINA_OK)
         status = transport_connect(plan->device, halos, count);
     free(halos);

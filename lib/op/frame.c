@@ -48,7 +48,11 @@ int64_t frame_bytes(const Device *device, FrameShape shape, int32_t nrhs) {
 Status frame_allocate(Frame *frame, Device *device, int32_t nrhs) {
     Error *error = &device->job->error;
     const FrameShape shape = frame->shape;
-    *frame = (Frame){.shape = shape, .device = device, .nrhs = nrhs, .end_column = nrhs, .folded = (int32_t)most_partials(device, shape)};
+    *frame = (Frame){.shape = shape,
+                     .device = device,
+                     .nrhs = nrhs,
+                     .end_column = nrhs,
+                     .folded = (int32_t)most_partials(device, shape)};
     frame->sums_ready = device_event_create(device);
     TRY(ALLOCATE_ZEROED(error, frame->mirror, (int64_t)nrhs * SCALAR_COUNT(shape.restart)));
     TRY(ALLOCATE(error, frame->totals, (int64_t)nrhs * (S_COEFFICIENTS(shape.restart) - S_SUMS)));
@@ -126,8 +130,8 @@ static int64_t passes_of(KernelId kernel, KernelParameters parameters) {
     return plain_and_jacobi[kernel][(parameters.flags & FLAG_JACOBI) != 0] + parameters.items + adds_x;
 }
 
-void frame_launch(Frame *frame, KernelId kernel, int32_t count, KernelParameters parameters,
-                      const Buffer *operands, size_t operand_count) {
+void frame_launch(Frame *frame, KernelId kernel, int32_t count, KernelParameters parameters, const Buffer *operands,
+                  size_t operand_count) {
     const bool holds = (parameters.flags & FLAG_HOLD_SUMS) != 0;
     Launch launch = {.kernel = kernel,
                      .dispatch = dispatch_choose(frame->device, kernel, count),

@@ -61,12 +61,12 @@ enum { ALL_COLUMNS = -1 };
 void frame_select(Frame *frame, int32_t column);
 
 /* Runs a kernel over `count` items. `parameters` needs neither count nor stride. */
-void frame_launch(Frame *frame, KernelId kernel, int32_t count, KernelParameters parameters,
-                      const Buffer *operands, size_t operand_count);
+void frame_launch(Frame *frame, KernelId kernel, int32_t count, KernelParameters parameters, const Buffer *operands,
+                  size_t operand_count);
 
 #define LAUNCH_OVER(frame, count, kernel, parameters, ...)                                                             \
-    frame_launch(frame, kernel, count, parameters, (const Buffer[]){__VA_ARGS__},                                  \
-                     sizeof((const Buffer[]){__VA_ARGS__}) / sizeof(Buffer))
+    frame_launch(frame, kernel, count, parameters, (const Buffer[]){__VA_ARGS__},                                      \
+                 sizeof((const Buffer[]){__VA_ARGS__}) / sizeof(Buffer))
 #define LAUNCH(frame, ...) LAUNCH_OVER(frame, (frame)->shape.rows, __VA_ARGS__)
 
 static inline KernelParameters always(void) {

@@ -51,7 +51,9 @@ Status linop_create(const LinOpRequest *request, LinOp **op) {
         const unsigned below = schema_pc_properties(node);
         **op = (LinOp){.type = linop_type_for(node),
                        .request = *request,
-                       .properties = spec_has(node, "method") ? schema_method_properties(node) | (below & PROPERTIES_OF_TREES) : below};
+                       .properties = spec_has(node, "method")
+                                         ? schema_method_properties(node) | (below & PROPERTIES_OF_TREES)
+                                         : below};
         status = build(*op);
     }
     if (status != LAMINA_OK) {
@@ -96,7 +98,8 @@ Status linop_add_child(LinOp *parent, const LinOpRequest *request, LinOp **child
 }
 
 static bool is_same_request(const LinOpRequest *one, const LinOpRequest *other) {
-    return one->matrix == other->matrix && one->requirement == other->requirement && spec_equal(&one->spec, &other->spec);
+    return one->matrix == other->matrix && one->requirement == other->requirement &&
+           spec_equal(&one->spec, &other->spec);
 }
 
 /* The spare's is destroyed before another is made, to keep only one in memory. */

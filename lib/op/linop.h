@@ -1,8 +1,8 @@
 /* A linear operator: something that is applied to a vector. A stored matrix, a preconditioner, a Krylov solver and a
  * factorisation are each one, and each may hold others. docs/architecture.md shows how to add a type.
  *
- * Everything is in the units of the device, which holds 2^exponent A. A function that returns a status, and `apply`, are
- * collective over the operator's context. */
+ * Everything is in the units of the device, which holds 2^exponent A. A function that returns a status, and `apply`,
+ * are collective over the operator's context. */
 #ifndef LAMINA_OP_LINOP_H
 #define LAMINA_OP_LINOP_H
 
@@ -41,7 +41,8 @@ typedef struct LinOpRequest {
     double sign;    /* of most of the diagonal */
     bool is_root;   /* the driver runs it through its `solver` steps, and never applies it */
     bool any_scale; /* a multiple of the inverse serves as well */
-    /* For a subdomain's own solver: the matrix whose rows on this rank are its first, and the only ones that are wanted. */
+    /* For a subdomain's own solver: the matrix whose rows on this rank are its first, and the only ones that are
+     * wanted. */
     const DistMatrix *whole;
     const LevelSetup *level; /* only while it is being created, as is the next */
     LinOp *spare;            /* a solver that is given up, whose preconditioner may be taken */
@@ -85,7 +86,8 @@ typedef struct LinOpType {
     Status (*finish)(LinOp *op);
     /* Optional: takes the matrix's new values, before the children do. Without it the operator is created again. */
     Status (*update)(LinOp *op);
-    /* Optional and local: all that it needs on the device, apart from its children. The plan allocates and frees that. */
+    /* Optional and local: all that it needs on the device, apart from its children. The plan allocates and frees that.
+     */
     void (*declare)(LinOp *op, MemoryPlan *plan);
     /* z = M r, in the columns of `frame` that have not stopped. It may fill the ghosts of both. */
     void (*apply)(LinOp *op, Frame *frame, Buffer z, Buffer r);

@@ -15,7 +15,7 @@ struct Matrix {
     int32_t exponent;   /* the device holds 2^exponent times `host` */
     int32_t rows;       /* this rank's */
     VecSpace own_space;
-    VecSpace *space;         /* of x: its own, unless it multiplies another's vectors */
+    VecSpace *space; /* of x: its own, unless it multiplies another's vectors */
     StoredMatrix stored;
     Matrix *transposed; /* NULL until it is asked for */
 

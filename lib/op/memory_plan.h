@@ -1,5 +1,6 @@
 /* What a tree of operators needs of a rank's device, and which layers of its matrices stay there. The operators only
- * declare their needs; allocation.h carries the plan out. Everything here is local, and allocates nothing on the device.
+ * declare their needs; allocation.h carries the plan out. Everything here is local, and allocates nothing on the
+ * device.
  */
 #ifndef LAMINA_OP_MEMORY_PLAN_H
 #define LAMINA_OP_MEMORY_PLAN_H
@@ -37,8 +38,9 @@ typedef struct MemoryPlan {
     Status status; /* of the first declaration that failed */
 } MemoryPlan;
 
-#define FOR_EACH_RESOURCE(resource, plan) \
-    for (Resource *resource = (plan)->resources; (resource) != NULL && (resource) != (plan)->resources + (plan)->count; (resource)++)
+#define FOR_EACH_RESOURCE(resource, plan)                                                                              \
+    for (Resource *resource = (plan)->resources;                                                                       \
+         (resource) != NULL && (resource) != (plan)->resources + (plan)->count; (resource)++)
 
 /* Every operator that multiplies by a matrix declares it, and it counts once. */
 void memory_plan_declare(MemoryPlan *plan, Resource resource);

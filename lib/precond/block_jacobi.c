@@ -77,10 +77,9 @@ static void store_inverse(const LinOp *op, const double *divisors, int32_t first
     const double final_sign = linop_sign_of_positive(op);
     for (int32_t i = 0; i < rows; i++)
         for (int32_t j = 0; j < rows; j++)
-            stored[(int64_t)j * csr->rows + first + i] =
-                inverted ? final_sign * unit[i] * inverse.at[i][j] * unit[j]
-                : i == j ? 1 / divisors[first + i]
-                         : 0;
+            stored[(int64_t)j * csr->rows + first + i] = inverted ? final_sign * unit[i] * inverse.at[i][j] * unit[j]
+                                                         : i == j ? 1 / divisors[first + i]
+                                                                  : 0;
 }
 
 static Status invert_blocks(LinOp *op, const double *divisors) {
@@ -147,7 +146,8 @@ static Work work(LinOp *op) {
 }
 
 static void describe(LinOp *op, Description *description) {
-    text_format(description->detail, sizeof description->detail, "blocks of up to %d rows", ((const BlockJacobi *)op->state)->most_rows);
+    text_format(description->detail, sizeof description->detail, "blocks of up to %d rows",
+                ((const BlockJacobi *)op->state)->most_rows);
 }
 
 static void destroy(LinOp *op) {
@@ -156,5 +156,11 @@ static void destroy(LinOp *op) {
     kept_destroy(linop_device(op), &pc->block_start);
 }
 
-const LinOpType block_jacobi_type = {.schema = {.name = "block-jacobi", .roles = ROLE_PC}, .state_size = sizeof(BlockJacobi),
-    .create = create, .declare = declare, .apply = apply, .work = work, .describe = describe, .destroy = destroy};
+const LinOpType block_jacobi_type = {.schema = {.name = "block-jacobi", .roles = ROLE_PC},
+                                     .state_size = sizeof(BlockJacobi),
+                                     .create = create,
+                                     .declare = declare,
+                                     .apply = apply,
+                                     .work = work,
+                                     .describe = describe,
+                                     .destroy = destroy};

@@ -14,7 +14,8 @@
 
 enum { MAX_DEGREE = 64 };
 
-static const Setting degree_setting = {.key = "chebyshev_degree", INTEGER(1, MAX_DEGREE), .initial = "3", .help = "SpMVs in the Chebyshev preconditioner"};
+static const Setting degree_setting = {
+    .key = "chebyshev_degree", INTEGER(1, MAX_DEGREE), .initial = "3", .help = "SpMVs in the Chebyshev preconditioner"};
 
 typedef struct Chebyshev {
     bool is_smoother; /* its inverse diagonal is then the device's reals, and else doubles */
@@ -60,7 +61,8 @@ static Status create_smoother(LinOp *op, const LevelSetup *level) {
     Engine *engine = level->engine;
     const int32_t rows = op->request.matrix->rows;
     if (spec_has(&op->request.spec, degree_setting.key))
-        return FAIL(&engine->job->error, LAMINA_BAD_INPUT, "%s%s is not for a smoother; set multigrid's pc.degree", op->request.key, degree_setting.key);
+        return FAIL(&engine->job->error, LAMINA_BAD_INPUT, "%s%s is not for a smoother; set multigrid's pc.degree",
+                    op->request.key, degree_setting.key);
     *pc = (Chebyshev){.is_smoother = true, .lambda_max = level->lambda_max, .sweeps = level->sweeps};
     find_weights(pc, level->index == 0 ? 1 : 2.5);
     for (int32_t sweep = 0; sweep < pc->sweeps && (level->damping > 0 || !level->is_definite); sweep++)
@@ -129,9 +131,16 @@ static void smooth(LinOp *op, Frame *frame, Iterate *iterate) {
     const Buffer d = pc->inverse_diagonal.on_device.buffer;
     for (const float *weight = pc->weights; weight < pc->weights + pc->sweeps; weight++) {
         if (!iterate->is_zero)
-            linop_multiply(&a->op, frame, (Product){.x = iterate->x, .y = iterate->spare, .w = iterate->b, .diagonal = d, .weight = *weight, .flags = FLAG_SMOOTH});
+            linop_multiply(&a->op, frame,
+                           (Product){.x = iterate->x,
+                                     .y = iterate->spare,
+                                     .w = iterate->b,
+                                     .diagonal = d,
+                                     .weight = *weight,
+                                     .flags = FLAG_SMOOTH});
         else if (a->rows > 0)
-            LAUNCH_OVER(frame, a->rows, KERNEL_CHEBYSHEV_STEP, ((KernelParameters){.gate = S_STOP, .weight = *weight}), iterate->spare, iterate->b, d);
+            LAUNCH_OVER(frame, a->rows, KERNEL_CHEBYSHEV_STEP, ((KernelParameters){.gate = S_STOP, .weight = *weight}),
+                        iterate->spare, iterate->b, d);
         iterate_trade(iterate);
     }
 }
@@ -150,12 +159,21 @@ static Work work(LinOp *op) {
 
 static void describe(LinOp *op, Description *description) {
     const Chebyshev *pc = op->state;
-    text_format(description->detail, sizeof description->detail, "degree %d, lambda_max %.3g", pc->sweeps - !pc->is_smoother, pc->lambda_max);
+    text_format(description->detail, sizeof description->detail, "degree %d, lambda_max %.3g",
+                pc->sweeps - !pc->is_smoother, pc->lambda_max);
 }
 
 static void destroy(LinOp *op) {
     kept_destroy(linop_device(op), &((Chebyshev *)op->state)->inverse_diagonal);
 }
 
-const LinOpType chebyshev_type = {.schema = {.name = "chebyshev", .roles = ROLE_PC, .settings = (const Setting *const[]){&degree_setting, NULL}},
-    .state_size = sizeof(Chebyshev), .create = create, .declare = declare, .apply = apply, .work = work, .describe = describe, .destroy = destroy, .smooth = smooth};
+const LinOpType chebyshev_type = {
+    .schema = {.name = "chebyshev", .roles = ROLE_PC, .settings = (const Setting *const[]){&degree_setting, NULL}},
+    .state_size = sizeof(Chebyshev),
+    .create = create,
+    .declare = declare,
+    .apply = apply,
+    .work = work,
+    .describe = describe,
+    .destroy = destroy,
+    .smooth = smooth};

@@ -1,6 +1,6 @@
 /* A solver for each field's diagonal block: block Jacobi where they are added, and block Gauss-Seidel where each sees
- * the results of those before it. A method that needs symmetry gets a second, backward sweep. It then also gets positive
- * definite solvers, whatever each block's sign, and they stand for the matrix times its own sign. */
+ * the results of those before it. A method that needs symmetry gets a second, backward sweep. It then also gets
+ * positive definite solvers, whatever each block's sign, and they stand for the matrix times its own sign. */
 #include "base/memory.h"
 #include "base/text.h"
 #include "device/reals.h"
@@ -13,12 +13,14 @@
 
 _Static_assert((int)MAX_FIELDS == (int)MAX_NUMBERED_CHILDREN, "each field can be given its settings");
 
-static const Setting composition_setting = {.key = "pc.composition", ONE_OF("additive|multiplicative"), .initial = "multiplicative",
-    .help = "fieldsplit: whether a field sees the results of those before it"};
+static const Setting composition_setting = {.key = "pc.composition",
+                                            ONE_OF("additive|multiplicative"),
+                                            .initial = "multiplicative",
+                                            .help = "fieldsplit: whether a field sees the results of those before it"};
 
 typedef struct Field {
     IndexSet rows;
-    Kept index; /* borrows from `rows` */
+    Kept index;     /* borrows from `rows` */
     Matrix *blocks; /* its row of them; only the diagonal one is made where they are added */
     LinOp *solver;
     Vec rhs[2]; /* in turn, as the other fields are subtracted */
@@ -44,12 +46,16 @@ static Status number_fields(LinOp *op, int32_t *field) {
     pc->count = matrix->field_count > 0 ? matrix->field_count : blocks_node_side(job, matrix) / unit;
     if (matrix->field_count == 0 && pc->count == 1)
         return FAIL(&job->error, LAMINA_BAD_INPUT,
-                    "%spc fieldsplit needs the field of each unknown, and the matrix has no nodes of several; give --fields FILE", op->request.key);
+                    "%spc fieldsplit needs the field of each unknown, and the matrix has no nodes of several; give "
+                    "--fields FILE",
+                    op->request.key);
     for (int32_t row = 0; row < matrix->rows.count; row++)
         field[row] = matrix->field_count > 0 ? (int32_t)matrix->fields[row] : row / unit % pc->count;
     for (int32_t unused = pc->count; unused < MAX_FIELDS; unused++)
         if (spec_child(&op->request.spec, text_count(unused).text).text[0] != '\0')
-            return FAIL(&job->error, LAMINA_BAD_INPUT, "there are settings under %spc.%d, but the fields are numbered from 0 to %d", op->request.key, unused, pc->count - 1);
+            return FAIL(&job->error, LAMINA_BAD_INPUT,
+                        "there are settings under %spc.%d, but the fields are numbered from 0 to %d", op->request.key,
+                        unused, pc->count - 1);
     return LAMINA_OK;
 }
 
@@ -111,7 +117,8 @@ static Status create_solver(LinOp *op, int32_t number) {
 static Status create(LinOp *op) {
     FieldSplit *pc = op->state;
     Job *job = linop_job(op);
-    pc->is_multiplicative = strcmp(setting_in(&op->request.spec, &composition_setting).name.text, "multiplicative") == 0;
+    pc->is_multiplicative =
+        strcmp(setting_in(&op->request.spec, &composition_setting).name.text, "multiplicative") == 0;
     TRY(find_rows(op));
     for (int32_t row = 0; row < pc->count; row++)
         TRY(job_agree(job, ALLOCATE_ZEROED(&job->error, pc->fields[row].blocks, pc->count)));
@@ -151,12 +158,16 @@ static void declare(LinOp *op, MemoryPlan *plan) {
 static void solve_field(const FieldSplit *pc, Frame *frame, Buffer r, int32_t row, int32_t known) {
     const Field *field = &pc->fields[row];
     int32_t turn = 0;
-    LAUNCH_OVER(frame, field->rows.layout.count, KERNEL_GATHER, until_stop(), vec_buffer(&field->rhs[0]), r, field->index.on_device.buffer);
+    LAUNCH_OVER(frame, field->rows.layout.count, KERNEL_GATHER, until_stop(), vec_buffer(&field->rhs[0]), r,
+                field->index.on_device.buffer);
     for (int32_t column = 0; column < known; column++) {
         if (coupling(pc, row, column) == NULL)
             continue;
         linop_multiply(&coupling(pc, row, column)->op, frame,
-                       (Product){.x = vec_buffer(&pc->fields[column].x), .y = vec_buffer(&field->rhs[1 - turn]), .w = vec_buffer(&field->rhs[turn]), .flags = FLAG_RESIDUAL});
+                       (Product){.x = vec_buffer(&pc->fields[column].x),
+                                 .y = vec_buffer(&field->rhs[1 - turn]),
+                                 .w = vec_buffer(&field->rhs[turn]),
+                                 .flags = FLAG_RESIDUAL});
         turn = 1 - turn;
     }
     if (field->solver != NULL)
@@ -176,26 +187,31 @@ static void apply(LinOp *op, Frame *frame, Buffer z, Buffer r) {
         solve_field(pc, frame, r, row, pc->count);
     for (const Field *field = pc->fields; field < pc->fields + pc->count; field++)
         if (field->rows.layout.count > 0)
-            LAUNCH_OVER(frame, field->rows.layout.count, KERNEL_COPY, scaled_until_stop(linop_sign_of_positive(op)), reals_at(frame->device, joined, field->offset), vec_buffer(&field->x));
+            LAUNCH_OVER(frame, field->rows.layout.count, KERNEL_COPY, scaled_until_stop(linop_sign_of_positive(op)),
+                        reals_at(frame->device, joined, field->offset), vec_buffer(&field->x));
     LAUNCH_OVER(frame, op->request.matrix->rows, KERNEL_GATHER, until_stop(), z, joined, pc->place.on_device.buffer);
 }
 
 static Work work(LinOp *op) {
     const Matrix *whole = op->request.matrix;
     const double sweeps = sweeps_back(op) ? 2 : 1;
-    Work sum = {.spmvs = ((const FieldSplit *)op->state)->is_multiplicative ? sweeps / 2 : 0, .bytes = matrix_vector_bytes(whole, 7)};
+    Work sum = {.spmvs = ((const FieldSplit *)op->state)->is_multiplicative ? sweeps / 2 : 0,
+                .bytes = matrix_vector_bytes(whole, 7)};
     for (int32_t i = 0; i < op->child_count; i++) {
         const Work own = linop_work(op->children[i]);
-        const double share = (double)op->children[i]->request.matrix->copy.entries / (double)larger(whole->host->matrix->entries, 1);
-        sum = (Work){sum.spmvs + sweeps * share * own.spmvs, sum.bytes + sweeps * own.bytes, sum.steps + sweeps * (own.steps + 2)};
+        const double share =
+            (double)op->children[i]->request.matrix->copy.entries / (double)larger(whole->host->matrix->entries, 1);
+        sum = (Work){sum.spmvs + sweeps * share * own.spmvs, sum.bytes + sweeps * own.bytes,
+                     sum.steps + sweeps * (own.steps + 2)};
     }
     return sum;
 }
 
 static void describe(LinOp *op, Description *description) {
     const FieldSplit *pc = op->state;
-    text_format(description->detail, sizeof description->detail, "%d field%s, %s%s", pc->count, pc->count == 1 ? "" : "s",
-                sweeps_back(op) ? "symmetric " : "", setting_in(&op->request.spec, &composition_setting).name.text);
+    text_format(description->detail, sizeof description->detail, "%d field%s, %s%s", pc->count,
+                pc->count == 1 ? "" : "s", sweeps_back(op) ? "symmetric " : "",
+                setting_in(&op->request.spec, &composition_setting).name.text);
 }
 
 static void destroy(LinOp *op) {
@@ -209,7 +225,15 @@ static void destroy(LinOp *op) {
     kept_destroy(linop_device(op), &pc->place);
 }
 
-const LinOpType fieldsplit_type = {
-    .schema = {.name = "fieldsplit", .roles = ROLE_PC, .properties = PROPERTY_TAKES_FIELDS, .settings = (const Setting *const[]){&composition_setting, NULL},
-               .children = (const ChildSlot[]){{.name = "0", .initial = "ilu"}, {0}}},
-    .state_size = sizeof(FieldSplit), .create = create, .declare = declare, .apply = apply, .work = work, .describe = describe, .destroy = destroy};
+const LinOpType fieldsplit_type = {.schema = {.name = "fieldsplit",
+                                              .roles = ROLE_PC,
+                                              .properties = PROPERTY_TAKES_FIELDS,
+                                              .settings = (const Setting *const[]){&composition_setting, NULL},
+                                              .children = (const ChildSlot[]){{.name = "0", .initial = "ilu"}, {0}}},
+                                   .state_size = sizeof(FieldSplit),
+                                   .create = create,
+                                   .declare = declare,
+                                   .apply = apply,
+                                   .work = work,
+                                   .describe = describe,
+                                   .destroy = destroy};

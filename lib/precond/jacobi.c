@@ -68,7 +68,8 @@ static Status create_identity(LinOp *op) {
 
 static Status create(LinOp *op) {
     const LinOpRequest *request = &op->request;
-    if (request->any_scale && request->requirement != REQUIRE_NORMAL && traits_have_constant_diagonal(&request->matrix->traits))
+    if (request->any_scale && request->requirement != REQUIRE_NORMAL &&
+        traits_have_constant_diagonal(&request->matrix->traits))
         return LAMINA_OK;
     double *divisors = NULL;
     const Status status = jacobi_divisors(op, request->requirement, &divisors);
@@ -89,20 +90,25 @@ static void apply(LinOp *op, Frame *frame, Buffer z, Buffer r) {
     if (((const Kept *)op->state)->host != NULL)
         LAUNCH_OVER(frame, rows, KERNEL_JACOBI, until_stop(), z, r, divisors_of(op));
     else
-        LAUNCH_OVER(frame, rows, KERNEL_COPY, scaled_until_stop(op->request.any_scale ? 1 : linop_sign_of_positive(op)), z, r);
+        LAUNCH_OVER(frame, rows, KERNEL_COPY, scaled_until_stop(op->request.any_scale ? 1 : linop_sign_of_positive(op)),
+                    z, r);
 }
 
 static Work work(LinOp *op) {
-    return (Work){.bytes = linop_declared_bytes(op) + matrix_vector_bytes(op->request.matrix, op->request.any_scale ? 0 : 2)};
+    return (Work){.bytes = linop_declared_bytes(op) +
+                           matrix_vector_bytes(op->request.matrix, op->request.any_scale ? 0 : 2)};
 }
 
 static void destroy(LinOp *op) {
     kept_destroy(linop_device(op), op->state);
 }
 
-#define DIAGONAL_TYPE(type_name, creation) \
-    {.schema = {.name = (type_name), .roles = ROLE_PC, .properties = PROPERTY_DIAGONAL}, .state_size = sizeof(Kept), .create = (creation), \
-     .declare = declare, .apply = apply, .work = work, .destroy = destroy, .divisors = divisors_of}
+#define DIAGONAL_TYPE(type_name, creation)                                                                             \
+    {                                                                                                                  \
+        .schema = {.name = (type_name), .roles = ROLE_PC, .properties = PROPERTY_DIAGONAL},                            \
+        .state_size = sizeof(Kept), .create = (creation), .declare = declare, .apply = apply, .work = work,            \
+        .destroy = destroy, .divisors = divisors_of                                                                    \
+    }
 
 const LinOpType identity_type = DIAGONAL_TYPE("none", create_identity);
 const LinOpType jacobi_type = DIAGONAL_TYPE("jacobi", create);

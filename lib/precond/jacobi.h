@@ -4,7 +4,8 @@
 
 #include "op/matrix.h"
 
-/* Collective: what to divide each row by to meet `requirement`, never zero. The caller frees it, also after a failure. */
+/* Collective: what to divide each row by to meet `requirement`, never zero. The caller frees it, also after a failure.
+ */
 Status jacobi_divisors(const LinOp *op, Requirement requirement, double **divisors);
 
 #endif

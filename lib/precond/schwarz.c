@@ -1,12 +1,13 @@
-/* Restricted additive Schwarz: each rank solves for its own rows and some layers of their neighbours, and keeps only its
- * own unknowns. A subdomain's vectors are the whole matrix's, with the remote rows in the room for ghosts. */
+/* Restricted additive Schwarz: each rank solves for its own rows and some layers of their neighbours, and keeps only
+ * its own unknowns. A subdomain's vectors are the whole matrix's, with the remote rows in the room for ghosts. */
 #include "precond/schwarz.h"
 
 #include "base/text.h"
 #include "device/reals.h"
 #include "sparse/subdomain.h"
 
-static const Setting overlap_setting = {.key = "pc.overlap", INTEGER_OR_AUTO(0, 1000), .help = "schwarz: layers of neighbours that a subdomain takes in"};
+static const Setting overlap_setting = {
+    .key = "pc.overlap", INTEGER_OR_AUTO(0, 1000), .help = "schwarz: layers of neighbours that a subdomain takes in"};
 
 typedef struct Schwarz {
     Job alone;
@@ -67,7 +68,8 @@ static void declare(LinOp *op, MemoryPlan *plan) {
     VecSpace *space = op->request.matrix->space;
     space->length = (int32_t)larger(space->length, pc->local.rows);
     if (pc->subdomain.overlap > 0)
-        memory_plan_declare(plan, (Resource){RESOURCE_EXCHANGE, .exchange = &pc->exchange, .is_distributed = linop_job(op)->ranks > 1});
+        memory_plan_declare(
+            plan, (Resource){RESOURCE_EXCHANGE, .exchange = &pc->exchange, .is_distributed = linop_job(op)->ranks > 1});
 }
 
 LinOp *schwarz_local_solver(const LinOp *schwarz) {
@@ -92,7 +94,8 @@ static Work work(LinOp *op) {
 
 static void describe(LinOp *op, Description *description) {
     const int ranks = linop_job(op)->ranks;
-    text_format(description->detail, sizeof description->detail, "%d subdomain%s, overlap %d", ranks, ranks == 1 ? "" : "s", schwarz_overlap(op));
+    text_format(description->detail, sizeof description->detail, "%d subdomain%s, overlap %d", ranks,
+                ranks == 1 ? "" : "s", schwarz_overlap(op));
 }
 
 static void destroy(LinOp *op) {
@@ -103,10 +106,18 @@ static void destroy(LinOp *op) {
         job_destroy(&pc->alone);
 }
 
-const LinOpType schwarz_type = {
-    .schema = {.name = "schwarz", .roles = ROLE_PC, .settings = (const Setting *const[]){&overlap_setting, NULL},
-               .children = (const ChildSlot[]){{.name = "local", .initial = "ilu"}, {0}}, .properties_of = properties_of},
-    .state_size = sizeof(Schwarz), .create = create, .declare = declare, .apply = apply, .work = work, .describe = describe, .destroy = destroy};
+const LinOpType schwarz_type = {.schema = {.name = "schwarz",
+                                           .roles = ROLE_PC,
+                                           .settings = (const Setting *const[]){&overlap_setting, NULL},
+                                           .children = (const ChildSlot[]){{.name = "local", .initial = "ilu"}, {0}},
+                                           .properties_of = properties_of},
+                                .state_size = sizeof(Schwarz),
+                                .create = create,
+                                .declare = declare,
+                                .apply = apply,
+                                .work = work,
+                                .describe = describe,
+                                .destroy = destroy};
 
 Status schwarz_wrap(LinOp *op, LinOp **schwarz) {
     LinOpRequest request = op->request;

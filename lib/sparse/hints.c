@@ -73,10 +73,12 @@ static Status check_fields(Error *error, const DistMatrix *matrix, const DistVec
     if (matrix->rows.total != matrix->columns.total)
         return FAIL(error, LAMINA_BAD_INPUT, "only a square matrix takes fields");
     if (given->columns != 1)
-        return FAIL(error, LAMINA_BAD_INPUT, "the fields have %d columns; give one integer for each unknown", given->columns);
+        return FAIL(error, LAMINA_BAD_INPUT, "the fields have %d columns; give one integer for each unknown",
+                    given->columns);
     for (int32_t row = 0; row < dist_vector_rows(given); row++) {
         const double field = *dist_vector_at(given, row, 0, 0);
-        if (!isfinite(field) || field != floor(field) || (given->field != VECTOR_REAL && *dist_vector_at(given, row, 0, 1) != 0))
+        if (!isfinite(field) || field != floor(field) ||
+            (given->field != VECTOR_REAL && *dist_vector_at(given, row, 0, 1) != 0))
             return FAIL(error, LAMINA_BAD_INPUT, "the field of unknown %s is not an integer",
                         text_count(given->layout->first / dist_vector_stride(given) + row + 1).text);
     }
@@ -100,7 +102,10 @@ Status dist_matrix_set_fields(Job *job, DistMatrix *matrix, const DistVector *gi
     for (; count < MAX_FIELDS && isfinite(names[count]); count++)
         names[count + 1] = next_field(job, given, names[count]);
     if (isfinite(names[count]))
-        return FAIL(&job->error, LAMINA_BAD_INPUT, "there are over %d different fields; give each unknown the number of its component or physical field", MAX_FIELDS);
+        return FAIL(
+            &job->error, LAMINA_BAD_INPUT,
+            "there are over %d different fields; give each unknown the number of its component or physical field",
+            MAX_FIELDS);
     double *fields = NULL;
     const Status status = job_agree(job, ALLOCATE_ZEROED(&job->error, fields, matrix->rows.count));
     if (status != LAMINA_OK) {

@@ -159,7 +159,8 @@ static Status build(Builder *builder, Job *alone, Subdomain *subdomain) {
     return fetch_hints(engine, builder->matrix, subdomain);
 }
 
-Status subdomain_create(Job *job, Job *alone, const DistMatrix *matrix, SubdomainRequest request, Subdomain *subdomain) {
+Status subdomain_create(Job *job, Job *alone, const DistMatrix *matrix, SubdomainRequest request,
+                        Subdomain *subdomain) {
     *subdomain = (Subdomain){0};
     Engine engine;
     engine_open_host(&engine, job);

@@ -14,8 +14,8 @@ typedef struct SubdomainRequest {
 } SubdomainRequest;
 
 typedef struct Subdomain {
-    /* Square, on the rank alone and with the hints: its own rows and then the remote ones, without their nonzeros in other
-     * columns. */
+    /* Square, on the rank alone and with the hints: its own rows and then the remote ones, without their nonzeros in
+     * other columns. */
     DistMatrix matrix;
     int64_t *remote; /* global indices, ascending */
     HaloPlan plan;   /* that fetches them */

@@ -1,6 +1,7 @@
 /* Timing the multiplication, a CG iteration and the device's memory, with the code that solves run. */
 #include "tools/bench.h"
 
+#include "auto/candidates.h"
 #include "base/clock.h"
 #include "base/integer.h"
 #include "base/memory.h"
@@ -8,7 +9,6 @@
 #include "base/text.h"
 #include "device/dispatch.h"
 #include "device/reals.h"
-#include "auto/candidates.h"
 #include "driver/tree.h"
 #include "krylov/iteration.h"
 #include "krylov/type.h"
@@ -65,7 +65,7 @@ static double time_work(Bench *bench, void (*work)(Bench *)) {
 
 static void multiply(Bench *bench) {
     krylov_multiply(bench->cg,
-                   (Product){.x = krylov_vector(bench->cg, VECTOR_B), .y = krylov_vector(bench->cg, VECTOR_BEST)});
+                    (Product){.x = krylov_vector(bench->cg, VECTOR_B), .y = krylov_vector(bench->cg, VECTOR_BEST)});
 }
 
 static void bench_multiplication(Bench *bench, lamina_bench_result *result) {
@@ -83,7 +83,8 @@ static void bench_multiplication(Bench *bench, lamina_bench_result *result) {
 
     frame_download(&bench->cg->frame, bench->output, krylov_vector(bench->cg, VECTOR_BEST));
     host_multiply(solver->system.host, bench->input, bench->reference);
-    host_add_multiple(job, bench->output, bench->reference, -ldexp(1, -solver->system.exponent), bench->output, csr->rows);
+    host_add_multiple(job, bench->output, bench->reference, -ldexp(1, -solver->system.exponent), bench->output,
+                      csr->rows);
     const double error = host_norms(job, bench->output, csr->rows).euclidean;
     host_multiply_magnitudes(solver->system.host, bench->input, bench->reference);
     result->multiply_tolerance = solver->tree.single ? 4e-6 : 1e-13;
@@ -129,9 +130,11 @@ static void suggest_weights(Bench *bench, lamina_bench_result *result) {
         all += rates[rank];
         least = fmin(least, rates[rank]);
     }
-    const double slowest = job_max_real(job, own > 0 ? (double)csr_entries(&solver->system.host->matrix->local) / own : 0);
+    const double slowest =
+        job_max_real(job, own > 0 ? (double)csr_entries(&solver->system.host->matrix->local) / own : 0);
     for (int rank = 0;
-         rank < job->ranks && least > 0 && slowest * all > least_gain * (double)solver->system.host->matrix->entries; rank++)
+         rank < job->ranks && least > 0 && slowest * all > least_gain * (double)solver->system.host->matrix->entries;
+         rank++)
         text_format(text + strlen(text), sizeof solver->last.rank_weights - strlen(text), "%s%.3g", rank > 0 ? "," : "",
                     fmin(rates[rank] / least, 999));
 }
@@ -238,8 +241,9 @@ static void bench_bus(Bench *bench, lamina_bench_result *result) {
     const int64_t csr_bytes =
         csr_entries(csr) * (int64_t)(sizeof *csr->value + sizeof *csr->column) + csr->rows * (int64_t)sizeof(int32_t);
     result->streamed_bytes = job_sum(solver->job, streamed);
-    result->streamed_csr_bytes = job_sum(
-        solver->job, (int64_t)((double)csr_bytes * (double)streamed / (double)larger(solver->tree.matrix.stored.packed.payload_bytes, 1)));
+    result->streamed_csr_bytes =
+        job_sum(solver->job, (int64_t)((double)csr_bytes * (double)streamed /
+                                       (double)larger(solver->tree.matrix.stored.packed.payload_bytes, 1)));
 
     const int64_t bytes = smaller(smaller(usage_left(&device->memory), usage_left(&device->pinned)),
                                   smaller(device_largest_buffer(device), MOST)) &

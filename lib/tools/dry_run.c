@@ -1,8 +1,8 @@
 #include "tools/dry_run.h"
 
+#include "auto/candidates.h"
 #include "base/integer.h"
 #include "device/stand_in.h"
-#include "auto/candidates.h"
 #include "driver/permutation.h"
 #include "driver/setup.h"
 #include "krylov/type.h"
@@ -25,7 +25,8 @@ static Status pack(Solver *solver, Backend *stand_in, lamina_preview *preview) {
     device_describe(job, &solver->config, solver->selection.choice, &solver->device);
     const Device *device = &solver->device;
     PackedMatrix packed = {0};
-    const Status status = job_agree(job, device_matrix_pack(device, &solver->system.host->matrix->local, solver->system.exponent, &packed));
+    const Status status = job_agree(
+        job, device_matrix_pack(device, &solver->system.host->matrix->local, solver->system.exponent, &packed));
     solver->tree.packed_bytes = packed.payload_bytes;
     packed_destroy(&packed);
     TRY(status);

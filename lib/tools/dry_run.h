@@ -2,8 +2,8 @@
 #ifndef LAMINA_TOOLS_DRY_RUN_H
 #define LAMINA_TOOLS_DRY_RUN_H
 
-#include "lamina/tools_types.h"
 #include "driver/solver.h"
+#include "lamina/tools_types.h"
 
 /* Collective: for a b of so many real columns. Fills `preview` from `packed_bytes` on, as far as it gets. */
 Status preview_create(HostOperator *host, const Traits *traits, const Config *config, int32_t columns,

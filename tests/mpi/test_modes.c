@@ -1,8 +1,8 @@
 /* The near-null vectors that a matrix keeps. */
 #include "comm/host_vector.h"
 #include "io/io.h"
-#include "sparse/host_operator.h"
 #include "sparse/hints.h"
+#include "sparse/host_operator.h"
 #include "support/io_fixture.h"
 
 #include <math.h>

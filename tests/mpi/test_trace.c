@@ -1,8 +1,8 @@
 /* The profile's summary, the ties between clocks, and a timeline that overflows. */
 #include "base/clock.h"
+#include "support/io_fixture.h"
 #include "tools/profile/summary.h"
 #include "tools/profile/trace.h"
-#include "support/io_fixture.h"
 
 #include <jansson.h>
 #include <math.h>

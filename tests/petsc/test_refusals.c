@@ -2,8 +2,8 @@
 #include "support/io_fixture.h"
 
 #include "base/headroom.h"
-#include "io/io.h"
 #include "direct/external.h"
+#include "io/io.h"
 
 #include <stdlib.h>
 

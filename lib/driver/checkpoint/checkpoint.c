@@ -65,7 +65,8 @@ static Candidate *find_candidate(Candidates *candidates, const OpSpec *spec, int
     FOR_EACH_CANDIDATE (other, candidates) {
         if (spec_equal(&other->spec, spec))
             return other;
-        if (alike == NULL && spec_is(spec, "method", spec_get(&other->spec, "method").text) && spec_is(spec, "pc", spec_get(&other->spec, "pc").text) &&
+        if (alike == NULL && spec_is(spec, "method", spec_get(&other->spec, "method").text) &&
+            spec_is(spec, "pc", spec_get(&other->spec, "pc").text) &&
             krylov_restart_for(spec, rows) == krylov_restart_for(&other->spec, rows))
             alike = other;
     }
@@ -92,7 +93,8 @@ Candidate *checkpoint_restore_candidates(Refinement *refinement, Candidates *can
     return running;
 }
 
-void checkpoint_note_candidate(Checkpoint *checkpoint, const Candidates *candidates, const Candidate *running, int64_t first_iteration) {
+void checkpoint_note_candidate(Checkpoint *checkpoint, const Candidates *candidates, const Candidate *running,
+                               int64_t first_iteration) {
     if (checkpoint->is_detour)
         return;
     checkpoint->stage.candidates = *candidates;
@@ -155,7 +157,8 @@ Status checkpoint_between_corrections(Refinement *refinement) {
     return call == CALL_SAVE ? save_best(refinement) : LAMINA_OK;
 }
 
-/* A method without a direction to keep first ends its correction, which gives GMRES the gain of its unfinished cycle. */
+/* A method without a direction to keep first ends its correction, which gives GMRES the gain of its unfinished cycle.
+ */
 Stop checkpoint_amid_correction(Refinement *refinement, Krylov *krylov, const Goal *goals) {
     Checkpoint *checkpoint = refinement->checkpoint;
     const Call call = alarm_tick(&checkpoint->alarm);

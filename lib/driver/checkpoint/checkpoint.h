@@ -32,17 +32,19 @@ void checkpoint_destroy(Checkpoint *checkpoint);
 /* Gives the batch that begins at column `first` the iterations and the history that it had. */
 void checkpoint_begin_batch(Checkpoint *checkpoint, Refinement *refinement, int32_t first);
 
-/* Gives the candidates the states that they had. Returns the one that was running, or NULL, and sets its first iteration. */
+/* Gives the candidates the states that they had. Returns the one that was running, or NULL, and sets its first
+ * iteration. */
 Candidate *checkpoint_restore_candidates(Refinement *refinement, Candidates *candidates, int64_t *first_iteration);
 
 /* Local. */
-void checkpoint_note_candidate(Checkpoint *checkpoint, const Candidates *candidates, const Candidate *running, int64_t first_iteration);
+void checkpoint_note_candidate(Checkpoint *checkpoint, const Candidates *candidates, const Candidate *running,
+                               int64_t first_iteration);
 
 /* While no method runs: writes the file if it is due, or sets `stop`. */
 Status checkpoint_between_corrections(Refinement *refinement);
 
-/* The same after a batch of iterations. Returns the reason to end them, or STOP_NONE. `krylov` is NULL for a solver whose x
- * is unavailable before it ends. */
+/* The same after a batch of iterations. Returns the reason to end them, or STOP_NONE. `krylov` is NULL for a solver
+ * whose x is unavailable before it ends. */
 Stop checkpoint_amid_correction(Refinement *refinement, Krylov *krylov, const Goal *goals);
 
 /* A task's `aim`, for a Refinement: turns CG to the direction that it had. */

@@ -10,8 +10,7 @@ static double unit_of_x(const Solver *solver, const Column *column) {
     return ldexp(column->unit, solver->system.exponent);
 }
 
-void direction_capture(Refinement *refinement, Krylov *krylov, int32_t c, const Goal *goal, double *x,
-                       double *d) {
+void direction_capture(Refinement *refinement, Krylov *krylov, int32_t c, const Goal *goal, double *x, double *d) {
     const Job *job = refinement->solver->job;
     const Column *column = &refinement->columns[c];
     const int32_t count = krylov->frame.shape.unknowns;

@@ -1,29 +1,9 @@
 #include "driver/checkpoint/file.h"
 
-#include "driver/checkpoint/format.h"
 #include "base/memory.h"
-#include "io/output.h"
 #include "driver/checkpoint/digest.h"
-
-#include <string.h>
-
-static const char *const state_names[] = {
-    [STEP_UNTRIED] = "untried", [STEP_SET_ASIDE] = "set-aside", [STEP_RESUMED] = "resumed", [STEP_SPENT] = "spent"};
-
-const double *checkpoint_in_file_order(const CheckpointFile *file, const double *own) {
-    if (file->solver->system.renumbering == NULL)
-        return own;
-    renumbering_undo(file->solver->system.renumbering, own, file->scratch);
-    return file->scratch;
-}
-
-uint64_t digest_fingerprint(const Job *job, const Fingerprint *fingerprint) {
-    return digest_words(job, fingerprint, sizeof *fingerprint / WORD, 0);
-}
-
-uint64_t digest_header(const Job *job, const Header *header) {
-    return digest_words(job, header, offsetof(Header, digest) / WORD, 0);
-}
+#include "driver/checkpoint/format.h"
+#include "io/output.h"
 
 Status checkpoint_file_create(Solver *solver, const SolveColumn *columns, int32_t count, CheckpointFile *file) {
     Job *job = solver->job;

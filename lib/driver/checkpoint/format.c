@@ -6,8 +6,10 @@
 
 #include <string.h>
 
-static const char *const state_names[] = {
-    [CANDIDATE_UNTRIED] = "untried", [CANDIDATE_SET_ASIDE] = "set-aside", [CANDIDATE_RESUMED] = "resumed", [CANDIDATE_SPENT] = "spent"};
+static const char *const state_names[] = {[CANDIDATE_UNTRIED] = "untried",
+                                          [CANDIDATE_SET_ASIDE] = "set-aside",
+                                          [CANDIDATE_RESUMED] = "resumed",
+                                          [CANDIDATE_SPENT] = "spent"};
 
 const double *checkpoint_in_file_order(const CheckpointFile *file, const double *own) {
     if (file->solver->system.renumbering == NULL)

@@ -1,10 +1,10 @@
 #include "driver/checkpoint/file.h"
 
-#include "driver/checkpoint/format.h"
 #include "base/integer.h"
 #include "base/memory.h"
-#include "io/ranges.h"
 #include "driver/checkpoint/digest.h"
+#include "driver/checkpoint/format.h"
+#include "io/ranges.h"
 
 #include <string.h>
 

@@ -1,9 +1,8 @@
 #include "driver/checkpoint/file.h"
 
-#include "driver/checkpoint/format.h"
 #include "base/integer.h"
-#include "io/ranges.h"
 #include "driver/checkpoint/format.h"
+#include "io/ranges.h"
 
 #include <errno.h>
 #include <limits.h>

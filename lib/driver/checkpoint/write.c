@@ -1,8 +1,8 @@
 #include "driver/checkpoint/file.h"
 
+#include "driver/checkpoint/digest.h"
 #include "driver/checkpoint/format.h"
 #include "io/output.h"
-#include "driver/checkpoint/digest.h"
 
 #include <string.h>
 

@@ -69,6 +69,9 @@ void lamina_solver_on_progress(lamina_solver *solver, lamina_progress_function p
 lamina_status lamina_solve(lamina_solver *solver, const double *b, double *x, lamina_result *result);
 /* Local. It lasts as long as the solver, and each solve rewrites it. */
 const lamina_accuracy *lamina_solver_accuracy(const lamina_solver *solver);
+/* The same for the `*count` operators that ended the last solve, parents first. There are none if it needed no
+ * iteration. */
+const lamina_operator *lamina_solver_tree(const lamina_solver *solver, int32_t *count);
 /* y = A x on the solver's devices, and in their precision. */
 lamina_status lamina_multiply(lamina_solver *solver, const double *x, double *y);
 
@@ -106,6 +109,9 @@ lamina_status lamina_matrix_multiply(lamina_matrix *matrix, const lamina_vector 
  * or 4 for a complex matrix, none of them zero. They are copied, and replace any earlier ones. Its solvers take them as
  * they take new values. */
 lamina_status lamina_matrix_set_near_nullspace(lamina_matrix *matrix, const lamina_vector *vectors);
+/* Tells `pc fieldsplit` the field of each unknown of a square matrix, in the same way: one column of up to 16 different
+ * integers. The lowest is field 0. */
+lamina_status lamina_matrix_set_fields(lamina_matrix *matrix, const lamina_vector *fields);
 
 /* One column of zeros. */
 lamina_status lamina_vector_create(lamina_matrix *matrix, lamina_vector_role role, lamina_vector **vector);

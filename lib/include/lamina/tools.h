@@ -16,6 +16,11 @@ typedef struct lamina_trace lamina_trace;
 
 /* Local. Row `index` of the settings table; false past its end. */
 bool lamina_setting_describe(size_t index, lamina_setting_info *info);
+
+typedef enum lamina_hint { LAMINA_HINT_NEAR_NULLSPACE, LAMINA_HINT_FIELDS } lamina_hint;
+
+/* Local: whether a solver with these settings may use that hint. */
+bool lamina_config_takes_hint(const lamina_config *config, lamina_hint hint);
 lamina_status lamina_matrix_examine(lamina_matrix *matrix, lamina_matrix_traits *traits);
 /* Counts the entries in each cell of a grid of `height` by `width` laid over the matrix. Every rank gets `counts`, row
  * by row. */

@@ -8,7 +8,8 @@ static int64_t index_bytes(const Exchange *exchange) {
 }
 
 int64_t exchange_bytes(const Device *device, const Exchange *exchange, int32_t nrhs) {
-    return allocation_bytes(index_bytes(exchange)) + allocation_bytes(nrhs * reals_bytes(device, exchange->plan->sends));
+    return allocation_bytes(index_bytes(exchange)) +
+           allocation_bytes(nrhs * reals_bytes(device, exchange->plan->sends));
 }
 
 Status exchange_allocate(Exchange *exchange, Device *device, int32_t nrhs) {

@@ -159,10 +159,7 @@ void product_issue_smoothing(const DeviceMatrix *matrix, const Product *product)
     const Launch launch = {
         .kernel = KERNEL_SMOOTH,
         .dispatch = dispatch_choose(matrix->device, KERNEL_SMOOTH, rows),
-        .buffers = {[BUFFER_SCALARS] = product->scalars,
-                    [BUFFER_OPERANDS] = product->y,
-                    product->diagonal,
-                    product->x},
+        .buffers = {[BUFFER_SCALARS] = product->scalars, [BUFFER_OPERANDS] = product->y, product->diagonal, product->x},
         .parameters = {.weight = product->weight, .count = rows, .gate = gate_of(product)},
         .bytes = 4 * reals_bytes(matrix->device, rows)};
     device_launch_columns(matrix->device, STREAM_MAIN, &launch, 0, product->columns);

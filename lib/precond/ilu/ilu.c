@@ -10,7 +10,10 @@
 
 #include <math.h>
 
-static const Setting fill_setting = {.key = "ilu_fill", REAL(1, 1000), .initial = "10", .help = "cap on the nonzeros of incomplete factors, over the matrix's"};
+static const Setting fill_setting = {.key = "ilu_fill",
+                                     REAL(1, 1000),
+                                     .initial = "10",
+                                     .help = "cap on the nonzeros of incomplete factors, over the matrix's"};
 
 enum { LEVEL_BEGIN, TASK_BEGIN, SOURCE, FACTOR, OUTPUT_SLOT, ARRAYS };
 
@@ -60,7 +63,10 @@ static Status factorise(LinOp *op) {
     const LinOpRequest *request = &op->request;
     Error *error = &linop_job(op)->error;
     const Csr *own = &(request->whole != NULL ? request->whole : request->matrix->host->matrix)->local;
-    const InverseRequest wanted = {.symmetric = request->requirement != REQUIRE_NOTHING, .sign = request->sign, .budget = budget_for(op, own), .outputs = own->rows};
+    const InverseRequest wanted = {.symmetric = request->requirement != REQUIRE_NOTHING,
+                                   .sign = request->sign,
+                                   .budget = budget_for(op, own),
+                                   .outputs = own->rows};
     Csr copy = {0};
     Status status = copy_nonzeros(error, request->matrix, &copy);
     if (status == LAMINA_OK)
@@ -82,7 +88,8 @@ static Status wrap(LinOp *op) {
 }
 
 static double fill_of(const LinOp *op) {
-    return (double)((const Ilu *)op->state)->summary.entries / (double)larger(op->request.matrix->host->matrix->entries, 1);
+    return (double)((const Ilu *)op->state)->summary.entries /
+           (double)larger(op->request.matrix->host->matrix->entries, 1);
 }
 
 static const char *factors_name(const LinOp *op) {
@@ -97,9 +104,10 @@ static Status create(LinOp *op) {
     const Ilu *pc = op->state;
     TRY(linop_job(op)->ranks > 1 ? wrap(op) : factorise(op));
     if (op->request.whole == NULL)
-        job_log(linop_job(op), LAMINA_LOG_DETAIL, "ilu: %s of %s nonzeros, %.1f times the matrix's; dropped below %.0e, shifted by %.0e%s",
-                factors_name(op), text_count(pc->summary.entries).text, fill_of(op), pc->summary.drop, pc->summary.shift,
-                overlap_note(pc));
+        job_log(linop_job(op), LAMINA_LOG_DETAIL,
+                "ilu: %s of %s nonzeros, %.1f times the matrix's; dropped below %.0e, shifted by %.0e%s",
+                factors_name(op), text_count(pc->summary.entries).text, fill_of(op), pc->summary.drop,
+                pc->summary.shift, overlap_note(pc));
     return LAMINA_OK;
 }
 
@@ -123,8 +131,9 @@ static void declare(LinOp *op, MemoryPlan *plan) {
     plan->status = plan->status != LAMINA_OK ? plan->status : status;
     const Substitution *list = &pc->list;
     const int32_t terms = list->task_begin[list->tasks];
-    const Kept arrays[ARRAYS] = {KEPT(list->level_begin, list->levels + 1), KEPT(list->task_begin, list->tasks + 1), KEPT(list->source, terms),
-                                 KEPT(list->factor, terms), KEPT(list->output_slot, list->outputs)};
+    const Kept arrays[ARRAYS] = {KEPT(list->level_begin, list->levels + 1), KEPT(list->task_begin, list->tasks + 1),
+                                 KEPT(list->source, terms), KEPT(list->factor, terms),
+                                 KEPT(list->output_slot, list->outputs)};
     for (int32_t array = 0; array < ARRAYS; array++) {
         pc->arrays[array].host = arrays[array].host;
         pc->arrays[array].bytes = arrays[array].bytes;
@@ -166,13 +175,15 @@ static void apply(LinOp *op, Frame *frame, Buffer z, Buffer r) {
         linop_apply(pc->schwarz, frame, z, r);
     if (list->inputs == 0)
         return;
-    LAUNCH_OVER(frame, list->inputs, KERNEL_COPY, scaled_until_stop(linop_sign_of_positive(op)), vec_buffer(&pc->slots), r);
+    LAUNCH_OVER(frame, list->inputs, KERNEL_COPY, scaled_until_stop(linop_sign_of_positive(op)), vec_buffer(&pc->slots),
+                r);
     for (int32_t first = 0, end = 1; first < list->levels; first = end++) {
         while (is_narrow(list, first) && is_narrow(list, end) && end - first < MOST_LEVELS_A_LAUNCH)
             end++;
         run_levels(pc, frame, first, end);
     }
-    LAUNCH_OVER(frame, list->outputs, KERNEL_GATHER, until_stop(), z, vec_buffer(&pc->slots), pc->arrays[OUTPUT_SLOT].on_device.buffer);
+    LAUNCH_OVER(frame, list->outputs, KERNEL_GATHER, until_stop(), z, vec_buffer(&pc->slots),
+                pc->arrays[OUTPUT_SLOT].on_device.buffer);
 }
 
 /* Its reads are scattered. */
@@ -185,12 +196,22 @@ static Work work(LinOp *op) {
 }
 
 static void describe(LinOp *op, Description *description) {
-    text_format(description->detail, sizeof description->detail, "%s, %.1f times the matrix's nonzeros%s", factors_name(op), fill_of(op), overlap_note(op->state));
+    text_format(description->detail, sizeof description->detail, "%s, %.1f times the matrix's nonzeros%s",
+                factors_name(op), fill_of(op), overlap_note(op->state));
 }
 
 static void destroy(LinOp *op) {
     substitution_destroy(&((Ilu *)op->state)->list);
 }
 
-const LinOpType ilu_type = {.schema = {.name = "ilu", .roles = ROLE_PC, .properties = PROPERTY_STRONG, .settings = (const Setting *const[]){&fill_setting, NULL}},
-    .state_size = sizeof(Ilu), .create = create, .declare = declare, .apply = apply, .work = work, .describe = describe, .destroy = destroy};
+const LinOpType ilu_type = {.schema = {.name = "ilu",
+                                       .roles = ROLE_PC,
+                                       .properties = PROPERTY_STRONG,
+                                       .settings = (const Setting *const[]){&fill_setting, NULL}},
+                            .state_size = sizeof(Ilu),
+                            .create = create,
+                            .declare = declare,
+                            .apply = apply,
+                            .work = work,
+                            .describe = describe,
+                            .destroy = destroy};

@@ -3,12 +3,12 @@
  * matrix depends on what the others need from it. */
 #include "tools/sizing/sizing.h"
 
-#include "base/memory.h"
 #include "auto/candidates.h"
+#include "base/memory.h"
 #include "krylov/type.h"
+#include "sparse/transpose.h"
 #include "tools/sizing/machine.h"
 #include "tools/sizing/parts.h"
-#include "sparse/transpose.h"
 
 #include <math.h>
 
@@ -169,8 +169,10 @@ static Status rehearse(const Sizer *sizer, int index, Rehearsal *rank) {
     const int64_t fixed = memory_plan_fixed_bytes(&rank->plan, 1);
     share->rows = matrix->rows.count / side;
     share->entries = csr_entries(&matrix->local) / (side * side);
-    share->iteration_bytes += vector * (sizer->work.passes - (sizer->has_divisors ? 0 : DIVISOR_PASSES * sizer->work.spmvs));
-    share->host_bytes += HOST_VECTORS * vector + (sizer->has_divisors ? allocation_bytes(rank->divisors.bytes) : 0) + (sizer->machine->cpu ? fixed : 0);
+    share->iteration_bytes +=
+        vector * (sizer->work.passes - (sizer->has_divisors ? 0 : DIVISOR_PASSES * sizer->work.spmvs));
+    share->host_bytes += HOST_VECTORS * vector + (sizer->has_divisors ? allocation_bytes(rank->divisors.bytes) : 0) +
+                         (sizer->machine->cpu ? fixed : 0);
     if (!sizer->machine->cpu) {
         share->device_bytes = fixed;
         const bool fits = place_layers(&rank->plan, share);
@@ -256,7 +258,8 @@ Status sizing_create(Job *job, const DistMatrix *matrix, const Traits *traits, c
                    .sizing = sizing,
                    .config = config_defaults(),
                    .exponent = traits_exponent(traits),
-                   .spec = spec, .work = krylov_method_for(&spec)->work,
+                   .spec = spec,
+                   .work = krylov_method_for(&spec)->work,
                    .has_divisors = !square || !traits_have_constant_diagonal(traits),
                    .sides = square ? 1 : MAX_SIDES};
     const Status status = size_job(&sizer, matrix);

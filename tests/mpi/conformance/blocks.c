@@ -29,8 +29,8 @@ static void check_gram(const Rig *rig, BlockOperand u) {
     const int32_t n = rig->solver->space.shape.columns;
     const int64_t rows = rig->matrix.rows.total;
     double grams[MAX_GRAMS * BLOCK_ITEMS];
-    block_gram(&rig->solver->block, (const BlockPair[]){{u, frame_vector(&rig->solver->space, V)}, {u, u.vector}},
-               2, grams);
+    block_gram(&rig->solver->block, (const BlockPair[]){{u, frame_vector(&rig->solver->space, V)}, {u, u.vector}}, 2,
+               grams);
     for (int32_t k = 0; k < 2 * n * n; k++) {
         double expected = 0;
         for (int64_t row = 0; row < rows; row++)

@@ -73,8 +73,7 @@ static double expected_y(const Rig *rig, const Reference *reference, int32_t fla
 static void multiply(const Rig *rig, int32_t flags) {
     Frame *space = &rig->solver->space;
     const FrameShape *shape = &space->shape;
-    Product product = {
-        .x = frame_vector(space, X), .y = frame_vector(space, Y), .flags = flags, .weight = weight};
+    Product product = {.x = frame_vector(space, X), .y = frame_vector(space, Y), .flags = flags, .weight = weight};
     if ((flags & (FLAG_RESIDUAL | FLAG_SUM_W_Y | FLAG_SMOOTH)) != 0)
         product.w = frame_vector(space, W);
     if ((flags & (FLAG_JACOBI | FLAG_SMOOTH)) != 0)

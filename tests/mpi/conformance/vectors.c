@@ -301,8 +301,7 @@ static void check_smoothing_in_place(const Operands *operands, int32_t slot) {
     for (int32_t k = R; k <= X; k++)
         rig_write(rig, frame_vector(space, k), operands->before + k * length, length);
     LAUNCH(space, KERNEL_SMOOTH, ((KernelParameters){.weight = (float)weight, .gate = S_NEVER, .flags = FLAG_ADD}),
-           frame_vector(space, slot), frame_vector(space, R), frame_vector(space, D),
-           frame_vector(space, X));
+           frame_vector(space, slot), frame_vector(space, R), frame_vector(space, D), frame_vector(space, X));
     rig_read(rig, operands->after, frame_vector(space, slot), length);
     for (int32_t i = 0; i < space->shape.rows; i++) {
         const double *row = operands->before + i;

@@ -1,0 +1,54 @@
+#include "commands/hints.h"
+
+#include "session/report.h"
+
+typedef struct HintFile {
+    FlagId flag;
+    lamina_hint hint;
+    lamina_status (*set)(lamina_matrix *matrix, const lamina_vector *vector);
+    const char *label;  /* in the summary */
+    const char *column; /* what one is called there, if there may be several */
+    const char *key;    /* in the report */
+    const char *taker;
+} HintFile;
+
+static const HintFile files[] = {
+    {FLAG_NEAR_NULLSPACE, LAMINA_HINT_NEAR_NULLSPACE, lamina_matrix_set_near_nullspace, "near-null", "vector",
+     "near_nullspace", "amg"},
+    {FLAG_FIELDS, LAMINA_HINT_FIELDS, lamina_matrix_set_fields, "fields", NULL, "fields", "fieldsplit"}};
+
+static lamina_status read_file(Session *session, const HintFile *hint, const char *file) {
+    const lamina_matrix_info *info = lamina_matrix_describe(session->matrix);
+    const char *flag = flags[hint->flag].name;
+    if (info->rows != info->columns) /* before the file's length can be blamed */
+        return lamina_context_agree(session->context, LAMINA_BAD_INPUT,
+                                    format_line("%s: --%s needs a square matrix; leave it out", file, flag).text);
+    lamina_vector *vector = NULL;
+    TRY(lamina_vector_load(session->matrix, LAMINA_SOLUTION, file, &vector));
+    const int32_t columns = lamina_vector_describe(vector).columns;
+    const lamina_status status = hint->set(session->matrix, vector);
+    lamina_vector_destroy(vector);
+    if (status != LAMINA_OK)
+        return lamina_context_agree(session->context, status,
+                                    format_line("%s: %s", file, lamina_context_message(session->context)).text);
+    if (hint->column != NULL)
+        terminal_row(&session->terminal, hint->label, "%s, %s", file, format_counted(columns, hint->column).text);
+    else
+        terminal_row(&session->terminal, hint->label, "%s", file);
+    if (!lamina_config_takes_hint(session->config, hint->hint))
+        terminal_log(&session->terminal, LAMINA_LOG_WARNING,
+                     format_line("--%s is unused: only --pc %s takes it", flag, hint->taker).text);
+    return LAMINA_OK;
+}
+
+lamina_status hints_read(Session *session) {
+    for (const HintFile *hint = files; hint < files + COUNT_OF(files); hint++)
+        if (session->options->given[hint->flag] != NULL)
+            TRY(read_file(session, hint, session->options->given[hint->flag]));
+    return LAMINA_OK;
+}
+
+void hints_report(Session *session) {
+    for (const HintFile *hint = files; hint < files + COUNT_OF(files); hint++)
+        report_text(session, hint->key, session->options->given[hint->flag]);
+}
