@@ -66,7 +66,7 @@ enum KernelFlag {
     FLAG_FLOAT_VALUES = 4096 /* the matrix's values are floats, and a real is not */
 };
 
-enum { HELD_SUMS = 2, MAX_COLUMNS = 32 /* right-hand sides in one launch */, MAX_BLOCK_ROWS = 8 /* of block Jacobi */ };
+enum { HELD_SUMS = 2, MAX_RHS = 32 /* right-hand sides in one launch */, MAX_BLOCK_ROWS = 8 /* of block Jacobi */ };
 
 /* Small enough for push constants. A kernel's comment says what it reads beyond `count`, `gate` and `flags`. */
 typedef struct KernelParameters {

@@ -46,8 +46,8 @@ SETUP_FUNCTION Terms terms_of(const SparseProduct *with, int64_t row, int64_t en
     int64_t middle = with->left.column[entry];
     if (with->aggregate != NULL) {
         const int32_t *column = with->aggregate + (with->link[entry] != 0 ? middle : row);
-        const Terms terms = {column, with->modes != NULL ? with->modes + middle * area : NULL, *column != NO_AGGREGATE,
-                             INT32_MAX};
+        const Terms terms = {column, with->near_nullspace != NULL ? with->near_nullspace + middle * area : NULL,
+                             *column != NO_AGGREGATE, INT32_MAX};
         return terms;
     }
     const int32_t owned_columns = middle < with->right.own.count ? with->owned_columns : INT32_MAX;

@@ -1,11 +1,11 @@
 /* The prolongator P = (I - damping D^-1 A) T U^-1. T holds each node's modes in its aggregate's column, and the
  * block-diagonal U is the Cholesky factor of T'T, which is also the coarse level's modes. */
 
-SETUP_FUNCTION double mode_at(const double *modes, int64_t node, int32_t area, int32_t k) {
-    return modes != NULL ? modes[node * area + k] : 1;
+SETUP_FUNCTION double mode_at(const double *near_nullspace, int64_t node, int32_t area, int32_t k) {
+    return near_nullspace != NULL ? near_nullspace[node * area + k] : 1;
 }
 
-SETUP_KERNEL(place_modes, Prolongation) {
+SETUP_KERNEL(place_near_nullspace, Prolongation) {
     const Rows t = with->rows;
     const bool is_member = with->aggregate[item] != NO_AGGREGATE;
     if (t.column == NULL) {
@@ -13,7 +13,7 @@ SETUP_KERNEL(place_modes, Prolongation) {
     } else if (is_member) {
         t.column[t.begin[item]] = with->aggregate[item];
         for (int32_t k = 0; k < block_area(t); k++)
-            block_at(t, t.begin[item])[k] = mode_at(with->modes, item, block_area(t), k);
+            block_at(t, t.begin[item])[k] = mode_at(with->near_nullspace, item, block_area(t), k);
     }
 }
 
@@ -21,7 +21,7 @@ SETUP_KERNEL(place_modes, Prolongation) {
 SETUP_KERNEL(factor_gram, Prolongation) {
     const int32_t n = with->rows.width;
     const double *gram = block_at(with->rows, with->rows.begin[item]);
-    double *u = with->modes + item * n * n;
+    double *u = with->near_nullspace + item * n * n;
     double *inverse = with->inverse_factor + item * n * n;
     for (int32_t i = 0; i < n; i++) {
         double pivot = gram[i * n + i];
@@ -53,7 +53,7 @@ SETUP_KERNEL(finish_prolongator, Prolongation) {
             double *row = p.value + (entry * p.height + i) * n;
             const double factor = with->damping * with->inverse_diagonal[item * p.height + i];
             for (int32_t j = 0; j < n; j++)
-                row[j] = (is_own ? mode_at(with->modes, item, block_area(p), i * n + j) : 0) - factor * row[j];
+                row[j] = (is_own ? mode_at(with->near_nullspace, item, block_area(p), i * n + j) : 0) - factor * row[j];
             for (int32_t j = n - 1; with->inverse_factor != NULL && j >= 0; j--) {
                 double sum = 0;
                 for (int32_t k = 0; k <= j; k++)

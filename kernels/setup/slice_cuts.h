@@ -56,7 +56,7 @@ SETUP_FUNCTION Strand strand_at(const Tiling *with, Rows rows, PlannedSlice slic
         row += kind == ROWS_LISTED ? with->order[slice.start + (uint32_t)p] : p;
     Strand strand = whole_row(rows, row);
     if (kind >= ROWS_ONE) {
-        const int32_t entries = at_most(strand.count - (int32_t)slice.start, with->slicing.piece_entries);
+        const int32_t entries = at_most(strand.count - (int32_t)slice.start, with->slicing.piece_nonzeros);
         strand.first = (int32_t)slice.start + p;
         strand.stride = SLICE_ROWS;
         strand.count = (entries - p + SLICE_ROWS - 1) / SLICE_ROWS;
@@ -90,7 +90,7 @@ SETUP_FUNCTION int64_t add_slice(const Tiling *with, int64_t number, int32_t kin
 
 /* A window that is sorted anew keeps the slices that its long rows have. */
 SETUP_FUNCTION int64_t add_long_row(const Tiling *with, int64_t number, int32_t row, int32_t entries) {
-    const int32_t piece = with->slicing.piece_entries;
+    const int32_t piece = with->slicing.piece_nonzeros;
     for (int32_t rest = with->resorted == NULL ? entries : 0; rest > 0; rest -= piece)
         number = add_slice(with, number, entries > piece ? ROWS_PIECE : ROWS_ONE, row, rest, entries - rest);
     return number;

@@ -34,7 +34,7 @@
     X(number_roots, Coarsening)                                                                                        \
     X(join_aggregates, Coarsening)                                                                                     \
     X(localize_aggregates, AggregateNumbers)                                                                           \
-    X(place_modes, Prolongation)                                                                                       \
+    X(place_near_nullspace, Prolongation)                                                                              \
     X(factor_gram, Prolongation)                                                                                       \
     X(finish_prolongator, Prolongation)                                                                                \
     X(count_terms, SparseProduct)                                                                                      \
@@ -173,7 +173,7 @@ typedef struct AggregateNumbers {
 typedef struct Prolongation {
     Rows rows;
     const int32_t *aggregate;
-    double *modes; /* a block for each node; NULL for one mode that is all ones */
+    double *near_nullspace; /* a block for each node; NULL for one mode that is all ones */
     double *inverse_factor;
     const double *inverse_diagonal;
     double damping; /* 0 where `rows` already hold the modes */
@@ -187,7 +187,7 @@ typedef struct SparseProduct {
     const int32_t *ghost_column; /* in `out`, of each ghost column of right.own */
     const int32_t *aggregate;
     const uint8_t *link;
-    const double *modes;
+    const double *near_nullspace;
     Rows out;
     bool repeats; /* a right row may hold a column more than once; only between single values */
     bool sorted;
@@ -259,7 +259,7 @@ typedef struct Slicing {
     int32_t trial_window;
     int32_t length_classes; /* that sorting tells apart */
     int32_t long_row;       /* a row with more entries is dealt round a slice of its own, after its window's others */
-    int32_t piece_entries;  /* and with more than these round several: a multiple of SLICE_ROWS */
+    int32_t piece_nonzeros; /* and with more than these round several: a multiple of SLICE_ROWS */
 } Slicing;
 
 /* A slice while it is packed. The header of a piece names its row, and `base` is always a column. */

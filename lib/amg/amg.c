@@ -49,7 +49,7 @@ static Status build_with(LinOp *op, bool on_device) {
     hierarchy_clear(hierarchy);
     Engine engine;
     engine_open(&engine, linop_job(op), linop_device(op), on_device,
-                csr_entries(&op->request.matrix->host->matrix->local));
+                csr_nonzeros(&op->request.matrix->host->matrix->local));
     const Status status = hierarchy_build(op, &engine);
     hierarchy->info.built_on_device = job_max(engine.job, engine_is_host(&engine)) == 0;
     engine_close(&engine);

@@ -35,11 +35,11 @@ static Status form_coarse_matrix(const CoarseningMethod *method, const Coarsenin
                                  Stage *fine, Stage *coarse, Transfers *transfers) {
     enum { TERMS_PER_BLOCK = 16 };
     Engine *engine = request->engine;
-    const int64_t blocks = larger(job_sum(engine->job, fine->a.entries), request->finest_blocks / 4);
+    const int64_t blocks = larger(job_sum(engine->job, fine->a.nonzeros), request->finest_blocks / 4);
     transfers->gain = 1;
     if (index >= method->first_smoothed)
         TRY(form_galerkin(engine, fine, 1.45 / fine->lambda_max, TERMS_PER_BLOCK * blocks, coarse, transfers));
-    if (coarse->a.rows.begin != NULL && job_sum(engine->job, coarse->a.entries) <= 2 * blocks)
+    if (coarse->a.rows.begin != NULL && job_sum(engine->job, coarse->a.nonzeros) <= 2 * blocks)
         return LAMINA_OK;
     transfers->gain = request->is_definite && index == 0 ? 1.8 : 1.45;
     return form_galerkin(engine, fine, 0, INT64_MAX / 2, coarse, transfers);
@@ -49,9 +49,10 @@ static Status aggregate(const CoarseningMethod *method, const CoarseningRequest 
                         Stage *coarse, Transfers *transfers) {
     const float usual = fine->a.rows.height > 1 ? 0.1F : 0.2F;
     const AggregateRequest wanted = {request->threshold == NUMBER_AUTO ? usual : (float)request->threshold,
-                                     request->rank_rows / fine->mode_count, request->gathered_rows / fine->mode_count};
+                                     request->rank_rows / fine->near_nullspace_size,
+                                     request->gathered_rows / fine->near_nullspace_size};
     TRY(stage_aggregate(request->engine, fine, wanted, &coarse->nodes, &transfers->aggregates));
-    const int64_t rows = coarse->nodes.total * fine->mode_count;
+    const int64_t rows = coarse->nodes.total * fine->near_nullspace_size;
     if (rows == 0)
         transfers->obstacle = "no row has a strong entry that opposes its diagonal";
     else if (rows > request->coarse_rows && 5 * rows > 4 * fine->nodes.total * fine->a.rows.height)

@@ -5,10 +5,11 @@
 #include "sparse/convert.h"
 
 /* Without the user's, each of a node's unknowns has a mode that is constant in it. */
-static void load_modes(Engine *engine, const DistMatrix *matrix, int32_t side, Stage *stage) {
-    const int32_t rows = matrix->rows.count, count = matrix->mode_count > 0 ? matrix->mode_count : side;
-    stage->mode_count = count;
-    if (matrix->mode_count == 0 && side == 1)
+static void load_near_nullspace(Engine *engine, const DistMatrix *matrix, int32_t side, Stage *stage) {
+    const int32_t rows = matrix->rows.count,
+                  count = matrix->near_nullspace_size > 0 ? matrix->near_nullspace_size : side;
+    stage->near_nullspace_size = count;
+    if (matrix->near_nullspace_size == 0 && side == 1)
         return;
     double *by_rows = NEW_HOST_ARRAY(engine, by_rows, (int64_t)rows * count);
     if (!engine_works(engine))
@@ -16,8 +17,9 @@ static void load_modes(Engine *engine, const DistMatrix *matrix, int32_t side, S
 #pragma omp parallel for num_threads(engine->job->threads)
     for (int64_t row = 0; row < rows; row++)
         for (int64_t k = 0; k < count; k++)
-            by_rows[row * count + k] = matrix->mode_count > 0 ? matrix->modes[k * rows + row] : row % side == k;
-    stage->modes = engine_upload(engine, by_rows, (int64_t)rows * count, sizeof *by_rows);
+            by_rows[row * count + k] =
+                matrix->near_nullspace_size > 0 ? matrix->near_nullspace[k * rows + row] : row % side == k;
+    stage->near_nullspace = engine_upload(engine, by_rows, (int64_t)rows * count, sizeof *by_rows);
     engine_free(engine, by_rows);
 }
 
@@ -31,6 +33,6 @@ Status stage_load_finest(Engine *engine, const Matrix *finest, Stage *stage) {
         stage->a = par_csr_in_blocks(engine, &unknowns, side, &stage->nodes);
         par_csr_destroy(engine, &unknowns);
     }
-    load_modes(engine, matrix, side, stage);
+    load_near_nullspace(engine, matrix, side, stage);
     return engine_agree(engine);
 }

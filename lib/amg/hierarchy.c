@@ -20,7 +20,7 @@ typedef struct Builder {
 static void stage_destroy(Engine *engine, Stage *stage) {
     par_csr_destroy(engine, &stage->a);
     layout_destroy(&stage->nodes);
-    engine_free(engine, stage->modes);
+    engine_free(engine, stage->near_nullspace);
     engine_free(engine, stage->magnitude);
     engine_free(engine, stage->inverse_diagonal);
     *stage = (Stage){0};
@@ -66,7 +66,7 @@ static Level *add_level(Builder *builder, const Stage *stage) {
     const int64_t side = stage->a.rows.height;
     const int32_t index = info->level_count++;
     info->levels[index] = (lamina_level_info){.rows = stage->nodes.total * side,
-                                              .entries = job_sum(job, stage->a.entries) * side * side,
+                                              .entries = job_sum(job, stage->a.nonzeros) * side * side,
                                               .ranks = (int32_t)job_sum(job, stage->nodes.count > 0)};
     Level *level = &builder->hierarchy->levels[index];
     if (index > 0)
@@ -149,7 +149,7 @@ static CoarseningRequest request_for(const LinOp *op, Engine *engine) {
     const int64_t coarse_rows =
         settings->coarse_rows != NUMBER_AUTO
             ? (int64_t)settings->coarse_rows
-            : clamp((int64_t)cbrt(4 * (double)finest->host->matrix->entries), LEAST_DENSE, MOST_DENSE);
+            : clamp((int64_t)cbrt(4 * (double)finest->host->matrix->nonzeros), LEAST_DENSE, MOST_DENSE);
     return (CoarseningRequest){
         .engine = engine,
         .is_definite = traits_look_definite(&finest->traits),
@@ -169,9 +169,9 @@ Status hierarchy_build(LinOp *op, Engine *engine) {
     Status status = stage_load_finest(engine, op->request.matrix, &builder.stages[0]);
     if (status == LAMINA_OK) {
         hierarchy->info.node_unknowns = builder.stages[0].a.rows.height;
-        hierarchy->info.modes = builder.stages[0].mode_count;
+        hierarchy->info.modes = builder.stages[0].near_nullspace_size;
         hierarchy->info.single_precision = job_max(engine->job, builder.narrow || engine->target->single) != 0;
-        builder.request.finest_blocks = job_sum(engine->job, builder.stages[0].a.entries);
+        builder.request.finest_blocks = job_sum(engine->job, builder.stages[0].a.nonzeros);
         status = build_levels(&builder);
     }
     transfers_destroy(engine, &builder.transfers);

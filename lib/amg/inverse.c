@@ -39,7 +39,7 @@ static Status create(LinOp *op) {
     inverse->space = op->request.matrix->space;
     Layout unknowns = {0};
     Status status = layout_create(linop_job(op), n, &unknowns);
-    ParCsr dense = {.rows = invert(level, n), .entries = (int64_t)n * n, .columns = &unknowns};
+    ParCsr dense = {.rows = invert(level, n), .nonzeros = (int64_t)n * n, .columns = &unknowns};
     if (status == LAMINA_OK)
         status = matrix_pack(inverse, level->engine, &dense, (Packaging){.scale = 1});
     par_csr_destroy(level->engine, &dense);

@@ -5,13 +5,13 @@
 #include "sparse/transpose.h"
 
 static void make_tentative(Engine *engine, const Stage *fine, const Aggregates *aggregates, ParCsr *t) {
-    Prolongation with = {.rows = rows_begin(engine, fine->nodes.count, fine->a.rows.height, fine->mode_count),
+    Prolongation with = {.rows = rows_begin(engine, fine->nodes.count, fine->a.rows.height, fine->near_nullspace_size),
                          .aggregate = aggregates->aggregate,
-                         .modes = fine->modes};
+                         .near_nullspace = fine->near_nullspace};
     par_csr_borrow_columns(t, par_csr_numbering(&aggregates->frame));
-    engine_run(engine, SETUP(place_modes, fine->nodes.count, with));
-    t->entries = rows_make_room(engine, &with.rows);
-    engine_run(engine, SETUP(place_modes, fine->nodes.count, with));
+    engine_run(engine, SETUP(place_near_nullspace, fine->nodes.count, with));
+    t->nonzeros = rows_make_room(engine, &with.rows);
+    engine_run(engine, SETUP(place_near_nullspace, fine->nodes.count, with));
     t->rows = with.rows;
 }
 
@@ -21,14 +21,15 @@ typedef struct Gram {
     ParCsr product;
 } Gram;
 
-static Status factor_modes(Engine *engine, const Stage *fine, Gram *gram, Stage *coarse, double **inverse_factor) {
-    const int64_t values = (int64_t)coarse->nodes.count * fine->mode_count * fine->mode_count;
+static Status factor_near_nullspace(Engine *engine, const Stage *fine, Gram *gram, Stage *coarse,
+                                    double **inverse_factor) {
+    const int64_t values = (int64_t)coarse->nodes.count * fine->near_nullspace_size * fine->near_nullspace_size;
     TRY(par_csr_transpose(engine, &gram->t, &fine->nodes, &gram->transposed));
     TRY(par_csr_multiply(engine, &gram->transposed, &gram->t, (ProductLimits){.most_terms = INT64_MAX},
                          &gram->product));
-    engine_free(engine, coarse->modes);
+    engine_free(engine, coarse->near_nullspace);
     const Prolongation with = {.rows = gram->product.rows,
-                               .modes = NEW_ARRAY(engine, coarse->modes, values),
+                               .near_nullspace = NEW_ARRAY(engine, coarse->near_nullspace, values),
                                .inverse_factor = NEW_ARRAY(engine, *inverse_factor, values)};
     engine_run(engine, SETUP(factor_gram, coarse->nodes.count, with));
     return LAMINA_OK;
@@ -38,7 +39,7 @@ static Status orthonormalize(Engine *engine, const Stage *fine, const Aggregates
                              double **inverse_factor) {
     Gram gram = {0};
     make_tentative(engine, fine, aggregates, &gram.t);
-    const Status status = factor_modes(engine, fine, &gram, coarse, inverse_factor);
+    const Status status = factor_near_nullspace(engine, fine, &gram, coarse, inverse_factor);
     par_csr_destroy(engine, &gram.t);
     par_csr_destroy(engine, &gram.transposed);
     par_csr_destroy(engine, &gram.product);
@@ -46,38 +47,38 @@ static Status orthonormalize(Engine *engine, const Stage *fine, const Aggregates
 }
 
 bool aggregates_are_prolongator(const Stage *fine, const Aggregates *aggregates, double damping) {
-    return fine->modes == NULL && damping == 0 && aggregates->hold_all;
+    return fine->near_nullspace == NULL && damping == 0 && aggregates->hold_all;
 }
 
 Status stage_prolongator(Engine *engine, Stage *fine, const Aggregates *aggregates, double damping, Stage *coarse,
                          ParCsr *p) {
-    const int32_t count = coarse->mode_count = fine->mode_count;
-    const bool has_modes = fine->modes != NULL;
+    const int32_t count = coarse->near_nullspace_size = fine->near_nullspace_size;
+    const bool has_near_nullspace = fine->near_nullspace != NULL;
     double *inverse_factor = NULL;
     if (aggregates_are_prolongator(fine, aggregates, damping)) {
         make_tentative(engine, fine, aggregates, p);
         return engine_agree(engine);
     }
-    if (has_modes) {
+    if (has_near_nullspace) {
         TRY(orthonormalize(engine, fine, aggregates, coarse, &inverse_factor));
-        TRY(par_csr_extend(engine, &fine->a, &fine->modes, fine->a.rows.height * count));
+        TRY(par_csr_extend(engine, &fine->a, &fine->near_nullspace, fine->a.rows.height * count));
     }
     if (damping > 0) {
         const SparseProduct factors = {.left = fine->a.rows,
                                        .aggregate = aggregates->aggregate,
                                        .link = aggregates->link,
-                                       .modes = fine->modes,
+                                       .near_nullspace = fine->near_nullspace,
                                        .sorted = true};
         par_csr_borrow_columns(p, par_csr_numbering(&aggregates->frame));
         par_csr_form_rows(engine, factors, 1, count, p);
     } else {
         make_tentative(engine, fine, aggregates, p);
     }
-    if (has_modes)
+    if (has_near_nullspace)
         TRY(par_csr_extend(engine, p, &inverse_factor, count * count));
-    engine_run(engine,
-               SETUP(finish_prolongator, fine->nodes.count,
-                     {p->rows, aggregates->aggregate, fine->modes, inverse_factor, fine->inverse_diagonal, damping}));
+    engine_run(engine, SETUP(finish_prolongator, fine->nodes.count,
+                             {p->rows, aggregates->aggregate, fine->near_nullspace, inverse_factor,
+                              fine->inverse_diagonal, damping}));
     engine_free(engine, inverse_factor);
     return engine_agree(engine);
 }

@@ -9,8 +9,8 @@
 typedef struct Stage {
     Layout nodes;
     ParCsr a;
-    double *modes; /* the near-null vectors, a block for each node; NULL for the constant alone */
-    int32_t mode_count;
+    double *near_nullspace; /* the near-null vectors, a block for each node; NULL for the constant alone */
+    int32_t near_nullspace_size;
     double *magnitude; /* for each unknown, as is the next */
     double *inverse_diagonal;
     double lambda_max; /* of D^-1 A */

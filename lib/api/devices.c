@@ -34,7 +34,7 @@ lamina_status lamina_solver_ranks(lamina_solver *solver, lamina_rank_info **rank
     lamina_rank_info own = rank_on(solver->job, device->kind, device->ordinal, device->properties.name);
     const int64_t side = dist_matrix_entry_side(solver->system.host->matrix);
     own.rows = csr->rows / side;
-    own.entries = csr_entries(csr) / (side * side);
+    own.entries = csr_nonzeros(csr) / (side * side);
     const Matrix *a = &solver->tree.matrix;
     for (const Matrix *matrix = a; matrix != NULL; matrix = matrix->transposed) {
         const int64_t streamed =

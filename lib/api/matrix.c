@@ -107,7 +107,7 @@ static Status copy_rows(Job *job, const lamina_rows *rows, lamina_matrix **made)
     if (dist->rows.total == 0 || dist->columns.total == 0)
         return FAIL(&job->error, LAMINA_BAD_INPUT, "no rank has any %s", dist->rows.total == 0 ? "rows" : "unknowns");
     const int32_t side = dist_matrix_entry_side(dist);
-    const int64_t entries = dist->entries / side / side;
+    const int64_t entries = dist->nonzeros / side / side;
     dist->node_rows = side * rows->block_size;
     matrix->info = (lamina_matrix_info){.rows = dist->rows.total / side,
                                         .columns = dist->columns.total / side,
@@ -185,7 +185,7 @@ lamina_status lamina_matrix_examine(lamina_matrix *matrix, lamina_matrix_traits 
 lamina_status lamina_matrix_set_near_nullspace(lamina_matrix *matrix, const lamina_vector *vectors) {
     REQUIRE_OBJECT(matrix);
     REQUIRE_GIVEN(matrix->job, vectors != NULL);
-    TRY(dist_matrix_set_modes(matrix->job, &matrix->dist, &vectors->dist));
+    TRY(dist_matrix_set_near_nullspace(matrix->job, &matrix->dist, &vectors->dist));
     matrix->revision++;
     return LAMINA_OK;
 }

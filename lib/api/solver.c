@@ -1,9 +1,9 @@
 #include "api/objects.h"
 
 #include "base/integer.h"
-#include "driver/columns.h"
 #include "driver/multiply.h"
 #include "driver/setup.h"
+#include "driver/vectors.h"
 #include "tools/bench.h"
 
 #include <math.h>
@@ -87,7 +87,7 @@ static Status solve(Solver *solver, const DistVector *b, const DistVector *x, la
     result = result != NULL ? result : &unwanted;
     *result = (lamina_result){0};
     TRY(catch_up(solver));
-    return columns_solve(solver, b, x, result);
+    return vectors_solve(solver, b, x, result);
 }
 
 lamina_status lamina_solver_solve(lamina_solver *solver, const lamina_vector *b, lamina_vector *x,

@@ -82,7 +82,7 @@ static Status add_least_squares(Candidates *candidates, const Problem *problem) 
 /* A block method saves iterations but makes twice the passes over the vectors, so the matrix must outweigh them. */
 static const char *cg_for(const Problem *problem, int32_t nrhs) {
     enum { LEAST_ROW = 20 };
-    return nrhs > 1 && problem->matrix->entries >= LEAST_ROW * problem->matrix->rows.total ? "block-cg" : "cg";
+    return nrhs > 1 && problem->matrix->nonzeros >= LEAST_ROW * problem->matrix->rows.total ? "block-cg" : "cg";
 }
 
 static void add_cheap(Candidates *candidates, const Problem *problem, const char *pc) {

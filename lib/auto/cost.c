@@ -41,7 +41,7 @@ static double iteration_cost(const Problem *problem, const KrylovMethod *method,
     const double spmvs = work.spmvs * (1.0 + pc.spmvs);
     const double passes = work.passes + BASIS_PASSES * restart / 2.0 + 8.0 * pc.spmvs;
     const double matrix_bytes =
-        fmax((double)problem->packed_bytes, rates.entry_bytes * (double)csr_entries(csr)) * (1 + (nrhs - 1) / 4.0);
+        fmax((double)problem->packed_bytes, rates.entry_bytes * (double)csr_nonzeros(csr)) * (1 + (nrhs - 1) / 4.0);
     const double column_bytes = passes * sizeof(double) * csr->rows + work.spmvs * pc.bytes;
     const double waits = spmvs + work.reductions;
     return job_max_real(problem->job, (spmvs * matrix_bytes + nrhs * column_bytes) / rates.bytes_per_second +
@@ -71,7 +71,7 @@ static double incomplete_cost(const Problem *problem, const OpSpec *spec, int32_
     const double seconds_per_entry = 1e-7, typical_fill = 5;
     const DistMatrix *matrix = problem->matrix;
     const KrylovMethod *method = krylov_method_for(spec);
-    const double entries = fmin(ilu_fill_limit(spec), typical_fill) * (double)csr_entries(&matrix->local);
+    const double entries = fmin(ilu_fill_limit(spec), typical_fill) * (double)csr_nonzeros(&matrix->local);
     const double set_up =
         job_max_real(problem->job, (method->requirement == REQUIRE_NOTHING ? 1.5 : 1) * seconds_per_entry * entries);
     const double iterations = (10 + cbrt((double)matrix->rows.total)) * (problem->job->ranks > 1 ? 2 : 1);
@@ -90,10 +90,10 @@ static double factorisation_cost(const Problem *problem, int32_t nrhs) {
     const ExternalCost cost =
         analysed ? direct_cost(problem->direct)
                  : (ExternalCost){.operations = 10 * pow(separator, 3),
-                                  .factor_entries = 10 * (separator * separator + (double)matrix->entries)};
-    return (analysed ? 0 : loading + analysis_per_entry * (double)matrix->entries) +
+                                  .factor_nonzeros = 10 * (separator * separator + (double)matrix->nonzeros)};
+    return (analysed ? 0 : loading + analysis_per_entry * (double)matrix->nonzeros) +
            job_max_real(problem->job, cost.operations / operations_per_second +
-                                          (2 + nrhs) * seconds_per_factor_entry * cost.factor_entries) /
+                                          (2 + nrhs) * seconds_per_factor_entry * cost.factor_nonzeros) /
                sqrt(problem->job->ranks);
 }
 
@@ -112,7 +112,7 @@ static double multigrid_cost(const Problem *problem, const OpSpec *spec, int32_t
     const Rates rates = rates_of(problem);
     const DistMatrix *matrix = problem->matrix;
     const double unknowns = problem->features->node_unknowns;
-    const double work = (double)csr_entries(&matrix->local) + 10 * matrix->rows.count / unknowns;
+    const double work = (double)csr_nonzeros(&matrix->local) + 10 * matrix->rows.count / unknowns;
     const double hub = 10 * rates.level * (double)problem->traits->shown.longest_row; /* a GPU gives a row one thread */
     const bool is_built = problem->iterative != NULL && spec_is(&problem->iterative->request.spec, "pc", "amg");
     const double set_up = is_built
@@ -120,7 +120,7 @@ static double multigrid_cost(const Problem *problem, const OpSpec *spec, int32_t
                               : job_max_real(problem->job, work * rates.set_up + hub + SET_UP_LAUNCHES * rates.launch +
                                                                SET_UP_MESSAGES * rates.message);
     const double iterations =
-        (problem->traits->nearly_symmetric ? 18 : 30) * (unknowns > 2 && matrix->mode_count == 0 ? 3 : 1);
+        (problem->traits->nearly_symmetric ? 18 : 30) * (unknowns > 2 && matrix->near_nullspace_size == 0 ? 3 : 1);
     return set_up +
            digits_over_eight(problem) * iterations *
                expected_iteration_cost(problem, spec, nrhs,
@@ -153,7 +153,7 @@ static Losses losses_of(const Problem *problem) {
     const double seconds_per_line = backend_is_gpu(problem->selection->choice.kind) ? 5e-12 : 1.5e-9;
     const Csr *csr = &problem->matrix->local;
     const double ghosts = csr->columns - csr->owned_columns - 6 * pow(csr->rows, 2.0 / 3);
-    const double lines = (locality_lines_per_entry(csr) - 0.2) * (double)csr_entries(csr);
+    const double lines = (locality_lines_per_entry(csr) - 0.2) * (double)csr_nonzeros(csr);
     return (Losses){job_max_real(problem->job, seconds_per_ghost * fmax(ghosts, 0)),
                     job_max_real(problem->job, csr->columns > cached_columns ? seconds_per_line * fmax(lines, 0) : 0)};
 }
@@ -173,7 +173,7 @@ static double expected_spmvs(const Problem *problem) {
 }
 
 static double fullest_rank(const Problem *problem) {
-    return (double)job_max(problem->job, csr_entries(&problem->matrix->local));
+    return (double)job_max(problem->job, csr_nonzeros(&problem->matrix->local));
 }
 
 bool cost_repays_partition(const Problem *problem) {

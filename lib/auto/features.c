@@ -53,13 +53,13 @@ static void examine_sample(const Job *job, const DistMatrix *matrix, const Trait
     }
     qsort(energies, SAMPLES, sizeof *energies, compare_reals);
     qsort(surpluses, SAMPLES, sizeof *surpluses, compare_reals);
-    const bool has_system = features->node_unknowns > dist_matrix_entry_side(matrix) || matrix->mode_count > 1;
+    const bool has_system = features->node_unknowns > dist_matrix_entry_side(matrix) || matrix->near_nullspace_size > 1;
     /* The Galerkin product depends on how the rows of a nonsymmetric matrix are scaled. */
     const double spread = traits->highest_diagonal / traits->lowest_diagonal;
     const bool is_balanced = traits->nearly_symmetric || (spread < 100 && spread > 0.01);
     features->is_solid = traits->nearly_symmetric && has_system;
     features->suits_multigrid =
-        matrix->mode_count > 0 || features->is_solid || (is_balanced && 10 * diffusive > 9 * SAMPLES);
+        matrix->near_nullspace_size > 0 || features->is_solid || (is_balanced && 10 * diffusive > 9 * SAMPLES);
     const double factor = 2.9 * (held > 0 ? 1 : 2) * (features->is_solid ? 3 : 1);
     features->jacobi_iterations = factor / sqrt(energies[SAMPLES / 2]);
     features->cube_iterations = factor / sqrt(1.6 * pow((double)matrix->rows.total, -2.0 / 3) + surpluses[SAMPLES / 2]);

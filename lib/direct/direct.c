@@ -14,8 +14,8 @@
 
 typedef struct HostSolver {
     External *external;
-    Augmented augmented;          /* what it factorises for a rectangular matrix */
-    double *vectors[MAX_COLUMNS]; /* each r, and then its d; made when first needed */
+    Augmented augmented;      /* what it factorises for a rectangular matrix */
+    double *vectors[MAX_RHS]; /* each r, and then its d; made when first needed */
     double *d;
 } HostSolver;
 
@@ -86,7 +86,7 @@ typedef struct Run {
     int32_t column;
     int64_t iterations; /* of that one */
     int64_t longest;
-    double residuals[MAX_COLUMNS];
+    double residuals[MAX_RHS];
     Stop called_off;
 } Run;
 
@@ -144,7 +144,7 @@ ExternalCost direct_cost(const LinOp *op) {
 
 static Work work(LinOp *op) {
     enum { BYTES_PER_NONZERO = 40 }; /* of the factors, at the pace of a triangular solve */
-    return (Work){.spmvs = 1, .bytes = BYTES_PER_NONZERO * direct_cost(op).factor_entries / linop_job(op)->ranks};
+    return (Work){.spmvs = 1, .bytes = BYTES_PER_NONZERO * direct_cost(op).factor_nonzeros / linop_job(op)->ranks};
 }
 
 static void describe(LinOp *op, Description *description) {
@@ -157,7 +157,7 @@ static void destroy(LinOp *op) {
     HostSolver *solver = op->state;
     external_destroy(solver->external);
     augmented_destroy(&solver->augmented);
-    for (int32_t column = 0; column < MAX_COLUMNS; column++)
+    for (int32_t column = 0; column < MAX_RHS; column++)
         free(solver->vectors[column]);
     free(solver->d);
 }

@@ -69,8 +69,8 @@ static Status load(External *external) {
 }
 
 /* PETSc's copy has a diagonal entry in every row. */
-static int64_t copied_entries(const DistMatrix *matrix) {
-    return csr_entries(&matrix->local) + matrix->local.rows;
+static int64_t copied_nonzeros(const DistMatrix *matrix) {
+    return csr_nonzeros(&matrix->local) + matrix->local.rows;
 }
 
 static Status check_size(const External *external, const DistMatrix *matrix) {
@@ -82,7 +82,7 @@ static Status check_size(const External *external, const DistMatrix *matrix) {
         return FAIL(error, LAMINA_UNAVAILABLE,
                     "this PETSc holds at most %s rows; build against one configured --with-64-bit-indices",
                     text_count(largest).text);
-    if (copied_entries(matrix) > largest)
+    if (copied_nonzeros(matrix) > largest)
         return FAIL(error, LAMINA_UNAVAILABLE,
                     "this PETSc holds at most %s entries on a rank; use more ranks, or build against one configured "
                     "--with-64-bit-indices",
@@ -101,7 +101,7 @@ static Status set_up(External *external, const DistMatrix *matrix, bool symmetri
     TRY(job_agree(job, load(external)));
     const ExternalModule *module = external->module;
     TRY(job_agree(job, check_size(external, matrix)));
-    TRY(headroom_check(job, BYTES_PER_ENTRY * copied_entries(matrix) + BYTES_PER_ROW * (int64_t)matrix->local.rows,
+    TRY(headroom_check(job, BYTES_PER_ENTRY * copied_nonzeros(matrix) + BYTES_PER_ROW * (int64_t)matrix->local.rows,
                        "PETSc's copy of the matrix"));
     TRY(job_agree(job, module->open(job, external->comm, &external->session)));
     TRY(agree(job, module->copy_matrix(external->session, matrix, symmetric)));
@@ -153,7 +153,7 @@ const char *external_name(const External *external) {
  * them, and on other graphs it may double them. */
 static Status try_thorough_ordering(External *external) {
     const double by_degree = external->cost.operations;
-    if (external->analysis.thorough || by_degree < 5e4 * (double)external->matrix->entries)
+    if (external->analysis.thorough || by_degree < 5e4 * (double)external->matrix->nonzeros)
         return LAMINA_OK;
     external->analysis.thorough = true;
     TRY(analyse(external));

@@ -78,7 +78,7 @@ NormPair check_relative_pair(const Criterion *criterion, NormPair residual) {
 static NormPair product_noise(const Checker *checker, double x_norm) {
     const Traits *traits = checker->traits;
     const double longest = traits->shown.symmetric ? (double)traits->shown.longest_row : INFINITY;
-    const double growth = DBL_EPSILON * x_norm * fmin(sqrt((double)checker->a->matrix->entries), longest);
+    const double growth = DBL_EPSILON * x_norm * fmin(sqrt((double)checker->a->matrix->nonzeros), longest);
     const double scaled = checker->scales->norm;
     const bool has_bound = traits->shown.symmetric && checker->scales->largest != NULL;
     return (NormPair){growth * traits->norm, growth * (has_bound ? sqrt(scaled * longest) : scaled)};

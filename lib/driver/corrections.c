@@ -17,16 +17,15 @@ static void count_iteration(Refinement *refinement, double residual, bool latest
     refinement_record(refinement, residual);
     if (latest && solver->progress != NULL)
         solver->progress(solver->progress_user, &(lamina_progress){refinement->iterations, residual,
-                                                                   column_tolerance(refinement_worst(refinement)),
+                                                                   rhs_tolerance(refinement_worst(refinement)),
                                                                    clock_seconds() - refinement->start});
 }
 
 static void observe(void *user, const double *residuals, bool latest) {
     Refinement *refinement = user;
     double worst = 0;
-    for (Column *column = refinement->columns; column < refinement->columns + refinement->count; column++) {
-        const double residual =
-            column->stop == STOP_NONE ? residuals[column - refinement->columns] * column->shown_unit : 0;
+    for (Rhs *rhs = refinement->rhs; rhs < refinement->rhs + refinement->count; rhs++) {
+        const double residual = rhs->stop == STOP_NONE ? residuals[rhs - refinement->rhs] * rhs->shown_unit : 0;
         worst = residual <= worst ? worst : residual;
     }
     count_iteration(refinement, worst, latest);
@@ -66,50 +65,50 @@ static int64_t patience_of(const Refinement *refinement, const Krylov *krylov) {
  * fall in step, nor does a recurrence stay exact, so it aims a little lower unless it is the first of a matrix with
  * level rows.
  */
-static Goal goal_of(const Refinement *refinement, Column *column, double initial, double unit, bool first) {
+static Goal goal_of(const Refinement *refinement, Rhs *rhs, double initial, double unit, bool first) {
     const Solver *solver = refinement->solver;
-    const Check *check = &column->check;
+    const Check *check = &rhs->check;
     const bool is_exact =
         first && solver->system.scales.largest == NULL && solver_is_square(solver) && !check->at_floor;
     const double reduction = (is_exact ? 1 : 0.5) * check->reduction, most_gain = solver->tree.single ? 1e-5 : 1e-15;
-    column->shown_unit = check->remaining > 0 ? column_residual(column) / (check->remaining / unit) : 0;
-    column->aim = reduction * column_residual(column);
+    rhs->shown_unit = check->remaining > 0 ? rhs_residual(rhs) / (check->remaining / unit) : 0;
+    rhs->aim = reduction * rhs_residual(rhs);
     return (Goal){.initial = initial / unit, .target = fmax(reduction * check->remaining, most_gain * initial) / unit};
 }
 
 /* Leaves the correction's right-hand side in the checker's `row_scratch`. */
-static Goal begin_correction(Refinement *refinement, Column *column, bool first) {
+static Goal begin_correction(Refinement *refinement, Rhs *rhs, bool first) {
     const Solver *solver = refinement->solver;
     const Layout *rows = &solver->system.host->matrix->rows;
-    Check check = column->check;
+    Check check = rhs->check;
     if (solver_has_constant_null_vector(solver)) {
-        const double mean = host_mean(solver->job, column->r, rows);
+        const double mean = host_mean(solver->job, rhs->r, rows);
         for (int32_t row = 0; row < rows->count; row++)
-            column->r[row] -= mean;
+            rhs->r[row] -= mean;
         check.remaining = INFINITY; /* no row may be left out */
     }
-    double *rhs = check_correction_rhs(&column->criterion, &check, column->x, column->r);
-    const double norm = host_norms(solver->job, rhs, rows->count).euclidean;
-    column->unit = power_of_two_near(norm);
-    host_scale(solver->job, rhs, 1 / column->unit, rows->count);
+    double *vector = check_correction_rhs(&rhs->criterion, &check, rhs->x, rhs->r);
+    const double norm = host_norms(solver->job, vector, rows->count).euclidean;
+    rhs->unit = power_of_two_near(norm);
+    host_scale(solver->job, vector, 1 / rhs->unit, rows->count);
     if (!solver_is_square(solver)) {
-        Goal goal = goal_of(refinement, column, check.remaining, column->unit / column->criterion.b_unit, first);
-        goal.misfit_target = 0.5 * check.misfit_reduction * norm / column->unit;
+        Goal goal = goal_of(refinement, rhs, check.remaining, rhs->unit / rhs->criterion.b_unit, first);
+        goal.misfit_target = 0.5 * check.misfit_reduction * norm / rhs->unit;
         return goal;
     }
-    Goal goal = goal_of(refinement, column, norm, column->unit, first);
-    if (column->unreachable < column->criterion.target.plain)
-        goal.target *= sqrt(1 - pow(column->unreachable / column->criterion.target.plain, 2));
+    Goal goal = goal_of(refinement, rhs, norm, rhs->unit, first);
+    if (rhs->unreachable < rhs->criterion.target.plain)
+        goal.target *= sqrt(1 - pow(rhs->unreachable / rhs->criterion.target.plain, 2));
     return goal;
 }
 
 /* Leaves A'r, as the right-hand side, in the checker's `column_scratch`. */
-static Goal begin_normal_correction(Refinement *refinement, Column *column) {
+static Goal begin_normal_correction(Refinement *refinement, Rhs *rhs) {
     Solver *solver = refinement->solver;
-    const double norm = least_squares_gradient(&column->criterion, column->r).euclidean, unit = power_of_two_near(norm);
+    const double norm = least_squares_gradient(&rhs->criterion, rhs->r).euclidean, unit = power_of_two_near(norm);
     host_scale(solver->job, refinement->checker.column_scratch, 1 / unit, solver->system.host->matrix->columns.count);
-    column->unit = unit * column->criterion.b_unit;
-    Goal goal = goal_of(refinement, column, norm, unit, false);
+    rhs->unit = unit * rhs->criterion.b_unit;
+    Goal goal = goal_of(refinement, rhs, norm, unit, false);
     goal.target = fmax(goal.target, 1e-4 * goal.initial);
     return goal;
 }
@@ -120,12 +119,11 @@ static Status load_residuals(Refinement *refinement, bool first, Goal *goals, in
     const bool is_normal = krylov_of(root) != NULL && krylov_of(root)->method->is_normal;
     Status status = LAMINA_OK;
     for (int32_t c = 0; c < nrhs; c++) {
-        Column *column = &refinement->columns[c];
+        Rhs *rhs = &refinement->rhs[c];
         goals[c] = (Goal){.stop = STOP_CONVERGED};
-        if (c >= refinement->count || column->stop != STOP_NONE)
+        if (c >= refinement->count || rhs->stop != STOP_NONE)
             continue;
-        goals[c] =
-            is_normal ? begin_normal_correction(refinement, column) : begin_correction(refinement, column, first);
+        goals[c] = is_normal ? begin_normal_correction(refinement, rhs) : begin_correction(refinement, rhs, first);
         if (status == LAMINA_OK)
             status = root->type->solver->load(root, c, is_normal ? checker->column_scratch : checker->row_scratch);
     }
@@ -136,14 +134,14 @@ static Status fetch_corrections(Refinement *refinement, const Goal *goals) {
     Solver *solver = refinement->solver;
     LinOp *root = refinement->root;
     for (int32_t c = 0; c < refinement->count;) {
-        Column *columns[HOST_COLUMNS];
+        Rhs *columns[HOST_RHS];
         int32_t count = 0;
-        for (; c < refinement->count && count < HOST_COLUMNS; c++) {
-            if (refinement->columns[c].stop != STOP_NONE)
+        for (; c < refinement->count && count < HOST_RHS; c++) {
+            if (refinement->rhs[c].stop != STOP_NONE)
                 continue;
-            refinement->columns[c].stop = goals[c].stop;
+            refinement->rhs[c].stop = goals[c].stop;
             root->type->solver->fetch(root, c, refinement->trials[count]);
-            columns[count++] = &refinement->columns[c];
+            columns[count++] = &refinement->rhs[c];
         }
         TRY(job_agree(solver->job, device_status(&solver->device)));
         if (count > 0)
@@ -157,7 +155,7 @@ static Status correct(Refinement *refinement, bool first) {
     LinOp *root = refinement->root;
     const Krylov *krylov = krylov_of(root);
     const int64_t countable = krylov != NULL && solver->tree.single ? 1 << 24 : INT64_MAX;
-    Goal goals[MAX_COLUMNS];
+    Goal goals[MAX_RHS];
     const SolveTask task = {.goals = goals,
                             .nrhs = krylov != NULL ? krylov->frame.nrhs : refinement->count,
                             .limit = smaller(solver->config.max_iterations - refinement->iterations, countable),
@@ -180,42 +178,42 @@ static Status correct_least_squares(Refinement *refinement) {
     LinOp *root = refinement->root;
     double *trial = refinement->trials[0];
     const size_t bytes = (size_t)refinement->solver->system.host->matrix->columns.count * sizeof *trial;
-    for (Column *column = refinement->columns; column < refinement->columns + refinement->count; column++) {
-        if (column->stop != STOP_NONE)
+    for (Rhs *rhs = refinement->rhs; rhs < refinement->rhs + refinement->count; rhs++) {
+        if (rhs->stop != STOP_NONE)
             continue;
-        if (column->has_guess)
-            memcpy(trial, column->x, bytes);
+        if (rhs->has_guess)
+            memcpy(trial, rhs->x, bytes);
         else /* what another method has left in the null space would stay */
             memset(trial, 0, bytes);
-        TRY(root->type->solver->least_squares(root, column->criterion.b, trial, column->r));
-        column->stop = STOP_CONVERGED;
-        refinement_take_least_squares(refinement, column);
+        TRY(root->type->solver->least_squares(root, rhs->criterion.b, trial, rhs->r));
+        rhs->stop = STOP_CONVERGED;
+        refinement_take_least_squares(refinement, rhs);
     }
-    count_iteration(refinement, column_residual(refinement_worst(refinement)), true);
+    count_iteration(refinement, rhs_residual(refinement_worst(refinement)), true);
     return LAMINA_OK;
 }
 
 /* What a checkpoint has left of a correction may be too short to show a gain. */
-static Check check_to_beat(const Refinement *refinement, const Column *column) {
-    return refinement->is_resuming ? (Check){.remaining = INFINITY} : column->check;
+static Check check_to_beat(const Refinement *refinement, const Rhs *rhs) {
+    return refinement->is_resuming ? (Check){.remaining = INFINITY} : rhs->check;
 }
 
 /* Multigrid for a definite matrix, and complete factors, lower the error about as they do the residual, also in a
  * region that floats. */
-static void trust_method(Column *column) {
-    Criterion *criterion = &column->criterion;
-    const double enough = fmin(1e-6 * column->check.residual.by_rows, criterion->promise.by_rows);
+static void trust_method(Rhs *rhs) {
+    Criterion *criterion = &rhs->criterion;
+    const double enough = fmin(1e-6 * rhs->check.residual.by_rows, criterion->promise.by_rows);
     if (enough > criterion->target.by_rows) {
         criterion->target.by_rows = enough;
-        column_check(column);
+        rhs_check(rhs);
     }
 }
 
 /* A correction that starts far above where the last one ended tells nothing of that one's pace. */
 static void restart_forecast_if_set_back(Refinement *refinement) {
     const History *history = &refinement->solver->last.history;
-    const bool is_set_back = history->length > 0 &&
-                             column_residual(refinement_worst(refinement)) > 100 * history->values[history->length - 1];
+    const bool is_set_back =
+        history->length > 0 && rhs_residual(refinement_worst(refinement)) > 100 * history->values[history->length - 1];
     refinement->first_record = is_set_back ? history->length : refinement->first_record;
 }
 
@@ -232,10 +230,10 @@ static void begin(Refinement *refinement, LinOp *root, SwitchRule rule) {
     refinement->rule = rule;
     refinement->first_record =
         larger(refinement->solver->last.history.length - (refinement->iterations - rule.first_iteration), 0);
-    for (Column *column = refinement->columns; column < refinement->columns + refinement->count; column++) {
-        column->stop = column_is_open(column) ? STOP_NONE : column->stop;
-        if (column->stop == STOP_NONE && lowers_error(refinement))
-            trust_method(column);
+    for (Rhs *rhs = refinement->rhs; rhs < refinement->rhs + refinement->count; rhs++) {
+        rhs->stop = rhs_is_open(rhs) ? STOP_NONE : rhs->stop;
+        if (rhs->stop == STOP_NONE && lowers_error(refinement))
+            trust_method(rhs);
     }
 }
 
@@ -243,7 +241,7 @@ static void restart(Refinement *refinement) {
     const Solver *solver = refinement->solver;
     Krylov *krylov = krylov_of(refinement->root);
     job_log(solver->job, LAMINA_LOG_DETAIL, "iteration %s: going on from the true residual, %.2e",
-            text_count(refinement->iterations).text, column_residual(refinement_worst(refinement)));
+            text_count(refinement->iterations).text, rhs_residual(refinement_worst(refinement)));
     restart_forecast_if_set_back(refinement);
     if (krylov != NULL && krylov->least_squares && solver->tree.single && krylov->method->refiner != NULL) {
         frame_drop_graph(&krylov->frame);
@@ -255,11 +253,11 @@ Status corrections_run(Refinement *refinement, LinOp *root, SwitchRule rule) {
     const bool is_augmented = !solver_is_square(refinement->solver) && root->type->solver->least_squares != NULL;
     begin(refinement, root, rule);
     for (bool first = true, again = true; again; first = false) {
-        Check before[MAX_COLUMNS];
-        bool takes_part[MAX_COLUMNS] = {false};
+        Check before[MAX_RHS];
+        bool takes_part[MAX_RHS] = {false};
         for (int32_t c = 0; c < refinement->count; c++) {
-            before[c] = check_to_beat(refinement, &refinement->columns[c]);
-            takes_part[c] = refinement->columns[c].stop == STOP_NONE;
+            before[c] = check_to_beat(refinement, &refinement->rhs[c]);
+            takes_part[c] = refinement->rhs[c].stop == STOP_NONE;
         }
         if (!first)
             restart(refinement);
@@ -268,8 +266,8 @@ Status corrections_run(Refinement *refinement, LinOp *root, SwitchRule rule) {
         again = refinement->is_resuming = false;
         for (int32_t c = 0; c < refinement->count; c++) {
             if (takes_part[c])
-                stop_reason_revise(refinement, &refinement->columns[c], &before[c]);
-            again = again || refinement->columns[c].stop == STOP_NONE;
+                stop_reason_revise(refinement, &refinement->rhs[c], &before[c]);
+            again = again || refinement->rhs[c].stop == STOP_NONE;
         }
         if (again)
             TRY(checkpoint_between_corrections(refinement));

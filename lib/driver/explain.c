@@ -26,15 +26,14 @@ static bool factorises(const OpSpec *spec) {
     return (schema_method_properties(spec) & PROPERTY_STRONG) != 0;
 }
 
-void explain_stop(const Refinement *refinement, const Column *column, const OpSpec *spec,
-                  char text[LAMINA_MESSAGE_SIZE]) {
+void explain_stop(const Refinement *refinement, const Rhs *rhs, const OpSpec *spec, char text[LAMINA_MESSAGE_SIZE]) {
     const size_t size = LAMINA_MESSAGE_SIZE;
-    const Stop stop = column->stop;
+    const Stop stop = rhs->stop;
     const LinOpType *type = linop_type_for(spec);
     const char *name = type->schema.name;
     const double left = refinement->rule.iterations_left;
     const ShortText iterations = text_count(refinement->iterations);
-    const double floor = column_residual(column);
+    const double floor = rhs_residual(rhs);
     if (stop == STOP_ITERATION_LIMIT)
         text_format(text, size, "%s reached the limit of %s iterations", name, iterations.text);
     else if (stop == STOP_TIME_LIMIT)
@@ -46,8 +45,8 @@ void explain_stop(const Refinement *refinement, const Column *column, const OpSp
     else if (stop == STOP_INCONSISTENT)
         text_format(text, size,
                     "the system is singular and inconsistent%s: up to %.1e of b lies outside the matrix's range",
-                    column_has_no_solution(column) ? "" : ", or else its condition number is over 1e7", fmin(floor, 1));
-    else if (column_is_orthogonal(refinement, column))
+                    rhs_has_no_solution(rhs) ? "" : ", or else its condition number is over 1e7", fmin(floor, 1));
+    else if (rhs_is_orthogonal(refinement, rhs))
         text_format(text, size, "b is orthogonal to the matrix's columns, so A^H b is itself only rounding");
     else if (stop == STOP_TOO_SLOW && left < 1e9)
         text_format(text, size, "after iteration %s, %s would need about %s more, which is more work", iterations.text,
@@ -56,7 +55,7 @@ void explain_stop(const Refinement *refinement, const Column *column, const OpSp
         text_format(text, size, "by iteration %s, %s had all but stopped gaining", iterations.text, name);
     else if (stop == STOP_NOT_FINITE)
         text_format(text, size, "%s met NaN or infinity after iteration %s", name, iterations.text);
-    else if (stop == STOP_ROUNDING_FLOOR && !column->check.settled)
+    else if (stop == STOP_ROUNDING_FLOOR && !rhs->check.settled)
         text_format(text, size, "%s found an x that rounding alone leaves with a residual of %.0e", name, floor);
     else if (stop == STOP_ROUNDING_FLOOR)
         text_format(text, size, "the tolerance is below the rounding floor of this system, about %.0e", floor);
@@ -67,9 +66,9 @@ void explain_stop(const Refinement *refinement, const Column *column, const OpSp
                     iterations.text);
 }
 
-const char *explain_advice(const Refinement *refinement, const Column *column) {
+const char *explain_advice(const Refinement *refinement, const Rhs *rhs) {
     const Solver *solver = refinement->solver;
-    const Stop stop = column->stop;
+    const Stop stop = rhs->stop;
     if (stop == STOP_TIME_LIMIT && solver->checkpointing.path == NULL)
         return "raise --time-limit, or add --checkpoint FILE to go on in another run";
     if (stop == STOP_TIME_LIMIT && !refinement->checkpoint->has_iterated)
@@ -80,23 +79,23 @@ const char *explain_advice(const Refinement *refinement, const Column *column) {
         return "raise --max-iterations to go on from the checkpoint";
     if (solver->system.traits.shown.empty_rows > 0 && solver_is_square(solver))
         return "the matrix has empty rows, so it is singular: check the file";
-    if (stop == STOP_INCONSISTENT && column_has_no_solution(column))
+    if (stop == STOP_INCONSISTENT && rhs_has_no_solution(rhs))
         return "the rows sum to zero, so the entries of b must too";
     if (stop == STOP_INCONSISTENT)
         return chooses_method(&solver->config) ? "check b and the boundary conditions of every connected part"
                                                : "leave out --method to find out which";
-    if (column_is_orthogonal(refinement, column))
+    if (rhs_is_orthogonal(refinement, rhs))
         return "x = 0 is the answer; --atol would accept it";
     if (factorises(&solver->config.tree) && stop == STOP_STAGNATION)
         return "leave out --method, to find out whether the system has a solution";
     if (stop == STOP_ITERATION_LIMIT)
-        return column->improved ? "raise --max-iterations, or go on from this x with -x" : "raise --max-iterations";
-    if (column_is_out_of_range(refinement, column))
+        return rhs->improved ? "raise --max-iterations, or go on from this x with -x" : "raise --max-iterations";
+    if (rhs_is_out_of_range(refinement, rhs))
         return "x is too large or too small for double precision, so scale b";
     if (stop == STOP_ROUNDING_FLOOR)
-        return column->check.settled ? "double precision holds no better x, so raise --rtol or leave it out"
-                                     : "the matrix is singular, or too ill-conditioned for double precision: check "
-                                       "that the system has a solution";
+        return rhs->check.settled ? "double precision holds no better x, so raise --rtol or leave it out"
+                                  : "the matrix is singular, or too ill-conditioned for double precision: check "
+                                    "that the system has a solution";
     if (solver->tree.single)
         return "the matrix may be too ill-conditioned for single precision: try --precision double";
     if (stop == STOP_NOT_FINITE)

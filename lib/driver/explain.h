@@ -7,8 +7,7 @@
 /* The word in the report. */
 const char *explain_stop_name(Stop stop);
 
-void explain_stop(const Refinement *refinement, const Column *column, const OpSpec *spec,
-                  char text[LAMINA_MESSAGE_SIZE]);
-const char *explain_advice(const Refinement *refinement, const Column *column);
+void explain_stop(const Refinement *refinement, const Rhs *rhs, const OpSpec *spec, char text[LAMINA_MESSAGE_SIZE]);
+const char *explain_advice(const Refinement *refinement, const Rhs *rhs);
 
 #endif

@@ -183,7 +183,7 @@ Status permutation_refresh(Solver *solver) {
 }
 
 /* Returns whether a column that was solved is not any more. */
-static bool check_again(const Solver *solver, const Checker *checker, SolveColumn *column, double *r) {
+static bool check_again(const Solver *solver, const Checker *checker, RhsPair *column, double *r) {
     const Criterion criterion = criterion_create(checker, column->b, &solver->config);
     const Check check = check_solution(&criterion, column->x, r, column->check.unrounded);
     const NormPair residual = check_relative_pair(&criterion, check.residual);
@@ -200,7 +200,7 @@ static bool check_again(const Solver *solver, const Checker *checker, SolveColum
 }
 
 /* The two orders round a row's sum differently. */
-static Status check_as_given(Solver *solver, SolveColumn *columns, int32_t count, lamina_result *result) {
+static Status check_as_given(Solver *solver, RhsPair *columns, int32_t count, lamina_result *result) {
     Job *job = solver->job;
     RowScales scales = solver->system.scales;
     Checker checker = {
@@ -212,7 +212,7 @@ static Status check_as_given(Solver *solver, SolveColumn *columns, int32_t count
         status = job_agree(job, ALLOCATE(&job->error, scales.largest, solver->system.given->matrix->rows.count));
     if (status == LAMINA_OK && scales.largest != NULL)
         renumbering_undo(solver->system.renumbering, solver->system.scales.largest, scales.largest);
-    for (SolveColumn *column = columns; status == LAMINA_OK && column < columns + count; column++)
+    for (RhsPair *column = columns; status == LAMINA_OK && column < columns + count; column++)
         overturned = check_again(solver, &checker, column, solver->system.renumbering->given_buffer) || overturned;
     row_scales_destroy(&scales);
     checker_destroy(&checker);
@@ -226,12 +226,12 @@ static Status check_as_given(Solver *solver, SolveColumn *columns, int32_t count
     return FAIL(&solver->job->error, LAMINA_NOT_CONVERGED, "%s", solver->last.reason);
 }
 
-static Status solve_copy(Solver *solver, SolveColumn *columns, int32_t count, SolveColumn *copies, double *values,
+static Status solve_copy(Solver *solver, RhsPair *columns, int32_t count, RhsPair *copies, double *values,
                          lamina_result *result) {
     const int64_t rows = solver->system.host->matrix->rows.count;
     for (int32_t c = 0; c < count; c++) {
         double *b = values + 2 * rows * c;
-        copies[c] = (SolveColumn){.b = b, .x = b + rows};
+        copies[c] = (RhsPair){.b = b, .x = b + rows};
         renumbering_apply(solver->system.renumbering, columns[c].b, b);
         renumbering_apply(solver->system.renumbering, columns[c].x, copies[c].x);
     }
@@ -247,11 +247,11 @@ static Status solve_copy(Solver *solver, SolveColumn *columns, int32_t count, So
     return status;
 }
 
-Status permutation_solve(Solver *solver, SolveColumn *columns, int32_t count, lamina_result *result) {
+Status permutation_solve(Solver *solver, RhsPair *columns, int32_t count, lamina_result *result) {
     Job *job = solver->job;
     if (solver->system.renumbering == NULL)
         return solver_solve(solver, columns, count, result);
-    SolveColumn *copies = NULL;
+    RhsPair *copies = NULL;
     double *values = NULL;
     Status status = job_agree(job, ALLOCATE(&job->error, copies, count));
     if (status == LAMINA_OK)

@@ -13,6 +13,6 @@ Status permutation_choose(Solver *solver);
 Status permutation_refresh(Solver *solver);
 
 /* solver_solve() for vectors in the user's order, with the last word left to the user's own matrix. */
-Status permutation_solve(Solver *solver, SolveColumn *columns, int32_t count, lamina_result *result);
+Status permutation_solve(Solver *solver, RhsPair *columns, int32_t count, lamina_result *result);
 
 #endif

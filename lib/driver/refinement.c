@@ -12,9 +12,9 @@ static Status allocate_vectors(Refinement *refinement) {
     const DistMatrix *matrix = refinement->solver->system.host->matrix;
     TRY(ALLOCATE(error, refinement->residuals, (int64_t)refinement->count * matrix->rows.count));
     /* Columns that are read side by side must not fall on the same sets of a cache. */
-    enum { WAY_REALS = 512, STAGGER = WAY_REALS / HOST_COLUMNS };
+    enum { WAY_REALS = 512, STAGGER = WAY_REALS / HOST_RHS };
     const int64_t pitch = round_up(larger(matrix->rows.count, matrix->columns.count), WAY_REALS) + STAGGER;
-    const int64_t trials = smaller(refinement->count, HOST_COLUMNS);
+    const int64_t trials = smaller(refinement->count, HOST_RHS);
     TRY(ALLOCATE(error, refinement->trials[0], trials * pitch));
     memory_touch(refinement->trials[0], trials * pitch * (int64_t)sizeof(double), refinement->solver->job->threads);
     for (int32_t i = 1; i < trials; i++)
@@ -22,7 +22,7 @@ static Status allocate_vectors(Refinement *refinement) {
     return LAMINA_OK;
 }
 
-Status refinement_create(Solver *solver, const SolveColumn *columns, int32_t count, Refinement *refinement) {
+Status refinement_create(Solver *solver, const RhsPair *columns, int32_t count, Refinement *refinement) {
     Job *job = solver->job;
     const Layout *rows = &solver->system.host->matrix->rows;
     *refinement =
@@ -38,16 +38,16 @@ Status refinement_create(Solver *solver, const SolveColumn *columns, int32_t cou
     TRY(checker_prepare(&refinement->checker));
     TRY(job_agree(job, allocate_vectors(refinement)));
     for (int32_t c = 0; c < count; c++) {
-        Column *column = &refinement->columns[c];
-        *column = (Column){.criterion = criterion_create(&refinement->checker, columns[c].b, &solver->config),
-                           .x = columns[c].x,
-                           .r = refinement->residuals + (int64_t)c * rows->count};
-        if (isinf(column->criterion.scale.plain))
+        Rhs *rhs = &refinement->rhs[c];
+        *rhs = (Rhs){.criterion = criterion_create(&refinement->checker, columns[c].b, &solver->config),
+                     .x = columns[c].x,
+                     .r = refinement->residuals + (int64_t)c * rows->count};
+        if (isinf(rhs->criterion.scale.plain))
             return FAIL(&job->error, LAMINA_BAD_INPUT,
                         "the right-hand side or its norm is not finite; scale the system");
         if (solver_has_constant_null_vector(solver))
-            column->unreachable = fabs(host_mean(job, columns[c].b, rows)) * sqrt((double)rows->total);
-        column_check(column);
+            rhs->unreachable = fabs(host_mean(job, columns[c].b, rows)) * sqrt((double)rows->total);
+        rhs_check(rhs);
     }
     solver->last.history.length = 0;
     return LAMINA_OK;
@@ -59,17 +59,16 @@ void refinement_destroy(Refinement *refinement) {
     free(refinement->trials[0]);
 }
 
-void column_check(Column *column) {
-    column->check = check_solution(&column->criterion, column->x, column->r, INFINITY);
-    column->stop = column->check.solved ? STOP_CONVERGED : STOP_NONE;
+void rhs_check(Rhs *rhs) {
+    rhs->check = check_solution(&rhs->criterion, rhs->x, rhs->r, INFINITY);
+    rhs->stop = rhs->check.solved ? STOP_CONVERGED : STOP_NONE;
 }
 
-const Column *refinement_worst(const Refinement *refinement) {
-    const Column *worst = refinement->columns;
-    for (const Column *column = worst; column < refinement->columns + refinement->count; column++)
-        if (column->check.solved != worst->check.solved ? worst->check.solved
-                                                        : column_residual(column) > column_residual(worst))
-            worst = column;
+const Rhs *refinement_worst(const Refinement *refinement) {
+    const Rhs *worst = refinement->rhs;
+    for (const Rhs *rhs = worst; rhs < refinement->rhs + refinement->count; rhs++)
+        if (rhs->check.solved != worst->check.solved ? worst->check.solved : rhs_residual(rhs) > rhs_residual(worst))
+            worst = rhs;
     return worst;
 }
 
@@ -88,12 +87,12 @@ void refinement_record(Refinement *refinement, double residual) {
 }
 
 /* A near null vector can buy a little residual with an x so large that its rounding stops every later method. */
-static bool is_bloated(const Refinement *refinement, const Column *column, const double *trial, const Check *check) {
+static bool is_bloated(const Refinement *refinement, const Rhs *rhs, const double *trial, const Check *check) {
     const Job *job = refinement->solver->job;
     const int32_t unknowns = refinement->solver->system.host->matrix->columns.count;
-    if (check->meets_target || check->remaining < 0.1 * column->check.remaining || !column->improved)
+    if (check->meets_target || check->remaining < 0.1 * rhs->check.remaining || !rhs->improved)
         return false;
-    return host_norms(job, trial, unknowns).largest > 1e4 * host_norms(job, column->x, unknowns).largest;
+    return host_norms(job, trial, unknowns).largest > 1e4 * host_norms(job, rhs->x, unknowns).largest;
 }
 
 /* At the floor a residual is mostly chance, so there what is known of x counts first. */
@@ -105,47 +104,47 @@ static bool is_better(const Check *fresh, const Check *old) {
 }
 
 /* `check` is that of `trial`, whose residual the column's r holds. */
-static void keep_if_better(Refinement *refinement, Column *column, const double *trial, Check check) {
+static void keep_if_better(Refinement *refinement, Rhs *rhs, const double *trial, Check check) {
     const Job *job = refinement->solver->job;
     const int32_t unknowns = refinement->solver->system.host->matrix->columns.count;
-    if (is_better(&check, &column->check) && !is_bloated(refinement, column, trial, &check)) {
-        memory_copy(column->x, trial, unknowns * (int64_t)sizeof *trial, job->threads);
-        column->check = check;
-        column->improved = true;
+    if (is_better(&check, &rhs->check) && !is_bloated(refinement, rhs, trial, &check)) {
+        memory_copy(rhs->x, trial, unknowns * (int64_t)sizeof *trial, job->threads);
+        rhs->check = check;
+        rhs->improved = true;
     } else {
-        column->check = check_solution(&column->criterion, column->x, column->r, column->check.unrounded);
-        column->stop = isinf(check.residual.plain) ? STOP_NOT_FINITE : column->stop;
+        rhs->check = check_solution(&rhs->criterion, rhs->x, rhs->r, rhs->check.unrounded);
+        rhs->stop = isinf(check.residual.plain) ? STOP_NOT_FINITE : rhs->stop;
     }
 }
 
-void refinement_take_least_squares(Refinement *refinement, Column *column) {
+void refinement_take_least_squares(Refinement *refinement, Rhs *rhs) {
     const double *trial = refinement->trials[0];
-    keep_if_better(refinement, column, trial, least_squares_check(&column->criterion, trial, column->r, true));
+    keep_if_better(refinement, rhs, trial, least_squares_check(&rhs->criterion, trial, rhs->r, true));
 }
 
 /* Turns d into x + d. Returns the residual of that sum before its rounding, where that is of use. */
-static double add_correction(Refinement *refinement, Column *column, double *d) {
+static double add_correction(Refinement *refinement, Rhs *rhs, double *d) {
     const Solver *solver = refinement->solver;
     const int32_t unknowns = solver->system.host->matrix->columns.count;
-    double factor = ldexp(column->unit, solver->system.exponent), unrounded = INFINITY;
+    double factor = ldexp(rhs->unit, solver->system.exponent), unrounded = INFINITY;
     if (solver->system.equilibration.column_divisors != NULL)
         host_divide(solver->job, d, d, solver->system.equilibration.column_divisors, unknowns);
-    if (column->check.floor.plain > 0 || !solver_is_square(solver)) {
+    if (rhs->check.floor.plain > 0 || !solver_is_square(solver)) {
         host_scale(solver->job, d, factor, unknowns);
         factor = 1;
         if (solver_is_square(solver))
-            unrounded = check_unrounded(&column->criterion, column->r, d);
+            unrounded = check_unrounded(&rhs->criterion, rhs->r, d);
         else
-            host_residual_accurate(solver->system.checked, column->r, d, column->r);
+            host_residual_accurate(solver->system.checked, rhs->r, d, rhs->r);
     }
-    host_add_multiple(solver->job, d, column->x, factor, d, unknowns);
+    host_add_multiple(solver->job, d, rhs->x, factor, d, unknowns);
     return unrounded;
 }
 
-void refinement_take_corrections(Refinement *refinement, Column *const columns[], int32_t count) {
+void refinement_take_corrections(Refinement *refinement, Rhs *const columns[], int32_t count) {
     double *const *trials = refinement->trials;
-    double *products[HOST_COLUMNS] = {NULL};
-    double unrounded[HOST_COLUMNS] = {0};
+    double *products[HOST_RHS] = {NULL};
+    double unrounded[HOST_RHS] = {0};
     for (int32_t i = 0; i < count; i++) {
         unrounded[i] = add_correction(refinement, columns[i], trials[i]);
         products[i] = columns[i]->r;

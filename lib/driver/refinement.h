@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-typedef struct Column {
+typedef struct Rhs {
     Criterion criterion;
     double *x;
     double *r;     /* b - A x; in least squares, the y of least_squares.h */
@@ -23,7 +23,7 @@ typedef struct Column {
     double aim;         /* the relative residual that this correction must reach */
     double unreachable; /* the part of b that is known to lie outside the matrix's range */
     double least_found; /* a residual that a method found no x to beat, or 0 */
-} Column;
+} Rhs;
 
 typedef struct Checkpoint Checkpoint;
 
@@ -32,11 +32,11 @@ typedef struct Refinement {
     Checkpoint *checkpoint;
     bool is_resuming; /* until the first correction from a checkpoint has ended */
     Checker checker;
-    Column columns[MAX_COLUMNS];
+    Rhs rhs[MAX_RHS];
     int32_t count;
-    double *residuals;            /* every column's r */
-    double *trials[HOST_COLUMNS]; /* as far as there are columns, in one allocation */
-    LinOp *root;                  /* the running candidate's */
+    double *residuals;        /* every column's r */
+    double *trials[HOST_RHS]; /* as far as there are columns, in one allocation */
+    LinOp *root;              /* the running candidate's */
     SwitchRule rule;
     int64_t first_record; /* in the history, of those that its forecast rests on */
     int64_t iterations;
@@ -45,36 +45,36 @@ typedef struct Refinement {
 } Refinement;
 
 /* Each b and x is borrowed. The caller destroys `refinement`, also after a failure, and does not move it. */
-Status refinement_create(Solver *solver, const SolveColumn *columns, int32_t count, Refinement *refinement);
+Status refinement_create(Solver *solver, const RhsPair *columns, int32_t count, Refinement *refinement);
 void refinement_destroy(Refinement *refinement);
 
 /* Collective: checks x anew, after the caller has changed it or its criterion. */
-void column_check(Column *column);
+void rhs_check(Rhs *rhs);
 
 /* The one with the largest relative residual, among those not solved if there are any. */
-const Column *refinement_worst(const Refinement *refinement);
+const Rhs *refinement_worst(const Refinement *refinement);
 
 /* Appends a relative residual to the solver's history. */
 void refinement_record(Refinement *refinement, double residual);
 
 /* `trials` hold these columns' corrections d, in their units and those of the devices. Keeps each x + d that is better.
  */
-void refinement_take_corrections(Refinement *refinement, Column *const columns[], int32_t count);
+void refinement_take_corrections(Refinement *refinement, Rhs *const columns[], int32_t count);
 
 /* A least-squares x with its y, in `trials` and in the column's r. Keeps it if it is better. */
-void refinement_take_least_squares(Refinement *refinement, Column *column);
+void refinement_take_least_squares(Refinement *refinement, Rhs *rhs);
 
 /* The larger of the two relative residuals. */
-static inline double column_residual(const Column *column) {
-    return check_relative(&column->criterion, column->check.residual);
+static inline double rhs_residual(const Rhs *rhs) {
+    return check_relative(&rhs->criterion, rhs->check.residual);
 }
 
-static inline Stop column_solved_stop(const Column *column) {
-    return column->check.meets_target ? STOP_CONVERGED : STOP_ROUNDING_FLOOR;
+static inline Stop rhs_solved_stop(const Rhs *rhs) {
+    return rhs->check.meets_target ? STOP_CONVERGED : STOP_ROUNDING_FLOOR;
 }
 
-static inline double column_tolerance(const Column *column) {
-    return check_relative(&column->criterion, (NormPair){.plain = column->criterion.target.plain});
+static inline double rhs_tolerance(const Rhs *rhs) {
+    return check_relative(&rhs->criterion, (NormPair){.plain = rhs->criterion.target.plain});
 }
 
 static inline bool refinement_has_iterations(const Refinement *refinement) {

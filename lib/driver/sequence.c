@@ -49,16 +49,16 @@ static void announce(const Sequence *sequence, const lamina_step *step, const La
 }
 
 /* The first one that a method could still improve, or NULL. */
-static const Column *open_column(const Refinement *refinement) {
-    for (const Column *column = refinement->columns; column < refinement->columns + refinement->count; column++)
-        if (column_is_open(column))
-            return column;
+static const Rhs *open_rhs(const Refinement *refinement) {
+    for (const Rhs *rhs = refinement->rhs; rhs < refinement->rhs + refinement->count; rhs++)
+        if (rhs_is_open(rhs))
+            return rhs;
     return NULL;
 }
 
 static void note_outcome(Sequence *sequence, Candidate *candidate) {
     const Refinement *refinement = sequence->refinement;
-    const Column *open = open_column(refinement);
+    const Rhs *open = open_rhs(refinement);
     candidate->state = CANDIDATE_SPENT;
     if (open == NULL)
         return;
@@ -120,7 +120,7 @@ static Candidate *choose_first(Sequence *sequence) {
 }
 
 static bool has_work(const Refinement *refinement) {
-    return open_column(refinement) != NULL && checkpoint_lets_go_on(refinement);
+    return open_rhs(refinement) != NULL && checkpoint_lets_go_on(refinement);
 }
 
 /* The analysis tells what the direct solver really costs, so the choice is made again after it. */
@@ -136,15 +136,15 @@ static Candidate *choose_next(Sequence *sequence) {
 
 /* A target that is tighter than the tolerance is worth every candidate but the last resorts. */
 static void accept_promise(Refinement *refinement) {
-    for (Column *column = refinement->columns; column < refinement->columns + refinement->count; column++) {
-        const Stop stop = column->stop;
-        if (column->check.solved || column->criterion.target.by_rows == column->criterion.promise.by_rows ||
+    for (Rhs *rhs = refinement->rhs; rhs < refinement->rhs + refinement->count; rhs++) {
+        const Stop stop = rhs->stop;
+        if (rhs->check.solved || rhs->criterion.target.by_rows == rhs->criterion.promise.by_rows ||
             refinement->checkpoint->stop != STOP_NONE)
             continue;
-        column->criterion.target = column->criterion.promise;
-        column_check(column);
-        column->stop = column->check.solved ? column->stop : stop;
-        if (column->check.solved)
+        rhs->criterion.target = rhs->criterion.promise;
+        rhs_check(rhs);
+        rhs->stop = rhs->check.solved ? rhs->stop : stop;
+        if (rhs->check.solved)
             job_log(refinement->solver->job, LAMINA_LOG_WARNING,
                     "x meets the tolerance, but the coefficients jump by %.0e, and its error may be as many times "
                     "larger",

@@ -26,11 +26,11 @@ static int32_t unknowns_of(const Batch *batch) {
     return batch->refinement.solver->system.host->matrix->columns.count;
 }
 
-static void start_from_zero(const Batch *batch, Column *column) {
-    column->improved = column->has_guess = false;
-    column->least_found = 0;
-    memset(column->x, 0, (size_t)unknowns_of(batch) * sizeof *column->x);
-    column_check(column);
+static void start_from_zero(const Batch *batch, Rhs *rhs) {
+    rhs->improved = rhs->has_guess = false;
+    rhs->least_found = 0;
+    memset(rhs->x, 0, (size_t)unknowns_of(batch) * sizeof *rhs->x);
+    rhs_check(rhs);
 }
 
 static Status run_candidates(Batch *batch) {
@@ -46,9 +46,8 @@ static Status test_consistency(Batch *batch) {
 }
 
 /* An x that proves the system inconsistent is preferred to one of a like residual, which is then mostly rounding. */
-static bool is_better(const Column *fresh, const Column *old) {
-    return fresh->check.solved ||
-           column_residual(fresh) < (fresh->stop == STOP_INCONSISTENT ? 10 : 1) * column_residual(old);
+static bool is_better(const Rhs *fresh, const Rhs *old) {
+    return fresh->check.solved || rhs_residual(fresh) < (fresh->stop == STOP_INCONSISTENT ? 10 : 1) * rhs_residual(old);
 }
 
 /* An x can hold a large null vector, which no correction removes and whose rounding hides all else. The other columns
@@ -68,11 +67,11 @@ static Status retry_from_zero(Batch *batch, const bool *wanted, Status (*attempt
     }
     job_log(job, LAMINA_LOG_INFO, "starting from x = 0: %s", why);
     for (int32_t c = 0; c < refinement->count; c++) {
-        Column *column = &refinement->columns[c];
-        memcpy(kept + c * unknowns, column->x, (size_t)unknowns * sizeof *kept);
-        column->sits_out = !wanted[c];
+        Rhs *rhs = &refinement->rhs[c];
+        memcpy(kept + c * unknowns, rhs->x, (size_t)unknowns * sizeof *kept);
+        rhs->sits_out = !wanted[c];
         if (wanted[c])
-            start_from_zero(batch, column);
+            start_from_zero(batch, rhs);
     }
     checkpoint->is_detour = true;
     const bool ran = attempt(batch) == LAMINA_OK;
@@ -81,16 +80,16 @@ static Status retry_from_zero(Batch *batch, const bool *wanted, Status (*attempt
         batch->log.steps[first.log.count].from_zero = true;
     bool any_better = false;
     for (int32_t c = 0; c < refinement->count; c++) {
-        Column *column = &refinement->columns[c];
-        column->sits_out = false;
-        if (wanted[c] && ran && is_better(column, &first.refinement.columns[c])) {
+        Rhs *rhs = &refinement->rhs[c];
+        rhs->sits_out = false;
+        if (wanted[c] && ran && is_better(rhs, &first.refinement.rhs[c])) {
             any_better = true;
             continue;
         }
-        memcpy(column->x, kept + c * unknowns, (size_t)unknowns * sizeof *kept);
-        column_check(column);
-        *column = first.refinement.columns[c];
-        column->stop = wanted[c] && checkpoint->stop != STOP_NONE ? checkpoint->stop : column->stop;
+        memcpy(rhs->x, kept + c * unknowns, (size_t)unknowns * sizeof *kept);
+        rhs_check(rhs);
+        *rhs = first.refinement.rhs[c];
+        rhs->stop = wanted[c] && checkpoint->stop != STOP_NONE ? checkpoint->stop : rhs->stop;
     }
     free(kept);
     batch->log.last = any_better ? batch->log.last : first.log.last;
@@ -98,8 +97,8 @@ static Status retry_from_zero(Batch *batch, const bool *wanted, Status (*attempt
 }
 
 /* In both residuals, since large rows magnify what a fair guess misses by. */
-static bool is_worse_than_zero(const Column *column, double factor) {
-    const NormPair residual = column->check.residual, scale = column->criterion.scale;
+static bool is_worse_than_zero(const Rhs *rhs, double factor) {
+    const NormPair residual = rhs->check.residual, scale = rhs->criterion.scale;
     return residual.plain > factor * scale.plain && residual.by_rows >= factor * scale.by_rows;
 }
 
@@ -108,29 +107,29 @@ static Status find_solutions(Batch *batch) {
     Job *job = refinement->solver->job;
     const bool is_own_work = refinement->checkpoint->resumed && !refinement->checkpoint->had_guess;
     for (int32_t c = 0; c < refinement->count; c++) {
-        Column *column = &refinement->columns[c];
-        if (!column->check.solved && is_worse_than_zero(column, 1e8)) {
+        Rhs *rhs = &refinement->rhs[c];
+        if (!rhs->check.solved && is_worse_than_zero(rhs, 1e8)) {
             job_log(job, LAMINA_LOG_INFO, "starting from x = 0: its residual is far smaller than the guess's");
-            start_from_zero(batch, column);
+            start_from_zero(batch, rhs);
         }
-        column->has_guess = !is_own_work && host_norms(job, column->x, unknowns_of(batch)).largest > 0;
+        rhs->has_guess = !is_own_work && host_norms(job, rhs->x, unknowns_of(batch)).largest > 0;
     }
     if (job_max(job, refinement->solver->last.history.length) == 0)
-        refinement_record(refinement, column_residual(refinement_worst(refinement)));
+        refinement_record(refinement, rhs_residual(refinement_worst(refinement)));
     TRY(run_candidates(batch));
-    bool wanted[MAX_COLUMNS] = {false};
+    bool wanted[MAX_RHS] = {false};
     for (int32_t c = 0; c < refinement->count; c++) {
-        const Column *column = &refinement->columns[c];
-        const bool is_final = column->check.solved && !solver_has_constant_null_vector(refinement->solver);
-        wanted[c] = column->has_guess && !is_final && !column->check.meets_target &&
-                    (column->stop == STOP_ROUNDING_FLOOR || is_worse_than_zero(column, 1));
+        const Rhs *rhs = &refinement->rhs[c];
+        const bool is_final = rhs->check.solved && !solver_has_constant_null_vector(refinement->solver);
+        wanted[c] = rhs->has_guess && !is_final && !rhs->check.meets_target &&
+                    (rhs->stop == STOP_ROUNDING_FLOOR || is_worse_than_zero(rhs, 1));
     }
     TRY(retry_from_zero(batch, wanted, run_candidates, "the guess may be what stands in the way"));
     const Config *config = &refinement->solver->config;
     const bool may_test = candidates_may_test_consistency(config) && solver_is_square(refinement->solver) &&
                           !refinement->solver->tree.single;
     for (int32_t c = 0; c < refinement->count; c++)
-        wanted[c] = may_test && column_is_open(&refinement->columns[c]);
+        wanted[c] = may_test && rhs_is_open(&refinement->rhs[c]);
     TRY(retry_from_zero(batch, wanted, test_consistency, "no step has solved the system"));
     return job_agree(job, refinement->history_lost ? FAIL(&job->error, LAMINA_UNAVAILABLE,
                                                           "out of host memory for the history; lower --max-iterations")
@@ -153,7 +152,7 @@ static void write_flags(Solver *solver, const OpSpec *spec) {
 
 static void describe(const Batch *batch, lamina_result *result) {
     const Refinement *refinement = &batch->refinement;
-    const Column *worst = refinement_worst(refinement);
+    const Rhs *worst = refinement_worst(refinement);
     Solver *solver = refinement->solver;
     char what[LAMINA_MESSAGE_SIZE];
     solver->last.reason[0] = solver->last.flags[0] = '\0';
@@ -171,26 +170,26 @@ static void describe(const Batch *batch, lamina_result *result) {
     result->flags = solver->last.flags;
     result->iterations = refinement->iterations;
     result->resumed_iterations = batch->resumed_iterations;
-    result->target = column_tolerance(worst);
+    result->target = rhs_tolerance(worst);
     result->steps = memcpy(solver->last.steps, batch->log.steps, (size_t)batch->log.count * sizeof *solver->last.steps);
     result->step_count = batch->log.count;
 }
 
 /* The result follows the batch that failed, or else took longest, whose history waits in `kept`. */
-static void take_outcome(const Batch *batch, SolveColumn *columns, History *kept, lamina_result *result) {
+static void take_outcome(const Batch *batch, RhsPair *columns, History *kept, lamina_result *result) {
     const Refinement *refinement = &batch->refinement;
     Solver *solver = refinement->solver;
     for (int32_t c = 0; c < refinement->count; c++) {
-        const Column *column = &refinement->columns[c];
-        const Criterion *criterion = &column->criterion;
-        columns[c].check = column->check;
-        columns[c].residual = check_relative_pair(criterion, column->check.residual);
+        const Rhs *rhs = &refinement->rhs[c];
+        const Criterion *criterion = &rhs->criterion;
+        columns[c].check = rhs->check;
+        columns[c].residual = check_relative_pair(criterion, rhs->check.residual);
         columns[c].scale = criterion->scale;
         if (!solver_is_square(solver))
             columns[c].scale.plain = ldexp(criterion->scale.plain, ilogb(criterion->b_unit) - solver->system.exponent);
         result->misfit =
-            fmax(result->misfit, column->check.r_norm > 0 ? column->check.r_norm / criterion->b_norms.euclidean : 0);
-        result->backward_error = fmax(result->backward_error, column->check.backward_error);
+            fmax(result->misfit, rhs->check.r_norm > 0 ? rhs->check.r_norm / criterion->b_norms.euclidean : 0);
+        result->backward_error = fmax(result->backward_error, rhs->check.backward_error);
     }
     const bool solved = refinement_worst(refinement)->check.solved;
     if (result->method != NULL &&
@@ -205,7 +204,7 @@ static void take_outcome(const Batch *batch, SolveColumn *columns, History *kept
 /* Batches of equal width. Under `auto`, GMRES can do with a short cycle. */
 static Status choose_width(Solver *solver, int32_t count, int32_t *width) {
     Candidates candidates;
-    *width = (int32_t)smaller(count, MAX_COLUMNS);
+    *width = (int32_t)smaller(count, MAX_RHS);
     if (count == 1)
         return LAMINA_OK;
     TRY(candidates_create(PROBLEM_OF(solver), *width, &candidates));
@@ -216,24 +215,24 @@ static Status choose_width(Solver *solver, int32_t count, int32_t *width) {
     *width = (int32_t)divide_up(count, batches);
     if (batches > 1)
         job_log(solver->job, LAMINA_LOG_INFO, "%d real columns are solved %d at a time%s", count, *width,
-                batches > divide_up(count, MAX_COLUMNS) ? ": no more fit" : "");
+                batches > divide_up(count, MAX_RHS) ? ": no more fit" : "");
     return LAMINA_OK;
 }
 
-void solver_summarize(Solver *solver, const SolveColumn *columns, int32_t count, lamina_result *result) {
+void solver_summarize(Solver *solver, const RhsPair *columns, int32_t count, lamina_result *result) {
     bool all_meet = true;
     bool all_near = true;
     result->residual = solver->last.accuracy.scaled_residual = 0;
-    for (const SolveColumn *column = columns; column < columns + count; column++) {
-        result->residual = column->residual.plain <= result->residual ? result->residual : column->residual.plain;
-        solver->last.accuracy.scaled_residual = fmax(solver->last.accuracy.scaled_residual, column->residual.by_rows);
-        all_meet = all_meet && column->check.meets_target;
-        all_near = all_near && (column->check.meets_target || column->check.settled);
+    for (const RhsPair *rhs = columns; rhs < columns + count; rhs++) {
+        result->residual = rhs->residual.plain <= result->residual ? result->residual : rhs->residual.plain;
+        solver->last.accuracy.scaled_residual = fmax(solver->last.accuracy.scaled_residual, rhs->residual.by_rows);
+        all_meet = all_meet && rhs->check.meets_target;
+        all_near = all_near && (rhs->check.meets_target || rhs->check.settled);
     }
     solver->last.accuracy.working_precision = all_near && !all_meet;
 }
 
-Status solver_solve(Solver *solver, SolveColumn *columns, int32_t count, lamina_result *result) {
+Status solver_solve(Solver *solver, RhsPair *columns, int32_t count, lamina_result *result) {
     const double start = clock_seconds();
     Batch batch = {0};
     History kept = {0};

@@ -4,9 +4,9 @@
 #include "driver/solver.h"
 
 /* Collective, for vectors in the solver's order. `result` tells of the worst right-hand side. */
-Status solver_solve(Solver *solver, SolveColumn *columns, int32_t count, lamina_result *result);
+Status solver_solve(Solver *solver, RhsPair *columns, int32_t count, lamina_result *result);
 
 /* Local: the residual of `result`, and the solver's accuracy. */
-void solver_summarize(Solver *solver, const SolveColumn *columns, int32_t count, lamina_result *result);
+void solver_summarize(Solver *solver, const RhsPair *columns, int32_t count, lamina_result *result);
 
 #endif

@@ -85,13 +85,13 @@ typedef struct lamina_solver {
 } Solver;
 
 /* One real right-hand side and its solution. */
-typedef struct SolveColumn {
+typedef struct RhsPair {
     const double *b;
     double *x; /* the guess, and then the best x found */
     Check check;
     NormPair scale;    /* of b; for a rectangular A, ||A'b|| */
     NormPair residual; /* relative to that, unless it is 0 */
-} SolveColumn;
+} RhsPair;
 
 static inline bool solver_is_square(const Solver *solver) {
     return solver->system.host->matrix->rows.total == solver->system.host->matrix->columns.total;

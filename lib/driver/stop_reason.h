@@ -7,18 +7,18 @@
 
 /* Collective: replaces the method's stop, with STOP_NONE if the column is to have another correction. `before` is what
  * the last one had to beat. */
-void stop_reason_revise(Refinement *refinement, Column *column, const Check *before);
+void stop_reason_revise(Refinement *refinement, Rhs *rhs, const Check *before);
 
 /* Once the candidates have ended: gives every column its last word. */
 void stop_reason_conclude(Refinement *refinement);
 
 /* Whether any method could still do better. */
-bool column_is_open(const Column *column);
+bool rhs_is_open(const Rhs *rhs);
 /* The rows sum to zero, and b does not. */
-bool column_has_no_solution(const Column *column);
+bool rhs_has_no_solution(const Rhs *rhs);
 /* Whether b is orthogonal to the columns of a rectangular matrix. */
-bool column_is_orthogonal(const Refinement *refinement, const Column *column);
+bool rhs_is_orthogonal(const Refinement *refinement, const Rhs *rhs);
 /* Whether x would lie near either end of the range of doubles. */
-bool column_is_out_of_range(const Refinement *refinement, const Column *column);
+bool rhs_is_out_of_range(const Refinement *refinement, const Rhs *rhs);
 
 #endif

@@ -171,7 +171,7 @@ static Status allocate_matching(Error *error, int32_t rows, Matching *matching) 
 
 static Status run_search(Error *error, Search *s) {
     const int32_t rows = s->csr->rows;
-    TRY(ALLOCATE(error, s->cost, csr_entries(s->csr)));
+    TRY(ALLOCATE(error, s->cost, csr_nonzeros(s->csr)));
     TRY(ALLOCATE(error, s->column_of, rows));
     TRY(ALLOCATE(error, s->columns, rows));
     TRY(ALLOCATE(error, s->heap, rows));

@@ -223,9 +223,9 @@ static double eliminate(Graph *g, int32_t p) {
 }
 
 static Status order_all(Error *error, Graph *g, const Csr *csr, const Csr *transposed, double *triangle) {
-    g->members_room = 4 * csr_entries(csr) + g->size;
+    g->members_room = 4 * csr_nonzeros(csr) + g->size;
     TRY(ALLOCATE(error, g->nodes, g->size));
-    TRY(ALLOCATE(error, g->lists, 2 * csr_entries(csr)));
+    TRY(ALLOCATE(error, g->lists, 2 * csr_nonzeros(csr)));
     TRY(ALLOCATE(error, g->members, g->members_room));
     TRY(ALLOCATE(error, g->by_degree, g->size));
     TRY(ALLOCATE(error, g->by_hash, g->size));

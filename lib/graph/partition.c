@@ -31,8 +31,8 @@ static double total_weight(const Job *job, const PartitionRequest *request) {
 /* A node goes to the rank in whose share its middle entry lies. */
 void partition_by_rows(const Job *job, const PartitionRequest *request, int32_t *owner) {
     const Csr *csr = &request->a->matrix->local;
-    const int64_t before = job_sum_before(job, csr_entries(csr));
-    const double unit = (double)request->a->matrix->entries / total_weight(job, request);
+    const int64_t before = job_sum_before(job, csr_nonzeros(csr));
+    const double unit = (double)request->a->matrix->nonzeros / total_weight(job, request);
     double end = unit * weight_of(request, 0);
     for (int32_t row = 0, rank = 0; row < csr->rows; row++) {
         const int32_t first = row - row % request->node_rows;
@@ -119,7 +119,7 @@ static Status make_graph(GraphMaker *maker) {
         graph->begin[node + 1] = first + (int32_t)count;
         const int64_t load =
             of_clusters ? (int64_t)csr_diagonal(&matrix->local, node) : node_entries(matrix, side, node);
-        graph->weight[node] = (int32_t)larger(load / (1 + request->a->matrix->entries / ALL_WEIGHT), 1);
+        graph->weight[node] = (int32_t)larger(load / (1 + request->a->matrix->nonzeros / ALL_WEIGHT), 1);
     }
     return LAMINA_OK;
 }

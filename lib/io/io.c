@@ -54,7 +54,7 @@ Status io_load_matrix(Job *job, const char *source, Waking *waking, DistMatrix *
     info->is_complex = matrix->is_complex;
     info->rows = matrix->rows.total / side;
     info->columns = matrix->columns.total / side;
-    info->entries = matrix->entries / (side * side);
+    info->entries = matrix->nonzeros / (side * side);
     info->read_seconds = job_max_real(job, clock_seconds() - start) - info->partition_seconds;
     return LAMINA_OK;
 }

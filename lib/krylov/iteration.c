@@ -59,10 +59,10 @@ void krylov_advance(Krylov *krylov) {
 /* Progress is a halving of the residual. */
 typedef struct Watch {
     int64_t iteration;
-    double residual[MAX_COLUMNS];
-    double kept_residual[MAX_COLUMNS];
-    double progress_residual[MAX_COLUMNS];
-    int64_t progress_iteration[MAX_COLUMNS];
+    double residual[MAX_RHS];
+    double kept_residual[MAX_RHS];
+    double progress_residual[MAX_RHS];
+    int64_t progress_iteration[MAX_RHS];
 } Watch;
 
 static void follow_history(Watch *watch, const Frame *frame, const SolveTask *task) {
@@ -95,7 +95,7 @@ static bool has_stagnated(const Watch *watch, int32_t c, int64_t patience) {
 static void keep_column(Krylov *krylov, int32_t c) {
     frame_select(&krylov->frame, c);
     krylov->method->keep(krylov);
-    frame_select(&krylov->frame, ALL_COLUMNS);
+    frame_select(&krylov->frame, ALL_RHS);
 }
 
 /* A method that may yet diverge keeps a copy of x for every digit that it gains. */
@@ -163,7 +163,7 @@ void krylov_run(Krylov *krylov, const SolveTask *task) {
         if (task->goals[c].stop != STOP_NONE)
             krylov_clear(krylov, VECTOR_B, VECTOR_B + 1);
     }
-    frame_select(&krylov->frame, ALL_COLUMNS);
+    frame_select(&krylov->frame, ALL_RHS);
     krylov_clear(krylov, VECTOR_BEST, VECTOR_BEST + 1);
     krylov->task = task;
     krylov_start(krylov, task->goals, task->limit);

@@ -29,7 +29,7 @@ static void project_out(int32_t n, double *g, double *t, const bool *left, int32
 /* Cholesky with pivoting, on the matrix scaled to a unit diagonal. */
 double small_orthonormalize(int32_t n, const double *gram, double tolerance, double *t) {
     double g[BLOCK_ITEMS];
-    bool left[MAX_COLUMNS];
+    bool left[MAX_RHS];
     double trace = 0;
     memset(t, 0, (size_t)n * (size_t)n * sizeof *t);
     for (int32_t i = 0; i < n; i++) {

@@ -1,4 +1,4 @@
-/* Square matrices of order n <= MAX_COLUMNS on the host, row by row. */
+/* Square matrices of order n <= MAX_RHS on the host, row by row. */
 #ifndef LAMINA_KRYLOV_SMALL_H
 #define LAMINA_KRYLOV_SMALL_H
 

@@ -143,7 +143,7 @@ void krylov_apply(LinOp *op, Frame *outer, Buffer z, Buffer r) {
     Frame *frame = &krylov->frame;
     const double rtol = setting_in(&op->request.spec, &inner_rtol).real;
     const int64_t limit = setting_in(&op->request.spec, &inner_limit).integer;
-    Goal goals[MAX_COLUMNS];
+    Goal goals[MAX_RHS];
     LAUNCH(frame, KERNEL_COPY, always(), krylov_vector(krylov, VECTOR_B), r);
     measure_rhs(krylov);
     for (int32_t column = 0; column < frame->nrhs; column++) {

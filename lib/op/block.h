@@ -5,7 +5,7 @@
 
 #include "op/frame.h"
 
-enum { BLOCK_ITEMS = MAX_COLUMNS * MAX_COLUMNS };
+enum { BLOCK_ITEMS = MAX_RHS * MAX_RHS };
 
 /* A vector, divided row by row by the diagonal if that has a handle. */
 typedef struct BlockOperand {

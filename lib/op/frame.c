@@ -95,8 +95,8 @@ void frame_download(Frame *frame, double *values, Buffer vector) {
 }
 
 void frame_select(Frame *frame, int32_t column) {
-    frame->first_column = column == ALL_COLUMNS ? 0 : column;
-    frame->end_column = column == ALL_COLUMNS ? frame->nrhs : column + 1;
+    frame->first_column = column == ALL_RHS ? 0 : column;
+    frame->end_column = column == ALL_RHS ? frame->nrhs : column + 1;
 }
 
 /* How many times a kernel reads or writes a vector, on average. */

@@ -57,7 +57,7 @@ void frame_drop_graph(Frame *frame);
 void frame_upload(Frame *frame, Buffer vector, const double *values);
 void frame_download(Frame *frame, double *values, Buffer vector);
 
-enum { ALL_COLUMNS = -1 };
+enum { ALL_RHS = -1 };
 void frame_select(Frame *frame, int32_t column);
 
 /* Runs a kernel over `count` items. `parameters` needs neither count nor stride. */

@@ -93,14 +93,14 @@ ParCsr matrix_on_engine(const Matrix *matrix, Engine *engine) {
     ParCsr a = {0};
     if (stored_can_unpack(&matrix->stored, engine)) {
         par_csr_borrow_columns(&a, dist_matrix_numbering(host));
-        a.entries = stored_unpack(&matrix->stored, engine, &a.rows);
+        a.nonzeros = stored_unpack(&matrix->stored, engine, &a.rows);
         return a;
     }
     a = par_csr_view(engine, host);
     if (matrix->exponent != 0) {
         double *unscaled = a.rows.value;
-        NEW_ARRAY(engine, a.rows.value, a.entries);
-        engine_run(engine, SETUP(store_reals, a.entries, {a.rows.value, unscaled, ldexp(1, matrix->exponent), false}));
+        NEW_ARRAY(engine, a.rows.value, a.nonzeros);
+        engine_run(engine, SETUP(store_reals, a.nonzeros, {a.rows.value, unscaled, ldexp(1, matrix->exponent), false}));
         engine_free(engine, unscaled);
     }
     return a;

@@ -97,12 +97,12 @@ static Status create_block(LinOp *op, int32_t row, int32_t column) {
     TRY(dist_matrix_submatrix(linop_job(op), matrix, rows, &pc->fields[column].rows, &block->copy));
     block->copy.is_complex = matrix->is_complex;
     if (row == column) {
-        TRY(dist_matrix_restrict_modes(linop_job(op), matrix, rows, &block->copy));
+        TRY(dist_matrix_restrict_near_nullspace(linop_job(op), matrix, rows, &block->copy));
         return matrix_adopt_copy(block);
     }
-    for (int64_t entry = 0; is_symmetric(op) && entry < csr_entries(&block->copy.local); entry++)
+    for (int64_t entry = 0; is_symmetric(op) && entry < csr_nonzeros(&block->copy.local); entry++)
         block->copy.local.value[entry] *= op->request.sign;
-    return block->copy.entries > 0 ? matrix_adopt_copy_as(block, &(Traits){0}) : LAMINA_OK;
+    return block->copy.nonzeros > 0 ? matrix_adopt_copy_as(block, &(Traits){0}) : LAMINA_OK;
 }
 
 /* A field may have no rows at all, in a subdomain. */
@@ -200,7 +200,7 @@ static Work work(LinOp *op) {
     for (int32_t i = 0; i < op->child_count; i++) {
         const Work own = linop_work(op->children[i]);
         const double share =
-            (double)op->children[i]->request.matrix->copy.entries / (double)larger(whole->host->matrix->entries, 1);
+            (double)op->children[i]->request.matrix->copy.nonzeros / (double)larger(whole->host->matrix->nonzeros, 1);
         sum = (Work){sum.spmvs + sweeps * share * own.spmvs, sum.bytes + sweeps * own.bytes,
                      sum.steps + sweeps * (own.steps + 2)};
     }

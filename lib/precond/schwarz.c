@@ -25,7 +25,7 @@ static unsigned properties_of(const OpSpec *node) {
 static SubdomainRequest request_for(const LinOp *op) {
     enum { ALWAYS_ALLOWED = 1 << 20, MOST_ALLOWED = (1 << 27) - 1 };
     const double overlap = setting_in(&op->request.spec, &overlap_setting).real;
-    const int64_t nonzeros = csr_entries(&op->request.matrix->host->matrix->local);
+    const int64_t nonzeros = csr_nonzeros(&op->request.matrix->host->matrix->local);
     if (overlap != NUMBER_AUTO)
         return (SubdomainRequest){.overlap = (int32_t)overlap};
     return (SubdomainRequest){.overlap = op->request.requirement == REQUIRE_NOTHING && linop_job(op)->ranks > 1,

@@ -6,7 +6,7 @@
 ParCsr par_csr_view(Engine *engine, const DistMatrix *matrix) {
     const Csr *csr = &matrix->local;
     const Rows rows = {csr->row_begin, csr->column, csr->value, csr->rows, 1, 1};
-    ParCsr view = {.rows = rows_upload(engine, rows, csr_entries(csr)), .entries = csr_entries(csr)};
+    ParCsr view = {.rows = rows_upload(engine, rows, csr_nonzeros(csr)), .nonzeros = csr_nonzeros(csr)};
     par_csr_borrow_columns(&view, dist_matrix_numbering(matrix));
     return view;
 }
@@ -25,7 +25,7 @@ ParCsr par_csr_in_blocks(Engine *engine, const ParCsr *matrix, int32_t side, con
     NodeMerge with = {matrix->rows, nodes->count * side, engine_upload(engine, place, matrix->ghosts, sizeof *place),
                       rows_begin(engine, nodes->count, side, side)};
     engine_run(engine, SETUP(merge_nodes, nodes->count, with));
-    blocks.entries = rows_make_room(engine, &with.to);
+    blocks.nonzeros = rows_make_room(engine, &with.to);
     engine_run(engine, SETUP(merge_nodes, nodes->count, with));
     engine_free(engine, place);
     engine_free(engine, with.ghost_place);
@@ -73,7 +73,7 @@ static Status expand(Engine *engine, const ParCsr *matrix, Rows rows, DistMatrix
 
 Status par_csr_to_dist_matrix(Engine *engine, const ParCsr *matrix, DistMatrix *copy) {
     *copy = (DistMatrix){0};
-    Rows rows = rows_download(engine, matrix->rows, matrix->entries);
+    Rows rows = rows_download(engine, matrix->rows, matrix->nonzeros);
     const Status status = expand(engine, matrix, rows, copy);
     rows_free_duplicate(engine, &rows);
     return status;

@@ -12,9 +12,9 @@ Status csr_create(Error *error, int32_t rows, int32_t columns, int64_t entries, 
 }
 
 Status csr_transpose(Error *error, const Csr *csr, Csr *transposed) {
-    TRY(csr_create(error, csr->columns, csr->rows, csr_entries(csr), transposed));
+    TRY(csr_create(error, csr->columns, csr->rows, csr_nonzeros(csr), transposed));
     int64_t *next = transposed->row_begin;
-    for (int64_t entry = 0; entry < csr_entries(csr); entry++)
+    for (int64_t entry = 0; entry < csr_nonzeros(csr); entry++)
         next[csr->column[entry] + 1]++;
     for (int32_t row = 0; row < transposed->rows; row++)
         next[row + 1] += next[row];

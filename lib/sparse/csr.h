@@ -21,7 +21,7 @@ Status csr_create(Error *error, int32_t rows, int32_t columns, int64_t entries, 
 Status csr_transpose(Error *error, const Csr *csr, Csr *transposed);
 void csr_destroy(Csr *csr);
 
-static inline int64_t csr_entries(const Csr *csr) {
+static inline int64_t csr_nonzeros(const Csr *csr) {
     return csr->row_begin[csr->rows];
 }
 

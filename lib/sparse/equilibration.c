@@ -14,7 +14,7 @@ static Status copy_scaled(HostOperator *a, Equilibration *scaled) {
     scaled->matrix = *a->matrix;
     scaled->host = *a;
     scaled->host.matrix = &scaled->matrix;
-    TRY(job_agree(job, ALLOCATE(&job->error, scaled->matrix.local.value, csr_entries(csr))));
+    TRY(job_agree(job, ALLOCATE(&job->error, scaled->matrix.local.value, csr_nonzeros(csr))));
     if (columns != NULL)
         host_fetch_ghosts(a, columns);
     double *value = scaled->matrix.local.value;

@@ -7,7 +7,7 @@
 #include <math.h>
 
 static Status check_shape(Error *error, const DistMatrix *matrix, const DistVector *given) {
-    const int32_t most = MAX_MODES / dist_matrix_entry_side(matrix);
+    const int32_t most = MAX_NEAR_NULLSPACE / dist_matrix_entry_side(matrix);
     if (given->layout != &matrix->rows && given->layout != &matrix->columns)
         return FAIL(error, LAMINA_BAD_INPUT, "the near-null vectors must be made from this matrix");
     if (matrix->rows.total != matrix->columns.total)
@@ -47,9 +47,9 @@ static void store_column(const Job *job, const DistVector *given, int32_t column
     }
 }
 
-Status dist_matrix_set_modes(Job *job, DistMatrix *matrix, const DistVector *given) {
+Status dist_matrix_set_near_nullspace(Job *job, DistMatrix *matrix, const DistVector *given) {
     TRY(job_agree(job, check_shape(&job->error, matrix, given)));
-    int exponent[MAX_MODES] = {0};
+    int exponent[MAX_NEAR_NULLSPACE] = {0};
     for (int32_t column = 0; column < given->columns; column++)
         TRY(find_exponent(job, given, column, &exponent[column]));
     const int32_t side = dist_matrix_entry_side(matrix);
@@ -61,9 +61,9 @@ Status dist_matrix_set_modes(Job *job, DistMatrix *matrix, const DistVector *giv
     }
     for (int32_t column = 0; column < given->columns; column++)
         store_column(job, given, column, exponent[column], dist_vector_real_column(&stored, side * column));
-    free(matrix->modes);
-    matrix->modes = stored.values;
-    matrix->mode_count = stored.columns;
+    free(matrix->near_nullspace);
+    matrix->near_nullspace = stored.values;
+    matrix->near_nullspace_size = stored.columns;
     return LAMINA_OK;
 }
 

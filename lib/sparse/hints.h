@@ -7,7 +7,7 @@
 
 /* Collective: replaces the modes with a scaled copy of `given`. A column v of a complex matrix gives v and i v. After a
  * failure the matrix keeps the modes that it had. */
-Status dist_matrix_set_modes(Job *job, DistMatrix *matrix, const DistVector *given);
+Status dist_matrix_set_near_nullspace(Job *job, DistMatrix *matrix, const DistVector *given);
 
 /* Collective: the same for the fields, which are up to MAX_FIELDS different integers, numbered from the lowest. */
 Status dist_matrix_set_fields(Job *job, DistMatrix *matrix, const DistVector *given);

@@ -9,7 +9,7 @@
 
 static Status open_channel(HostOperator *host) {
     TRY(ALLOCATE(&host->job->error, host->outgoing, host->plan.sends));
-    TRY(ALLOCATE(&host->job->error, host->ghosts, (int64_t)HOST_COLUMNS * host->plan.ghosts));
+    TRY(ALLOCATE(&host->job->error, host->ghosts, (int64_t)HOST_RHS * host->plan.ghosts));
     return halo_channel_create(host->job, &host->plan, 1, host->outgoing, host->ghosts, &host->channel);
 }
 
@@ -56,11 +56,11 @@ void host_multiply(HostOperator *host, const double *x, double *y) {
 }
 
 /* Item i of each of `x` belongs to the column `first_column` + i. */
-static inline void add_products(const Csr *csr, int64_t begin, int64_t end, const double *const x[HOST_COLUMNS],
-                                int32_t first_column, double sums[HOST_COLUMNS]) {
+static inline void add_products(const Csr *csr, int64_t begin, int64_t end, const double *const x[HOST_RHS],
+                                int32_t first_column, double sums[HOST_RHS]) {
     for (int64_t entry = begin; entry < end; entry++) {
 #pragma GCC unroll 8
-        for (int32_t c = 0; c < HOST_COLUMNS; c++)
+        for (int32_t c = 0; c < HOST_RHS; c++)
             sums[c] += csr->value[entry] * x[c][csr->column[entry] - first_column];
     }
 }
@@ -71,9 +71,9 @@ void host_multiply_columns(HostOperator *host, double *const x[], double *const 
         return;
     }
     const Csr *csr = &host->matrix->local;
-    const double *owned[HOST_COLUMNS]; /* the last column fills the spare places */
-    const double *ghosts[HOST_COLUMNS];
-    for (int32_t c = HOST_COLUMNS - 1; c >= 0; c--) {
+    const double *owned[HOST_RHS]; /* the last column fills the spare places */
+    const double *ghosts[HOST_RHS];
+    for (int32_t c = HOST_RHS - 1; c >= 0; c--) {
         const int32_t column = c < columns ? c : columns - 1;
         double *place = host->ghosts + (int64_t)column * host->plan.ghosts;
         if (c < columns) {
@@ -85,7 +85,7 @@ void host_multiply_columns(HostOperator *host, double *const x[], double *const 
     }
 #pragma omp parallel for schedule(dynamic, 4096) num_threads(host->job->threads)
     for (int32_t row = 0; row < csr->rows; row++) {
-        double sums[HOST_COLUMNS] = {0};
+        double sums[HOST_RHS] = {0};
         const int64_t begin = csr->row_begin[row], end = csr->row_begin[row + 1];
         const int64_t owned_end = csr_first_ghost(csr, begin, end);
         add_products(csr, begin, owned_end, owned, 0, sums);

@@ -6,7 +6,7 @@
 #include "comm/halo_channel.h"
 #include "sparse/matrix.h"
 
-enum { HOST_COLUMNS = 8 };
+enum { HOST_RHS = 8 };
 
 typedef struct HostOperator {
     Job *job;
@@ -14,7 +14,7 @@ typedef struct HostOperator {
     HaloPlan plan;
     HaloChannel channel;
     double *outgoing;
-    double *ghosts; /* with room for HOST_COLUMNS columns */
+    double *ghosts; /* with room for HOST_RHS columns */
 } HostOperator;
 
 /* The caller destroys `host`, also after a failure. */
@@ -33,7 +33,7 @@ static inline double host_factor(const HostOperator *host, const double *x, int6
 /* y = A x. Each row is summed in the order of its global columns, so y is the same on any number of ranks. */
 void host_multiply(HostOperator *host, const double *x, double *y);
 
-/* y[c] = A x[c] for up to HOST_COLUMNS columns, in one pass over the matrix where there are several. */
+/* y[c] = A x[c] for up to HOST_RHS columns, in one pass over the matrix where there are several. */
 void host_multiply_columns(HostOperator *host, double *const x[], double *const y[], int32_t columns);
 
 /* r = b - A x, as if summed with twice the digits. Returns a bound on the norm of the error left. */

@@ -3,19 +3,19 @@
 #include "base/memory.h"
 
 static void drop_hints(DistMatrix *matrix) {
-    free(matrix->modes);
+    free(matrix->near_nullspace);
     free(matrix->fields);
-    matrix->modes = matrix->fields = NULL;
-    matrix->mode_count = matrix->field_count = 0;
+    matrix->near_nullspace = matrix->fields = NULL;
+    matrix->near_nullspace_size = matrix->field_count = 0;
 }
 
 Status dist_matrix_make_room_for_hints(Error *error, const DistMatrix *other, DistMatrix *matrix) {
     drop_hints(matrix);
-    if (other->mode_count > 0)
-        TRY(ALLOCATE(error, matrix->modes, (int64_t)other->mode_count * matrix->rows.count));
+    if (other->near_nullspace_size > 0)
+        TRY(ALLOCATE(error, matrix->near_nullspace, (int64_t)other->near_nullspace_size * matrix->rows.count));
     if (other->field_count > 0)
         TRY(ALLOCATE(error, matrix->fields, matrix->rows.count));
-    matrix->mode_count = other->mode_count;
+    matrix->near_nullspace_size = other->near_nullspace_size;
     matrix->field_count = other->field_count;
     return LAMINA_OK;
 }

@@ -12,7 +12,7 @@
 /* Everything counts in blocks. A row holds a column at most once, and a ghost may be in no row. */
 typedef struct ParCsr {
     Rows rows;
-    int64_t entries;       /* this rank's */
+    int64_t nonzeros;      /* this rank's */
     const Layout *columns; /* borrowed */
     int64_t *ghost;        /* on the host, ascending; from malloc's family */
     int32_t ghosts;
@@ -33,7 +33,7 @@ static inline int32_t par_csr_columns(const ParCsr *matrix) {
 }
 
 static inline int64_t par_csr_mean_row(const ParCsr *matrix) {
-    return divide_up(matrix->entries, larger(matrix->rows.count, 1));
+    return divide_up(matrix->nonzeros, larger(matrix->rows.count, 1));
 }
 
 /* Gives `matrix` the columns of another, which must last as long as it is used. */

@@ -51,7 +51,7 @@ void par_csr_form_rows(Engine *engine, SparseProduct factors, int64_t right_leng
     const SetupKernelId kernel = area * factors.left.width > 1 ? SETUP_fill_block_product : SETUP_fill_product;
     factors.out = rows_begin(engine, factors.left.count, factors.left.height, width);
     const int32_t longest = count_rows(engine, factors, right_length);
-    product->entries = rows_make_room(engine, &factors.out);
+    product->nonzeros = rows_make_room(engine, &factors.out);
     product->rows = factors.out;
     for (factors.most = tables.first_most; factors.most < par_csr_mean_row(product);)
         factors.most *= 2;
@@ -91,7 +91,7 @@ static Status multiply(Engine *engine, ParCsr *left, const ParCsr *right, bool r
     TRY(fetch_right_rows(engine, left, right, &factors, product));
     const int64_t terms = (int64_t)engine_tally(engine, SETUP(count_terms, left->rows.count, factors)).sum;
     if (job_sum(engine->job, terms) <= limits.most_terms)
-        par_csr_form_rows(engine, factors, divide_up(terms, larger(left->entries, 1)), right->rows.width, product);
+        par_csr_form_rows(engine, factors, divide_up(terms, larger(left->nonzeros, 1)), right->rows.width, product);
     rows_free(engine, &factors.right.received);
     engine_free(engine, factors.ghost_column);
     return engine_agree(engine);
@@ -104,10 +104,10 @@ Status par_csr_multiply(Engine *engine, ParCsr *left, const ParCsr *right, Produ
 /* A P is A with its columns renamed, and borrows all else. */
 static Status multiply_renamed(Engine *engine, const Galerkin *factors, ProductLimits limits, ParCsr *product) {
     const ParCsr *a = factors->a;
-    ParCsr a_p = {.rows = a->rows, .entries = a->entries};
+    ParCsr a_p = {.rows = a->rows, .nonzeros = a->nonzeros};
     par_csr_borrow_columns(&a_p, par_csr_numbering(factors->p));
-    NEW_ARRAY(engine, a_p.rows.column, a->entries);
-    engine_gather(engine, a_p.rows.column, factors->unit_column, a->rows.column, a->entries, sizeof *a->rows.column);
+    NEW_ARRAY(engine, a_p.rows.column, a->nonzeros);
+    engine_gather(engine, a_p.rows.column, factors->unit_column, a->rows.column, a->nonzeros, sizeof *a->rows.column);
     const Status status = multiply(engine, factors->r, &a_p, true, limits, product);
     engine_free(engine, a_p.rows.column);
     return status;

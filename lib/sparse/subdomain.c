@@ -107,7 +107,7 @@ static void assemble(Builder *builder, Subdomain *subdomain) {
     const DistMatrix *matrix = builder->matrix;
     const RemoteRows *remote = &builder->rows;
     const int32_t rows = matrix->rows.count + subdomain->remotes;
-    int64_t entries = csr_entries(&matrix->local), longest = 0;
+    int64_t entries = csr_nonzeros(&matrix->local), longest = 0;
     for (int32_t row = 0; row < remote->count; row++) {
         entries += remote->begin[row + 1] - remote->begin[row];
         longest = larger(longest, remote->begin[row + 1] - remote->begin[row]);
@@ -128,7 +128,7 @@ static Status lay_out(Job *job, Job *alone, const DistMatrix *whole, DistMatrix 
         job->error = alone->error;
         return status;
     }
-    matrix->entries = csr_entries(&matrix->local);
+    matrix->nonzeros = csr_nonzeros(&matrix->local);
     matrix->is_complex = whole->is_complex;
     matrix->node_rows = whole->node_rows;
     return dist_matrix_make_room_for_hints(&job->error, whole, matrix);

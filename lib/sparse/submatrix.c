@@ -62,7 +62,7 @@ Status par_csr_submatrix(Engine *engine, ParCsr *matrix, const IndexSet *rows, c
     TRY(par_csr_share(engine, matrix, choice.place, sizeof *choice.place));
     place_ghosts(engine, matrix, choice.place, submatrix);
     choice.list = engine_upload(engine, rows->local, rows->layout.count, sizeof *rows->local);
-    submatrix->entries = rows_select(engine, choice, rows->layout.count, &submatrix->rows);
+    submatrix->nonzeros = rows_select(engine, choice, rows->layout.count, &submatrix->rows);
     engine_free(engine, choice.list);
     engine_free(engine, choice.place);
     return engine_agree(engine);
@@ -83,18 +83,20 @@ Status dist_matrix_submatrix(Job *job, const DistMatrix *matrix, const IndexSet 
     return status;
 }
 
-Status dist_matrix_restrict_modes(Job *job, const DistMatrix *matrix, const IndexSet *rows, DistMatrix *submatrix) {
+Status dist_matrix_restrict_near_nullspace(Job *job, const DistMatrix *matrix, const IndexSet *rows,
+                                           DistMatrix *submatrix) {
     const int32_t count = rows->layout.count;
-    if (matrix->mode_count > 0)
-        TRY(job_agree(job, ALLOCATE(&job->error, submatrix->modes, (int64_t)matrix->mode_count * count)));
-    for (int32_t mode = 0; mode < matrix->mode_count; mode++) {
-        double *kept = submatrix->modes + (int64_t)submatrix->mode_count * count;
+    if (matrix->near_nullspace_size > 0)
+        TRY(job_agree(job,
+                      ALLOCATE(&job->error, submatrix->near_nullspace, (int64_t)matrix->near_nullspace_size * count)));
+    for (int32_t mode = 0; mode < matrix->near_nullspace_size; mode++) {
+        double *kept = submatrix->near_nullspace + (int64_t)submatrix->near_nullspace_size * count;
         bool is_zero = true;
         for (int32_t row = 0; row < count; row++) {
             kept[row] = dist_matrix_hint(matrix, mode)[rows->local[row]];
             is_zero = is_zero && kept[row] == 0;
         }
-        submatrix->mode_count += job_max(job, !is_zero) != 0;
+        submatrix->near_nullspace_size += job_max(job, !is_zero) != 0;
     }
     return LAMINA_OK;
 }

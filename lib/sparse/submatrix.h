@@ -28,6 +28,7 @@ Status dist_matrix_submatrix(Job *job, const DistMatrix *matrix, const IndexSet 
                              DistMatrix *submatrix);
 
 /* Collective: gives a square submatrix those of the near-nullspace vectors that are not zero in its rows. */
-Status dist_matrix_restrict_modes(Job *job, const DistMatrix *matrix, const IndexSet *rows, DistMatrix *submatrix);
+Status dist_matrix_restrict_near_nullspace(Job *job, const DistMatrix *matrix, const IndexSet *rows,
+                                           DistMatrix *submatrix);
 
 #endif

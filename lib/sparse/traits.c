@@ -91,7 +91,7 @@ Traits traits_examine(const Job *job, const DistMatrix *matrix) {
     MPI_Allreduce(MPI_IN_PLACE, maxima, MAXIMA, MPI_DOUBLE, MPI_MAX, job->comm);
     const int64_t diagonals = smaller(matrix->rows.total, matrix->columns.total);
     const bool square = matrix->rows.total == matrix->columns.total;
-    const double size = sizes[BESIDE_DIAGONAL] / sqrt((double)larger(matrix->entries, 1));
+    const double size = sizes[BESIDE_DIAGONAL] / sqrt((double)larger(matrix->nonzeros, 1));
     const bool rounded = isfinite(size) && fabs(sizes[SKEW]) < 1e-11 * size;
     return (Traits){.shown = {.symmetric = square && sums[ASYMMETRY] == 0,
                               .positive_diagonals = (int64_t)sums[POSITIVE],

@@ -181,9 +181,9 @@ static Status fill_rows(Engine *engine, Transposition with, int64_t entries) {
 Status par_csr_transpose(Engine *engine, ParCsr *matrix, const Layout *rows, ParCsr *transposed) {
     Transposition with = {0};
     TRY(count_rows(engine, matrix, rows, &with, transposed));
-    transposed->entries = rows_make_room(engine, &with.to);
+    transposed->nonzeros = rows_make_room(engine, &with.to);
     transposed->rows = with.to;
-    return fill_rows(engine, with, transposed->entries);
+    return fill_rows(engine, with, transposed->nonzeros);
 }
 
 /* The kernels fill the DistMatrix's own arrays, so that the transpose is never held twice. */
@@ -210,7 +210,7 @@ static Status transpose_into(Engine *engine, ParCsr *view, DistMatrix *transpose
 }
 
 Status dist_matrix_transpose(Job *job, const DistMatrix *matrix, DistMatrix *transposed) {
-    *transposed = (DistMatrix){.entries = matrix->entries, .is_complex = matrix->is_complex};
+    *transposed = (DistMatrix){.nonzeros = matrix->nonzeros, .is_complex = matrix->is_complex};
     TRY(layout_create(job, matrix->columns.count, &transposed->rows));
     TRY(layout_create(job, matrix->rows.count, &transposed->columns));
     Engine engine;

@@ -68,7 +68,7 @@ static void multiply(Bench *bench) {
                     (Product){.x = krylov_vector(bench->cg, VECTOR_B), .y = krylov_vector(bench->cg, VECTOR_BEST)});
 }
 
-static void bench_multiplication(Bench *bench, lamina_bench_result *result) {
+static void bench_spmv(Bench *bench, lamina_bench_result *result) {
     Solver *solver = bench->solver;
     const Job *job = solver->job;
     const Csr *csr = &solver->system.host->matrix->local;
@@ -93,21 +93,21 @@ static void bench_multiplication(Bench *bench, lamina_bench_result *result) {
 
 /* Without the halo, so that no rank waits for another. All go on for as long, since they may share a device or memory.
  */
-static double own_entries_per_second(Bench *bench, double seconds) {
+static double own_nonzeros_per_second(Bench *bench, double seconds) {
     Solver *solver = bench->solver;
     const Product product = {.x = krylov_vector(bench->cg, VECTOR_B),
                              .y = krylov_vector(bench->cg, VECTOR_BEST),
                              .scalars = bench->cg->frame.scalars.buffer,
                              .partials = bench->cg->frame.partials.buffer,
                              .piece_sums = solver->tree.matrix.stored.piece_sums.buffer,
-                             .columns = 1};
+                             .nrhs = 1};
     const double start = start_together(bench);
     double entries = 0;
     do {
         product_issue_interior(&solver->tree.matrix.stored.local, &product, NULL, NULL);
         product_issue_boundary(&solver->tree.matrix.stored.local, &product);
         device_finish_all(&solver->device);
-        entries += (double)csr_entries(&solver->system.host->matrix->local);
+        entries += (double)csr_nonzeros(&solver->system.host->matrix->local);
     } while (clock_seconds() - start < seconds);
     return entries / (clock_seconds() - start);
 }
@@ -121,7 +121,7 @@ static void suggest_weights(Bench *bench, lamina_bench_result *result) {
     text[0] = '\0';
     if (job->ranks == 1 || job->ranks > MAX_WEIGHTS)
         return;
-    const double own = own_entries_per_second(bench, 0.1 + 3 * result->multiply_seconds);
+    const double own = own_nonzeros_per_second(bench, 0.1 + 3 * result->multiply_seconds);
     double rates[MAX_WEIGHTS];
     MPI_Allgather(&own, 1, MPI_DOUBLE, rates, 1, MPI_DOUBLE, job->comm);
     double all = 0;
@@ -131,9 +131,9 @@ static void suggest_weights(Bench *bench, lamina_bench_result *result) {
         least = fmin(least, rates[rank]);
     }
     const double slowest =
-        job_max_real(job, own > 0 ? (double)csr_entries(&solver->system.host->matrix->local) / own : 0);
+        job_max_real(job, own > 0 ? (double)csr_nonzeros(&solver->system.host->matrix->local) / own : 0);
     for (int rank = 0;
-         rank < job->ranks && least > 0 && slowest * all > least_gain * (double)solver->system.host->matrix->entries;
+         rank < job->ranks && least > 0 && slowest * all > least_gain * (double)solver->system.host->matrix->nonzeros;
          rank++)
         text_format(text + strlen(text), sizeof solver->last.rank_weights - strlen(text), "%s%.3g", rank > 0 ? "," : "",
                     fmin(rates[rank] / least, 999));
@@ -239,7 +239,7 @@ static void bench_bus(Bench *bench, lamina_bench_result *result) {
     const int64_t streamed = device_matrix_streamed_bytes(&solver->tree.matrix.stored.local);
     const Csr *csr = &solver->system.host->matrix->local;
     const int64_t csr_bytes =
-        csr_entries(csr) * (int64_t)(sizeof *csr->value + sizeof *csr->column) + csr->rows * (int64_t)sizeof(int32_t);
+        csr_nonzeros(csr) * (int64_t)(sizeof *csr->value + sizeof *csr->column) + csr->rows * (int64_t)sizeof(int32_t);
     result->streamed_bytes = job_sum(solver->job, streamed);
     result->streamed_csr_bytes =
         job_sum(solver->job, (int64_t)((double)csr_bytes * (double)streamed /
@@ -277,7 +277,7 @@ static Status run_bench(Bench *bench, lamina_bench_result *result) {
     TRY(tree_prepare(solver, &spec, 1, &root));
     bench->cg = krylov_of(root);
     host_randomize(solver->job, &solver->system.host->matrix->rows, 1, bench->input);
-    bench_multiplication(bench, result);
+    bench_spmv(bench, result);
     suggest_weights(bench, result);
     TRY(bench_cg(bench, result));
     /* What the rates take to measure is no part of a solve's memory. */

@@ -39,7 +39,7 @@ static Status pack(Solver *solver, Backend *stand_in, lamina_preview *preview) {
 
 static Status take_first_candidate(const Solver *solver, int32_t nrhs, lamina_preview *preview) {
     Candidates candidates;
-    TRY(candidates_create(PROBLEM_OF(solver), (int32_t)smaller(nrhs, MAX_COLUMNS), &candidates));
+    TRY(candidates_create(PROBLEM_OF(solver), (int32_t)smaller(nrhs, MAX_RHS), &candidates));
     const OpSpec *spec = &candidates.items[0].spec;
     preview->method = schema_of_method(spec)->name;
     preview->preconditioner = spec_has(spec, "pc") ? schema_of_pc(spec)->name : NULL;
@@ -49,7 +49,7 @@ static Status take_first_candidate(const Solver *solver, int32_t nrhs, lamina_pr
     return LAMINA_OK;
 }
 
-Status preview_create(HostOperator *host, const Traits *traits, const Config *config, int32_t columns,
+Status dry_run_create(HostOperator *host, const Traits *traits, const Config *config, int32_t columns,
                       lamina_preview *preview) {
     Solver solver;
     Backend stand_in;

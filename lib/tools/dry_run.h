@@ -6,7 +6,7 @@
 #include "lamina/tools_types.h"
 
 /* Collective: for a b of so many real columns. Fills `preview` from `packed_bytes` on, as far as it gets. */
-Status preview_create(HostOperator *host, const Traits *traits, const Config *config, int32_t columns,
+Status dry_run_create(HostOperator *host, const Traits *traits, const Config *config, int32_t columns,
                       lamina_preview *preview);
 
 #endif

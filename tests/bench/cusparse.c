@@ -84,10 +84,10 @@ static Status place_csr(Gpu *gpu, const Csr *csr) {
         gpu->row_begin[row] = (int32_t)csr->row_begin[row];
     void *begin = NULL, *column = NULL, *value = NULL;
     TRY(place(gpu, gpu->row_begin, ((size_t)csr->rows + 1) * sizeof(int32_t), &begin));
-    TRY(place(gpu, csr->column, (size_t)csr_entries(csr) * sizeof(int32_t), &column));
-    TRY(place(gpu, csr->value, (size_t)csr_entries(csr) * sizeof(double), &value));
+    TRY(place(gpu, csr->column, (size_t)csr_nonzeros(csr) * sizeof(int32_t), &column));
+    TRY(place(gpu, csr->value, (size_t)csr_nonzeros(csr) * sizeof(double), &value));
     for (Variant variant = CSR_ALG1; variant <= CSR_ALG2; variant++)
-        TRY_SPARSE(cusparseCreateCsr(&gpu->matrix[variant], csr->rows, csr->columns, csr_entries(csr), begin, column,
+        TRY_SPARSE(cusparseCreateCsr(&gpu->matrix[variant], csr->rows, csr->columns, csr_nonzeros(csr), begin, column,
                                      value, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO,
                                      CUDA_R_64F));
     return LAMINA_OK;
@@ -96,14 +96,14 @@ static Status place_csr(Gpu *gpu, const Csr *csr) {
 /* Leaves the descriptor NULL where padding rules the format out. */
 static Status place_sell(Gpu *gpu, const Csr *csr) {
     const int64_t size = sell_size(csr);
-    if (size > MOST_SELL_GROWTH * csr_entries(csr) || size > INT32_MAX)
+    if (size > MOST_SELL_GROWTH * csr_nonzeros(csr) || size > INT32_MAX)
         return LAMINA_OK;
     TRY(sell_create(gpu->problem->job, csr, &gpu->sell));
     void *begin = NULL, *column = NULL, *value = NULL;
     TRY(place(gpu, gpu->sell.slice_begin, ((size_t)gpu->sell.slices + 1) * sizeof(int32_t), &begin));
     TRY(place(gpu, gpu->sell.column, (size_t)size * sizeof(int32_t), &column));
     TRY(place(gpu, gpu->sell.value, (size_t)size * sizeof(double), &value));
-    TRY_SPARSE(cusparseCreateSlicedEll(&gpu->matrix[SELL], csr->rows, csr->columns, csr_entries(csr), size,
+    TRY_SPARSE(cusparseCreateSlicedEll(&gpu->matrix[SELL], csr->rows, csr->columns, csr_nonzeros(csr), size,
                                        SELL_SLICE_ROWS, begin, column, value, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
                                        CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
     return LAMINA_OK;

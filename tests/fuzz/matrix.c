@@ -62,7 +62,7 @@ static void check_matrix(const DistMatrix *matrix, const lamina_matrix_info *inf
     INSIST(info->format != NULL && info->field != NULL && info->symmetry != NULL && info->duplicates >= 0);
     INSIST(csr->rows == side * info->rows && csr->rows == matrix->rows.count);
     INSIST(csr->columns == side * info->columns && csr->columns == csr->owned_columns);
-    INSIST(csr->row_begin[0] == 0 && csr_entries(csr) == side * side * info->entries);
+    INSIST(csr->row_begin[0] == 0 && csr_nonzeros(csr) == side * side * info->entries);
     for (int32_t row = 0; row < csr->rows; row++) {
         INSIST(csr->row_begin[row] <= csr->row_begin[row + 1]);
         int32_t last = -1;

@@ -171,14 +171,14 @@ static void rank_0_reads_and_writes_for_ranks_that_cannot(void **state) {
     assert_int_equal(rmdir(folder), 0);
 }
 
-enum { COLUMNS = MAX_COLUMNS + 2 }; /* two batches */
+enum { COLUMNS = MAX_RHS + 2 }; /* two batches */
 
 static Status solve_columns(Rig *rig, const double *b, int64_t until) {
     const int64_t rows = rig->matrix.rows.count;
     double *x = rig_doubles(rig->job, COLUMNS * rows);
-    SolveColumn columns[COLUMNS];
+    RhsPair columns[COLUMNS];
     for (int32_t c = 0; c < COLUMNS; c++)
-        columns[c] = (SolveColumn){.b = b + c * rows, .x = x + c * rows};
+        columns[c] = (RhsPair){.b = b + c * rows, .x = x + c * rows};
     Break pause = {.job = rig->job, .at = until};
     arrange(rig, &pause, 0);
     const Status status = solver_solve(rig->solver, columns, COLUMNS, &rig->result);

@@ -64,9 +64,9 @@ static void the_levels_obey_the_memory_settings(void **state) {
 static int64_t passes_over_layers(Rig *rig, Mock *mock, int32_t count) {
     const int64_t rows = rig->matrix.rows.count;
     double *x = rig_doubles(rig->job, count * rows);
-    SolveColumn columns[MAX_COLUMNS];
+    RhsPair columns[MAX_RHS];
     for (int32_t c = 0; c < count; c++)
-        columns[c] = (SolveColumn){.b = rig->b, .x = x + c * rows};
+        columns[c] = (RhsPair){.b = rig->b, .x = x + c * rows};
     mock_start(rig, AMG "method=cg memory_strategy=streaming");
     mock->counters = (MockCounters){0};
     assert_ok(rig->job, solver_solve(rig->solver, columns, count, &rig->result));

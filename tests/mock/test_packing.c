@@ -7,7 +7,7 @@
 /* With its payload read back. */
 static PackedMatrix pack_on_device(Device *device, const Csr *csr, const PackOptions *options) {
     Job *job = device->job;
-    const int64_t entries = csr_entries(csr);
+    const int64_t entries = csr_nonzeros(csr);
     Engine engine;
     engine_open(&engine, device, true, entries);
     const Rows rows = {engine_upload(&engine, csr->row_begin, csr->rows + 1, sizeof *csr->row_begin),

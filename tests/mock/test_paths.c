@@ -43,12 +43,12 @@ static uint64_t solve_columns(Rig *rig, int32_t count) {
     enum { MOST = 3 };
     const int64_t rows = rig->matrix.rows.count, room = larger(rows, rig->matrix.columns.count);
     double *values = rig_doubles(rig->job, room * 2 * MOST);
-    SolveColumn columns[MOST];
+    RhsPair columns[MOST];
     for (int32_t column = 0; column < count; column++) {
         double *b = values + room * 2 * column;
         for (int64_t row = 0; row < rows; row++)
             b[row] = rig->b[row] + sin((double)(column * row));
-        columns[column] = (SolveColumn){.b = b, .x = b + room};
+        columns[column] = (RhsPair){.b = b, .x = b + room};
     }
     assert_ok(rig->job, solver_solve(rig->solver, columns, count, &rig->result));
     uint64_t fingerprint = 0;

@@ -15,7 +15,7 @@ static void a_slow_rank_is_given_the_fewest_entries(void **state) {
     if (job->ranks > 1) {
         assert_ok(rig->job, rig_try_start(rig, "backend=cpu rank_weights=%s", result.rank_weights));
         const DistMatrix *copy = rig->solver->system.host->matrix;
-        assert_true(job->rank > 0 || csr_entries(&copy->local) < copy->entries / job->ranks);
+        assert_true(job->rank > 0 || csr_nonzeros(&copy->local) < copy->nonzeros / job->ranks);
     }
     rig_destroy(rig);
 }

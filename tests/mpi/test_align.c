@@ -87,7 +87,7 @@ static void long_rows_keep_a_finer_unit(void **state) {
     for (Origin origin = COMPUTED; origin < ORIGINS; origin++) {
         DistMatrix matrix = make(job, pattern, origin);
         assert_int_equal(matrix.rows.first % 6, 0);
-        assert_true((double)csr_entries(&matrix.local) <= 1.07 * (double)matrix.entries / job->ranks);
+        assert_true((double)csr_nonzeros(&matrix.local) <= 1.07 * (double)matrix.nonzeros / job->ranks);
         dist_matrix_destroy(&matrix);
     }
 }

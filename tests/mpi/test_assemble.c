@@ -65,7 +65,7 @@ static void bunched_rows_are_balanced(void **state) {
     const int64_t entries = (int64_t)BUNCH * BUNCH_ROW;
     assert_int_equal(assemble(job, TALL, TALL + 1, bunched_entry, entries, 0, &matrix), 0);
     const Csr *csr = &matrix.local;
-    assert_true(llabs(csr_entries(csr) - entries / job->ranks) <= BUNCH_ROW);
+    assert_true(llabs(csr_nonzeros(csr) - entries / job->ranks) <= BUNCH_ROW);
     for (int32_t row = 0; row < csr->rows; row++) {
         for (int64_t k = csr->row_begin[row]; k < csr->row_begin[row + 1]; k++) {
             const Entry entry = bunched_entry((int64_t)csr->value[k]);
@@ -87,8 +87,8 @@ static void columns_pass_32_bits(void **state) {
         return;
     DistMatrix matrix;
     assemble(job, 7, 6000000000, far_entry, 100, 0, &matrix);
-    assert_int_equal(matrix.entries, 100);
-    for (int64_t k = 0; k < csr_entries(&matrix.local); k++)
+    assert_int_equal(matrix.nonzeros, 100);
+    for (int64_t k = 0; k < csr_nonzeros(&matrix.local); k++)
         assert_true((double)dist_matrix_global_column(&matrix, matrix.local.column[k]) == matrix.local.value[k]);
     dist_matrix_destroy(&matrix);
 }
@@ -106,7 +106,7 @@ static void own_rows_are_sorted_summed_and_checked(void **state) {
     assert_ok(job, dist_matrix_from_rows(job, &own, &matrix));
     fixture_check_matrix(job, &matrix);
     assert_int_equal(matrix.rows.count, rows);
-    assert_int_equal(matrix.entries, total);
+    assert_int_equal(matrix.nonzeros, total);
     double *dense = fixture_dense(job, &matrix);
     for (int64_t row = 0; row < total; row += 2)
         assert_true(dense[row * total] == 2.0 && dense[row * total + total - 1] == 5.0);
@@ -131,7 +131,7 @@ static void check_transpose(Job *job, const DistMatrix *matrix) {
     fixture_check_matrix(job, &transposed);
     assert_same_layout(&transposed.rows, &matrix->columns);
     assert_same_layout(&transposed.columns, &matrix->rows);
-    assert_int_equal(transposed.entries, matrix->entries);
+    assert_int_equal(transposed.nonzeros, matrix->nonzeros);
     double *dense = fixture_dense(job, matrix);
     double *swapped = fixture_dense(job, &transposed);
     const int64_t rows = matrix->rows.total;

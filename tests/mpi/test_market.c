@@ -244,8 +244,8 @@ static void namesakes_of_one_size_and_second_are_not_mixed(void **state) {
     DistMatrix matrix;
     lamina_matrix_info info;
     assert_ok(job, io_load_matrix(job, path, NULL, &matrix, &info, NULL));
-    assert_int_equal(matrix.entries, ROWS);
-    for (int64_t k = 0; k < csr_entries(&matrix.local); k++)
+    assert_int_equal(matrix.nonzeros, ROWS);
+    for (int64_t k = 0; k < csr_nonzeros(&matrix.local); k++)
         assert_true(matrix.local.value[k] == 1);
     dist_matrix_destroy(&matrix);
 }

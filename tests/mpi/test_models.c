@@ -29,10 +29,10 @@ static void check_balance(const DistMatrix *part, int64_t longest_row) {
     int64_t unit = 840;
     for (int rank = 1; rank <= rows->ranks; rank++)
         unit = common_divisor(unit, rows->begin[rank]);
-    const int64_t mean = part->entries / rows->ranks;
+    const int64_t mean = part->nonzeros / rows->ranks;
     const int64_t unrounded = mean + longest_row + 1;
-    assert_true(llabs(csr_entries(&part->local) - mean) <= (1 + unit / 2 * 2) * longest_row + 1);
-    assert_true(csr_entries(&part->local) <= unrounded + larger(unrounded / 20, 1024));
+    assert_true(llabs(csr_nonzeros(&part->local) - mean) <= (1 + unit / 2 * 2) * longest_row + 1);
+    assert_true(csr_nonzeros(&part->local) <= unrounded + larger(unrounded / 20, 1024));
 }
 
 static void the_same_everywhere(void **state) {

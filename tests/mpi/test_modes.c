@@ -25,11 +25,11 @@ static DistMatrix load(Job *job, const char *source) {
 static void rigid_motions_strain_only_the_fixed_face(void **state) {
     Job *job = *state;
     DistMatrix matrix = load(job, "gen:elasticity:6");
-    assert_int_equal(matrix.mode_count, 6);
+    assert_int_equal(matrix.near_nullspace_size, 6);
     HostOperator host;
     assert_ok(job, host_operator_create(job, &matrix, &host));
     double force[SIDE * FACE_ROWS];
-    for (int32_t index = 0; index < matrix.mode_count; index++) {
+    for (int32_t index = 0; index < matrix.near_nullspace_size; index++) {
         host_multiply(&host, mode_of(&matrix, index), force);
         assert_true(host_norms(job, force, matrix.rows.count).largest > 0.01);
         for (int32_t row = 0; row < matrix.rows.count; row++)
@@ -44,7 +44,7 @@ static void rigid_motions_are_orthogonal_and_the_same_everywhere(void **state) {
     job_create(&alone, MPI_COMM_SELF, NULL, NULL);
     DistMatrix whole = load(&alone, "gen:elasticity:6");
     DistMatrix part = load(*state, "gen:elasticity:6");
-    for (int32_t index = 0; index < whole.mode_count; index++) {
+    for (int32_t index = 0; index < whole.near_nullspace_size; index++) {
         assert_memory_equal(mode_of(&part, index), mode_of(&whole, index) + part.rows.first,
                             (size_t)part.rows.count * sizeof(double));
         for (int32_t other = 0; other <= index; other++) {
@@ -68,17 +68,18 @@ static void given_modes_replace_the_old_unless_refused(void **state) {
         *dist_vector_at(&given, row, 0, 0) = ldexp((double)(matrix.rows.first + row), -1070);
         *dist_vector_at(&given, row, 1, 0) = matrix.rows.first + row == 20 ? NAN : 1;
     }
-    fixture_check_refusal(job, dist_matrix_set_modes(job, &matrix, &given), LAMINA_BAD_INPUT,
+    fixture_check_refusal(job, dist_matrix_set_near_nullspace(job, &matrix, &given), LAMINA_BAD_INPUT,
                           "column 2 of the near-null vectors has an entry that is not finite");
     DistMatrix other = load(job, "gen:poisson7:2");
-    fixture_check_refusal(job, dist_matrix_set_modes(job, &other, &given), LAMINA_BAD_INPUT, "made from this matrix");
+    fixture_check_refusal(job, dist_matrix_set_near_nullspace(job, &other, &given), LAMINA_BAD_INPUT,
+                          "made from this matrix");
     assert_null(other.modes);
-    assert_int_equal(matrix.mode_count, 6);
+    assert_int_equal(matrix.near_nullspace_size, 6);
 
     given.columns = 1;
-    assert_ok(job, dist_matrix_set_modes(job, &matrix, &given));
+    assert_ok(job, dist_matrix_set_near_nullspace(job, &matrix, &given));
     free(given.values);
-    assert_int_equal(matrix.mode_count, 1);
+    assert_int_equal(matrix.near_nullspace_size, 1);
     for (int32_t row = 0; row < matrix.rows.count; row++)
         assert_true(16 * matrix.modes[row] == (double)(matrix.rows.first + row));
     dist_matrix_destroy(&other);
@@ -96,8 +97,8 @@ static void a_complex_mode_is_also_kept_times_i(void **state) {
     DistMatrix matrix = load(job, "a.mtx");
     DistVector given = {.layout = &matrix.columns, .field = VECTOR_INTERLEAVED};
     assert_ok(job, io_load_vector(job, "v.mtx", &given));
-    assert_ok(job, dist_matrix_set_modes(job, &matrix, &given));
-    assert_int_equal(matrix.mode_count, COUNT_OF(expected));
+    assert_ok(job, dist_matrix_set_near_nullspace(job, &matrix, &given));
+    assert_int_equal(matrix.near_nullspace_size, COUNT_OF(expected));
     for (int32_t index = 0; index < (int32_t)COUNT_OF(expected); index++)
         for (int32_t row = 0; row < matrix.rows.count; row++)
             assert_true(mode_of(&matrix, index)[row] == expected[index][matrix.rows.first + row]);

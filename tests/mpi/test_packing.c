@@ -82,7 +82,7 @@ static void interior_slices_read_no_ghost_even_as_padding(void **state) {
         }
         assert_int_equal(slice, packed.slice_count);
         assert_int_equal(offset, packed.payload_bytes);
-        assert_int_equal(entries, csr_entries(csr));
+        assert_int_equal(entries, csr_nonzeros(csr));
         packed_destroy(&packed);
         rig_destroy(rig);
     }
@@ -101,7 +101,7 @@ static void values_are_narrow_only_where_no_bit_is_lost(void **state) {
     Rig *rig = rig_from_sample(*state, (Sample){SHAPE_BAND, {300, 200, 100}, DISTINCT_FLOATS});
     const Csr *csr = &rig->matrix.local;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        csr->value[csr_entries(csr) - 1] = cases[i].last_value;
+        csr->value[csr_nonzeros(csr) - 1] = cases[i].last_value;
         const PackOptions options = {.value_compression = cases[i].compression, .scale = ldexp(1, cases[i].exponent)};
         PackedMatrix packed = pack(rig, &options, 2);
         assert_int_equal(packed.narrow, cases[i].narrow);
@@ -116,8 +116,8 @@ static void values_have_codes_up_to_the_last_that_a_byte_holds(void **state) {
     const Csr *csr = &rig->matrix.local;
     const PackOptions options = all_compressions(false);
     for (int64_t distinct = MAX_VALUE_CODES - 1; distinct <= MAX_VALUE_CODES; distinct++) {
-        for (int64_t i = 0; i < csr_entries(csr); i++)
-            csr->value[i] = ceil((double)(distinct * (csr_entries(csr) - i)) / (double)csr_entries(csr));
+        for (int64_t i = 0; i < csr_nonzeros(csr); i++)
+            csr->value[i] = ceil((double)(distinct * (csr_nonzeros(csr) - i)) / (double)csr_nonzeros(csr));
         for (int threads = 1; threads <= 3; threads += 2) {
             PackedMatrix packed = pack(rig, &options, threads);
             assert_int_equal(packed.code_count, distinct < MAX_VALUE_CODES ? MAX_VALUE_CODES : 0);
@@ -132,9 +132,9 @@ static void values_have_codes_up_to_the_last_that_a_byte_holds(void **state) {
 /* Every entry becomes a block of `height` by `width` multiples of it, which `plain` holds as single values. */
 static Rows widen(Job *job, const Csr *csr, int32_t height, int32_t width, Csr *plain) {
     const int32_t area = height * width;
-    const Rows blocks = {csr->row_begin, csr->column, rig_doubles(job, csr_entries(csr) * area),
+    const Rows blocks = {csr->row_begin, csr->column, rig_doubles(job, csr_nonzeros(csr) * area),
                          csr->rows,      height,      width};
-    assert_ok(job, csr_create(&job->error, csr->rows * height, csr->columns * width, csr_entries(csr) * area, plain));
+    assert_ok(job, csr_create(&job->error, csr->rows * height, csr->columns * width, csr_nonzeros(csr) * area, plain));
     plain->owned_columns = csr->owned_columns * width;
     int64_t next = 0;
     for (int32_t row = 0; row < plain->rows; row++) {
@@ -160,7 +160,7 @@ static void blocks_pack_as_their_single_values_do(void **state) {
         Rig *rig = rig_from_sample(job, packing_samples[i]);
         Csr plain;
         const Rows blocks = widen(job, &rig->matrix.local, heights[i % 3], widths[i % 3], &plain);
-        const PackSource source = {blocks, csr_entries(&plain), plain.columns, plain.owned_columns};
+        const PackSource source = {blocks, csr_nonzeros(&plain), plain.columns, plain.owned_columns};
         PackedMatrix expected, packed;
         assert_ok(job, packed_create(job, &plain, &options, &expected));
         Engine engine;

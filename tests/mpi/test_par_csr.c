@@ -42,19 +42,19 @@ static ParCsr make_matrix(Engine *engine, const Seeded *m) {
     NEW_ARRAY(engine, rows->column, rows->count * columns->total);
     double *value = NEW_ARRAY(engine, rows->value, rows->count * columns->total * m->height * m->width);
     for (int32_t row = 0; row < rows->count; row++) {
-        rows->begin[row] = matrix.entries;
+        rows->begin[row] = matrix.nonzeros;
         for (int32_t local = 0; local < columns->total; local++) {
             const int64_t column =
                 local < columns->count ? columns->first + local : matrix.ghost[local - columns->count];
             if (!has_block(m, m->rows->first + row, column))
                 continue;
-            rows->column[matrix.entries++] = local;
+            rows->column[matrix.nonzeros++] = local;
             for (int32_t k = 0; k < m->height * m->width; k++)
                 *value++ =
                     value_at(m, (m->rows->first + row) * m->height + k / m->width, column * m->width + k % m->width);
         }
     }
-    rows->begin[rows->count] = matrix.entries;
+    rows->begin[rows->count] = matrix.nonzeros;
     return matrix;
 }
 
@@ -130,7 +130,7 @@ static double *dense_copy(Engine *engine, const ParCsr *matrix) {
     assert_ok(engine->job, par_csr_to_dist_matrix(engine, matrix, &copy));
     assert_int_equal(copy.rows.count, matrix->rows.count * matrix->rows.height);
     assert_int_equal(copy.columns.count, matrix->columns->count * matrix->rows.width);
-    assert_int_equal(csr_entries(&copy.local), matrix->entries * matrix->rows.height * matrix->rows.width);
+    assert_int_equal(csr_nonzeros(&copy.local), matrix->nonzeros * matrix->rows.height * matrix->rows.width);
     fixture_check_rows(engine->job, &copy);
     double *dense = fixture_dense(engine->job, &copy);
     dist_matrix_destroy(&copy);
@@ -168,7 +168,7 @@ static void check_galerkin(Engine *engine, uint64_t trial, const Layout layouts[
     const Seeded a = {6 * trial + 2, density_of(trial), fine, fine, side, side};
     const Seeded p = {6 * trial + 4, 0.4, fine, coarse, side, width};
     ParCsr all[] = {
-        make_matrix(engine, &r), make_matrix(engine, &a), make_matrix(engine, &p), {.entries = 0}, {.entries = 0}};
+        make_matrix(engine, &r), make_matrix(engine, &a), make_matrix(engine, &p), {.nonzeros = 0}, {.nonzeros = 0}};
     Galerkin factors = {.r = &all[0], .a = &all[1], .p = &all[2]};
     assert_ok(engine->job, par_csr_galerkin(engine, &factors, &all[3]));
     double *found = dense_copy(engine, &all[3]);
@@ -183,7 +183,7 @@ static void check_galerkin(Engine *engine, uint64_t trial, const Layout layouts[
     free(found);
     factors.most_terms = 1;
     assert_ok(engine->job, par_csr_galerkin(engine, &factors, &all[4]));
-    assert_true(all[4].rows.begin == NULL || job_sum(engine->job, all[3].entries) <= 2);
+    assert_true(all[4].rows.begin == NULL || job_sum(engine->job, all[3].nonzeros) <= 2);
     for (size_t i = 0; i < COUNT_OF(all); i++)
         par_csr_destroy(engine, &all[i]);
 }
@@ -266,7 +266,7 @@ static void check_conversions(Engine *engine, uint64_t trial, const Layout layou
     assert_ptr_equal(view.rows.value, expanded.local.value);
     assert_ptr_equal(view.ghost, expanded.ghost);
     ParCsr again = par_csr_in_blocks(engine, &view, side, a.rows);
-    assert_int_equal(again.entries, blocks.entries);
+    assert_int_equal(again.nonzeros, blocks.nonzeros);
     double *found = dense_copy(engine, &again);
     const int64_t n = a.rows->total * side;
     for (int64_t at = 0; at < n * n; at++)

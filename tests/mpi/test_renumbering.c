@@ -20,7 +20,7 @@ static void check_same_operator(Rig *rig, Renumbering *renumbering) {
     const int32_t given = rig->matrix.rows.count, own = renumbering->matrix.rows.count;
     double *expected = rig_doubles(job, given), *size = rig_doubles(job, given);
     double *x = rig_doubles(job, own), *y = rig_doubles(job, own);
-    assert_int_equal(renumbering->matrix.entries, rig->matrix.entries);
+    assert_int_equal(renumbering->matrix.nonzeros, rig->matrix.nonzeros);
     renumbering_apply(renumbering, rig->b, x);
     renumbering_undo(renumbering, x, rig->x);
     assert_memory_equal(rig->x, rig->b, (size_t)given * sizeof *x);
@@ -30,7 +30,7 @@ static void check_same_operator(Rig *rig, Renumbering *renumbering) {
     renumbering_undo(renumbering, y, rig->x);
     for (int32_t row = 0; row < given; row++)
         assert_true(fabs(rig->x[row] - expected[row]) <= 1e-13 * size[row]);
-    for (int64_t mode = 0; mode < rig->matrix.mode_count; mode++) {
+    for (int64_t mode = 0; mode < rig->matrix.near_nullspace_size; mode++) {
         renumbering_undo(renumbering, renumbering->matrix.modes + mode * own, rig->x);
         assert_memory_equal(rig->x, rig->matrix.modes + mode * given, (size_t)given * sizeof *x);
     }
@@ -94,7 +94,7 @@ static void weights_set_the_shares_and_keep_nodes_whole(void **state) {
         rig_start(rig, "backend=cpu partition=%s rank_weights=%.*s", by_graph ? "graph" : "rows", 2 * job->ranks - 1,
                   "1,2,3,4");
         const DistMatrix *copy = rig->solver->system.host->matrix;
-        assert_true(fabs((double)csr_entries(&copy->local) / (double)copy->entries / share - 1) <
+        assert_true(fabs((double)csr_nonzeros(&copy->local) / (double)copy->nonzeros / share - 1) <
                     (by_graph ? 0.1 : 0.01));
         assert_int_equal(blocks_node_side(job, copy), 3);
     }

@@ -65,9 +65,9 @@ static void a_large_factorisation_is_shared_and_reordered(void **state) {
     System *system = system_load(*state, "gen:diffusion7:40");
     assert_ok(&system->job, system_start(system, NULL));
     const ExternalCost foreseen = external_cost(system->external);
-    assert_true(foreseen.factor_entries > (double)system->matrix.entries);
+    assert_true(foreseen.factor_nonzeros > (double)system->matrix.nonzeros);
     assert_true(foreseen.bytes > 0);
-    assert_true((double)job_sum(&system->job, foreseen.bytes) > sizeof(double) * foreseen.factor_entries);
+    assert_true((double)job_sum(&system->job, foreseen.bytes) > sizeof(double) * foreseen.factor_nonzeros);
     assert_true(system_solve(system, 0, 1) < 1e-10);
     assert_true(external_cost(system->external).operations < foreseen.operations);
     system_destroy(system);

@@ -44,8 +44,8 @@ static void pass_through_petsc(const Job *job, const char *from, const char *to)
 static void assert_same_rows(const Csr *one, const Csr *other) {
     assert_int_equal(one->rows, other->rows);
     assert_memory_equal(one->row_begin, other->row_begin, ((size_t)one->rows + 1) * sizeof *one->row_begin);
-    assert_memory_equal(one->column, other->column, (size_t)csr_entries(one) * sizeof *one->column);
-    assert_memory_equal(one->value, other->value, (size_t)csr_entries(one) * sizeof *one->value);
+    assert_memory_equal(one->column, other->column, (size_t)csr_nonzeros(one) * sizeof *one->column);
+    assert_memory_equal(one->value, other->value, (size_t)csr_nonzeros(one) * sizeof *one->value);
 }
 
 static void a_system_goes_through_petsc_unchanged(void **state) {

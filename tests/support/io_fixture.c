@@ -80,7 +80,7 @@ void fixture_check_rows(const Job *job, const DistMatrix *matrix) {
     assert_int_equal(csr->rows, matrix->rows.count);
     assert_int_equal(csr->owned_columns, matrix->columns.count);
     assert_int_equal(csr->row_begin[0], 0);
-    assert_int_equal(job_sum(job, csr_entries(csr)), matrix->entries);
+    assert_int_equal(job_sum(job, csr_nonzeros(csr)), matrix->nonzeros);
     bool *used = calloc((size_t)dist_matrix_ghosts(matrix) + 1, sizeof *used);
     for (int32_t row = 0; row < csr->rows; row++) {
         for (int64_t k = csr->row_begin[row]; k < csr->row_begin[row + 1]; k++) {

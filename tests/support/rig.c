@@ -137,7 +137,7 @@ double rig_residual(const Rig *rig) {
 
 Status rig_solve(Rig *rig) {
     memset(rig->x, 0, (size_t)rig->matrix.rows.count * sizeof *rig->x);
-    const Status status = solver_solve(rig->solver, &(SolveColumn){.b = rig->b, .x = rig->x}, 1, &rig->result);
+    const Status status = solver_solve(rig->solver, &(RhsPair){.b = rig->b, .x = rig->x}, 1, &rig->result);
     if (status != LAMINA_OK && status != LAMINA_NOT_CONVERGED)
         return status;
     const double residual = rig_residual(rig);

@@ -153,14 +153,14 @@ static void complete_factors_invert_and_others_keep_to_the_budget(void **state) 
         const Dense a = draw(seed, 1 + (int32_t)seed % MOST_ROWS, 0.2);
         for (int32_t complete = 0; complete < 2; complete++) {
             Csr csr = to_csr(job, &a);
-            const InverseRequest request = {.budget = complete ? (int64_t)a.rows * a.rows : csr_entries(&csr),
+            const InverseRequest request = {.budget = complete ? (int64_t)a.rows * a.rows : csr_nonzeros(&csr),
                                             .outputs = a.rows};
             Substitution list;
             Substitution leveled;
             InverseSummary summary;
             assert_ok(job, inverse_create(&job->error, &csr, &request, &list, &summary));
             assert_ok(job, substitution_in_levels(&job->error, &list, &leveled));
-            assert_true(summary.entries <= request.budget);
+            assert_true(summary.nonzeros <= request.budget);
             if (complete) {
                 check_inverse(job, &a, &list, false);
                 check_inverse(job, &a, &leveled, true);

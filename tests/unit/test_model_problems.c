@@ -22,7 +22,7 @@ static DistMatrix load(void **state, const char *source) {
 
 static Dense load_dense(void **state, const char *source) {
     DistMatrix matrix = load(state, source);
-    const Dense dense = {matrix.rows.total, matrix.entries, fixture_dense(*state, &matrix)};
+    const Dense dense = {matrix.rows.total, matrix.nonzeros, fixture_dense(*state, &matrix)};
     dist_matrix_destroy(&matrix);
     return dense;
 }
@@ -181,11 +181,11 @@ static int64_t bandwidth(const Csr *csr) {
 static void shuffling_changes_only_the_numbering(void **state) {
     DistMatrix ordered = load(state, "gen:geometric:40000");
     DistMatrix shuffled = load(state, "gen:shuffled:40000");
-    assert_in_range(ordered.entries, 20 * 40000, 22 * 40000);
+    assert_in_range(ordered.nonzeros, 20 * 40000, 22 * 40000);
     assert_true(bandwidth(&ordered.local) < 2200 && bandwidth(&shuffled.local) > 39000);
-    assert_int_equal(ordered.entries, shuffled.entries);
+    assert_int_equal(ordered.nonzeros, shuffled.nonzeros);
     uint64_t difference = 0;
-    for (int64_t k = 0; k < ordered.entries; k++)
+    for (int64_t k = 0; k < ordered.nonzeros; k++)
         difference +=
             (uint64_t)ldexp(fabs(ordered.local.value[k]), 53) - (uint64_t)ldexp(fabs(shuffled.local.value[k]), 53);
     assert_int_equal(difference, 0);
@@ -196,7 +196,7 @@ static void shuffling_changes_only_the_numbering(void **state) {
 static void degrees_follow_a_power_law(void **state) {
     enum { ROWS = 50000 };
     DistMatrix matrix = load(state, "gen:powerlaw:50000");
-    assert_in_range(matrix.entries, 16.7 * ROWS, 17.3 * ROWS);
+    assert_in_range(matrix.nonzeros, 16.7 * ROWS, 17.3 * ROWS);
     double above_10 = 0;
     double above_100[2] = {0}; /* in each half of the rows */
     for (int32_t row = 0; row < ROWS; row++) {

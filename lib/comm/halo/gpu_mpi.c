@@ -40,17 +40,17 @@ static void post_messages(Halo *halo, Leg *leg) {
     MPI_Request *request = transport->state;
     device->backend->make_current(device->context);
     FOR_EACH_SOURCE (from, leg)
-        for (int32_t column = 0; column < halo->columns; column++)
+        for (int32_t column = 0; column < halo->nrhs; column++)
             MPI_Irecv(address_of(halo, false, column, from), from->count, type, from->rank, column, transport->comm,
                       request++);
     FOR_EACH_TARGET (to, leg)
-        for (int32_t column = 0; column < halo->columns; column++)
+        for (int32_t column = 0; column < halo->nrhs; column++)
             MPI_Isend(address_of(halo, true, column, to), to->count, type, to->rank, column, transport->comm,
                       request++);
 }
 
 static int all_messages(const Halo *halo, const Leg *leg) {
-    return halo->columns * (leg->plan.source_count + leg->plan.target_count);
+    return halo->nrhs * (leg->plan.source_count + leg->plan.target_count);
 }
 
 static void progress(Halo *halo, Leg *leg) {
@@ -59,7 +59,7 @@ static void progress(Halo *halo, Leg *leg) {
 }
 
 static void wait_for_receives(Halo *halo, Leg *leg) {
-    MPI_Waitall(halo->columns * leg->plan.source_count, halo->device->transport->state, MPI_STATUSES_IGNORE);
+    MPI_Waitall(halo->nrhs * leg->plan.source_count, halo->device->transport->state, MPI_STATUSES_IGNORE);
 }
 
 static void wait_for_all(Halo *halo, Leg *leg) {

@@ -8,14 +8,14 @@
 
 static Status open_channel(Halo *halo, Leg *leg) {
     leg->path = &staged_path;
-    return halo_channel_create(halo->device->job, &leg->plan, halo->columns, halo->outgoing.memory,
-                               halo->incoming.memory, &leg->channel);
+    return halo_channel_create(halo->device->job, &leg->plan, halo->nrhs, halo->outgoing.memory, halo->incoming.memory,
+                               &leg->channel);
 }
 
 Status halo_create(Device *device, const HaloPlan *plan, int32_t columns, Halo *halo) {
     *halo = (Halo){.device = device,
                    .plan = plan,
-                   .columns = columns,
+                   .nrhs = columns,
                    .legs[LEG_WHOLE].plan = *plan,
                    .stream = device_side_stream(device)};
     TRY(device_allocate_host(device, (int64_t)sizeof(double) * columns * plan->sends, &halo->outgoing));
@@ -132,7 +132,7 @@ void halo_await(Halo *halo) {
         const double waiting = clock_seconds();
         run_phase(halo, PHASE_WAIT);
         profile_host(device, LABEL_HALO_WAIT, waiting, 0);
-        profile_host(device, LABEL_HALO, halo->start, (int64_t)sizeof(double) * halo->columns * halo->plan->ghosts);
+        profile_host(device, LABEL_HALO, halo->start, (int64_t)sizeof(double) * halo->nrhs * halo->plan->ghosts);
     }
     run_phase(halo, PHASE_DELIVER);
     device_record(device, halo->stream, halo->ghosts_ready);

@@ -155,12 +155,12 @@ static void copy_ghosts(Halo *halo, Leg *leg) {
         const Buffer values = {link->outbox, link->received.offset, link->received.pitch};
         const int64_t bytes = reals_bytes(device, from->count);
         profile_begin(device, halo->stream, LABEL_PEER_COPY);
-        for (int32_t column = 0; column < halo->columns && values.offset >= 0 && !device->failed; column++)
+        for (int32_t column = 0; column < halo->nrhs && values.offset >= 0 && !device->failed; column++)
             if (device->backend->copy(device->context, queue, halo_part(halo, halo->ghosts, column, from),
                                       buffer_column(values, column), bytes) != BACKEND_OK)
                 transport_fail(device->transport, "copy from a neighbour",
                                device->backend->last_error(device->context));
-        device_issued(device, halo->stream, halo->columns * bytes);
+        device_issued(device, halo->stream, halo->nrhs * bytes);
     }
 }
 

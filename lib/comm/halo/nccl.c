@@ -268,7 +268,7 @@ static void exchange(Halo *halo, Leg *leg) {
     char *(*address)(Buffer) = device->backend->address;
     Group group = begin_group(device->transport, halo->stream, LABEL_HALO);
     const Nccl *nccl = group.nccl;
-    for (int32_t column = 0; group.is_open && column < halo->columns; column++) {
+    for (int32_t column = 0; group.is_open && column < halo->nrhs; column++) {
         FOR_EACH_TARGET (to, leg)
             note_result(&group, nccl->library.send(address(halo_part(halo, halo->source, column, to)),
                                                    (size_t)to->count, group.type, to->rank, nccl->comm, group.queue));
@@ -277,7 +277,7 @@ static void exchange(Halo *halo, Leg *leg) {
                         nccl->library.receive(address(halo_part(halo, halo->ghosts, column, from)), (size_t)from->count,
                                               group.type, from->rank, nccl->comm, group.queue));
     }
-    group.bytes = halo->columns * reals_bytes(device, leg->plan.ghosts);
+    group.bytes = halo->nrhs * reals_bytes(device, leg->plan.ghosts);
     end_group(&group);
 }
 

@@ -9,12 +9,11 @@ static void prepare(Halo *halo, Leg *leg) {
 static void download(Halo *halo, Leg *leg) {
     if (leg->plan.target_count > 0)
         device_download(halo->device, halo->stream, halo->outgoing.memory, halo->source,
-                        halo->columns * halo->source.pitch);
+                        halo->nrhs * halo->source.pitch);
 }
 
 static void send_values(Halo *halo, Leg *leg) {
-    reals_to_doubles(halo->device, halo->outgoing.memory, halo->outgoing.memory,
-                     (int64_t)halo->columns * leg->plan.sends);
+    reals_to_doubles(halo->device, halo->outgoing.memory, halo->outgoing.memory, (int64_t)halo->nrhs * leg->plan.sends);
     halo_channel_start_sends(&leg->channel);
 }
 
@@ -34,12 +33,12 @@ static void upload(Halo *halo, Leg *leg) {
     const HaloPlan *plan = &leg->plan;
     const int64_t ghosts = plan->ghosts;
     const char *incoming = halo->incoming.memory;
-    reals_from_doubles(device, halo->incoming.memory, halo->incoming.memory, halo->columns * ghosts);
+    reals_from_doubles(device, halo->incoming.memory, halo->incoming.memory, halo->nrhs * ghosts);
     for (int next = 0; next < plan->source_count;) {
         Neighbour run = plan->sources[next++];
         while (next < plan->source_count && plan->sources[next].first == run.first + run.count)
             run.count += plan->sources[next++].count;
-        for (int32_t column = 0; column < halo->columns; column++)
+        for (int32_t column = 0; column < halo->nrhs; column++)
             device_upload(device, halo->stream, halo_part(halo, halo->ghosts, column, &run),
                           incoming + reals_bytes(device, column * ghosts + run.first), reals_bytes(device, run.count));
     }

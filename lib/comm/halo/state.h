@@ -19,7 +19,7 @@ typedef enum LegId { LEG_WHOLE, LEG_DIRECT, LEG_REST, LEG_COUNT } LegId;
 typedef struct Halo {
     Device *device;
     const HaloPlan *plan;
-    int32_t columns;
+    int32_t nrhs;
     Allocation gathered;
     Pin outgoing;
     Pin incoming;

@@ -82,8 +82,8 @@ static Status make_room(Transport *transport, Halos halos) {
         const HaloPlan *plan = halo->plan;
         if (plan == NULL)
             continue;
-        demand.source_bytes = larger(demand.source_bytes, halo->columns * reals_bytes(halo->device, plan->sends));
-        demand.messages = larger(demand.messages, (int64_t)halo->columns * (plan->source_count + plan->target_count));
+        demand.source_bytes = larger(demand.source_bytes, halo->nrhs * reals_bytes(halo->device, plan->sends));
+        demand.messages = larger(demand.messages, (int64_t)halo->nrhs * (plan->source_count + plan->target_count));
         status = halo_split(halo);
     }
     TRY(job_agree(transport->device->job, status));

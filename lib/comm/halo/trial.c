@@ -33,8 +33,8 @@ static Status allocate(Trial *trial) {
     if (!halo_has_neighbours(trial->halo))
         return LAMINA_OK;
     const HaloPlan *plan = trial->halo->plan;
-    trial->sends = (int64_t)trial->halo->columns * plan->sends;
-    trial->ghosts = (int64_t)trial->halo->columns * plan->ghosts;
+    trial->sends = (int64_t)trial->halo->nrhs * plan->sends;
+    trial->ghosts = (int64_t)trial->halo->nrhs * plan->ghosts;
     TRY(ALLOCATE(&device->job->error, trial->values, trial->sends + 2 * trial->ghosts));
     trial->received[0] = trial->values + trial->sends;
     trial->received[1] = trial->received[0] + trial->ghosts;

@@ -26,7 +26,7 @@ static const double SMALL_ENTRIES = 2e6, SMALL_OPERATIONS = 3e10;
 /* The same on every rank, but for `megabytes`. */
 typedef struct Reports {
     PetscInt outcome, detail;
-    PetscInt factor_entries; /* in millions where negative */
+    PetscInt factor_nonzeros; /* in millions where negative */
     PetscInt null_pivots;
     PetscReal operations;
     PetscInt megabytes;
@@ -38,7 +38,7 @@ static PetscErrorCode read_reports(const ExternalSession *session, Reports *repo
     if (factor != NULL) {
         PetscCall(MatMumpsGetInfog(factor, 1, &reports->outcome));
         PetscCall(MatMumpsGetInfog(factor, 2, &reports->detail));
-        PetscCall(MatMumpsGetInfog(factor, 20, &reports->factor_entries));
+        PetscCall(MatMumpsGetInfog(factor, 20, &reports->factor_nonzeros));
         PetscCall(MatMumpsGetInfog(factor, 28, &reports->null_pivots));
         PetscCall(MatMumpsGetRinfog(factor, 1, &reports->operations));
     }
@@ -119,8 +119,8 @@ static PetscErrorCode plan(ExternalSession *session, const Analysis *analysis, E
     if (first && !session->symmetric) /* MUMPS's own few sweeps leave rows of very different sizes unequal */
         PetscCall(matrix_scale_rows(session));
     if (first)
-        PetscCall(session->job->ranks > 1 && (double)session->entries <= SMALL_ENTRIES ? gather(session)
-                                                                                       : leave_distributed(session));
+        PetscCall(session->job->ranks > 1 && (double)session->nonzeros <= SMALL_ENTRIES ? gather(session)
+                                                                                        : leave_distributed(session));
     Reports reports;
     PetscCall(run_analysis(session, analysis, &reports));
     session->large = reports.operations > SMALL_OPERATIONS;
@@ -128,9 +128,9 @@ static PetscErrorCode plan(ExternalSession *session, const Analysis *analysis, E
         PetscCall(leave_distributed(session));
         PetscCall(run_analysis(session, analysis, &reports));
     }
-    const double entries = (double)reports.factor_entries;
+    const double entries = (double)reports.factor_nonzeros;
     *cost = (ExternalCost){.operations = reports.operations,
-                           .factor_entries = entries < 0 ? -1e6 * entries : entries,
+                           .factor_nonzeros = entries < 0 ? -1e6 * entries : entries,
                            .bytes = INT64_C(1000000) * reports.megabytes};
     return 0;
 }

@@ -58,7 +58,7 @@ static PetscErrorCode copy(ExternalSession *session, const DistMatrix *matrix) {
 }
 
 Status matrix_copy(ExternalSession *session, const DistMatrix *matrix, bool symmetric) {
-    session->entries = matrix->entries;
+    session->nonzeros = matrix->nonzeros;
     session->symmetric = symmetric;
     return IN_SESSION(session, copy(session, matrix));
 }

@@ -13,7 +13,7 @@ enum { EXTERNAL_MODULE_VERSION = 4 };
 
 typedef struct ExternalCost {
     double operations;
-    double factor_entries;
+    double factor_nonzeros;
     int64_t bytes; /* on this rank */
 } ExternalCost;
 

@@ -38,7 +38,7 @@ static PetscErrorCode has_metis(const ExternalSession *session, bool *has) {
 /* AMF's time grows with the square of the longest row or column. QAMD sets such ones aside. */
 static bool suits_amf(const ExternalSession *session) {
     const double longest = (double)session->longest_line;
-    return longest * longest < 1e3 * (double)session->entries;
+    return longest * longest < 1e3 * (double)session->nonzeros;
 }
 
 PetscErrorCode ordering_set(const ExternalSession *session, bool thorough) {

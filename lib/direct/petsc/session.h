@@ -25,7 +25,7 @@ struct ExternalSession {
     char cause[LAMINA_MESSAGE_SIZE]; /* PETSc's words for the error on its way up */
 
     Mat matrix;
-    int64_t entries;
+    int64_t nonzeros;
     int64_t longest_line; /* no row or column has more entries */
     bool symmetric;
     Vec row_scale; /* by which `matrix` and then each r have been multiplied, or NULL */

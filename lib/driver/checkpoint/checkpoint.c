@@ -15,8 +15,7 @@ static bool has_file(const Checkpoint *checkpoint) {
     return checkpoint->file.path != NULL;
 }
 
-Status checkpoint_create(Solver *solver, const SolveColumn *columns, int32_t count, int32_t width,
-                         Checkpoint *checkpoint) {
+Status checkpoint_create(Solver *solver, const RhsPair *columns, int32_t count, int32_t width, Checkpoint *checkpoint) {
     Job *job = solver->job;
     const int64_t bytes = (count + width) * solver->system.host->matrix->columns.total * (int64_t)sizeof(double);
     *checkpoint = (Checkpoint){.alarm = alarm_create(job, &solver->checkpointing, bytes)};
@@ -178,7 +177,7 @@ void checkpoint_aim(void *refinement, Buffer direction) {
     const BatchState *then = &checkpoint->loaded;
     for (int32_t c = 0; then->directions != NULL && batch->is_resuming && c < batch->count; c++) {
         const int32_t index = checkpoint->stage.first + c - then->first;
-        if (index < 0 || index >= then->width || batch->columns[c].stop != STOP_NONE)
+        if (index < 0 || index >= then->width || batch->rhs[c].stop != STOP_NONE)
             continue;
         const bool fits = direction_restore(batch, c, then->directions + index * unknowns_of(batch->solver),
                                             buffer_column(direction, c), checkpoint->iterates);

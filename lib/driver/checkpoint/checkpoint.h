@@ -25,8 +25,7 @@ struct Checkpoint {
 
 /* Collective: puts the file's x into `columns`, if there is a file. Batches have up to `width` columns. The caller
  * destroys `checkpoint`, also after a failure. */
-Status checkpoint_create(Solver *solver, const SolveColumn *columns, int32_t count, int32_t width,
-                         Checkpoint *checkpoint);
+Status checkpoint_create(Solver *solver, const RhsPair *columns, int32_t count, int32_t width, Checkpoint *checkpoint);
 void checkpoint_destroy(Checkpoint *checkpoint);
 
 /* Gives the batch that begins at column `first` the iterations and the history that it had. */

@@ -9,7 +9,7 @@
 typedef struct Fingerprint {
     int64_t rows;
     int64_t unknowns;
-    int64_t columns;
+    int64_t nrhs;
     uint64_t matrix;
     uint64_t rhs;
 } Fingerprint;
@@ -28,7 +28,7 @@ typedef struct BatchState {
 typedef struct CheckpointFile {
     Solver *solver;
     const char *path;
-    const SolveColumn *columns;
+    const RhsPair *columns;
     Fingerprint fingerprint;
     int64_t *iterations; /* of each column's batch */
     double *scratch;     /* a vector in the user's order */

@@ -6,26 +6,26 @@
 #include <string.h>
 
 /* The devices' x and p times this are the user's. */
-static double unit_of_x(const Solver *solver, const Column *column) {
-    return ldexp(column->unit, solver->system.exponent);
+static double unit_of_x(const Solver *solver, const Rhs *rhs) {
+    return ldexp(rhs->unit, solver->system.exponent);
 }
 
 void direction_capture(Refinement *refinement, Krylov *krylov, int32_t c, const Goal *goal, double *x, double *d) {
     const Job *job = refinement->solver->job;
-    const Column *column = &refinement->columns[c];
+    const Rhs *rhs = &refinement->rhs[c];
     const int32_t count = krylov->frame.shape.unknowns;
     const size_t bytes = (size_t)count * sizeof *x;
-    const double unit = unit_of_x(refinement->solver, column);
+    const double unit = unit_of_x(refinement->solver, rhs);
     const double *divisors = refinement->solver->system.equilibration.column_divisors;
-    bool takes_part = column->stop == STOP_NONE;
+    bool takes_part = rhs->stop == STOP_NONE;
     if (takes_part) {
         krylov_peek_x(krylov, c, goal, x, d);
         host_divide(job, x, x, divisors, count);
-        host_add_multiple(job, x, column->x, unit, x, count);
+        host_add_multiple(job, x, rhs->x, unit, x, count);
         takes_part = isfinite(host_norms(job, x, count).largest);
     }
     if (!takes_part)
-        memcpy(x, column->x, bytes);
+        memcpy(x, rhs->x, bytes);
     if (!takes_part || goal->stop != STOP_NONE || !krylov_has_direction(krylov)) {
         memset(d, 0, bytes);
         return;
@@ -41,10 +41,10 @@ bool direction_restore(Refinement *refinement, int32_t c, const double *d, Buffe
     const double tolerance = 0.01;
     Solver *solver = refinement->solver;
     const Job *job = solver->job;
-    const Column *column = &refinement->columns[c];
+    const Rhs *rhs = &refinement->rhs[c];
     const int32_t count = solver->system.host->matrix->columns.count;
     double *scaled = scratch, *a_d = scratch + count, *z = refinement->trials[0];
-    const double unit = unit_of_x(solver, column);
+    const double unit = unit_of_x(solver, rhs);
     const Equilibration *equilibration = &solver->system.equilibration;
     for (int32_t i = 0; i < count; i++)
         scaled[i] = d[i] / unit * (equilibration->column_divisors != NULL ? equilibration->column_divisors[i] : 1);
@@ -57,7 +57,7 @@ bool direction_restore(Refinement *refinement, int32_t c, const double *d, Buffe
         sums[Z_A_D] += z[i] * a_d[i];
         sums[D_A_D] += scaled[i] * a_d[i];
         const double r =
-            column->r[i] / (equilibration->row_divisors != NULL ? equilibration->row_divisors[i] : 1) / column->unit;
+            rhs->r[i] / (equilibration->row_divisors != NULL ? equilibration->row_divisors[i] : 1) / rhs->unit;
         sums[R_D] += r * scaled[i];
         sums[R_Z] += r * z[i];
     }

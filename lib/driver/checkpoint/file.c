@@ -5,7 +5,7 @@
 #include "driver/checkpoint/format.h"
 #include "io/output.h"
 
-Status checkpoint_file_create(Solver *solver, const SolveColumn *columns, int32_t count, CheckpointFile *file) {
+Status checkpoint_file_create(Solver *solver, const RhsPair *columns, int32_t count, CheckpointFile *file) {
     Job *job = solver->job;
     const DistMatrix *matrix = solver->system.given->matrix;
     const Layout *rows = &matrix->rows;

@@ -6,7 +6,7 @@
 #include "driver/checkpoint/contents.h"
 
 /* Refuses a path that cannot be written. The caller destroys `file`, also after a failure. */
-Status checkpoint_file_create(Solver *solver, const SolveColumn *columns, int32_t count, CheckpointFile *file);
+Status checkpoint_file_create(Solver *solver, const RhsPair *columns, int32_t count, CheckpointFile *file);
 
 /* If the file exists: fills each column's x, the iterations and the zeroed `stage`, whose history and directions the
  * caller frees, also after a failure. */

@@ -41,8 +41,8 @@ static bool is_within(int64_t value, int64_t least, int64_t most) {
 }
 
 static bool is_plausible(const Header *header, int64_t file_bytes) {
-    return is_within(header->width, 1, MAX_COLUMNS) &&
-           is_within(header->first, 0, header->fingerprint.columns - header->width) &&
+    return is_within(header->width, 1, MAX_RHS) &&
+           is_within(header->first, 0, header->fingerprint.nrhs - header->width) &&
            (header->directions == 0 || header->directions == header->width) &&
            is_within(header->steps, 0, MAX_CANDIDATES) && is_within(header->running, 0, larger(header->steps - 1, 0)) &&
            header->first_iteration >= 0 && is_within(header->history_length, 0, file_bytes / WORD);
@@ -55,8 +55,7 @@ static int64_t record_bytes(const Header *header) {
 static int64_t bytes_promised(const Header *header) {
     const Fingerprint *system = &header->fingerprint;
     return (int64_t)sizeof *header + header->steps * record_bytes(header) +
-           WORD *
-               (system->columns + header->history_length + (system->columns + header->directions) * system->unknowns) +
+           WORD * (system->nrhs + header->history_length + (system->nrhs + header->directions) * system->unknowns) +
            WORD;
 }
 
@@ -73,7 +72,7 @@ static Status take_header(Reader *reader, Header *header) {
         return refuse(reader, "this checkpoint is damaged: its header does not match its checksum");
     if (found->rows != wanted->rows || found->unknowns != wanted->unknowns || found->matrix != wanted->matrix)
         return refuse(reader, "this checkpoint belongs to another matrix");
-    if (found->columns != wanted->columns || found->rhs != wanted->rhs)
+    if (found->nrhs != wanted->nrhs || found->rhs != wanted->rhs)
         return refuse(reader, "this checkpoint belongs to another right-hand side");
     if (!is_plausible(header, size) || bytes_promised(header) != size)
         return refuse(reader, "this checkpoint is damaged: its size is not what its header says");
@@ -98,8 +97,8 @@ static Status take_stage(Reader *reader, const Header *header, BatchState *stage
         const StepRecord record = header->version == 1 ? step_record_from_flat(&stored.flat) : stored.nested;
         *candidate = step_record_candidate(&record);
     }
-    TRY(take_common(reader, file->iterations, file->fingerprint.columns));
-    for (int64_t c = 0; c < file->fingerprint.columns; c++)
+    TRY(take_common(reader, file->iterations, file->fingerprint.nrhs));
+    for (int64_t c = 0; c < file->fingerprint.nrhs; c++)
         if (!is_within(file->iterations[c], 0, INT64_MAX / 4))
             return refuse(reader, "this checkpoint is damaged: it holds an impossible count of iterations");
     TRY(job_agree(job, ALLOCATE(&job->error, stage->history.values, header->history_length)));
@@ -112,7 +111,7 @@ static Status take_everything(Reader *reader, BatchState *stage) {
     Header header = {0};
     TRY(take_header(reader, &header));
     TRY(take_stage(reader, &header, stage));
-    for (int64_t c = 0; c < file->fingerprint.columns; c++)
+    for (int64_t c = 0; c < file->fingerprint.nrhs; c++)
         TRY(take_vector(reader, file->columns[c].x));
     if (header.directions > 0)
         TRY(job_agree(job, ALLOCATE(&job->error, stage->directions, header.directions * own_unknowns(file))));

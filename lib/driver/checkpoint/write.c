@@ -32,8 +32,8 @@ static void put_common(Writer *writer, int part, const void *words, int64_t coun
 static const double *vector_to_write(const Writer *writer, int64_t index) {
     const Header *header = &writer->header;
     const int64_t length = own_unknowns(writer->file);
-    if (index >= header->fingerprint.columns)
-        return writer->stage->directions + (index - header->fingerprint.columns) * length;
+    if (index >= header->fingerprint.nrhs)
+        return writer->stage->directions + (index - header->fingerprint.nrhs) * length;
     if (writer->iterates != NULL && index >= header->first && index < header->first + header->width)
         return writer->iterates + (index - header->first) * length;
     return writer->file->columns[index].x;
@@ -46,9 +46,9 @@ static const Slice *next_section(const void *context, int32_t index) {
     if (index == 0) {
         put_common(writer, PART_HEADER, header, sizeof *header / WORD);
         put_common(writer, PART_STEPS, writer->steps, header->steps * (int64_t)(sizeof(StepRecord) / WORD));
-        put_common(writer, PART_ITERATIONS, writer->file->iterations, header->fingerprint.columns);
+        put_common(writer, PART_ITERATIONS, writer->file->iterations, header->fingerprint.nrhs);
         put_common(writer, PART_HISTORY, writer->stage->history.values, header->history_length);
-    } else if (index <= header->fingerprint.columns + header->directions) {
+    } else if (index <= header->fingerprint.nrhs + header->directions) {
         const double *values = checkpoint_in_file_order(writer->file, vector_to_write(writer, index - 1));
         checksum_vector(&writer->checksum, values, unknowns_in_file(writer->file));
         writer->parts[0] = slice_of_words(values, unknowns_in_file(writer->file)->count);
@@ -79,7 +79,7 @@ Status checkpoint_file_save(const CheckpointFile *file, const BatchState *stage,
     writer.header.digest = digest_header(job, &writer.header);
     for (int32_t i = 0; i < stage->candidates.count; i++)
         writer.steps[i] = step_record_of(&stage->candidates.items[i]);
-    const int32_t vectors = (int32_t)(file->fingerprint.columns + writer.header.directions);
+    const int32_t vectors = (int32_t)(file->fingerprint.nrhs + writer.header.directions);
     return output_save_sections(job, (Destination){.path = file->path},
                                 &(Contents){next_section, &(Writer *){&writer}, vectors + 2, PARTS});
 }

@@ -103,7 +103,7 @@ static char *print_header(const DistMatrix *matrix, char *out) {
     text_format(out, HEADER_BYTES,
                 "%%%%MatrixMarket matrix coordinate %s general\n%" PRId64 " %" PRId64 " %" PRId64 "\n",
                 matrix->is_complex ? "complex" : "real", matrix->rows.total / side, matrix->columns.total / side,
-                matrix->entries / (side * side));
+                matrix->nonzeros / (side * side));
     return out + strlen(out);
 }
 

@@ -96,12 +96,12 @@ static void write_rigid_motions(const Job *job, int64_t side, const DistVector *
     }
 }
 
-static Status supply_modes(Job *job, int64_t side, DistMatrix *matrix) {
+static Status supply_near_nullspace(Job *job, int64_t side, DistMatrix *matrix) {
     DistVector motions = {.layout = &matrix->rows, .columns = 6};
     Status status = dist_vector_allocate(job, &motions);
     if (status == LAMINA_OK) {
         write_rigid_motions(job, side, &motions);
-        status = dist_matrix_set_modes(job, matrix, &motions);
+        status = dist_matrix_set_near_nullspace(job, matrix, &motions);
     }
     free(motions.values);
     return status;
@@ -112,5 +112,5 @@ Status model_elasticity(Job *job, int64_t size, DistMatrix *matrix) {
     integrate_element(&solid);
     const RowSource source = {.write_row = elasticity_row, .context = &solid, .longest_row = 3 * (int64_t)NEIGHBOURS};
     TRY(dist_matrix_from_source(job, &source, 3 * size * size * size, matrix));
-    return supply_modes(job, size, matrix);
+    return supply_near_nullspace(job, size, matrix);
 }

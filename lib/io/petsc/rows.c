@@ -97,6 +97,6 @@ Status petsc_read_rows(Share *share, DistMatrix *matrix, int64_t *duplicates) {
     if (status != LAMINA_OK)
         return FAIL(&job->error, status, "%s: %s", share->store->input->path, job->error.message);
     *duplicates = job_sum(job, repeats.all);
-    matrix->entries = share->object->shape.entries - *duplicates;
+    matrix->nonzeros = share->object->shape.entries - *duplicates;
     return LAMINA_OK;
 }

@@ -102,7 +102,7 @@ static void add_matrix(Encoder *encoder, bool alone) {
     const int64_t own_rows = matrix->rows.count / side;
     const bool is_vec = alone && matrix->columns.total == side && matrix->rows.total != side;
     add_header(encoder, is_vec, matrix->rows.total / side, matrix->columns.total / side,
-               matrix->entries / (side * side));
+               matrix->nonzeros / (side * side));
     encoder->array[encoder->arrays++] = (Array){.kind = is_vec ? ONLY_COLUMN : LENGTHS, .count = own_rows};
     for (ArrayKind kind = COLUMNS; kind <= VALUES && !is_vec; kind++)
         encoder->array[encoder->arrays++] = (Array){.kind = kind, .count = cells_before_row(matrix, own_rows)};

@@ -59,7 +59,7 @@ static Status assemble_complex(Job *job, Listing *listing, DistMatrix *matrix, i
     TRY(complex_assemble(job, &listing->set, matrix));
     if (shape->dense)
         return LAMINA_OK;
-    const int64_t places = matrix->entries / 4;
+    const int64_t places = matrix->nonzeros / 4;
     *duplicates = shape->entries - (shape->mirror != 0 ? (places + complex_stored_diagonals(job, matrix)) / 2 : places);
     return LAMINA_OK;
 }

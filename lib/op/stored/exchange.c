@@ -26,7 +26,7 @@ void exchange_start(Exchange *exchange, Buffer x, Buffer ghosts) {
     Halo *halo = &exchange->halo;
     const Buffer outgoing = halo_begin(halo);
     product_gather(halo->device, halo->stream, outgoing, x, exchange->send_index.buffer, exchange->plan->sends,
-                   halo->columns);
+                   halo->nrhs);
     halo_start(halo, ghosts);
 }
 

@@ -54,17 +54,17 @@ static int64_t bytes_moved(const DeviceMatrix *matrix, const Product *product, i
     const int64_t vectors = 2 + (reads_w ? 1 : 0) + ((product->flags & (FLAG_JACOBI | FLAG_SMOOTH)) != 0 ? 1 : 0);
     const int64_t rows = (int64_t)packed->rows * (end - begin) / packed->slice_count;
     return packed_offset(packed, end) - packed_offset(packed, begin) + (end - begin) * (int64_t)sizeof(SliceHeader) +
-           reals_bytes(matrix->device, product->columns * vectors * rows);
+           reals_bytes(matrix->device, product->nrhs * vectors * rows);
 }
 
 static void take_columns(const Device *device, const Product *product, Launch *launch) {
     KernelParameters *parameters = &launch->parameters;
     if (!device_is_host(device))
         launch->dispatch =
-            dispatch_choose(device, KERNEL_SPMM, parameters->count * divide_up(product->columns, SPMM_COLUMNS));
+            dispatch_choose(device, KERNEL_SPMM, parameters->count * divide_up(product->nrhs, SPMM_COLUMNS));
     parameters->held = parameters->gate;
     parameters->gate = S_NEVER;
-    parameters->columns = product->columns;
+    parameters->columns = product->nrhs;
     parameters->pitch = reals_pitch(device, product->y);
     parameters->source_pitch = reals_pitch(device, product->x);
     parameters->step = reals_pitch(device, product->scalars);
@@ -80,7 +80,7 @@ static void multiply_slices(const DeviceMatrix *matrix, const Product *product, 
                             (optimizations->loop_unrolling ? 0 : FLAG_NOT_UNROLLED) |
                             (optimizations->shared_memory_tiling ? 0 : FLAG_TABLE_IN_PLACE);
     const bool narrow = matrix->packed->narrow && !matrix->device->single;
-    const KernelId kernel = product->columns > 1             ? KERNEL_SPMM
+    const KernelId kernel = product->nrhs > 1                ? KERNEL_SPMM
                             : without != 0                   ? KERNEL_SPMV_PLAIN
                             : matrix->packed->code_count > 0 ? KERNEL_SPMV_CODED
                             : narrow                         ? KERNEL_SPMV_NARROW
@@ -118,7 +118,7 @@ void product_issue_interior(DeviceMatrix *matrix, const Product *product, void (
     enum { HOST_RUNS = 4, LEAST_RUN = 256 };
     const PackedMatrix *packed = matrix->packed;
     product_gather(matrix->device, STREAM_MAIN, reals_at(matrix->device, product->x, packed->columns), product->x,
-                   matrix->directory[DIRECTORY_HUBS].buffer, packed->hubs.count, product->columns);
+                   matrix->directory[DIRECTORY_HUBS].buffer, packed->hubs.count, product->nrhs);
     const int64_t cold = smaller(matrix->tiers.cold_layers, packed->interior_layers);
     if (cold > 0)
         ring_fork(&matrix->ring);
@@ -150,7 +150,7 @@ void product_issue_boundary(DeviceMatrix *matrix, const Product *product) {
         Launch launch =
             launch_of(matrix, product, KERNEL_SPMV_SPLIT_ROWS, packed->slice_count, packed->split_row_count);
         launch.bytes = reals_bytes(matrix->device, packed->piece_count);
-        device_launch_columns(matrix->device, STREAM_MAIN, &launch, 0, product->columns);
+        device_launch_columns(matrix->device, STREAM_MAIN, &launch, 0, product->nrhs);
     }
 }
 
@@ -162,5 +162,5 @@ void product_issue_smoothing(const DeviceMatrix *matrix, const Product *product)
         .buffers = {[BUFFER_SCALARS] = product->scalars, [BUFFER_OPERANDS] = product->y, product->diagonal, product->x},
         .parameters = {.weight = product->weight, .count = rows, .gate = gate_of(product)},
         .bytes = 4 * reals_bytes(matrix->device, rows)};
-    device_launch_columns(matrix->device, STREAM_MAIN, &launch, 0, product->columns);
+    device_launch_columns(matrix->device, STREAM_MAIN, &launch, 0, product->nrhs);
 }

@@ -16,7 +16,7 @@ typedef struct Product {
     Buffer scalars; /* stored_multiply() fills in the rest */
     Buffer partials;
     Buffer piece_sums;
-    int32_t columns; /* with more than one, it forms no sums */
+    int32_t nrhs; /* with more than one, it forms no sums */
 } Product;
 
 /* A product is the interior, which reads no ghost, and then the boundary. Where issuing the interior keeps the host

@@ -15,13 +15,13 @@ static int32_t long_row_of(const Engine *engine, const ParCsr *matrix) {
 void stored_pack(StoredMatrix *matrix, Engine *engine, const ParCsr *from, double scale, bool narrow) {
     const int32_t width = from->rows.width;
     const PackSource source = {.rows = from->rows,
-                               .entries = from->entries * from->rows.height * width,
+                               .nonzeros = from->nonzeros * from->rows.height * width,
                                .columns = par_csr_columns(from) * width,
                                .owned_columns = from->columns->count * width};
     const Slicing slicing = {.window = 256,
                              .length_classes = FEW_LENGTH_CLASSES,
                              .long_row = long_row_of(engine, from),
-                             .piece_entries = UINT16_MAX * SLICE_ROWS};
+                             .piece_nonzeros = UINT16_MAX * SLICE_ROWS};
     PackOptions options = pack_options_for(engine->target, scale);
     options.narrow = narrow;
     options.value_compression = options.hubs = false;

@@ -49,7 +49,7 @@ void stored_multiply(StoredMatrix *matrix, Frame *frame, Product product) {
     product.scalars = frame->scalars.buffer;
     product.partials = frame->partials.buffer;
     product.piece_sums = matrix->piece_sums.buffer;
-    product.columns = frame->nrhs;
+    product.nrhs = frame->nrhs;
     if (halo_has_neighbours(&matrix->exchange.halo)) {
         multiply_with_exchange(matrix, &product);
     } else {

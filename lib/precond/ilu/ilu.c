@@ -37,7 +37,7 @@ double ilu_fill_limit(const OpSpec *node) {
 /* While the factors become a list, and that a list in levels, the host holds each nonzero about three times. */
 static int64_t budget_for(const LinOp *op, const Csr *own) {
     enum { BYTES_PER_NONZERO = 48, MOST = 1500000000 };
-    const double wanted = ilu_fill_limit(&op->request.spec) * (double)csr_entries(own);
+    const double wanted = ilu_fill_limit(&op->request.spec) * (double)csr_nonzeros(own);
     return smaller((int64_t)fmin(wanted, MOST), memory_share(op->request.context->node_ranks) / BYTES_PER_NONZERO);
 }
 
@@ -45,7 +45,7 @@ static int64_t budget_for(const LinOp *op, const Csr *own) {
 static Status copy_nonzeros(Error *error, const Matrix *matrix, Csr *to) {
     const Csr *from = &matrix->host->matrix->local;
     const double scale = ldexp(1, matrix->exponent);
-    TRY(csr_create(error, from->rows, from->rows, csr_entries(from), to));
+    TRY(csr_create(error, from->rows, from->rows, csr_nonzeros(from), to));
     int64_t kept = 0;
     for (int32_t row = 0; row < from->rows; row++) {
         FOR_EACH_ENTRY (entry, from, row) {
@@ -81,15 +81,15 @@ static Status wrap(LinOp *op) {
     TRY(schwarz_wrap(op, &pc->schwarz));
     const LinOp *local = schwarz_local_solver(pc->schwarz);
     const InverseSummary own = local != NULL ? ((const Ilu *)local->state)->summary : (InverseSummary){0};
-    pc->summary.entries = job_sum(job, own.entries);
+    pc->summary.nonzeros = job_sum(job, own.nonzeros);
     pc->summary.drop = job_max_real(job, own.drop);
     pc->summary.shift = job_max_real(job, own.shift);
     return LAMINA_OK;
 }
 
 static double fill_of(const LinOp *op) {
-    return (double)((const Ilu *)op->state)->summary.entries /
-           (double)larger(op->request.matrix->host->matrix->entries, 1);
+    return (double)((const Ilu *)op->state)->summary.nonzeros /
+           (double)larger(op->request.matrix->host->matrix->nonzeros, 1);
 }
 
 static const char *factors_name(const LinOp *op) {
@@ -106,7 +106,7 @@ static Status create(LinOp *op) {
     if (op->request.whole == NULL)
         job_log(linop_job(op), LAMINA_LOG_DETAIL,
                 "ilu: %s of %s nonzeros, %.1f times the matrix's; dropped below %.0e, shifted by %.0e%s",
-                factors_name(op), text_count(pc->summary.entries).text, fill_of(op), pc->summary.drop,
+                factors_name(op), text_count(pc->summary.nonzeros).text, fill_of(op), pc->summary.drop,
                 pc->summary.shift, overlap_note(pc));
     return LAMINA_OK;
 }

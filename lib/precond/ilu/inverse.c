@@ -22,7 +22,7 @@ static Status rearrange(Builder *b, const int32_t *rows, const int32_t *places) 
     Csr *old = b->matrix;
     Csr made = {0};
     csr_destroy(&b->transposed);
-    const Status status = csr_create(b->error, old->rows, old->rows, csr_entries(old), &made);
+    const Status status = csr_create(b->error, old->rows, old->rows, csr_nonzeros(old), &made);
     for (int32_t k = 0; status == LAMINA_OK && k < old->rows; k++) {
         int64_t next = made.row_begin[k];
         FOR_EACH_ENTRY (entry, old, rows[k]) {
@@ -137,8 +137,8 @@ static Status build(Builder *b, Substitution *list, InverseSummary *summary) {
     csr_destroy(&factors->lower_transposed);
     const int32_t rows = b->lower.rows;
     *summary =
-        (InverseSummary){rows + csr_entries(&b->lower) + csr_entries(&factors->upper), factors->drop, factors->shift};
-    TRY(substitution_create(b->error, rows, b->request->outputs, 2 * (int64_t)rows, summary->entries + rows, list));
+        (InverseSummary){rows + csr_nonzeros(&b->lower) + csr_nonzeros(&factors->upper), factors->drop, factors->shift};
+    TRY(substitution_create(b->error, rows, b->request->outputs, 2 * (int64_t)rows, summary->nonzeros + rows, list));
     write_tasks(b, list);
     return LAMINA_OK;
 }

@@ -13,7 +13,7 @@ typedef struct InverseRequest {
 } InverseRequest;
 
 typedef struct InverseSummary {
-    int64_t entries;
+    int64_t nonzeros;
     double drop;
     double shift;
 } InverseSummary;

@@ -171,7 +171,7 @@ static Status assemble(Job *job, EntrySet *set, DistMatrix *matrix, int64_t *dup
 
     Repeats repeats = {0};
     TRY(job_agree(job, tidy_rows(job, matrix, &repeats)));
-    matrix->entries = job_sum(job, csr_entries(&matrix->local));
+    matrix->nonzeros = job_sum(job, csr_nonzeros(&matrix->local));
     /* A repeat off the diagonal has been met twice if it has an image. */
     *duplicates = set->mirror != 0 ? job_sum(job, repeats.all + repeats.on_diagonal) / 2 : job_sum(job, repeats.all);
     return LAMINA_OK;

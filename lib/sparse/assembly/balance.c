@@ -53,7 +53,7 @@ static void count_loads(const void *context, const Layout *rows, const Layout *m
             own_entries_before(context, moved->begin[rank + 1]) - own_entries_before(context, moved->begin[rank]);
 }
 
-Status balance_by_entries(Job *job, const Layout *counted, const int64_t *entries_before, Layout *balanced) {
+Status balance_by_nonzeros(Job *job, const Layout *counted, const int64_t *entries_before, Layout *balanced) {
     int64_t *cut = NULL;
     Status status = job_agree(job, ALLOCATE_ZEROED(&job->error, cut, job->ranks + 1));
     if (status == LAMINA_OK)

@@ -92,8 +92,8 @@ static Status fill_rows(Builder *builder, DistMatrix *matrix) {
     TRY(column_map_create(error, &matrix->columns, &builder->map));
     measure_rows(builder, &matrix->rows, csr->row_begin, &builder->map);
     TRY(column_map_number(error, &builder->map, matrix));
-    TRY(ALLOCATE(error, csr->column, csr_entries(csr)));
-    TRY(ALLOCATE(error, csr->value, csr_entries(csr)));
+    TRY(ALLOCATE(error, csr->column, csr_nonzeros(csr)));
+    TRY(ALLOCATE(error, csr->value, csr_nonzeros(csr)));
 #pragma omp parallel num_threads(builder->job->threads)
     {
         RowRequest request = thread_request(builder, true);
@@ -111,7 +111,7 @@ static Status fill_rows(Builder *builder, DistMatrix *matrix) {
 
 static Status fill_matrix(Builder *builder, DistMatrix *matrix) {
     TRY(job_agree(builder->job, fill_rows(builder, matrix)));
-    matrix->entries = job_sum(builder->job, csr_entries(&matrix->local));
+    matrix->nonzeros = job_sum(builder->job, csr_nonzeros(&matrix->local));
     return LAMINA_OK;
 }
 
@@ -122,7 +122,7 @@ static Status balance_source(Builder *builder, int64_t rows, Layout *balanced) {
     TRY(balance_evenly(job, rows, &builder->even));
     TRY(job_agree(job, ALLOCATE(&job->error, builder->even_totals, (int64_t)builder->even.count + 1)));
     measure_rows(builder, &builder->even, builder->even_totals, NULL);
-    TRY(balance_by_entries(job, &builder->even, builder->even_totals, balanced));
+    TRY(balance_by_nonzeros(job, &builder->even, builder->even_totals, balanced));
     free(builder->even_totals);
     builder->even_totals = NULL;
     return LAMINA_OK;

@@ -39,8 +39,8 @@ static void expand_row(const Csr *pairs, int32_t row, const Csr *csr) {
 static Status expand_rows(Job *job, const Csr *pairs, Csr *csr) {
     *csr = (Csr){.rows = 2 * pairs->rows, .columns = pairs->columns, .owned_columns = pairs->owned_columns};
     TRY(ALLOCATE(&job->error, csr->row_begin, (int64_t)csr->rows + 1));
-    TRY(ALLOCATE(&job->error, csr->column, 2 * csr_entries(pairs)));
-    TRY(ALLOCATE(&job->error, csr->value, 2 * csr_entries(pairs)));
+    TRY(ALLOCATE(&job->error, csr->column, 2 * csr_nonzeros(pairs)));
+    TRY(ALLOCATE(&job->error, csr->value, 2 * csr_nonzeros(pairs)));
     csr->row_begin[0] = 0;
 #pragma omp parallel for num_threads(job->threads)
     for (int32_t row = 0; row < pairs->rows; row++)
@@ -60,7 +60,7 @@ static Status assemble_in_stages(Job *job, EntrySet *pairs, Stages *stages, Dist
     TRY(double_layout(job, &stages->rows, &matrix->rows));
     TRY(double_layout(job, &stages->columns, &matrix->columns));
     TRY(dist_matrix_assemble_onto(job, pairs, &stages->rows, &matrix->columns, &stages->pairs));
-    matrix->entries = 2 * stages->pairs.entries;
+    matrix->nonzeros = 2 * stages->pairs.nonzeros;
     matrix->ghost = stages->pairs.ghost;
     stages->pairs.ghost = NULL;
     return job_agree(job, expand_rows(job, &stages->pairs.local, &matrix->local));

@@ -180,7 +180,7 @@ Status rows_set_values(Job *job, const Origin *origin, const double *values, Dis
     const RowSource source = source_of(&reader, origin->longest_row);
     TRY(job_agree(job, check_entries(job, &reader, origin->base)));
     double *fresh = NULL;
-    Status status = job_agree(job, ALLOCATE(&job->error, fresh, csr_entries(&matrix->local)));
+    Status status = job_agree(job, ALLOCATE(&job->error, fresh, csr_nonzeros(&matrix->local)));
     if (status == LAMINA_OK)
         status = dist_matrix_refill(job, &source, matrix, fresh);
     if (status == LAMINA_OK)

@@ -75,8 +75,8 @@ static Status copy_without_gaps(Job *job, const Csr *from, Csr *to) {
         to->row_begin[row + 1] = end - from->row_begin[row];
     }
     running_totals(job, to->row_begin, from->rows);
-    TRY(ALLOCATE(&job->error, to->column, csr_entries(to)));
-    TRY(ALLOCATE(&job->error, to->value, csr_entries(to)));
+    TRY(ALLOCATE(&job->error, to->column, csr_nonzeros(to)));
+    TRY(ALLOCATE(&job->error, to->value, csr_nonzeros(to)));
 #pragma omp parallel for num_threads(job->threads)
     for (int32_t row = 0; row < from->rows; row++) {
         const size_t length = (size_t)csr_row_length(to, row);

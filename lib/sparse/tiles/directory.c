@@ -66,7 +66,7 @@ static Status make_directory(const Packer *packer, const int32_t *patterns) {
                     text_bytes(bytes).text);
     TRY(ALLOCATE(error, packed->slices, packer->slice_count));
     TRY(ALLOCATE(error, packed->patterns, pattern_length));
-    TRY(ALLOCATE(error, packed->split_rows, packer->entries / packer->with.slicing.piece_entries));
+    TRY(ALLOCATE(error, packed->split_rows, packer->nonzeros / packer->with.slicing.piece_nonzeros));
     int32_t recent[PATTERN_SLOTS] = {0};
     append_slices(packer, patterns, recent, false);
     packed->interior_slices = packed->slice_count;

@@ -15,7 +15,7 @@ static bool is_scattered(const Packer *packer) {
     int64_t slots = 0;
     for (int32_t i = 0; i < packed->slice_count; i++)
         slots += SLICE_INDEX_WIDTH(packed->slices[i]) == INDEX_FULL ? packed->slices[i].length * SLICE_ROWS : 0;
-    return packer->with.options.index_compression && slots > packer->entries / 2;
+    return packer->with.options.index_compression && slots > packer->nonzeros / 2;
 }
 
 static int compare_descending(const void *left, const void *right) {
@@ -53,7 +53,7 @@ void packer_find_hubs(Packer *packer) {
     Engine *engine = packer->engine;
     Tiling *with = &packer->with;
     Hubs *hubs = &packer->packed->hubs;
-    const int64_t samples = divide_up(packer->entries, HUB_SAMPLE_STRIDE);
+    const int64_t samples = divide_up(packer->nonzeros, HUB_SAMPLE_STRIDE);
     engine_clear(engine, NEW_ARRAY(engine, with->hits, with->columns), with->columns * (int64_t)sizeof *with->hits);
     engine_run(engine, SETUP(sample_columns, samples, *with));
     const int32_t *hits = engine_download(engine, with->hits, with->owned_columns, sizeof *hits);

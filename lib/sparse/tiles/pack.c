@@ -15,12 +15,12 @@ PackOptions pack_options_for(const Device *device, double scale) {
 /* A slice takes as long as its longest row, so one far above the mean would finish long after the others. */
 Slicing slicing_for(const PackSource *source) {
     enum { LONGEST_SHORT_ROW = 256 };
-    const int64_t mean = source->entries / larger((int64_t)source->rows.count * source->rows.height, 1);
+    const int64_t mean = source->nonzeros / larger((int64_t)source->rows.count * source->rows.height, 1);
     return (Slicing){.window = 16384,
                      .trial_window = 1024,
                      .length_classes = LONGEST_SHORT_ROW + 1,
                      .long_row = (int32_t)clamp(4 * mean, SLICE_ROWS, LONGEST_SHORT_ROW),
-                     .piece_entries = 32 * SLICE_ROWS};
+                     .piece_nonzeros = 32 * SLICE_ROWS};
 }
 
 /* A GPU's thread writes one position, and a CPU's a whole slice. */
@@ -34,7 +34,7 @@ static void write_payload(Packer *packer, Kept *payload) {
     with->payload = engine_keep(engine, packer->packed->payload_bytes, payload);
     packer->packed->payload = payload->host;
     const int64_t items = packer->slice_count * SLICE_ROWS / with->positions;
-    engine_run(engine, visiting(packer, packer->entries, SETUP(write_positions, items, *with)));
+    engine_run(engine, visiting(packer, packer->nonzeros, SETUP(write_positions, items, *with)));
 }
 
 void packed_create_on(Engine *engine, const PackSource *source, Slicing slicing, const PackOptions *options,
@@ -43,7 +43,7 @@ void packed_create_on(Engine *engine, const PackSource *source, Slicing slicing,
                              .columns = source->columns,
                              .owned_columns = source->owned_columns};
     Packer packer = {.engine = engine,
-                     .entries = source->entries,
+                     .nonzeros = source->nonzeros,
                      .with = {.from = source->rows,
                               .columns = source->columns,
                               .owned_columns = source->owned_columns,
@@ -65,7 +65,7 @@ void packed_create_on(Engine *engine, const PackSource *source, Slicing slicing,
 
 Status packed_create(Job *job, const Csr *csr, const PackOptions *options, PackedMatrix *packed) {
     const PackSource source = {.rows = {csr->row_begin, csr->column, csr->value, csr->rows, 1, 1},
-                               .entries = csr_entries(csr),
+                               .nonzeros = csr_nonzeros(csr),
                                .columns = csr->columns,
                                .owned_columns = csr->owned_columns};
     Engine engine;

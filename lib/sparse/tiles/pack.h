@@ -9,7 +9,7 @@
 /* Rows on an engine, with ascending columns. All counts are of single values, not of blocks. */
 typedef struct PackSource {
     Rows rows;
-    int64_t entries;
+    int64_t nonzeros;
     int32_t columns;
     int32_t owned_columns;
 } PackSource;

@@ -8,7 +8,7 @@
 
 typedef struct Packer {
     Engine *engine;
-    int64_t entries;
+    int64_t nonzeros;
     Tiling with;
     PlannedSlice *slices; /* on the host, by windows */
     int64_t slice_count;

@@ -13,7 +13,7 @@ static const double least_saving = 0.03;
 static PlannedSlice *slice_windows(Packer *packer, int64_t windows, bool sorted, int64_t *count) {
     Engine *engine = packer->engine;
     Tiling *with = &packer->with;
-    const int64_t entries = windows * with->window * divide_up(packer->entries, larger(packer->packed->rows, 1));
+    const int64_t entries = windows * with->window * divide_up(packer->nonzeros, larger(packer->packed->rows, 1));
     engine_free(engine, with->slices);
     with->slices = NULL;
     NEW_ARRAY(engine, with->first_slice, windows + 1);

@@ -57,8 +57,8 @@ void packer_choose_values(Packer *packer) {
     Engine *engine = packer->engine;
     const ValueSurvey survey = {
         .values = packer->with.from.value,
-        .count = packer->entries,
-        .parts = clamp(packer->entries / LEAST_PART, 1, packer_on_cpu(packer) ? engine->job->threads : GPU_PARTS),
+        .count = packer->nonzeros,
+        .parts = clamp(packer->nonzeros / LEAST_PART, 1, packer_on_cpu(packer) ? engine->job->threads : GPU_PARTS),
         .scale = options->scale};
     const bool coded = options->value_compression && find_codes(packer, survey);
     packer->packed->narrow = options->narrow;

@@ -23,10 +23,10 @@ static void cut_evenly(const Layout *layout) {
 }
 
 /* `totals` has those of this rank's `count` rows. */
-static void cut_by_entries(const Job *job, const DistMatrix *matrix, int64_t *totals, int64_t count,
-                           const Layout *rows) {
+static void cut_by_nonzeros(const Job *job, const DistMatrix *matrix, int64_t *totals, int64_t count,
+                            const Layout *rows) {
     const int32_t side = dist_matrix_entry_side(matrix);
-    const int64_t first = matrix->rows.first / side, entries = matrix->entries / side;
+    const int64_t first = matrix->rows.first / side, entries = matrix->nonzeros / side;
     for (int64_t row = 0; row <= count; row++)
         totals[row] = own_entries_before(matrix, first + row);
     const int64_t before = job_sum_before(job, totals[count]);
@@ -46,7 +46,7 @@ static Status cut_rows(Job *job, const DistMatrix *matrix, Layout *rows) {
     int64_t *totals = NULL;
     const Status status = job_agree(job, ALLOCATE(&job->error, totals, count + 1));
     if (status == LAMINA_OK)
-        cut_by_entries(job, matrix, totals, count, rows);
+        cut_by_nonzeros(job, matrix, totals, count, rows);
     free(totals);
     TRY(status);
     const bool square = matrix->rows.total == matrix->columns.total;
@@ -61,7 +61,7 @@ Status division_create(Job *job, const DistMatrix *matrix, int ranks, Division *
     TRY(job_agree(job, ALLOCATE_ZEROED(&job->error, rows->begin, ranks + 1)));
     TRY(job_agree(job, ALLOCATE(&job->error, columns->begin, ranks + 1)));
     cut_evenly(columns);
-    if (matrix->entries == 0)
+    if (matrix->nonzeros == 0)
         cut_evenly(rows);
     else
         TRY(cut_rows(job, matrix, rows));

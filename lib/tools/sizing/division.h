@@ -10,7 +10,7 @@ typedef struct Division {
     Layout columns;
 } Division;
 
-/* Collective: cuts as balance_by_entries() does, which cuts_balance_rows() follows within its tolerance. The caller
+/* Collective: cuts as balance_by_nonzeros() does, which cuts_balance_rows() follows within its tolerance. The caller
  * destroys `division`, also after a failure. */
 Status division_create(Job *job, const DistMatrix *matrix, int ranks, Division *division);
 void division_destroy(Division *division);

@@ -98,8 +98,8 @@ static Status build(Job *job, const Parts *parts, bool filled, ColumnMap *map, D
     TRY(column_map_number(error, map, part));
     if (!filled)
         return LAMINA_OK;
-    TRY(ALLOCATE(error, csr->column, csr_entries(csr)));
-    TRY(ALLOCATE(error, csr->value, csr_entries(csr)));
+    TRY(ALLOCATE(error, csr->column, csr_nonzeros(csr)));
+    TRY(ALLOCATE(error, csr->value, csr_nonzeros(csr)));
 #pragma omp parallel for num_threads(job->threads)
     for (int32_t row = 0; row < csr->rows; row++)
         copy_row(find_row(parts, part->rows.first + row), map, csr->column + csr->row_begin[row],
@@ -130,7 +130,7 @@ Status parts_build(Job *job, const Parts *parts, int index, bool filled, DistMat
 Status parts_visit(const Parts *parts, PartVisitor *visit, const void *context) {
     Job *job = parts->job;
     Status status = LAMINA_OK;
-    if (parts->matrix->entries / parts->division.rows.ranks >= THREADED_ENTRIES) {
+    if (parts->matrix->nonzeros / parts->division.rows.ranks >= THREADED_ENTRIES) {
         for (int index = parts->first; index < parts->end && status == LAMINA_OK; index++)
             status = visit(job, context, index);
         return job_agree(job, status);

@@ -126,7 +126,7 @@ static Status rehearse_side(const Sizer *sizer, int index, int32_t side, Rehears
     share->boundary_bytes += packed->payload_bytes - packed_offset(packed, packed->interior_slices);
     share->iteration_bytes += rounds_of(sizer) * (read + REAL * ghosts);
     /* Each entry of a halo has an index, and a place in the buffers of the host's check and of the device. */
-    share->host_bytes += csr_entries(csr) * (int64_t)(sizeof *csr->column + REAL) +
+    share->host_bytes += csr_nonzeros(csr) * (int64_t)(sizeof *csr->column + REAL) +
                          csr->rows * (int64_t)sizeof *csr->row_begin + read +
                          ghosts * (int64_t)(sizeof *matrix->ghost + REAL + REAL) +
                          traffic.sends * (int64_t)(sizeof(int32_t) + REAL + REAL);
@@ -168,7 +168,7 @@ static Status rehearse(const Sizer *sizer, int index, Rehearsal *rank) {
     const int64_t vector = REAL * ((int64_t)matrix->rows.count + matrix->columns.count) / 2;
     const int64_t fixed = memory_plan_fixed_bytes(&rank->plan, 1);
     share->rows = matrix->rows.count / side;
-    share->entries = csr_entries(&matrix->local) / (side * side);
+    share->entries = csr_nonzeros(&matrix->local) / (side * side);
     share->iteration_bytes +=
         vector * (sizer->work.passes - (sizer->has_divisors ? 0 : DIVISOR_PASSES * sizer->work.spmvs));
     share->host_bytes += HOST_VECTORS * vector + (sizer->has_divisors ? allocation_bytes(rank->divisors.bytes) : 0) +

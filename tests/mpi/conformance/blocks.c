@@ -7,13 +7,13 @@
 enum { U, V, Y, D };
 
 static double item(int32_t vector, int32_t column, int64_t row) {
-    return sample_number(MAX_COLUMNS * (uint64_t)vector + (uint64_t)column, row);
+    return sample_number(MAX_RHS * (uint64_t)vector + (uint64_t)column, row);
 }
 
 static void fill(const Rig *rig, int32_t vector) {
     const Frame *space = &rig->solver->space;
     double *values = rig_doubles(rig->job, space->shape.length);
-    for (int32_t c = 0; c < space->shape.columns; c++) {
+    for (int32_t c = 0; c < space->shape.nrhs; c++) {
         for (int32_t i = 0; i < space->shape.length; i++)
             values[i] = i < space->shape.rows ? item(vector, c, rig->matrix.rows.first + i) : NAN;
         rig_write(rig, buffer_column(frame_vector(space, vector), c), values, space->shape.length);

@@ -69,13 +69,13 @@ static int64_t solve_columns(Rig *rig, const char *settings) {
     enum { COLUMNS = 7 };
     const Layout *rows = &rig->matrix.rows;
     rig_start(rig, "%s restart=8 %s", settings_under_test(), settings);
-    SolveColumn columns[COLUMNS];
+    RhsPair columns[COLUMNS];
     double *values = rig_doubles(rig->job, 2 * (int64_t)COLUMNS * rows->count);
     for (int32_t c = 0; c < COLUMNS; c++) {
         double *b = values + 2 * (int64_t)c * rows->count;
         for (int32_t row = 0; row < rows->count; row++)
             b[row] = c == 2 ? 0 : ldexp(sample_number((uint64_t)c % 5, rows->first + row), 20 * c);
-        columns[c] = (SolveColumn){.b = b, .x = b + rows->count};
+        columns[c] = (RhsPair){.b = b, .x = b + rows->count};
     }
     assert_ok(rig->job, solver_solve(rig->solver, columns, COLUMNS, &rig->result));
     for (int32_t c = 0; c < COLUMNS; c++) {

@@ -20,13 +20,13 @@ static IndexSet draw_set(Job *job, const Layout *layout, int32_t chosen) {
 
 static void check_same(const DistMatrix *found, const DistMatrix *expected) {
     const Csr *one = &found->local, *other = &expected->local;
-    assert_true(found->entries > 0);
+    assert_true(found->nonzeros > 0);
     assert_int_equal(one->rows, other->rows);
     assert_int_equal(one->columns, other->columns);
     assert_memory_equal(found->ghost, expected->ghost, (size_t)dist_matrix_ghosts(found) * sizeof *found->ghost);
     assert_memory_equal(one->row_begin, other->row_begin, ((size_t)one->rows + 1) * sizeof *one->row_begin);
-    assert_memory_equal(one->column, other->column, (size_t)csr_entries(one) * sizeof *one->column);
-    assert_memory_equal(one->value, other->value, (size_t)csr_entries(one) * sizeof *one->value);
+    assert_memory_equal(one->column, other->column, (size_t)csr_nonzeros(one) * sizeof *one->column);
+    assert_memory_equal(one->value, other->value, (size_t)csr_nonzeros(one) * sizeof *one->value);
 }
 
 /* The transpose of a submatrix. */

@@ -1,4 +1,4 @@
-#include "driver/columns.h"
+#include "driver/vectors.h"
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -9,17 +9,17 @@
 #include <math.h>
 #include <string.h>
 
-static bool is_worse(const SolveColumn *one, const SolveColumn *other) {
+static bool is_worse(const RhsPair *one, const RhsPair *other) {
     return one->check.solved != other->check.solved ? other->check.solved : one->residual.plain > other->residual.plain;
 }
 
 /* A complex column passes if its two parts do. Where atol counts, that takes tighter tolerances for them:
  * the two max(rtol^2 ||part||^2 / 2, atol^2 / 4) add up to at most max(rtol^2 ||b||^2, atol^2). */
-static Status solve_parts(Solver *solver, const DistVector *b, const DistVector *x, SolveColumn *parts,
+static Status solve_parts(Solver *solver, const DistVector *b, const DistVector *x, RhsPair *parts,
                           lamina_result *result) {
     Config *config = &solver->config;
     for (int32_t i = 0; i < dist_vector_real_columns(b); i++)
-        parts[i] = (SolveColumn){.b = dist_vector_real_column(b, i), .x = dist_vector_real_column(x, i)};
+        parts[i] = (RhsPair){.b = dist_vector_real_column(b, i), .x = dist_vector_real_column(x, i)};
     const double rtol = config->rtol;
     const double atol = config->atol;
     if (b->field == VECTOR_SPLIT && atol > 0) {
@@ -43,8 +43,8 @@ static double join_norms(const double relative[2], const double scale[2]) {
 }
 
 /* A part of a square system may miss its own tolerance while the whole meets the user's. */
-static SolveColumn join_parts(const Solver *solver, const SolveColumn parts[2]) {
-    const SolveColumn *re = &parts[0], *im = &parts[1];
+static RhsPair join_parts(const Solver *solver, const RhsPair parts[2]) {
+    const RhsPair *re = &parts[0], *im = &parts[1];
     const NormPair residual = {
         join_norms((double[]){re->residual.plain, im->residual.plain}, (double[]){re->scale.plain, im->scale.plain}),
         join_norms((double[]){re->residual.by_rows, im->residual.by_rows},
@@ -54,19 +54,19 @@ static SolveColumn join_parts(const Solver *solver, const SolveColumn parts[2]) 
     const bool meets = (re->check.meets_target && im->check.meets_target) ||
                        (solver_is_square(solver) && residual.plain <= target && residual.by_rows <= target);
     const bool settled = (re->check.meets_target || re->check.settled) && (im->check.meets_target || im->check.settled);
-    return (SolveColumn){
+    return (RhsPair){
         .check = {.solved = meets || (re->check.solved && im->check.solved), .meets_target = meets, .settled = settled},
         .residual = residual};
 }
 
 /* Turns the outcomes of the real columns into those of the user's. */
-static Status join_columns(Solver *solver, const DistVector *b, SolveColumn *outcomes, lamina_result *result) {
+static Status join_columns(Solver *solver, const DistVector *b, RhsPair *outcomes, lamina_result *result) {
     int32_t unsolved = 0;
     int32_t worst = 0;
-    SolveColumn worst_outcome = {.check.solved = true};
+    RhsPair worst_outcome = {.check.solved = true};
     for (int32_t column = 0; column < b->columns; column++) {
-        const SolveColumn *parts = &outcomes[(int64_t)column * dist_vector_width(b)];
-        const SolveColumn outcome = b->field == VECTOR_SPLIT ? join_parts(solver, parts) : *parts;
+        const RhsPair *parts = &outcomes[(int64_t)column * dist_vector_width(b)];
+        const RhsPair outcome = b->field == VECTOR_SPLIT ? join_parts(solver, parts) : *parts;
         solver->last.residuals[column] = outcome.residual.plain;
         outcomes[column] = outcome;
         unsolved += !outcome.check.solved;
@@ -95,9 +95,9 @@ static Status join_columns(Solver *solver, const DistVector *b, SolveColumn *out
     return result->checkpointed ? LAMINA_CHECKPOINTED : LAMINA_NOT_CONVERGED;
 }
 
-Status columns_solve(Solver *solver, const DistVector *b, const DistVector *x, lamina_result *result) {
+Status vectors_solve(Solver *solver, const DistVector *b, const DistVector *x, lamina_result *result) {
     Job *job = solver->job;
-    SolveColumn *parts = NULL;
+    RhsPair *parts = NULL;
     Status status = job_agree(job, ALLOCATE(&job->error, parts, dist_vector_real_columns(b)));
     if (status == LAMINA_OK)
         status = solve_parts(solver, b, x, parts, result);

@@ -1,11 +1,11 @@
 /* From the user's columns, which may be complex, to the real ones that are solved, and back. */
-#ifndef LAMINA_DRIVER_COLUMNS_H
-#define LAMINA_DRIVER_COLUMNS_H
+#ifndef LAMINA_DRIVER_VECTORS_H
+#define LAMINA_DRIVER_VECTORS_H
 
 #include "driver/solver.h"
 #include "sparse/vector.h"
 
 /* Collective. `b` and `x` have one shape, and belong to the user's matrix. */
-Status columns_solve(Solver *solver, const DistVector *b, const DistVector *x, lamina_result *result);
+Status vectors_solve(Solver *solver, const DistVector *b, const DistVector *x, lamina_result *result);
 
 #endif
