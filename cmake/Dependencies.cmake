@@ -37,27 +37,50 @@ function(lamina_fetch name)
     add_subdirectory(${${name}_SOURCE_DIR} ${${name}_BINARY_DIR} EXCLUDE_FROM_ALL)
     target_link_libraries(lamina_${name} INTERFACE ${library_TARGET})
     set(includes $<TARGET_PROPERTY:${library_TARGET},INTERFACE_INCLUDE_DIRECTORIES> ${${name}_BINARY_DIR}/include)
+  elseif(library_SOURCES)
+    list(TRANSFORM library_SOURCES PREPEND ${${name}_SOURCE_DIR}/)
+    list(TRANSFORM library_INCLUDES PREPEND ${${name}_SOURCE_DIR}/ OUTPUT_VARIABLE includes)
+    file(GLOB sources ${library_SOURCES})
+    add_library(fetched_${name} STATIC EXCLUDE_FROM_ALL ${sources})
+    target_include_directories(fetched_${name} PRIVATE ${includes})
+    target_compile_definitions(fetched_${name} PRIVATE ${library_DEFINITIONS})
+    target_link_libraries(lamina_${name} INTERFACE fetched_${name} m)
   endif()
   target_include_directories(lamina_${name} SYSTEM INTERFACE ${includes})
 endfunction()
 
-# TARGET is the library's own CMake target, absent where it is headers alone. OFF lists its options to turn off.
+# TARGET is the library's own CMake target, and OFF lists its options to turn off. One without CMake files gives SOURCES
+# (patterns), INCLUDES and DEFINITIONS instead, and one that is headers alone gives neither. An installed copy may have
+# its header in FOLDER, and needs the libraries in WITH.
 function(lamina_require name)
-  cmake_parse_arguments(PARSE_ARGV 1 library "" "HEADER;URL;SHA256;TARGET" OFF)
+  cmake_parse_arguments(PARSE_ARGV 1 library "" "HEADER;FOLDER;URL;SHA256;TARGET"
+    "OFF;SOURCES;INCLUDES;DEFINITIONS;WITH")
   add_library(lamina_${name} INTERFACE)
   add_library(lamina::${name} ALIAS lamina_${name})
   string(TOUPPER ${name} upper)
-  find_path(${upper}_INCLUDE_DIR ${library_HEADER})
-  if(library_TARGET)
-    find_library(${upper}_LIBRARY ${name})
+  find_path(${upper}_INCLUDE_DIR ${library_HEADER} PATH_SUFFIXES ${library_FOLDER})
+  set(libraries "")
+  if(library_TARGET OR library_SOURCES)
+    foreach(part ${name} ${library_WITH})
+      string(TOUPPER ${part}_LIBRARY variable)
+      find_library(${variable} ${part})
+      list(APPEND libraries ${${variable}})
+    endforeach()
   endif()
-  if(FETCHCONTENT_SOURCE_DIR_${upper} OR NOT ${upper}_INCLUDE_DIR OR (library_TARGET AND NOT ${upper}_LIBRARY))
+  if(FETCHCONTENT_SOURCE_DIR_${upper} OR NOT ${upper}_INCLUDE_DIR OR libraries MATCHES "-NOTFOUND")
     lamina_fetch(${name})
   else()
     target_include_directories(lamina_${name} SYSTEM INTERFACE ${${upper}_INCLUDE_DIR})
-    target_link_libraries(lamina_${name} INTERFACE ${${upper}_LIBRARY})
+    target_link_libraries(lamina_${name} INTERFACE ${libraries})
   endif()
 endfunction()
+
+# Of SuiteSparse, only these two parts, which are under the BSD licence. DLONG gives the functions with 64-bit indices.
+lamina_require(amd HEADER amd.h FOLDER suitesparse WITH suitesparseconfig
+  URL https://github.com/DrTimothyAldenDavis/SuiteSparse/archive/v5.12.0.tar.gz
+  SHA256 5fb0064a3398111976f30c5908a8c0b40df44c6dd8f0cc4bfa7b9e45d8c647de
+  SOURCES AMD/Source/amd_*.c SuiteSparse_config/SuiteSparse_config.c
+  INCLUDES AMD/Include SuiteSparse_config DEFINITIONS DLONG NTIMER)
 
 lamina_require(archive HEADER archive.h TARGET archive_static
   URL https://www.libarchive.org/downloads/libarchive-3.7.4.tar.xz

@@ -4,7 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 
 # Names on Debian and Ubuntu.
-build_packages=(gcc g++ make cmake libarchive-dev zlib1g-dev libfast-float-dev libjansson-dev)
+build_packages=(gcc g++ make cmake libarchive-dev zlib1g-dev libfast-float-dev libjansson-dev libsuitesparse-dev)
 # The loaders and what builds against them. A card's own OpenCL and Vulkan drivers come with its kernel driver.
 device_packages=(ocl-icd-opencl-dev libvulkan-dev glslc)
 # Devices in software, the checkers that run on them, and what the tests of the installation use.

@@ -13,7 +13,7 @@ add_library(lamina_core OBJECT ${sources})
 target_include_directories(lamina_core PUBLIC . include ${PROJECT_SOURCE_DIR}/kernels)
 target_link_libraries(lamina_core PUBLIC
   lamina_options lamina_messages MPI::MPI_C OpenMP::OpenMP_C
-  lamina::archive lamina::z lamina::fast_float lamina::jansson m ${CMAKE_DL_LIBS})
+  lamina::amd lamina::archive lamina::z lamina::fast_float lamina::jansson m ${CMAKE_DL_LIBS})
 
 add_library(lamina SHARED)
 add_library(lamina::lamina ALIAS lamina)

@@ -83,8 +83,7 @@ static void copy_own_rows(const DistMatrix *matrix, Columns inside, Csr *to) {
     }
 }
 
-static void copy_remote_rows(const Builder *builder, Columns inside, RowEntry *scratch, Csr *to) {
-    const RemoteRows *from = &builder->rows;
+static void copy_remote_rows(const RemoteRows *from, Columns inside, RowEntry *scratch, Csr *to) {
     int64_t *begin = to->row_begin + inside.layout->count;
     for (int32_t row = 0; row < from->count; row++) {
         int64_t length = 0;
@@ -92,8 +91,7 @@ static void copy_remote_rows(const Builder *builder, Columns inside, RowEntry *s
             scratch[length] = (RowEntry){columns_local(inside, from->column[entry]), from->value[entry]};
             length += scratch[length].column != NO_COLUMN;
         }
-        if (!builder->request.unsorted)
-            row_sort_and_sum(scratch, length);
+        row_sort_and_sum(scratch, length);
         for (int64_t k = 0; k < length; k++) {
             to->column[begin[row] + k] = (int32_t)scratch[k].column;
             to->value[begin[row] + k] = scratch[k].value;
@@ -117,7 +115,7 @@ static void assemble(Builder *builder, Subdomain *subdomain) {
         return;
     const Columns inside = {&matrix->columns, subdomain->remote, subdomain->remotes};
     copy_own_rows(matrix, inside, &subdomain->local);
-    copy_remote_rows(builder, inside, scratch, &subdomain->local);
+    copy_remote_rows(remote, inside, scratch, &subdomain->local);
 }
 
 Status subdomain_create(Job *job, const DistMatrix *matrix, SubdomainRequest request, Subdomain *subdomain) {

@@ -9,7 +9,6 @@ typedef struct SubdomainRequest {
     /* Optional: if a layer would bring some rank's remote rows to more nonzeros than that rank allows here, no rank
      * takes it. */
     int64_t most_remote_nonzeros;
-    bool unsorted; /* a remote row keeps its owner's order */
 } SubdomainRequest;
 
 typedef struct Subdomain {

@@ -121,8 +121,7 @@ static Status take_subdomain(Preconditioner *pc, Subdomain *subdomain) {
     const HostOperator *a = pc->request.a;
     const SubdomainRequest wanted = {.overlap = pc->overlaps ? 1 : 0,
                                      .most_remote_nonzeros =
-                                         clamp(3 * csr_entries(&a->matrix->local), ALWAYS_ALLOWED, MOST_ALLOWED),
-                                     .unsorted = true};
+                                         clamp(3 * csr_entries(&a->matrix->local), ALWAYS_ALLOWED, MOST_ALLOWED)};
     TRY(subdomain_create(a->job, a->matrix, wanted, subdomain));
     pc->overlaps = subdomain->overlap > 0;
     scale_nonzeros(&subdomain->local, pc->request.exponent);
