@@ -29,8 +29,7 @@ static SubdomainRequest request_for(const LinOp *op) {
     if (overlap != NUMBER_AUTO)
         return (SubdomainRequest){.overlap = (int32_t)overlap};
     return (SubdomainRequest){.overlap = op->request.requirement == REQUIRE_NOTHING && linop_job(op)->ranks > 1,
-                              .most_remote_nonzeros = clamp(3 * nonzeros, ALWAYS_ALLOWED, MOST_ALLOWED),
-                              .unsorted = spec_is(&op->request.spec, "pc.local.pc", "ilu")};
+                              .most_remote_nonzeros = clamp(3 * nonzeros, ALWAYS_ALLOWED, MOST_ALLOWED)};
 }
 
 /* Local. A principal submatrix has the whole's symmetry and signs. */

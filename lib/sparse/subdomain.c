@@ -92,8 +92,7 @@ static void copy_remote_rows(const Builder *builder, Columns inside, RowEntry *s
             scratch[length] = (RowEntry){columns_local(inside, from->column[entry]), from->value[entry]};
             length += scratch[length].column != NO_COLUMN;
         }
-        if (!builder->request.unsorted)
-            row_sort_and_sum(scratch, length);
+        row_sort_and_sum(scratch, length);
         for (int64_t k = 0; k < length; k++) {
             to->column[begin[row] + k] = (int32_t)scratch[k].column;
             to->value[begin[row] + k] = scratch[k].value;
