@@ -1,6 +1,7 @@
 #include "help.h"
 
 #include "commands/list.h"
+#include "session/entries.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -14,15 +15,15 @@ static const char matrix_help[] =
     "  gen:NAME:N   with about N rows: geometric, shuffled, powerlaw\n";
 
 static const char status_help[] = "Exit status: 0 done, 1 not converged, 2 bad usage or input,\n"
-                                  "3 a device, memory or an output file was not to be had.\n";
+                                  "3 a device, memory or an output file is unavailable.\n";
 
-static void print_entry(const char *term, const char *meaning) {
+static void print_entry(FILE *out, const char *flag, const char *value, const char *meaning) {
     enum { TERM_WIDTH = 22 };
-    if (strlen(term) > TERM_WIDTH) {
-        (void)printf("  %s\n", term);
-        term = "";
-    }
-    (void)printf("  %-*s %s\n", TERM_WIDTH, term, meaning);
+    const Line term = format_line("%s %s", flag, value);
+    const bool is_long = strlen(term.text) > TERM_WIDTH;
+    if (is_long)
+        (void)fprintf(out, "  %s\n", term.text);
+    (void)fprintf(out, "  %-*s %s\n", TERM_WIDTH, is_long ? "" : term.text, meaning);
 }
 
 static void print_overview(void) {
@@ -37,18 +38,16 @@ static void print_overview(void) {
 
 static void print_flag(const Flag *flag) {
     const Line letter = flag->letter != 0 ? format_line("-%c, ", flag->letter) : (Line){""};
-    print_entry(format_line("%s--%s %s", letter.text, flag->name, flag->value != NULL ? flag->value : "").text,
+    print_entry(stdout, format_line("%s--%s", letter.text, flag->name).text, flag->value != NULL ? flag->value : "",
                 flag->help);
 }
 
 static void print_settings(void) {
     (void)printf("\nSettings, with their defaults. Each is also a variable, such as LAMINA_TILE_SIZE.\n"
                  "Later wins: --preset, --config, variables, flags. BYTES is like 4096, 512MB or 1.5GiB.\n");
-    lamina_setting_info info;
-    for (size_t i = 0; lamina_setting_describe(i, &info); i++)
-        if (!info.detail)
-            print_entry(format_line("--%s %s", flag_of_setting(info.key).text, info.values).text,
-                        format_line("%s [%s]", info.help, info.initial).text);
+    entries_of_settings(stdout, print_entry);
+    (void)printf("\nNested settings:\n%s", nested_settings_help);
+    entries_of_children(stdout, print_entry);
 }
 
 void help_print(const Command *command) {

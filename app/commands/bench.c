@@ -1,5 +1,6 @@
 #include "commands/bench.h"
 
+#include "commands/hints.h"
 #include "session/profile.h"
 #include "session/report.h"
 #include "session/steps.h"
@@ -49,6 +50,8 @@ static void show_bench(Terminal *terminal, const lamina_matrix_info *info, const
 
 static lamina_status bench(Session *session) {
     TRY(session_load_matrix(session));
+    TRY(hints_read(session));
+    session_lap(session, PHASE_READ);
     /* Else the set-up might build what only a solve would use. */
     lamina_error error;
     const char *pc = json_string_value(json_object_get(session->settings, "pc")); /* NULL if it has settings */
@@ -64,6 +67,7 @@ static lamina_status bench(Session *session) {
     show_bench(&session->terminal, lamina_matrix_describe(session->matrix), &result);
     report_text(session, "status", right ? "checked" : "wrong-product");
     report_bench(session, &result);
+    hints_report(session);
     TRY(session_gather_peaks(session));
     TRY(profile_publish(session));
     TRY(report_write(session));
@@ -81,6 +85,6 @@ const Command bench_command = {
     .takes_matrix = true,
     .takes_settings = true,
     .runs_on_devices = true,
-    .own_flags = FLAG_BIT(FLAG_TRACE),
+    .own_flags = FLAG_BIT(FLAG_NEAR_NULLSPACE) | FLAG_BIT(FLAG_FIELDS) | FLAG_BIT(FLAG_TRACE),
     .run = bench,
 };

@@ -9,13 +9,13 @@ typedef struct HintFile {
     const char *label;  /* in the summary */
     const char *column; /* what one is called there, if there may be several */
     const char *key;    /* in the report */
-    const char *taker;
+    const char *taker;  /* for advice */
 } HintFile;
 
 static const HintFile files[] = {
     {FLAG_NEAR_NULLSPACE, LAMINA_HINT_NEAR_NULLSPACE, lamina_matrix_set_near_nullspace, "near-null", "vector",
-     "near_nullspace", "amg"},
-    {FLAG_FIELDS, LAMINA_HINT_FIELDS, lamina_matrix_set_fields, "fields", NULL, "fields", "fieldsplit"}};
+     "near_nullspace", "--pc amg"},
+    {FLAG_FIELDS, LAMINA_HINT_FIELDS, lamina_matrix_set_fields, "fields", NULL, "fields", "--pc fieldsplit"}};
 
 static lamina_status read_file(Session *session, const HintFile *hint, const char *file) {
     const lamina_matrix_info *info = lamina_matrix_describe(session->matrix);
@@ -37,7 +37,7 @@ static lamina_status read_file(Session *session, const HintFile *hint, const cha
         terminal_row(&session->terminal, hint->label, "%s", file);
     if (!lamina_config_takes_hint(session->config, hint->hint))
         terminal_log(&session->terminal, LAMINA_LOG_WARNING,
-                     format_line("--%s is unused: only --pc %s takes it", flag, hint->taker).text);
+                     format_line("--%s is unused: only %s takes it", flag, hint->taker).text);
     return LAMINA_OK;
 }
 

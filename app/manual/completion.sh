@@ -45,9 +45,26 @@ _lamina_offer_value() {
     [[ ${COMPREPLY[0]-} != *: ]] || compopt -o nospace
 }
 
+# Takes a flag, whole or in part. If that leads into a child, adds the child's flags and the way to its children.
+_lamina_add_nested() {
+    local prefix=-- name
+    while [[ ${1#"$prefix"} =~ ^pc\.([0-9]+|[a-z]+)\. ]]; do
+        name=${BASH_REMATCH[1]}
+        [[ $name == [0-9]* || " ${children[*]} " == *" $name "* ]] || return 0
+        prefix+=pc.$name.
+    done
+    for name in "${children[@]}"; do
+        flags[${prefix}pc.$name.pc]=${nested[--pc]}
+    done
+    [[ $prefix != -- ]] || return 0
+    for name in "${!nested[@]}"; do
+        flags[$prefix${name#--}]=${nested[$name]}
+    done
+}
+
 _lamina() {
-    local tail=$2 words=() commands=() operands=() takes_settings='' models name
-    local -A flags=() settings=() # each name's placeholder, which is empty if it takes no value
+    local tail=$2 words=() commands=() operands=() children=() takes_settings='' models name
+    local -A flags=() settings=() nested=() # each name's placeholder, which is empty if it takes no value
     COMPREPLY=()
     _lamina_words
     # @TABLES@
@@ -61,6 +78,9 @@ _lamina() {
         # The many parts of --dispatch would crowd out the rest.
         [[ -z $takes_settings || ($name == --dispatch.* && ${words[*]} != *--dispatch.*) ]] ||
             flags[$name]=${settings[$name]}
+    done
+    for name in "${words[@]:2}"; do
+        [[ -z $takes_settings || $name != --pc.* ]] || _lamina_add_nested "$name"
     done
 
     local i wanted='' operand=0

@@ -3,6 +3,7 @@
  * Copies a template, and puts a part made from the tables of commands, flags and settings in the place of each line
  * that holds the part's mark. */
 #include "commands/list.h"
+#include "session/entries.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -94,11 +95,12 @@ static void page_common_flags(FILE *out) {
 }
 
 static void page_settings(FILE *out) {
-    lamina_setting_info info;
-    for (size_t i = 0; lamina_setting_describe(i, &info); i++)
-        if (!info.detail)
-            roff_entry(out, format_line("--%s", flag_of_setting(info.key).text).text, info.values,
-                       format_line("%s [%s]", info.help, info.initial).text);
+    entries_of_settings(out, roff_entry);
+}
+
+static void page_nested_settings(FILE *out) {
+    roff_text(out, nested_settings_help);
+    entries_of_children(out, roff_entry);
 }
 
 static void page_models(FILE *out) {
@@ -116,12 +118,21 @@ static void completion_flag(FILE *out, const Flag *flag) {
     (void)fputc('\n', out);
 }
 
-static void completion_tables(FILE *out) {
-    (void)fprintf(out, "    models='%s, %s'\n    settings=(\n", grid_models, graph_models);
+static void completion_settings(FILE *out, const char *table, bool (*describe)(size_t, lamina_setting_info *)) {
     lamina_setting_info info;
-    for (size_t i = 0; lamina_setting_describe(i, &info); i++)
+    (void)fprintf(out, "    %s=(\n", table);
+    for (size_t i = 0; describe(i, &info); i++)
         (void)fprintf(out, "        [--%s]='%s'\n", flag_of_setting(info.key).text, info.values);
     (void)fputs("    )\n", out);
+}
+
+static void completion_tables(FILE *out) {
+    (void)fprintf(out, "    models='%s, %s'\n", grid_models, graph_models);
+    completion_settings(out, "settings", lamina_setting_describe);
+    completion_settings(out, "nested", lamina_setting_describe_nested);
+    lamina_child_info child;
+    for (size_t i = 0; lamina_child_describe(i, &child); i++)
+        (void)fprintf(out, "    children+=(%s)\n", child.name);
     for (size_t i = 0; command_at(i) != NULL; i++) {
         const Command *command = command_at(i);
         (void)fprintf(out, "    commands+=(%s)\n    if [[ ${words[1]-} == %s ]]; then\n", command->name, command->name);
@@ -141,9 +152,9 @@ static void fill_line(FILE *out, const char *line) {
     static const struct {
         const char *mark;
         void (*write)(FILE *out);
-    } parts[] = {{"@TITLE@", page_title},        {"@SYNOPSIS@", page_synopsis}, {"@COMMANDS@", page_commands},
-                 {"@FLAGS@", page_common_flags}, {"@SETTINGS@", page_settings}, {"@MODELS@", page_models},
-                 {"@TABLES@", completion_tables}};
+    } parts[] = {{"@TITLE@", page_title},         {"@SYNOPSIS@", page_synopsis},     {"@COMMANDS@", page_commands},
+                 {"@FLAGS@", page_common_flags},  {"@SETTINGS@", page_settings},     {"@MODELS@", page_models},
+                 {"@TABLES@", completion_tables}, {"@NESTED@", page_nested_settings}};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         if (strstr(line, parts[i].mark) != NULL) {
             parts[i].write(out);

@@ -123,6 +123,20 @@ static void list_steps(FILE *out, const json_t *report) {
     html(out, "</table>\n");
 }
 
+static void list_tree(FILE *out, const json_t *report) {
+    const json_t *tree = json_object_get(report, "tree");
+    if (json_array_size(tree) == 0)
+        return;
+    html(out, "<h3>The solver that ran last</h3>\n<table id=\"tree\">\n"
+              "<tr><th>Operator, and its setting</th><th>As built</th></tr>\n");
+    for (size_t i = 0; i < json_array_size(tree); i++) {
+        const json_t *op = json_array_get(tree, i);
+        html(out, "<tr><td class=\"any\" style=\"padding-left:%dem\"><b>%s</b><small>%s</small></td><td>%s</td></tr>\n",
+             (int)count_at(op, "depth"), text_at(op, "type"), text_at(op, "key"), text_at(op, "detail"));
+    }
+    html(out, "</table>\n");
+}
+
 void page_convergence(FILE *out, const json_t *report) {
     html(out, "<section id=\"convergence\">\n<h2>Convergence</h2>\n");
     if (count_at(report, "iterations") > 0) {
@@ -135,5 +149,6 @@ void page_convergence(FILE *out, const json_t *report) {
         html(out, "<p>No iteration was %s.</p>\n", says(report, "status", "solved") ? "needed" : "done");
     }
     list_steps(out, report);
+    list_tree(out, report);
     html(out, "</section>\n");
 }

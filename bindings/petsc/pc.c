@@ -31,6 +31,8 @@ typedef struct Plugin {
     Vec input;
     int64_t applications, iterations;
     char last[LAMINA_MESSAGE_SIZE]; /* how the last one that did any work went */
+    lamina_operator *tree;          /* that it ended with */
+    int32_t tree_size;
 } Plugin;
 
 static void pass_to_info(void *user, lamina_log_level level, const char *line) {
@@ -51,6 +53,7 @@ static PetscErrorCode reset(PC pc) {
 static PetscErrorCode destroy(PC pc) {
     Plugin *plugin = pc->data;
     PetscCall(reset(pc));
+    PetscCall(PetscFree(plugin->tree));
     lamina_config_destroy(plugin->settings.config);
     lamina_context_destroy(plugin->context);
     return PetscFree(pc->data);
@@ -161,6 +164,18 @@ static PetscErrorCode keep_if_first(Plugin *plugin, const System *system, PetscR
     return VecCopy(out, first->out);
 }
 
+static PetscErrorCode keep_tree(Plugin *plugin, const lamina_solver *solver) {
+    int32_t count = 0;
+    const lamina_operator *tree = lamina_solver_tree(solver, &count);
+    if (count == 0)
+        return 0;
+    plugin->tree_size = 0;
+    PetscCall(PetscFree(plugin->tree));
+    PetscCall(PetscMalloc1((size_t)count, &plugin->tree));
+    plugin->tree_size = count;
+    return PetscArraycpy(plugin->tree, tree, (size_t)count);
+}
+
 /* Leaves `*why` NULL if the goal is met. */
 static PetscErrorCode solve(PC pc, const System *system, PetscReal norm, Vec out, const char **why) {
     Plugin *plugin = pc->data;
@@ -182,6 +197,7 @@ static PetscErrorCode solve(PC pc, const System *system, PetscReal norm, Vec out
     PetscCall(VecRestoreArrayRead(plugin->input, &b));
     CALL_LAMINA(pc, plugin->context, status == LAMINA_NOT_CONVERGED ? LAMINA_OK : status);
     plugin->iterations += result.iterations;
+    PetscCall(keep_tree(plugin, system->solver));
     const lamina_accuracy *accuracy = lamina_solver_accuracy(system->solver);
     const bool suffices =
         (result.residual <= goal->required_rtol && accuracy->scaled_residual <= goal->required_rtol) ||
@@ -280,7 +296,14 @@ static PetscErrorCode view(PC pc, PetscViewer viewer) {
     PetscCall(PetscViewerASCIIPrintf(viewer, "  Lamina %s\n", LAMINA_VERSION));
     if (plugin->system.solver != NULL)
         PetscCall(view_system(pc, viewer));
-    return plugin->last[0] != '\0' ? PetscViewerASCIIPrintf(viewer, "  last solve: %s\n", plugin->last) : 0;
+    if (plugin->last[0] != '\0')
+        PetscCall(PetscViewerASCIIPrintf(viewer, "  last solve: %s\n", plugin->last));
+    for (int32_t i = 0; i < plugin->tree_size; i++) {
+        const lamina_operator *op = &plugin->tree[i];
+        PetscCall(PetscViewerASCIIPrintf(viewer, "    %*s%s %s%s%s\n", 2 * op->depth, "", op->key, op->type,
+                                         op->detail[0] != '\0' ? ": " : "", op->detail));
+    }
+    return 0;
 }
 
 static PetscErrorCode create(PC pc) {

@@ -7,6 +7,7 @@
 #include <lamina/tools.h>
 
 #include <string.h>
+#include <strings.h>
 
 enum { VALUE_SIZE = 4096 };
 
@@ -58,6 +59,32 @@ static PetscErrorCode read_setting(OptionItems PetscOptionsObject, const lamina_
                  &error);
 }
 
+/* `option` has the PC's prefix, and `key` is its end. */
+static PetscErrorCode read_nested(PetscOptions database, const char *option, const char *key, Settings *settings) {
+    char value[VALUE_SIZE] = "";
+    PetscBool is_set = PETSC_FALSE;
+    lamina_error error;
+    PetscCall(PetscOptionsGetString(database, NULL, option, value, sizeof value, &is_set));
+    return is_set ? check(lamina_config_set(settings->config, key, value, &error), option, &error) : 0;
+}
+
+/* Nested settings have no list, so each option under -pc_lamina_pc_ goes to the library, which checks it. */
+static PetscErrorCode read_all_nested(OptionItems PetscOptionsObject, Settings *settings) {
+    const char *prefix = PetscOptionsObject->prefix;
+    char start[VALUE_SIZE];
+    char *all = NULL;
+    PetscErrorCode read = 0;
+    PetscCall(PetscSNPrintf(start, sizeof start, "-%spc_lamina_pc_", prefix != NULL ? prefix : ""));
+    PetscCall(PetscOptionsGetAll(PetscOptionsObject->options, &all));
+    for (char *rest = all; rest != NULL && read == 0;) {
+        const char *word = strsep(&rest, " ");
+        if (strncasecmp(word, start, strlen(start)) == 0)
+            read = read_nested(PetscOptionsObject->options, word, word + strlen(start) - strlen("pc_"), settings);
+    }
+    PetscCall(PetscFree(all));
+    return read;
+}
+
 PetscErrorCode settings_read(PC pc, OptionItems PetscOptionsObject, lamina_context *context, Settings *settings) {
     char value[VALUE_SIZE] = "";
     PetscBool has_preset = PETSC_FALSE, has_file = PETSC_FALSE;
@@ -73,5 +100,6 @@ PetscErrorCode settings_read(PC pc, OptionItems PetscOptionsObject, lamina_conte
     lamina_setting_info info;
     for (size_t index = 0; lamina_setting_describe(index, &info); index++)
         PetscCall(read_setting(PetscOptionsObject, &info, settings));
+    PetscCall(read_all_nested(PetscOptionsObject, settings));
     return note_tolerances(settings);
 }

@@ -74,11 +74,33 @@ lamina_status lamina_config_load(lamina_context *context, lamina_config *config,
     return config_load(&context->job, config, path);
 }
 
-bool lamina_setting_describe(size_t index, lamina_setting_info *info) {
-    const Setting *setting = setting_at(index);
+static bool describe(const Setting *setting, lamina_setting_info *info) {
     if (setting != NULL && info != NULL)
         *info = (lamina_setting_info){setting->key, setting->values, setting->initial, setting->help, setting->detail};
     return setting != NULL;
+}
+
+bool lamina_setting_describe(size_t index, lamina_setting_info *info) {
+    return describe(setting_at(index), info);
+}
+
+bool lamina_setting_describe_nested(size_t index, lamina_setting_info *info) {
+    return describe(nested_setting_at(index), info);
+}
+
+bool lamina_child_describe(size_t index, lamina_child_info *info) {
+    for (size_t i = 0; registry_schema(i) != NULL; i++) {
+        const OpSchema *parent = registry_schema(i);
+        for (const ChildSlot *slot = parent->children; slot != NULL && slot->name != NULL; slot++) {
+            if (index-- > 0)
+                continue;
+            if (info != NULL)
+                *info = (lamina_child_info){parent->name, slot->name, slot->initial,
+                                            strcmp(slot->name, "0") == 0 ? MAX_NUMBERED_CHILDREN : 0};
+            return true;
+        }
+    }
+    return false;
 }
 
 bool lamina_config_takes_hint(const lamina_config *config, lamina_hint hint) {

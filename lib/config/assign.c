@@ -49,8 +49,17 @@ static bool spell(const Setting *setting, const SpecField *field, SpecValue *val
     return is_spelt;
 }
 
+/* The top node's own few settings do not count, so that the flags of whatever `auto` builds are accepted again. */
+static size_t nested_bytes(const OpSpec *tree) {
+    SpecEntry entry;
+    size_t bytes = 0;
+    for (size_t place = 0; spec_next(tree, &place, &entry);)
+        bytes += key_is_nested(entry.key) ? strlen(entry.key) + strlen(entry.value.text) + strlen("= ") : 0;
+    return bytes;
+}
+
 static Status set_in_tree(OpSpec *tree, const Setting *setting, const char *text, Error *error) {
-    enum { MOST_BYTES = SPEC_SIZE - 124 }; /* leaves room for what `auto` adds */
+    enum { MOST_BYTES = SPEC_SIZE - 124 }; /* leaves room for the top node */
     const SpecField initial = setting_in(&(OpSpec){""}, setting);
     SpecField field = {0};
     SpecValue value = {""};
@@ -60,7 +69,7 @@ static Status set_in_tree(OpSpec *tree, const Setting *setting, const char *text
         return FAIL(error, LAMINA_UNAVAILABLE, "out of memory");
     OpSpec changed = *tree;
     if (!spec_set(&changed, setting->key, strcmp(value.text, by_default.text) != 0 ? value.text : "") ||
-        strlen(changed.text) > MOST_BYTES)
+        nested_bytes(&changed) > MOST_BYTES)
         return FAIL(error, LAMINA_BAD_INPUT, "%s does not fit: the nested settings may take %d bytes in all",
                     setting->key, MOST_BYTES);
     *tree = changed;

@@ -2,6 +2,7 @@
 #include "config/config.h"
 
 #include "base/text.h"
+#include "config/key.h"
 #include "config/schema.h"
 
 #include <string.h>
@@ -81,7 +82,7 @@ static Status check_pair(const OpSpec *node, const char *path, Error *error) {
 
 /* The name of the child that a key leads into, or an empty one. */
 static SpecValue child_in(const char *key) {
-    const char *dot = strncmp(key, "pc.", strlen("pc.")) == 0 ? strchr(key + strlen("pc."), '.') : NULL;
+    const char *dot = key_is_nested(key) ? strchr(key + strlen("pc."), '.') : NULL;
     SpecValue child = {""};
     if (dot != NULL)
         text_format(child.text, sizeof child.text, "%.*s", (int)((size_t)(dot - key) - strlen("pc.")),

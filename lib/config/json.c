@@ -3,12 +3,6 @@
 #include "config/members.h"
 #include "config/settings.h"
 
-#include <string.h>
-
-static bool is_nested(const char *key) {
-    return strncmp(key, "pc.", strlen("pc.")) == 0;
-}
-
 static json_t *value_of(const Config *config, const Setting *setting) {
     if (setting->size > 0)
         return setting->type->to_json(setting, (const char *)config + setting->offset);
@@ -23,7 +17,7 @@ static bool insert_nested(json_t *object, const Config *config) {
     for (size_t place = 0; whole && spec_next(&config->tree, &place, &entry);) {
         Setting setting = *key_match(entry.key).setting;
         setting.key = entry.key;
-        whole = !is_nested(entry.key) || members_insert(object, entry.key, value_of(config, &setting));
+        whole = !key_is_nested(entry.key) || members_insert(object, entry.key, value_of(config, &setting));
     }
     return whole;
 }
@@ -33,7 +27,7 @@ char *config_to_json(const Config *config, bool basic) {
     bool whole = true;
     for (size_t i = 0; whole && setting_at(i) != NULL; i++) {
         const Setting *setting = setting_at(i);
-        if (basic ? setting->basic : !setting->detail && !is_nested(setting->key))
+        if (basic ? setting->basic : !setting->detail && !key_is_nested(setting->key))
             whole = members_insert(object, setting->key, value_of(config, setting));
     }
     char *text = whole && (basic || insert_nested(object, config)) ? dump_shortest(object, JSON_INDENT(2)) : NULL;

@@ -5,6 +5,7 @@
 #include "config/schema.h"
 #include "config/settings.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static int folded(char letter) {
@@ -64,6 +65,11 @@ static KeyMatch nearest_of(const char *name, const Setting *(*row_at)(size_t)) {
 static SpecValue nearest_child(const char *word, size_t *edits) {
     SpecValue child = {""};
     *edits = 3;
+    if (word[0] != '\0' && word[strspn(word, "0123456789")] == '\0') { /* too high, or with a leading zero */
+        text_format(child.text, sizeof child.text, "%d",
+                    (int)smaller(strtol(word, NULL, 10), MAX_NUMBERED_CHILDREN - 1));
+        *edits = 1;
+    }
     for (size_t i = 0; registry_schema(i) != NULL; i++) {
         const OpSchema *schema = registry_schema(i);
         if (schema_slot(schema, word) != NULL) {
@@ -100,6 +106,10 @@ static KeyMatch match_in_node(const char *name, const Setting *(*row_at)(size_t)
 
 KeyMatch key_match(const char *name) {
     return strlen(name) + 1 < KEY_SIZE ? match_in_node(name, setting_at) : nearest_of(name, setting_at);
+}
+
+bool key_is_nested(const char *key) {
+    return strncmp(key, "pc.", strlen("pc.")) == 0;
 }
 
 Status key_refuse(const char *name, Error *error) {

@@ -13,6 +13,9 @@ typedef struct KeyMatch {
 /* The setting whose key is the fewest edits away from `name`. Case is ignored, and '_', '-' and '.' count as one. */
 KeyMatch key_match(const char *name);
 
+/* Whether it lies under the top node's `pc`. */
+bool key_is_nested(const char *key);
+
 /* Fails, naming the nearest key. */
 Status key_refuse(const char *name, Error *error);
 

@@ -40,20 +40,23 @@ static Status read_value(Config *config, const char *key, const json_t *value, E
     return status;
 }
 
-/* In the tree any object is a group, and a preconditioner is a name or an object. */
+static bool names_pc(const char *key) {
+    const char *dot = strrchr(key, '.');
+    return strcmp(dot != NULL ? dot + 1 : key, "pc") == 0;
+}
+
+/* In the tree a child is an object, and a preconditioner is a name or an object. */
 static bool is_group(const char *key, const json_t *value) {
     const size_t length = strlen(key);
-    if (strcmp(key, "pc") == 0 || strncmp(key, "pc.", strlen("pc.")) == 0)
-        return json_is_object(value) && length + 1 < KEY_SIZE;
+    if (strcmp(key, "pc") == 0 || key_is_nested(key)) {
+        char pc[KEY_SIZE + sizeof ".pc"];
+        text_format(pc, sizeof pc, "%s%s", key, names_pc(key) ? "" : ".pc");
+        return json_is_object(value) && strcmp(key_match(pc).key, pc) == 0;
+    }
     for (size_t i = 0; setting_at(i) != NULL; i++)
         if (strncmp(setting_at(i)->key, key, length) == 0 && setting_at(i)->key[length] == '.')
             return true;
     return false;
-}
-
-static bool names_type(const char *group, const char *name) {
-    const char *dot = strrchr(group, '.');
-    return strcmp(name, "type") == 0 && strcmp(dot != NULL ? dot + 1 : group, "pc") == 0;
 }
 
 /* A file has one spelling for each key, so that the parser's check for duplicates finds them all. */
@@ -70,7 +73,7 @@ Status members_read(Config *config, const char *group, json_t *value, Error *err
         if (strchr(name, '.') != NULL)
             return FAIL(error, LAMINA_BAD_INPUT, "\"%s\" has a dot; in JSON, put the part after it in a nested object",
                         key);
-        if (names_type(group, name))
+        if (strcmp(name, "type") == 0 && names_pc(group))
             TRY(read_value(config, group, member, error));
         else
             TRY(is_group(key, member) ? members_read(config, key, member, error)

@@ -78,8 +78,8 @@ static char methods[2 * LAMINA_NAME_SIZE] = "auto", preconditioners[2 * LAMINA_N
 static char inner_methods[2 * LAMINA_NAME_SIZE] = "none", inner_preconditioners[2 * LAMINA_NAME_SIZE];
 
 static const Setting inner_table[] = {
-    {.key = "method", ONE_OF(inner_methods), .initial = "none", .help = "an inner iteration"},
-    {.key = "pc", ONE_OF(inner_preconditioners), .initial = "", .help = "the preconditioner"}};
+    {.key = "method", ONE_OF(inner_methods), .initial = "none", .help = "an inner iteration, around the child's pc"},
+    {.key = "pc", ONE_OF(inner_preconditioners), .initial = "", .help = "the child's preconditioner"}};
 
 static const Setting solver_table[] = {
     {.key = "method",

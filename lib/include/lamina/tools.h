@@ -16,6 +16,10 @@ typedef struct lamina_trace lamina_trace;
 
 /* Local. Row `index` of the settings table; false past its end. */
 bool lamina_setting_describe(size_t index, lamina_setting_info *info);
+/* The same for the settings that a child takes, with keys from that child. Its `pc` has no `initial` here. */
+bool lamina_setting_describe_nested(size_t index, lamina_setting_info *info);
+/* The same for the children of all preconditioners. */
+bool lamina_child_describe(size_t index, lamina_child_info *info);
 
 typedef enum lamina_hint { LAMINA_HINT_NEAR_NULLSPACE, LAMINA_HINT_FIELDS } lamina_hint;
 

@@ -165,4 +165,12 @@ typedef struct lamina_setting_info {
     bool detail; /* a part of `dispatch`, whose row stands for it in a list of settings */
 } lamina_setting_info;
 
+/* A part of a preconditioner, whose settings have keys under "pc.NAME.". The texts are static. */
+typedef struct lamina_child_info {
+    const char *parent;  /* the value of `pc` that has it */
+    const char *name;    /* "0" where the children are numbered */
+    const char *initial; /* its own `pc`, by default */
+    int32_t count;       /* the most that are numbered, or 0 for one with a name */
+} lamina_child_info;
+
 #endif
