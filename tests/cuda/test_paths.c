@@ -22,7 +22,7 @@ static void ipc_gives_the_staged_bits(void **state) {
         const uint64_t staged = rig_fingerprint(rig);
         rig_start(rig, ON_CARD "halo=ipc %s", plans[i]);
         assert_ok(rig->job, rig_solve(rig));
-        assert_int_equal(transport_kind(&rig->solver->a.halo), rig->job->ranks > 1 ? HALO_IPC : HALO_STAGED);
+        assert_int_equal(transport_kind(&rig_stored(rig)->exchange.halo), rig->job->ranks > 1 ? HALO_IPC : HALO_STAGED);
         assert_int_equal(rig_fingerprint(rig), staged);
     }
     rig_destroy(rig);
@@ -32,7 +32,7 @@ static void ipc_gives_the_staged_bits(void **state) {
 static void start_nccl(Rig *rig, const char *plan) {
     rig_start(rig, ON_CARD "halo=nccl %s", plan);
     if (rig->job->ranks == 1)
-        assert_ok(rig->job, transport_connect(&rig->solver->device, (Halo *[]){&rig->solver->a.halo}, 1));
+        assert_ok(rig->job, transport_connect(&rig->solver->device, (Halo *[]){&rig_stored(rig)->exchange.halo}, 1));
     assert_true(transport_adds_sums(&rig->solver->device));
 }
 
@@ -59,7 +59,7 @@ static void nccl_solves_and_ends_when_a_rank_fails(void **state) {
     Solver *solver = rig->solver;
     if (apart.rank == apart.ranks - 1)
         device_fail(&solver->device, "go on", "the test says so");
-    frame_reduce(&solver->space, 1, STEP_NONE, S_NEVER);
+    frame_reduce(rig_frame(rig), 1, STEP_NONE, S_NEVER);
     device_finish_all(&solver->device);
     assert_int_equal(device_status(&solver->device), LAMINA_UNAVAILABLE);
     assert_says(apart.error.message, "the test says so");

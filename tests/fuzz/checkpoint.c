@@ -11,8 +11,17 @@
 #include <unistd.h>
 
 /* Places in the file, in words. */
-enum { UNKNOWNS = 3, COLUMNS = 4, RHS_DIGEST = 6, DIRECTIONS = 9, STEPS = 10, HISTORY = 13, HEADER_DIGEST = 14 };
-enum { WORD = 8, HEADER_WORDS = 15, STEP_WORDS = 8, MOST_WORDS = 2048 };
+enum {
+    VERSION = 1,
+    UNKNOWNS = 3,
+    COLUMNS = 4,
+    RHS_DIGEST = 6,
+    DIRECTIONS = 9,
+    STEPS = 10,
+    HISTORY = 13,
+    HEADER_DIGEST = 14
+};
+enum { WORD = 8, HEADER_WORDS = 15, STEP_WORDS = 131, FLAT_STEP_WORDS = 8, MOST_WORDS = 4096 };
 
 typedef struct Case {
     const char *source;
@@ -122,7 +131,8 @@ static void seal(uint64_t *words, size_t count) {
     if (steering == 0)
         return;
     if (steering % 2 == 1)
-        words[HISTORY] = count - 1 - HEADER_WORDS - words[STEPS] * STEP_WORDS - words[COLUMNS] -
+        words[HISTORY] = count - 1 - HEADER_WORDS -
+                         words[STEPS] * (words[VERSION] == 1 ? FLAT_STEP_WORDS : STEP_WORDS) - words[COLUMNS] -
                          (words[COLUMNS] + words[DIRECTIONS]) * words[UNKNOWNS];
     words[HEADER_DIGEST] = digest_words(fuzz.job, words, HEADER_DIGEST, 0);
     words[count - 1] = digest_words(fuzz.job, words, (int64_t)count - 1, 0);

@@ -55,25 +55,25 @@ typedef struct Run {
     const char *devices[2]; /* of all ranks, and of rank 0 alone; they take turns */
 } Run;
 
-typedef struct Outcome {
+typedef struct Ending {
     int64_t iterations;
     int64_t solved;
     int64_t breaks;
-} Outcome;
+} Ending;
 
-static Outcome run_leg(Job *job, const Run *run, int turn, int64_t until) {
+static Ending run_leg(Job *job, const Run *run, int turn, int64_t until) {
     Rig *rig = rig_from_model(job, run->matrix);
     rig_start(rig, "%s %s", run->method, run->devices[turn]);
     const bool solved = solve_until(rig, until) == LAMINA_OK;
-    const Outcome outcome = {.iterations = rig->result.iterations, .solved = solved};
+    const Ending outcome = {.iterations = rig->result.iterations, .solved = solved};
     rig_destroy(rig);
     return outcome;
 }
 
-static Outcome run_in_legs(Job *job, const Run *run, int64_t leg) {
+static Ending run_in_legs(Job *job, const Run *run, int64_t leg) {
     Job alone;
     job_create(&alone, MPI_COMM_SELF, NULL, NULL);
-    Outcome outcome = {0};
+    Ending outcome = {0};
     for (int64_t breaks = 0; !outcome.solved; breaks++) {
         const int turn = (int)(breaks % 2);
         if (turn == 0 || job->rank == 0)
@@ -89,7 +89,7 @@ static Outcome run_in_legs(Job *job, const Run *run, int64_t leg) {
 
 static void check_broken_run(Job *job, const Run *run, double most_growth) {
     const int64_t unbroken = run_in_legs(job, run, INT32_MAX).iterations;
-    const Outcome broken = run_in_legs(job, run, unbroken / 8 + 1);
+    const Ending broken = run_in_legs(job, run, unbroken / 8 + 1);
     if (job->rank == 0)
         print_message("%s: %s iterations, and %s with %s breaks\n", run->method, text_count(unbroken).text,
                       text_count(broken.iterations).text, text_count(broken.breaks).text);

@@ -59,7 +59,7 @@ static void the_first_layers_are_uploaded_ahead_of_the_product(void **state) {
     Rig *rig = rig_from_model(*state, MODEL);
     mock_start(rig, GPU "memory_strategy=streaming");
     assert_int_equal(mock->counters.launches, 0);
-    assert_true(mock->counters.pinned_upload_bytes >= 4 * rig->solver->tree.matrix.stored.packed.layers[0].bytes);
+    assert_true(mock->counters.pinned_upload_bytes >= 4 * rig_stored(rig)->packed.layers[0].bytes);
     rig_destroy(rig);
 }
 
@@ -73,7 +73,7 @@ static void each_optimization_changes_what_is_launched(void **state) {
     mock_reset();
     Rig *rig = rig_from_model(*state, "gen:poisson27:16");
     mock_start(rig, GPU);
-    const int64_t payload = rig->solver->tree.matrix.stored.packed.payload_bytes;
+    const int64_t payload = rig_stored(rig)->packed.payload_bytes;
     MockCounters seen = mock_count_product(rig, FLAG_SUM_W_Y);
     assert_int_equal(seen.kernels[KERNEL_SPMV_CODED].flags, FLAG_SUM_W_Y);
     assert_int_equal(seen.kernels[KERNEL_SPMV_PLAIN].launches + seen.kernels[KERNEL_PRODUCT_SUMS].launches, 0);
@@ -145,7 +145,7 @@ static void profiling_names_and_counts_all_work(void **state) {
     const LabelTotal *totals = rig->solver->device.profile->totals;
     assert_int_equal(totals[KERNEL_SPMV].calls, seen.kernels[KERNEL_SPMV].launches);
     assert_int_equal(totals[KERNEL_CG_UPDATE].calls, 3);
-    assert_int_equal(totals[LABEL_LAYER_UPLOAD].bytes, 4 * rig->solver->tree.matrix.stored.packed.payload_bytes);
+    assert_int_equal(totals[LABEL_LAYER_UPLOAD].bytes, 4 * rig_stored(rig)->packed.payload_bytes);
     assert_int_equal(totals[LABEL_HALO].calls, rig->job->ranks > 1 ? 4 : 0);
     assert_true(totals[KERNEL_SPMV].seconds > 0);
     rig_destroy(rig);

@@ -58,14 +58,13 @@ static void a_failed_allocation_shrinks_the_hot_tier_before_falling_back(void **
     mock_start(rig, AUTO);
     assert_ok(rig->job, rig_solve(rig));
     const uint64_t resident = rig_fingerprint(rig);
-    const int64_t payload = rig->solver->tree.matrix.stored.packed.payload_bytes,
-                  fixed = mock->counters.device_peak - payload;
+    const int64_t payload = rig_stored(rig)->packed.payload_bytes, fixed = mock->counters.device_peak - payload;
 
     strike(rig, mock, (MockFaults){.hidden_limit = fixed + payload / 2});
     for (int32_t pool = 0; pool <= 1; pool++) {
         mock_start(rig, AUTO "memory_strategy=%s", pool ? "pool" : "adaptive");
         assert_int_equal(rig->solver->device.kind, BACKEND_CUDA);
-        assert_int_equal(rig->solver->tree.matrix.stored.local.tiers.cold_bytes > 0, is_struck(rig));
+        assert_int_equal(rig_stored(rig)->local.tiers.cold_bytes > 0, is_struck(rig));
         assert_logged(rig, LAMINA_LOG_WARNING, "the hot tier shrinks");
         assert_ok(rig->job, rig_solve(rig));
         assert_int_equal(rig_fingerprint(rig), resident);

@@ -30,7 +30,7 @@ static void less_memory_moves_the_set_up_and_then_streams_the_finest_levels(void
         assert_int_equal(solve(rig), roomy);
         const lamina_multigrid_info *info = rig->result.multigrid;
         assert_false(info->built_on_device);
-        assert_int_equal(job_max(rig->job, rig->solver->tree.matrix.stored.local.tiers.cold_layers > 0), eighths < 8);
+        assert_int_equal(job_max(rig->job, rig_stored(rig)->local.tiers.cold_layers > 0), eighths < 8);
         assert_int_equal(info->levels[info->level_count - 1].streamed_bytes, 0);
     }
     rig_destroy(rig);
@@ -43,11 +43,11 @@ static void the_levels_obey_the_memory_settings(void **state) {
     const uint64_t roomy = solve(rig);
 
     /* The matrix alone fits, so the levels are made on the device and then have to leave it. */
-    const long long payload = rig->solver->tree.matrix.stored.packed.payload_bytes;
+    const long long payload = rig_stored(rig)->packed.payload_bytes;
     mock_start(rig, AMG "hot_tier_bytes=%lld", payload);
     assert_int_equal(solve(rig), roomy);
     assert_true(rig->result.multigrid->built_on_device);
-    assert_true(rig->solver->tree.matrix.stored.local.tiers.cold_layers > 0);
+    assert_true(rig_stored(rig)->local.tiers.cold_layers > 0);
 
     static const char *const strategies[] = {"streaming", "unified"};
     for (size_t i = 0; i < COUNT_OF(strategies); i++) {

@@ -65,9 +65,7 @@ static void a_matrix_is_split_at_the_largest_buffer(void **state) {
     mock->setup.devices[0].largest_buffer = 64 << 10;
     for (size_t i = 0; i < COUNT_OF(strategies); i++) {
         mock_start(rig, "backend=cuda memory_strategy=%s", strategies[i]);
-        assert_true(rig->solver->tree.matrix.stored.local.hot_blocks +
-                        rig->solver->tree.matrix.stored.local.tiers.cold_layers >
-                    2);
+        assert_true(rig_stored(rig)->local.hot_blocks + rig_stored(rig)->local.tiers.cold_layers > 2);
         assert_ok(rig->job, rig_solve(rig));
         assert_int_equal(rig_fingerprint(rig), whole);
     }

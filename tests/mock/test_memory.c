@@ -14,11 +14,11 @@ typedef struct Needs {
 
 static Needs needs_of(Rig *rig, const Mock *mock) {
     mock_start(rig, GPU);
-    return (Needs){rig->solver->tree.matrix.stored.packed.payload_bytes, job_max(rig->job, mock->counters.device_peak)};
+    return (Needs){rig_stored(rig)->packed.payload_bytes, job_max(rig->job, mock->counters.device_peak)};
 }
 
 static int64_t streamed(const Rig *rig) {
-    return device_matrix_streamed_bytes(&rig->solver->tree.matrix.stored.local);
+    return device_matrix_streamed_bytes(&rig_stored(rig)->local);
 }
 
 static int64_t halo_bytes(const Rig *rig) {
@@ -41,7 +41,7 @@ static void the_hot_tier_fills_its_cap_and_the_rest_crosses_the_bus(void **state
     for (int64_t quarters = 0; quarters <= 4; quarters++) {
         const int64_t cap = needs.payload * quarters / 4;
         mock_start(rig, GPU "hot_tier_bytes=%lld", (long long)cap);
-        const Tiers tiers = rig->solver->tree.matrix.stored.local.tiers;
+        const Tiers tiers = rig_stored(rig)->local.tiers;
         assert_true(tiers.hot_bytes <= cap && tiers.hot_bytes + tiers.slot_bytes >= cap);
         assert_int_equal(tiers.hot_bytes + streamed(rig), needs.payload);
         if (quarters < 4)
@@ -182,7 +182,7 @@ static void cold_layers_go_direct_or_staged_or_to_the_driver(void **state) {
     Rig *rig = rig_from_model(*state, MODEL);
     const Needs needs = needs_of(rig, mock);
     mock_start(rig, GPU "memory_strategy=streaming");
-    const int64_t layers = rig->solver->tree.matrix.stored.local.tiers.cold_layers;
+    const int64_t layers = rig_stored(rig)->local.tiers.cold_layers;
     assert_true(mock->counters.pinned_peak >= needs.payload);
     assert_true(mock_count_product(rig, 0).host_waits <= 2);
 

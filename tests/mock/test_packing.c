@@ -9,7 +9,7 @@ static PackedMatrix pack_on_device(Device *device, const Csr *csr, const PackOpt
     Job *job = device->job;
     const int64_t entries = csr_nonzeros(csr);
     Engine engine;
-    engine_open(&engine, device, true, entries);
+    engine_open(&engine, job, device, true, entries);
     const Rows rows = {engine_upload(&engine, csr->row_begin, csr->rows + 1, sizeof *csr->row_begin),
                        engine_upload(&engine, csr->column, entries, sizeof *csr->column),
                        engine_upload(&engine, csr->value, entries, sizeof *csr->value),

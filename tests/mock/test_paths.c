@@ -35,7 +35,7 @@ static void strike(const Rig *rig, Mock *mock, MockFaults faults) {
 }
 
 static int64_t ranks_on(const Rig *rig, HaloKind kind) {
-    return job_sum(rig->job, transport_kind(&rig->solver->a.halo) == kind);
+    return job_sum(rig->job, transport_kind(&rig_stored(rig)->exchange.halo) == kind);
 }
 
 /* Returns a fingerprint of x. */

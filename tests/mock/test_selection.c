@@ -184,9 +184,9 @@ static void only_a_gpu_that_will_be_taken_is_started_early(void **state) {
     assert_int_equal(opens_on_waking(config, 1, rows), 1);
     assert_int_equal(opens_on_waking(config, 1, rows - 1), 0);
     assert_int_equal(opens_on_waking(config, 2, rows), 0);
-    config->method = METHOD_DIRECT;
+    assert_true(spec_set(&config->tree, "method", "direct"));
     assert_int_equal(opens_on_waking(config, 1, rows), 0);
-    config->method = METHOD_AUTO;
+    assert_true(spec_set(&config->tree, "method", ""));
     config->enabled = false;
     assert_int_equal(opens_on_waking(config, 1, rows), 0);
     lamina_config_destroy(config);

@@ -1,5 +1,6 @@
 /* The weights that a benchmark suggests, where one rank's device is held back at every launch. */
 #include "support/mock_control.h"
+#include "tools/bench.h"
 
 static void a_slow_rank_is_given_the_fewest_entries(void **state) {
     Mock *mock = mock_reset();

@@ -12,7 +12,7 @@
 enum { SIDE = 6, FACE_ROWS = 3 * SIDE * SIDE };
 
 static const double *mode_of(const DistMatrix *matrix, int64_t index) {
-    return matrix->modes + index * matrix->rows.count;
+    return matrix->near_nullspace + index * matrix->rows.count;
 }
 
 static DistMatrix load(Job *job, const char *source) {
@@ -73,7 +73,7 @@ static void given_modes_replace_the_old_unless_refused(void **state) {
     DistMatrix other = load(job, "gen:poisson7:2");
     fixture_check_refusal(job, dist_matrix_set_near_nullspace(job, &other, &given), LAMINA_BAD_INPUT,
                           "made from this matrix");
-    assert_null(other.modes);
+    assert_null(other.near_nullspace);
     assert_int_equal(matrix.near_nullspace_size, 6);
 
     given.columns = 1;
@@ -81,7 +81,7 @@ static void given_modes_replace_the_old_unless_refused(void **state) {
     free(given.values);
     assert_int_equal(matrix.near_nullspace_size, 1);
     for (int32_t row = 0; row < matrix.rows.count; row++)
-        assert_true(16 * matrix.modes[row] == (double)(matrix.rows.first + row));
+        assert_true(16 * matrix.near_nullspace[row] == (double)(matrix.rows.first + row));
     dist_matrix_destroy(&other);
     dist_matrix_destroy(&matrix);
 }

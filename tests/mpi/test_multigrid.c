@@ -5,16 +5,16 @@
 
 #define AMG "backend=cpu pc=amg "
 
-typedef struct Outcome {
+typedef struct Solved {
     lamina_multigrid_info info;
     int64_t iterations;
-} Outcome;
+} Solved;
 
-static Outcome solve_model(Job *job, const char *model) {
+static Solved solve_model(Job *job, const char *model) {
     Rig *rig = rig_from_model(job, model);
     rig_start(rig, AMG);
     assert_ok(job, rig_solve(rig));
-    const Outcome outcome = {*rig->result.multigrid, rig->result.iterations};
+    const Solved outcome = {*rig->result.multigrid, rig->result.iterations};
     rig_destroy(rig);
     return outcome;
 }
@@ -34,7 +34,7 @@ static void the_levels_do_not_depend_on_the_ranks(void **state) {
     job_create(&alone, MPI_COMM_SELF, NULL, NULL);
     alone.threads = job->ranks == 1 ? 3 : 1;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const Outcome whole = solve_model(&alone, cases[i].model), spread = solve_model(job, cases[i].model);
+        const Solved whole = solve_model(&alone, cases[i].model), spread = solve_model(job, cases[i].model);
         assert_in_range(whole.iterations, 5, cases[i].most_iterations);
         assert_in_range(spread.iterations, whole.iterations - 1, whole.iterations + 1);
         assert_int_equal(spread.info.level_count, whole.info.level_count);
@@ -50,14 +50,13 @@ static void the_levels_do_not_depend_on_the_ranks(void **state) {
 
 /* Returns v.M u for two seeded vectors. */
 static double cycle_product(const Rig *rig, uint64_t u, uint64_t v) {
-    Solver *solver = rig->solver;
     const Layout *rows = &rig->matrix.rows;
-    const Buffer r = frame_vector(&solver->space, 0), z = frame_vector(&solver->space, 1);
+    const Buffer r = rig_vector(rig, 0), z = rig_vector(rig, 1);
     for (int32_t row = 0; row < rows->count; row++)
         rig->x[row] = sample_number(u, rows->first + row);
-    frame_reset_scalars(&solver->space, 0, (StopRule){.limit = 1});
+    frame_reset_scalars(rig_frame(rig), 0, (StopRule){.limit = 1});
     rig_write(rig, r, rig->x, rows->count);
-    preconditioner_apply(&solver->pc, &solver->a, &solver->space, z, r);
+    krylov_precondition(rig_krylov(rig), z, r);
     rig_read(rig, rig->x, z, rows->count);
     double sum = 0;
     for (int32_t row = 0; row < rows->count; row++)

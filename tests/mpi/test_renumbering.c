@@ -31,8 +31,8 @@ static void check_same_operator(Rig *rig, Renumbering *renumbering) {
     for (int32_t row = 0; row < given; row++)
         assert_true(fabs(rig->x[row] - expected[row]) <= 1e-13 * size[row]);
     for (int64_t mode = 0; mode < rig->matrix.near_nullspace_size; mode++) {
-        renumbering_undo(renumbering, renumbering->matrix.modes + mode * own, rig->x);
-        assert_memory_equal(rig->x, rig->matrix.modes + mode * given, (size_t)given * sizeof *x);
+        renumbering_undo(renumbering, renumbering->matrix.near_nullspace + mode * own, rig->x);
+        assert_memory_equal(rig->x, rig->matrix.near_nullspace + mode * given, (size_t)given * sizeof *x);
     }
     free(expected);
     free(size);

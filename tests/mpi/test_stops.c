@@ -54,11 +54,11 @@ static void gmres_breaks_down_on_a_null_vector(void **state) {
 
 static void poison_the_coefficients(void *user, const lamina_progress *progress) {
     const Rig *rig = user;
-    const Frame *space = &rig->solver->space;
+    const Frame *frame = rig_frame(rig);
     if (progress->iteration != 17 || rig->job->rank != rig->job->ranks - 1)
         return;
-    rig_poison(rig, buffer_at(space->scalars.buffer, S_BETA * (int64_t)sizeof(double)), 1);
-    rig_poison(rig, buffer_at(space->scalars.buffer, S_SCALE * (int64_t)sizeof(double)), 1);
+    rig_poison(rig, buffer_at(frame->scalars.buffer, S_BETA * (int64_t)sizeof(double)), 1);
+    rig_poison(rig, buffer_at(frame->scalars.buffer, S_SCALE * (int64_t)sizeof(double)), 1);
 }
 
 static void nan_on_one_rank_stops_all_and_stays_out_of_x(void **state) {
@@ -104,7 +104,7 @@ static void a_tolerance_below_the_rounding_floor_is_named(void **state) {
 static void disturb_x(void *user, const lamina_progress *progress) {
     const Rig *rig = user;
     if (progress->iteration == 5 && rig->job->rank == 0)
-        rig_write(rig, frame_vector(&rig->solver->space, VECTOR_METHOD), &(double){0.01}, 1);
+        rig_write(rig, rig_vector(rig, VECTOR_METHOD), &(double){0.01}, 1);
 }
 
 static void drift_leads_to_another_round(void **state) {

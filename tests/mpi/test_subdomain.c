@@ -50,7 +50,7 @@ static void check_subdomain(const Layout *rows, const double *dense, const int32
     for (int64_t i = 0; i < rows->total; i++)
         if (distance[i] > 0 && distance[i] <= subdomain->overlap)
             global[size++] = i;
-    const Csr *csr = &subdomain->local;
+    const Csr *csr = &subdomain->matrix.local;
     assert_int_equal(csr->rows, size);
     assert_int_equal(csr->columns, size);
     assert_int_equal(subdomain->remotes, size - rows->count);
@@ -82,19 +82,22 @@ static void check_overlaps(Job *job, uint64_t seed, int64_t most_nonzeros) {
     double *dense = fixture_dense(job, &matrix);
     int32_t distance[MOST_ROWS] = {0};
     find_distances(&matrix.rows, dense, distance);
+    Job alone;
+    job_create_local(&alone, job);
     const int64_t limit = job->rank == job->ranks - 1 ? most_nonzeros : 0;
     for (size_t i = 0; i < COUNT_OF(overlaps); i++) {
         int32_t allowed = overlaps[i];
         while (limit > 0 && remote_nonzeros(matrix.rows.total, dense, distance, allowed) > limit)
             allowed--;
         Subdomain subdomain;
-        assert_ok(job, subdomain_create(job, &matrix,
+        assert_ok(job, subdomain_create(job, &alone, &matrix,
                                         (SubdomainRequest){.overlap = overlaps[i], .most_remote_nonzeros = limit},
                                         &subdomain));
         assert_int_equal(subdomain.overlap, -job_max(job, -allowed));
         check_subdomain(&matrix.rows, dense, distance, &subdomain);
         subdomain_destroy(&subdomain);
     }
+    job_destroy(&alone);
     free(dense);
     dist_matrix_destroy(&matrix);
 }

@@ -33,12 +33,12 @@ void mock_begin_run(Rig *rig) {
 }
 
 MockCounters mock_count_product(const Rig *rig, int32_t flags) {
-    Frame *space = &rig->solver->space;
-    const Buffer x = frame_vector(space, 0);
+    Frame *frame = rig_frame(rig);
+    const Buffer x = rig_vector(rig, 0);
     Mock *mock = mock_of(rig->solver->device.kind);
-    frame_reset_scalars(space, 0, (StopRule){0});
-    frame_upload(space, x, rig->b);
+    frame_reset_scalars(frame, 0, (StopRule){0});
+    frame_upload(frame, x, rig->b);
     mock->counters = (MockCounters){0};
-    operator_apply(&rig->solver->a, space, (Product){.x = x, .y = frame_vector(space, 1), .w = x, .flags = flags});
+    krylov_multiply(rig_krylov(rig), (Product){.x = x, .y = rig_vector(rig, 1), .w = x, .flags = flags});
     return mock->counters;
 }

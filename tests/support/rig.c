@@ -6,6 +6,8 @@
 #include "base/real.h"
 #include "base/text.h"
 #include "device/reals.h"
+#include "driver/setup.h"
+#include "driver/tree.h"
 #include "io/io.h"
 
 #include <math.h>
@@ -116,6 +118,12 @@ void rig_stop(Rig *rig) {
     rig->solver = NULL;
 }
 
+void rig_prepare(const Rig *rig, int32_t nrhs) {
+    LinOp *root = NULL;
+    const OpSpec spec = rig->solver->tree.iterative->request.spec;
+    assert_ok(rig->job, tree_prepare(rig->solver, &spec, nrhs, &root));
+}
+
 double rig_residual(const Rig *rig) {
     const DistMatrix *matrix = &rig->matrix;
     const Csr *csr = &matrix->local;
@@ -170,4 +178,10 @@ void rig_poison(const Rig *rig, Buffer buffer, int64_t count) {
     memset(poison, 0xff, (size_t)count * sizeof *poison);
     rig_write(rig, buffer, poison, count);
     free(poison);
+}
+
+void rig_poison_vectors(const Rig *rig) {
+    FOR_EACH_RESOURCE (resource, &rig->solver->tree.plan)
+        for (int32_t c = 0; resource->kind == RESOURCE_VECTOR && c < rig->solver->tree.nrhs; c++)
+            rig_poison(rig, buffer_column(vec_buffer(resource->vector), c), resource->vector->space->length);
 }

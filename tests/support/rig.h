@@ -2,7 +2,8 @@
 #ifndef LAMINA_TESTS_RIG_H
 #define LAMINA_TESTS_RIG_H
 
-#include "driver/solver.h"
+#include "driver/solve.h"
+#include "krylov/type.h"
 #include "support/harness.h"
 #include "support/samples.h"
 
@@ -32,7 +33,32 @@ Status rig_try_start(Rig *rig, const char *format, ...) PRINTF_LIKE(2);
 #define rig_start(rig, ...) assert_ok((rig)->job, rig_try_start(rig, __VA_ARGS__))
 void rig_stop(Rig *rig);
 
-/* From x = 0. Whatever the status, the residual that the library reports is held against rig_residual(). */
+/* Sets up the method and the preconditioner that the settings name, for so many right-hand sides. */
+void rig_prepare(const Rig *rig, int32_t nrhs);
+
+/* These are local, and of the method that is set up. */
+static inline Krylov *rig_krylov(const Rig *rig) {
+    return krylov_of(rig->solver->tree.iterative);
+}
+
+static inline Frame *rig_frame(const Rig *rig) {
+    return &rig_krylov(rig)->frame;
+}
+
+static inline Buffer rig_vector(const Rig *rig, int32_t index) {
+    return krylov_vector(rig_krylov(rig), index);
+}
+
+/* With the room for ghosts. */
+static inline int32_t rig_vector_length(const Rig *rig) {
+    return rig->solver->tree.matrix.space->length;
+}
+
+static inline StoredMatrix *rig_stored(const Rig *rig) {
+    return &rig->solver->tree.matrix.stored;
+}
+
+/* From x = 0. Whatever the status, the residual that the library reports is checked against rig_residual(). */
 Status rig_solve(Rig *rig);
 
 /* ||b - A x|| / ||b|| by a plain loop. */
@@ -53,6 +79,8 @@ uint64_t rig_fingerprint(const Rig *rig);
 void rig_write(const Rig *rig, Buffer to, const double *from, int64_t count);
 void rig_read(const Rig *rig, double *to, Buffer from, int64_t count);
 void rig_poison(const Rig *rig, Buffer buffer, int64_t count);
+/* Every vector of every operator. */
+void rig_poison_vectors(const Rig *rig);
 
 /* Local: zeroed, for the caller to free. */
 double *rig_doubles(Job *job, int64_t count);

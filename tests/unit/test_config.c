@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "config/settings.h"
+#include "krylov/type.h"
 #include "lamina/lamina.h"
 #include "support/io_fixture.h"
 
@@ -12,6 +13,10 @@ static Config with(const char *key, const char *text) {
     if (config_set(&config, key, text, &error) != LAMINA_OK)
         fail_msg("%s", error.message);
     return config;
+}
+
+static int64_t restart_of(const Config *config) {
+    return setting_in(&config->tree, &restart_setting).integer;
 }
 
 static json_t *as_json(const Config *config) {
@@ -44,13 +49,13 @@ static void every_default_passes_its_own_check(void **state) {
         assert_defaults(&config);
     }
     const Config config = config_defaults();
-    assert_true(config.rtol == RTOL_AUTO && config.atol == 0 && config.restart == 50 && config.tile_size == 256);
+    assert_true(config.rtol == RTOL_AUTO && config.atol == 0 && restart_of(&config) == 50 && config.tile_size == 256);
     assert_true(config.backend == BACKEND_AUTO && config.device_ordinal.count == 0);
 }
 
 static void values_reach_their_members(void **state) {
     (void)state;
-    assert_int_equal(with("method", "GMRES").method, METHOD_GMRES);
+    assert_string_equal(with("method", "GMRES").tree.text, "method=gmres");
     assert_string_equal(backend_name(with("backend", "avx2").backend), "avx2");
     assert_int_equal(with("max-iterations", "1e6").max_iterations, 1000000);
     assert_true(with("atol", ".5").atol == 0.5);
@@ -217,9 +222,9 @@ static void contradictions_name_both_keys(void **state) {
 
 /* Each setting takes those of these that it accepts. */
 static const char *const assorted[] = {
-    "mixed",  "true", "false",  "0",     "3",     "64",    "256",  "1e15",   "0.30000000000000004",
-    "1e-300", "1.5G", "auto",   "unset", "2,0,1", "gmres", "none", "vulkan", "most-memory",
-    "pool",   "tf32", "staged", "graph", "never"};
+    "mixed",  "true", "false",  "0",     "3",     "64",          "256",  "1e15",    "0.30000000000000004",
+    "1e-300", "1.5G", "auto",   "unset", "2,0,1", "gmres",       "none", "vulkan",  "most-memory",
+    "pool",   "tf32", "staged", "graph", "never", "aggregation", "w",    "additive"};
 
 static void random_settings_read_back_from_json(void **state) {
     (void)state;
@@ -228,7 +233,7 @@ static void random_settings_read_back_from_json(void **state) {
     Error error;
     for (int round = 0; round < 50; round++) {
         for (size_t i = 0; setting_at(i) != NULL; i++)
-            (void)setting_apply(config, setting_at(i), assorted[fixture_draw(&seed, COUNT_OF(assorted))], &error);
+            (void)config_set(config, setting_at(i)->key, assorted[fixture_draw(&seed, COUNT_OF(assorted))], &error);
         lamina_config *again = lamina_config_create();
         assert_false(lamina_config_equal(config, again));
         char *text = lamina_config_to_json(config);
@@ -248,7 +253,7 @@ static void equality_sees_every_setting(void **state) {
         lamina_config *copy = lamina_config_copy(&defaults);
         Error error;
         for (size_t k = 0; k < COUNT_OF(assorted) && lamina_config_equal(copy, &defaults); k++)
-            (void)setting_apply(copy, setting_at(i), assorted[k], &error);
+            (void)config_set(copy, setting_at(i)->key, assorted[k], &error);
         assert_true(!lamina_config_equal(copy, &defaults) || setting_at(i)->type == &dispatch_type);
         lamina_config_destroy(copy);
     }
@@ -260,9 +265,9 @@ static void a_preset_replaces_everything_and_bad_json_nothing(void **state) {
     Error error;
     assert_int_equal(lamina_config_preset(&config, "avx2", &error), LAMINA_BAD_INPUT);
     assert_int_equal(lamina_config_from_json(&config, "{\"restart\": 9, \"rtol\": 2}", &error), LAMINA_BAD_INPUT);
-    assert_int_equal(config.restart, 7);
+    assert_int_equal(restart_of(&config), 7);
     assert_int_equal(lamina_config_preset(&config, "rocm", &error), LAMINA_OK);
-    assert_true(config.restart == 50 && config.backend == BACKEND_ROCM);
+    assert_true(restart_of(&config) == 50 && config.backend == BACKEND_ROCM);
 }
 
 int main(void) {

@@ -11,12 +11,12 @@ static double item(int32_t vector, int32_t column, int64_t row) {
 }
 
 static void fill(const Rig *rig, int32_t vector) {
-    const Frame *space = &rig->solver->space;
-    double *values = rig_doubles(rig->job, space->shape.length);
-    for (int32_t c = 0; c < space->shape.nrhs; c++) {
-        for (int32_t i = 0; i < space->shape.length; i++)
-            values[i] = i < space->shape.rows ? item(vector, c, rig->matrix.rows.first + i) : NAN;
-        rig_write(rig, buffer_column(frame_vector(space, vector), c), values, space->shape.length);
+    const Frame *frame = rig_frame(rig);
+    double *values = rig_doubles(rig->job, rig_vector_length(rig));
+    for (int32_t c = 0; c < frame->nrhs; c++) {
+        for (int32_t i = 0; i < rig_vector_length(rig); i++)
+            values[i] = i < frame->shape.rows ? item(vector, c, rig->matrix.rows.first + i) : NAN;
+        rig_write(rig, buffer_column(rig_vector(rig, vector), c), values, rig_vector_length(rig));
     }
     free(values);
 }
@@ -26,11 +26,10 @@ static double divided_u(BlockOperand u, int32_t column, int64_t row) {
 }
 
 static void check_gram(const Rig *rig, BlockOperand u) {
-    const int32_t n = rig->solver->space.shape.columns;
+    const int32_t n = rig_frame(rig)->nrhs;
     const int64_t rows = rig->matrix.rows.total;
     double grams[MAX_GRAMS * BLOCK_ITEMS];
-    block_gram(&rig->solver->block, (const BlockPair[]){{u, frame_vector(&rig->solver->space, V)}, {u, u.vector}}, 2,
-               grams);
+    block_gram(rig_frame(rig), (const BlockPair[]){{u, rig_vector(rig, V)}, {u, u.vector}}, 2, grams);
     for (int32_t k = 0; k < 2 * n * n; k++) {
         double expected = 0;
         for (int64_t row = 0; row < rows; row++)
@@ -40,36 +39,35 @@ static void check_gram(const Rig *rig, BlockOperand u) {
 }
 
 static void check_combination(const Rig *rig, BlockOperand u, int32_t flags) {
-    const Frame *space = &rig->solver->space;
-    const int32_t n = space->shape.columns;
+    const Frame *frame = rig_frame(rig);
+    const int32_t n = frame->nrhs;
     double c[BLOCK_ITEMS];
     for (int32_t k = 0; k < BLOCK_ITEMS; k++)
         c[k] = sample_number(999, k);
     fill(rig, Y);
-    block_combine(&rig->solver->block, frame_vector(space, Y), flags, u, c);
-    double *found = rig_doubles(rig->job, space->shape.length);
+    block_combine(rig_frame(rig), rig_vector(rig, Y), flags, u, c);
+    double *found = rig_doubles(rig->job, rig_vector_length(rig));
     for (int32_t j = 0; j < n; j++) {
-        rig_read(rig, found, buffer_column(frame_vector(space, Y), j), space->shape.length);
-        for (int32_t i = 0; i < space->shape.rows; i++) {
+        rig_read(rig, found, buffer_column(rig_vector(rig, Y), j), rig_vector_length(rig));
+        for (int32_t i = 0; i < frame->shape.rows; i++) {
             const int64_t row = rig->matrix.rows.first + i;
             double expected = flags == FLAG_ADD ? item(Y, j, row) : 0;
             for (int32_t m = 0; m < n; m++)
                 expected += divided_u(u, m, row) * c[m * n + j];
             check_close(rig, "block_combine", i, found[i], expected, 4.0 * n);
         }
-        for (int32_t i = space->shape.rows; i < space->shape.length; i++)
+        for (int32_t i = frame->shape.rows; i < rig_vector_length(rig); i++)
             assert_true(isnan(found[i]));
     }
     free(found);
 }
 
 static void check_block_products(Rig *rig, const char *settings, int32_t columns) {
-    Krylov krylov;
     rig_start(rig, "%s method=block-cg pc=none %s", settings_under_test(), settings);
-    assert_ok(rig->job, solver_prepare(rig->solver, (PlanStep){METHOD_BLOCK_CG, PC_NONE, 0}, columns, &krylov));
+    rig_prepare(rig, columns);
     for (int32_t vector = U; vector <= D; vector++)
         fill(rig, vector);
-    const Buffer u = krylov_vector(&krylov, U), d = krylov_vector(&krylov, D);
+    const Buffer u = rig_vector(rig, U), d = rig_vector(rig, D);
     check_gram(rig, (BlockOperand){.vector = u});
     check_gram(rig, (BlockOperand){u, d});
     check_combination(rig, (BlockOperand){.vector = u}, FLAG_ADD);
@@ -86,11 +84,11 @@ void block_products_match_their_formulas(void **state) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Rig *rig = rig_from_sample(*state, cases[i].sample);
         check_block_products(rig, "tensor_cores.enabled=false", cases[i].columns);
-        assert_int_equal(rig->solver->block.units, UNITS_NONE);
+        assert_int_equal(block_units(&rig->solver->device, cases[i].columns, false), UNITS_NONE);
         const Device *device = &rig->solver->device;
         if (job_max(rig->job, device->properties.has_matrix_units && !device->single) != 0) {
             check_block_products(rig, "tensor_cores.precision=full", cases[i].columns);
-            assert_int_equal(rig->solver->block.units, UNITS_FULL);
+            assert_int_equal(block_units(&rig->solver->device, cases[i].columns, false), UNITS_FULL);
         }
         rig_destroy(rig);
     }
@@ -99,17 +97,16 @@ void block_products_match_their_formulas(void **state) {
 /* The largest error in the block diagonal of A times z, which should be r. */
 static double block_jacobi_error(Rig *rig, const char *precision) {
     enum { COLUMNS = 18, NODE = 3 };
-    Krylov krylov;
     rig_start(rig, "%s method=cg pc=block-jacobi tensor_cores.precision=%s", settings_under_test(), precision);
-    assert_ok(rig->job, solver_prepare(rig->solver, (PlanStep){METHOD_CG, PC_BLOCK_JACOBI, 0}, COLUMNS, &krylov));
+    rig_prepare(rig, COLUMNS);
     fill(rig, U);
-    krylov_precondition(&krylov, krylov_vector(&krylov, Y), krylov_vector(&krylov, U));
+    krylov_precondition(rig_krylov(rig), rig_vector(rig, Y), rig_vector(rig, U));
     const Csr *csr = &rig->matrix.local;
     const int64_t first = rig->matrix.rows.first;
     double *z = rig_doubles(rig->job, csr->rows);
     double error = 0;
     for (int32_t c = 0; c < COLUMNS; c++) {
-        rig_read(rig, z, buffer_column(krylov_vector(&krylov, Y), c), csr->rows);
+        rig_read(rig, z, buffer_column(rig_vector(rig, Y), c), csr->rows);
         for (int32_t row = 0; row < csr->rows; row++) {
             double left = item(U, c, first + row);
             FOR_EACH_ENTRY (entry, csr, row)

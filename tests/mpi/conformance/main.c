@@ -21,11 +21,11 @@ void check_close(const Rig *rig, const char *what, int64_t index, double found, 
 }
 
 void check_sums(const Rig *rig, int32_t count, int32_t checked, const long double *expected, double scale) {
-    Frame *space = &rig->solver->space;
+    Frame *frame = rig_frame(rig);
     double found[2 * BASIS_CHUNK];
     long double totals[2 * BASIS_CHUNK];
-    frame_reduce(space, count, STEP_NONE, S_NEVER);
-    rig_read(rig, found, reals_at(space->device, space->scalars.buffer, S_SUMS), checked);
+    frame_reduce(frame, count, STEP_NONE, S_NEVER);
+    rig_read(rig, found, reals_at(frame->device, frame->scalars.buffer, S_SUMS), checked);
     MPI_Allreduce(expected, totals, checked, MPI_LONG_DOUBLE, MPI_SUM, rig->job->comm);
     MPI_Allreduce(MPI_IN_PLACE, &scale, 1, MPI_DOUBLE, MPI_SUM, rig->job->comm);
     for (int32_t i = 0; i < checked; i++)

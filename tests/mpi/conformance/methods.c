@@ -7,9 +7,7 @@
 
 static void check_method(Rig *rig, const char *method, const char *pc, int64_t most_iterations) {
     rig_start(rig, "%s method=%s pc=%s restart=20", settings_under_test(), method, pc);
-    const Frame *space = &rig->solver->space;
-    for (int32_t vector = 0; vector < space->shape.vectors; vector++)
-        rig_poison(rig, frame_vector(space, vector), space->shape.length);
+    rig_poison_vectors(rig);
     assert_ok(rig->job, rig_solve(rig));
     assert_string_equal(rig->result.method, method);
     /* Single precision takes a second round, which starts without the first one's Krylov space. */
@@ -60,7 +58,7 @@ void complete_factors_solve_at_once(void **state) {
     assert_ok(rig->job, rig_solve(rig));
     assert_in_range(rig->result.iterations, 1, rig->job->ranks == 1 ? 1 : 12);
     if (!device_is_host(&rig->solver->device))
-        assert_true(rig->solver->pc.dependent_steps > 10);
+        assert_true(linop_work(rig_krylov(rig)->pc).steps > 10);
     rig_destroy(rig);
 }
 

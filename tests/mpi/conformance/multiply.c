@@ -29,11 +29,11 @@ typedef struct Reference {
 
 static Reference reference_create(const Rig *rig) {
     const SampleRows *rows = &rig->rows;
-    Frame *space = &rig->solver->space;
+    Frame *frame = rig_frame(rig);
     Job *job = rig->job;
     const Reference reference = {rig_doubles(job, rows->count), rig_doubles(job, rows->count),
                                  rig_doubles(job, rows->count), rig_doubles(job, rows->count),
-                                 rig_doubles(job, space->shape.length)};
+                                 rig_doubles(job, rig_vector_length(rig))};
     for (int32_t row = 0; row < rows->count; row++) {
         reference.magnitude[row] = 2;
         for (int64_t entry = rows->begin[row]; entry < rows->begin[row + 1]; entry++) {
@@ -46,10 +46,10 @@ static Reference reference_create(const Rig *rig) {
         reference.d[row] = sample_number(D, rows->first + row);
     }
     for (int32_t vector = X; vector <= D; vector++)
-        rig_poison(rig, frame_vector(space, vector), space->shape.length);
-    frame_upload(space, frame_vector(space, X), reference.y);
-    frame_upload(space, frame_vector(space, W), reference.w);
-    frame_upload(space, frame_vector(space, D), reference.d);
+        rig_poison(rig, rig_vector(rig, vector), rig_vector_length(rig));
+    frame_upload(frame, rig_vector(rig, X), reference.y);
+    frame_upload(frame, rig_vector(rig, W), reference.w);
+    frame_upload(frame, rig_vector(rig, D), reference.d);
     return reference;
 }
 
@@ -71,29 +71,29 @@ static double expected_y(const Rig *rig, const Reference *reference, int32_t fla
 }
 
 static void multiply(const Rig *rig, int32_t flags) {
-    Frame *space = &rig->solver->space;
-    const FrameShape *shape = &space->shape;
-    Product product = {.x = frame_vector(space, X), .y = frame_vector(space, Y), .flags = flags, .weight = weight};
+    Frame *frame = rig_frame(rig);
+    const FrameShape *shape = &frame->shape;
+    Product product = {.x = rig_vector(rig, X), .y = rig_vector(rig, Y), .flags = flags, .weight = weight};
     if ((flags & (FLAG_RESIDUAL | FLAG_SUM_W_Y | FLAG_SMOOTH)) != 0)
-        product.w = frame_vector(space, W);
+        product.w = rig_vector(rig, W);
     if ((flags & (FLAG_JACOBI | FLAG_SMOOTH)) != 0)
-        product.diagonal = frame_vector(space, D);
-    rig_poison(rig, reals_at(space->device, product.x, shape->rows), shape->length - shape->rows);
-    rig_poison(rig, product.y, shape->length);
-    rig_poison(rig, space->partials.buffer, space->partials.bytes / reals_bytes(space->device, 1));
-    operator_apply(&rig->solver->a, space, product);
+        product.diagonal = rig_vector(rig, D);
+    rig_poison(rig, reals_at(frame->device, product.x, shape->rows), rig_vector_length(rig) - shape->rows);
+    rig_poison(rig, product.y, rig_vector_length(rig));
+    rig_poison(rig, frame->partials.buffer, frame->partials.bytes / reals_bytes(frame->device, 1));
+    krylov_multiply(rig_krylov(rig), product);
 }
 
 static void assert_product(const Rig *rig, const Reference *reference, int32_t flags) {
-    const Frame *space = &rig->solver->space;
+    const Frame *frame = rig_frame(rig);
     multiply(rig, flags);
-    rig_read(rig, reference->y, frame_vector(space, Y), space->shape.length);
+    rig_read(rig, reference->y, rig_vector(rig, Y), rig_vector_length(rig));
     char what[32];
     text_format(what, sizeof what, "with flags %d, y", flags);
     long double w_y = 0;
     long double y_y = 0;
     double scale = 0;
-    for (int32_t row = 0; row < space->shape.rows; row++) {
+    for (int32_t row = 0; row < frame->shape.rows; row++) {
         const double w = reference->w[row];
         const double y = expected_y(rig, reference, flags, row, 0);
         check_close(rig, what, row, reference->y[row], y, reference->magnitude[row]);
@@ -101,7 +101,7 @@ static void assert_product(const Rig *rig, const Reference *reference, int32_t f
         y_y += y * y / ((flags & FLAG_JACOBI) != 0 ? reference->d[row] : 1);
         scale += reference->magnitude[row] * (2 + fabs(y));
     }
-    for (int32_t beyond = space->shape.rows; beyond < space->shape.length; beyond++)
+    for (int32_t beyond = frame->shape.rows; beyond < rig_vector_length(rig); beyond++)
         if (!isnan(reference->y[beyond]))
             fail_msg("%s[%d] was written, past the last row", what, beyond);
     const int32_t sums = ((flags & FLAG_SUM_W_Y) != 0) + ((flags & FLAG_SUM_Y_Y) != 0);
@@ -111,31 +111,30 @@ static void assert_product(const Rig *rig, const Reference *reference, int32_t f
 
 /* Column c has x times 2^-c. The second one has stopped, so its y must stay as it is. Only the first has a d. */
 static void check_columns(const Rig *rig, const Reference *reference, int32_t columns, int32_t flags) {
-    Krylov unused;
-    assert_ok(rig->job, solver_prepare(rig->solver, (PlanStep){METHOD_CG, PC_NONE, 0}, columns, &unused));
-    Frame *space = &rig->solver->space;
-    const Product product = {.x = frame_vector(space, X),
-                             .y = frame_vector(space, Y),
-                             .w = frame_vector(space, W),
-                             .diagonal = frame_vector(space, D),
+    rig_prepare(rig, columns);
+    Frame *frame = rig_frame(rig);
+    const Product product = {.x = rig_vector(rig, X),
+                             .y = rig_vector(rig, Y),
+                             .w = rig_vector(rig, W),
+                             .diagonal = rig_vector(rig, D),
                              .flags = flags,
                              .weight = weight};
     for (int32_t c = 0; c < columns; c++) {
-        for (int32_t i = 0; i < space->shape.length; i++)
-            reference->y[i] = i < space->shape.rows ? ldexp(sample_number(X, rig->rows.first + i), -c) : NAN;
-        rig_write(rig, buffer_column(product.x, c), reference->y, space->shape.length);
-        rig_poison(rig, buffer_column(product.y, c), space->shape.length);
-        frame_upload(space, buffer_column(product.w, c), reference->w);
-        rig_poison(rig, buffer_column(product.diagonal, c), space->shape.length);
-        frame_reset_scalars(space, c, (StopRule){0});
+        for (int32_t i = 0; i < rig_vector_length(rig); i++)
+            reference->y[i] = i < frame->shape.rows ? ldexp(sample_number(X, rig->rows.first + i), -c) : NAN;
+        rig_write(rig, buffer_column(product.x, c), reference->y, rig_vector_length(rig));
+        rig_poison(rig, buffer_column(product.y, c), rig_vector_length(rig));
+        frame_upload(frame, buffer_column(product.w, c), reference->w);
+        rig_poison(rig, buffer_column(product.diagonal, c), rig_vector_length(rig));
+        frame_reset_scalars(frame, c, (StopRule){0});
     }
-    frame_upload(space, product.diagonal, reference->d);
-    frame_stop(space, 1, STOP_CONVERGED);
-    operator_apply(&rig->solver->a, space, product);
+    frame_upload(frame, product.diagonal, reference->d);
+    frame_stop(frame, 1, STOP_CONVERGED);
+    krylov_multiply(rig_krylov(rig), product);
     for (int32_t c = 0; c < columns; c++) {
-        rig_read(rig, reference->y, buffer_column(product.y, c), space->shape.length);
-        for (int32_t row = 0; row < space->shape.length; row++) {
-            if (c == 1 || row >= space->shape.rows)
+        rig_read(rig, reference->y, buffer_column(product.y, c), rig_vector_length(rig));
+        for (int32_t row = 0; row < rig_vector_length(rig); row++) {
+            if (c == 1 || row >= frame->shape.rows)
                 assert_true(isnan(reference->y[row]));
             else if (flags != 0)
                 check_close(rig, "a column of r or of the smoothed x", row, reference->y[row],
@@ -150,7 +149,7 @@ static void check_columns(const Rig *rig, const Reference *reference, int32_t co
 /* A sample that is large for its device takes every fifth set of flags, among which each flag is both on and off. */
 static void check_products(Rig *rig, const char *settings) {
     rig_start(rig, "%s method=cg pc=none %s", settings_under_test(), settings);
-    frame_reset_scalars(&rig->solver->space, 0, (StopRule){0});
+    frame_reset_scalars(rig_frame(rig), 0, (StopRule){0});
     const Reference reference = reference_create(rig);
     const int32_t large = rig->solver->device.properties.software ? LARGE_IN_SOFTWARE : LARGE_SAMPLE;
     const int32_t step = job_max(rig->job, rig->rows.count > large) != 0 ? 5 : 1;
@@ -166,7 +165,7 @@ static void check_products(Rig *rig, const char *settings) {
 }
 
 static const PackedMatrix *packed_of(const Rig *rig) {
-    return rig->solver->tree.matrix.stored.local.packed;
+    return rig_stored(rig)->local.packed;
 }
 
 /* Collective: over all ranks. */

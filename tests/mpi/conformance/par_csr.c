@@ -40,7 +40,8 @@ void submatrices_are_the_same_from_device_and_host(void **state) {
     assert_ok(job, dist_matrix_submatrix(job, &rig->matrix, &rows, &columns, &on_host));
     assert_ok(job, dist_matrix_transpose(job, &on_host, &expected));
     Engine engine;
-    engine_open(&engine, device, device->backend->launch_setup != NULL && device->properties.has_double, 0);
+    engine_open(&engine, device->job, device, device->backend->launch_setup != NULL && device->properties.has_double,
+                0);
     ParCsr whole = par_csr_view(&engine, &rig->matrix), part = {0}, transposed = {0};
     assert_ok(job, par_csr_submatrix(&engine, &whole, &rows, &columns, &part));
     assert_ok(job, par_csr_transpose(&engine, &part, &rows.layout, &transposed));

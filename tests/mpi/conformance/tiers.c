@@ -29,7 +29,7 @@ static void check_mode(Rig *rig, const char *solve, const Mode *mode, int64_t pa
     if (mode->streamed == PART)
         text_format(cap, sizeof cap, "hot_tier_bytes=%lld", (long long)(payload / 2));
     rig_start(rig, "%s memory_strategy=adaptive %s %s %s", settings_under_test(), solve, mode->settings, cap);
-    const int64_t streamed = device_matrix_streamed_bytes(&rig->solver->tree.matrix.stored.local);
+    const int64_t streamed = device_matrix_streamed_bytes(&rig_stored(rig)->local);
     if (mode->streamed == PART)
         assert_in_range(streamed, payload / 2, payload - 1);
     else
@@ -40,8 +40,8 @@ static void check_mode(Rig *rig, const char *solve, const Mode *mode, int64_t pa
 static void check_modes(Job *job, const char *model, const char *solve) {
     Rig *rig = rig_from_model(job, model);
     rig_start(rig, "%s memory_strategy=adaptive %s", settings_under_test(), solve);
-    const int64_t payload = rig->solver->tree.matrix.stored.packed.payload_bytes;
-    assert_int_equal(device_matrix_streamed_bytes(&rig->solver->tree.matrix.stored.local), 0);
+    const int64_t payload = rig_stored(rig)->packed.payload_bytes;
+    assert_int_equal(device_matrix_streamed_bytes(&rig_stored(rig)->local), 0);
     assert_ok(job, rig_solve(rig));
     const uint64_t resident = rig_fingerprint(rig);
     for (const Mode *mode = modes; mode < modes + COUNT_OF(modes); mode++) {

@@ -32,7 +32,7 @@ static void fill(Row *r) {
 }
 
 static void copy(Row *r) {
-    r->v[0] = r->v[1];
+    r->v[0] = (r->variant != 0 ? weight : 1) * r->v[1] + (r->variant == FLAG_ADD ? r->v[0] : 0);
 }
 
 static void dot(Row *r) {
@@ -78,12 +78,11 @@ static void jacobi(Row *r) {
 }
 
 static void chebyshev_step(Row *r) {
-    r->v[1] = weight * r->v[2] / r->v[3] + (r->variant == FLAG_ADD ? constant * r->v[1] : 0);
-    r->v[0] = r->v[1] + (r->variant == FLAG_ADD ? r->v[0] : 0);
+    r->v[0] = weight * r->v[2] * r->v[1];
 }
 
 static void smooth(Row *r) {
-    r->v[0] = weight * r->v[2] * r->v[1] + (r->variant == FLAG_ADD ? r->v[3] : 0);
+    r->v[0] = r->v[2] + weight * r->v[1] * r->v[0];
 }
 
 static void pcg_update(Row *r) {
@@ -174,6 +173,8 @@ static void gmres_subtract(Row *r) {
 
 static const Formula formulas[] = {{KERNEL_FILL, fill, 1, NO_DIAGONAL, 0, 0},
                                    {KERNEL_COPY, copy, 2, NO_DIAGONAL, 0, 0},
+                                   {KERNEL_COPY, copy, 2, NO_DIAGONAL, 0, FLAG_RESIDUAL},
+                                   {KERNEL_COPY, copy, 2, NO_DIAGONAL, 0, FLAG_ADD},
                                    {KERNEL_DOT, dot, 2, NO_DIAGONAL, 1, 0},
                                    {KERNEL_PRODUCT_SUMS, product_sums, 3, 2, 1, FLAG_SUM_Y_Y},
                                    {KERNEL_PRODUCT_SUMS, product_sums, 3, 2, 2, FLAG_SUM_W_Y | FLAG_SUM_Y_Y},
@@ -184,10 +185,10 @@ static const Formula formulas[] = {{KERNEL_FILL, fill, 1, NO_DIAGONAL, 0, 0},
                                    {KERNEL_CG_SOLUTION, cg_solution, 3, NO_DIAGONAL, 0, 0},
                                    {KERNEL_DOT_PAIR, dot_pair, 3, NO_DIAGONAL, 2, 0},
                                    {KERNEL_JACOBI, jacobi, 3, NO_DIAGONAL, 0, 0},
-                                   {KERNEL_CHEBYSHEV_STEP, chebyshev_step, 4, NO_DIAGONAL, 0, 0},
-                                   {KERNEL_CHEBYSHEV_STEP, chebyshev_step, 4, NO_DIAGONAL, 0, FLAG_ADD},
+                                   {KERNEL_CHEBYSHEV_STEP, chebyshev_step, 3, NO_DIAGONAL, 0, 0},
+
                                    {KERNEL_SMOOTH, smooth, 3, NO_DIAGONAL, 0, 0},
-                                   {KERNEL_SMOOTH, smooth, 4, NO_DIAGONAL, 0, FLAG_ADD},
+
                                    {KERNEL_PCG_UPDATE, pcg_update, 4, NO_DIAGONAL, 1, 0},
                                    {KERNEL_PCG_DIRECTION, pcg_direction, 2, NO_DIAGONAL, 0, 0},
                                    {KERNEL_PIPECG_UPDATE, pipecg_update, MAX_OPERANDS, NO_DIAGONAL, 3, 0},
@@ -213,7 +214,7 @@ typedef struct Operands {
 } Operands;
 
 static void set_scalars(const Rig *rig, const Formula *formula, bool stopped) {
-    Frame *space = &rig->solver->space;
+    Frame *frame = rig_frame(rig);
     double scalars[S_COSINES(RESTART)] = {[S_STOP] = stopped,
                                           [S_ALPHA] = alpha,
                                           [S_BETA] = beta,
@@ -231,35 +232,36 @@ static void set_scalars(const Rig *rig, const Formula *formula, bool stopped) {
                                           [S_SINE] = sine};
     for (int32_t k = 0; k <= RESTART; k++)
         scalars[S_COEFFICIENTS(RESTART) + k] = k < formula->variant ? coefficient(k) : NAN;
-    frame_reset_scalars(space, 0, (StopRule){.restart = RESTART});
-    rig_write(rig, space->scalars.buffer, scalars, (int64_t)COUNT_OF(scalars));
-    rig_poison(rig, space->partials.buffer, space->partials.bytes / reals_bytes(space->device, 1));
+    frame_reset_scalars(frame, 0, (StopRule){.restart = RESTART});
+    rig_write(rig, frame->scalars.buffer, scalars, (int64_t)COUNT_OF(scalars));
+    rig_poison(rig, frame->partials.buffer, frame->partials.bytes / reals_bytes(frame->device, 1));
 }
 
 static void launch(const Operands *operands, const Formula *formula, int32_t flags) {
     const Rig *rig = operands->rig;
-    Frame *space = &rig->solver->space;
+    Frame *frame = rig_frame(rig);
     Buffer buffers[MAX_OPERANDS] = {{0}};
     for (int32_t slot = 0; slot < formula->operands; slot++) {
-        rig_write(rig, frame_vector(space, slot), operands->before + slot * operands->length, operands->length);
+        rig_write(rig, rig_vector(rig, slot), operands->before + slot * operands->length, operands->length);
         if (slot != formula->diagonal || (flags & FLAG_JACOBI) != 0)
-            buffers[slot] = frame_vector(space, slot);
+            buffers[slot] = rig_vector(rig, slot);
     }
     const KernelParameters parameters = {
         .value = (float)constant,
         .weight = (float)weight,
         .gate = S_STOP,
-        .flags = flags | (formula->kernel == KERNEL_PRODUCT_SUMS ? formula->variant : formula->variant & FLAG_ADD),
+        .flags =
+            flags | (formula->kernel == KERNEL_PRODUCT_SUMS || formula->kernel == KERNEL_COPY ? formula->variant : 0),
         .first = formula->kernel == KERNEL_GMRES_SUBTRACT ? S_COEFFICIENTS(RESTART) : 0,
         .items = formula->variant % FLAG_ADD};
-    frame_launch(space, formula->kernel, space->shape.rows, parameters, buffers, MAX_OPERANDS);
+    frame_launch(frame, formula->kernel, frame->shape.rows, parameters, buffers, MAX_OPERANDS);
     for (int32_t slot = 0; slot < formula->operands; slot++)
-        rig_read(rig, operands->after + slot * operands->length, frame_vector(space, slot), operands->length);
+        rig_read(rig, operands->after + slot * operands->length, rig_vector(rig, slot), operands->length);
 }
 
 static void check_formula(const Operands *operands, const Formula *formula, int32_t flags) {
     const Rig *rig = operands->rig;
-    Frame *space = &rig->solver->space;
+    Frame *frame = rig_frame(rig);
     set_scalars(rig, formula, false);
     launch(operands, formula, flags);
     const bool held = (flags & FLAG_HOLD_SUMS) != 0;
@@ -269,19 +271,19 @@ static void check_formula(const Operands *operands, const Formula *formula, int3
         for (int32_t slot = 0; slot < formula->operands; slot++)
             row.v[slot] = operands->before[slot * operands->length + i];
         row.d = row.jacobi && formula->diagonal != NO_DIAGONAL ? row.v[formula->diagonal] : 1;
-        if (i < space->shape.rows)
+        if (i < frame->shape.rows)
             formula->apply(&row);
-        if (i < space->shape.rows && held)
+        if (i < frame->shape.rows && held)
             sums[0] += row.v[0] * row.v[1];
         for (int32_t slot = 0; slot < formula->operands; slot++)
             check_close(rig, kernel_label(formula->kernel), i, operands->after[slot * operands->length + i],
                         row.v[slot], fmax(1, fabs(row.v[slot])));
     }
     if (held) {
-        LAUNCH(space, KERNEL_DOT, always(), frame_vector(space, 0), frame_vector(space, 1));
-        check_sums(rig, 1, 1 + HELD_SUMS, sums, 4.0 * space->shape.rows);
+        LAUNCH(frame, KERNEL_DOT, always(), rig_vector(rig, 0), rig_vector(rig, 1));
+        check_sums(rig, 1, 1 + HELD_SUMS, sums, 4.0 * frame->shape.rows);
     } else if (formula->sums > 0) {
-        check_sums(rig, formula->sums, formula->sums, sums, 4.0 * space->shape.rows);
+        check_sums(rig, formula->sums, formula->sums, sums, 4.0 * frame->shape.rows);
     }
 }
 
@@ -292,24 +294,6 @@ static void check_gate(const Operands *operands, const Formula *formula) {
                        (size_t)(formula->operands * operands->length) * sizeof(double)) == 0);
 }
 
-/* With y in the place of operand `slot`. */
-static void check_smoothing_in_place(const Operands *operands, int32_t slot) {
-    enum { R = 1, D, X };
-    const Rig *rig = operands->rig;
-    Frame *space = &rig->solver->space;
-    const int64_t length = operands->length;
-    for (int32_t k = R; k <= X; k++)
-        rig_write(rig, frame_vector(space, k), operands->before + k * length, length);
-    LAUNCH(space, KERNEL_SMOOTH, ((KernelParameters){.weight = (float)weight, .gate = S_NEVER, .flags = FLAG_ADD}),
-           frame_vector(space, slot), frame_vector(space, R), frame_vector(space, D), frame_vector(space, X));
-    rig_read(rig, operands->after, frame_vector(space, slot), length);
-    for (int32_t i = 0; i < space->shape.rows; i++) {
-        const double *row = operands->before + i;
-        check_close(rig, "smooth in place", i, operands->after[i],
-                    row[X * length] + weight * row[D * length] * row[R * length], 2);
-    }
-}
-
 /* The gather kernel is left to the multiplication, whose halos and hubs go through it. */
 void vector_kernels_match_their_formulas(void **state) {
     static const Sample samples[] = {{SHAPE_TRIDIAGONAL, {11, 0, 1}, 0},
@@ -318,7 +302,7 @@ void vector_kernels_match_their_formulas(void **state) {
     for (size_t i = 0; i < COUNT_OF(samples); i++) {
         Rig *rig = rig_from_sample(*state, samples[i]);
         rig_start(rig, "%s method=gmres pc=none restart=%d", settings_under_test(), RESTART);
-        const int64_t length = rig->solver->space.shape.length;
+        const int64_t length = rig_vector_length(rig);
         const Operands operands = {rig, length, rig_doubles(rig->job, MAX_OPERANDS * length),
                                    rig_doubles(rig->job, MAX_OPERANDS * length)};
         for (int64_t k = 0; k < MAX_OPERANDS * length; k++) {
@@ -334,8 +318,6 @@ void vector_kernels_match_their_formulas(void **state) {
                 check_formula(&operands, formula, FLAG_JACOBI | FLAG_BACKWARD | FLAG_HOLD_SUMS);
             check_gate(&operands, formula);
         }
-        check_smoothing_in_place(&operands, 1);
-        check_smoothing_in_place(&operands, 3);
         free(operands.before);
         free(operands.after);
         rig_destroy(rig);
