@@ -79,7 +79,7 @@ _lamina() {
         [[ -z $takes_settings || ($name == --dispatch.* && ${words[*]} != *--dispatch.*) ]] ||
             flags[$name]=${settings[$name]}
     done
-    for name in "${words[@]:2}"; do
+    for name in --pc. "${words[@]:2}"; do
         [[ -z $takes_settings || $name != --pc.* ]] || _lamina_add_nested "$name"
     done
 

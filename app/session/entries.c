@@ -36,8 +36,8 @@ void entries_of_children(FILE *out, EntryWriter write) {
             write_setting(out, write, "pc.CHILD.", &info);
     lamina_child_info child;
     for (size_t i = 0; lamina_child_describe(i, &child); i++) {
-        const Line which = child.count > 0 ? format_line("the children 0 to %d", child.count - 1) : (Line){"a child"};
+        const Line which = child.count > 0 ? format_line(", which has up to %d, by number", child.count) : (Line){""};
         write(out, format_line("--pc.%s.pc", child.name).text, "NAME",
-              format_line("%s of %s [%s]", which.text, child.parent, child.initial).text);
+              format_line("a child of %s%s [%s]", child.parent, which.text, child.initial).text);
     }
 }

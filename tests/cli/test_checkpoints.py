@@ -20,8 +20,10 @@ TESTS = Path(__file__).resolve().parents[1]
 KEPT = ["--checkpoint", CHECKPOINT]
 CG = ["--method", "cg", "--pc", "jacobi"]
 VERSION_1 = TESTS / "cli" / "version-1.checkpoint"  # after 6 iterations of this, which takes 10:
+VERSION_1_AUTO = TESTS / "cli" / "version-1-auto.checkpoint"  # of VORTEX, past its first candidate
 SMALL = ["gen:poisson7:6", "-b", "ones", *CG]
 HEADER_WORDS = 15
+CANDIDATE = np.dtype([("tree", "S1024"), ("state", "S16"), ("forecast", "<f8")])
 
 
 def mix(key):
@@ -64,17 +66,41 @@ class Checkpoints(ProgramTest):
         a, b = self.matrix(HEAT[0]).tocoo(), self.vector(HEAT[2])
         a.eliminate_zeros()
         system = [digest(a.data.view("<u8"), a.row.astype(int) * len(x) + a.col), digest(b.view("<u8"))]
-        self.assertEqual(words[:7].tolist(), [int.from_bytes(b"LAMINACK", "little"), 1, len(b), len(x), 1, *system])
+        self.assertEqual(words[:7].tolist(), [int.from_bytes(b"LAMINACK", "little"), 2, len(b), len(x), 1, *system])
         self.assertEqual([words[14], words[-1]], [digest(words[:14]), digest(words[:-1])])
-        body = words[HEADER_WORDS + 8 * int(words[10]) : -1]
+        body = words[HEADER_WORDS + CANDIDATE.itemsize // 8 * int(words[10]) : -1]
         self.assertEqual((body[0], body[1:].view(float).tolist()), (30, report["history"] + x.tolist()))
+
+    def test_a_nested_tree_is_stored_and_resumed(self):
+        split = ["gen:elasticity:5", "--pc", "fieldsplit", "--pc.0.pc", "amg", "--pc.2.pc", "jacobi", *KEPT]
+        part = self.solve(*split, "--max-iterations", 5, ranks=2, status=1)[2]
+        data = self.file.read_bytes()
+        count, running = np.frombuffer(data, "<i8", HEADER_WORDS)[10:12]
+        stored = np.frombuffer(data, CANDIDATE, count, 8 * HEADER_WORDS)[running]
+        self.assertEqual(stored["tree"], b"method=cg pc=fieldsplit pc.0.pc=amg pc.2.pc=jacobi")
+        for more, last in (([], "jacobi"), (["--pc.2.pc", "ilu"], "ilu")):
+            self.file.write_bytes(data)
+            report = self.solve(*split, *more)[2]
+            self.assertEqual((report["resumed_iterations"], report["history"][:6]), (5, part["history"]))
+            self.assertIn("the checkpoint was taken", report["steps"][0]["why"])
+            self.assertEqual(report["tree"][-1]["type"], last)
+            self.assertLess(report["solution_error"], 1e-5)
+
+    def test_version_1_resumes_the_candidate_that_auto_had_reached(self):
+        shutil.copy(VERSION_1_AUTO, self.file)
+        _, x, report = self.solve(*VORTEX, "--method", "gmres", "--restart", 5, "--ilu-fill", 1, *KEPT)
+        first = report["steps"][0]
+        self.assertEqual((first["method"], first["preconditioner"]), ("gmres", "ilu"))
+        self.assertIn("the checkpoint was taken", first["why"])
+        self.assertEqual(report["resumed_iterations"], 50)
+        self.assertLess(self.residual(VORTEX, x), 1e-8 * ROUNDING)
 
     def test_a_damaged_or_foreign_file_is_refused_and_left(self):
         good = VERSION_1.read_bytes()
         flipped = [good[:at] + bytes([good[at] ^ 1]) + good[at + 1 :] for at in (20, len(good) // 2)]
         cases = {
             "not a Lamina checkpoint": [b"", HEAT[2].read_bytes()],
-            "later format": [resealed(good, 1, 2)],
+            "later format": [resealed(good, 1, 3)],
             "damaged": [good[:50], good[:-8], *flipped, resealed(good, 13, 1 << 60), resealed(good, 11, 99)],
         }
         for says, files in cases.items():

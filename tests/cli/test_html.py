@@ -57,6 +57,8 @@ class Page(ProgramTest):
             self.assertEqual(row[0].split("|")[0], kernel["label"])
             self.assertEqual(amount(row[1]), kernel["calls"] // kernel["ranks"])
             np.testing.assert_allclose(amount(row[-2]), kernel["mean_seconds"], rtol=6e-3, atol=1e-8)
+        tree = [row for table in page.all("#tree") for row in table.rows()]
+        self.assertEqual(tree, [[f"{op['type']}|{op['key']}", op["detail"]] for op in report["tree"]])
         for row, device in zip(page.one("#shares").all("tr")[1:], report["devices"], strict=True):
             name, rows, _, resident, streamed, _ = (cell.text for cell in row.all("td"))
             self.assertIn(f"rank {device['rank']}: {device['name']}|{device['backend']}", name)
@@ -107,6 +109,15 @@ class Page(ProgramTest):
         _, x, plain = self.solve(*flags, ranks=3)
         self.assertEqual((x.tobytes(), plain["history"]), (self.vector("with.mtx").tobytes(), report["history"]))
         self.assertNotIn("profile", plain)
+
+    def test_a_nested_solver_with_its_fields(self):
+        fields = self.save("f.mtx", np.arange(self.matrix(HEAT[0]).shape[0]) % 2)
+        page, report = self.run_page(*HEAT, "--fields", fields, "--pc", "fieldsplit", "--pc.1.pc", "schwarz")
+        indents = [cell.attributes["style"] for cell in page.one("#tree").all("td.any")]
+        self.assertEqual(indents, [f"padding-left:{depth}em" for depth in (0, 1, 2, 2, 3)])
+        self.assertEqual(page.one("#run").facts()["Fields"], fields)
+        self.assertEqual(json.loads(page.one("#run").one("pre").text), report["config"])
+        self.assertEqual(page.one("header").one("code").text, report["flags"])
 
     def test_a_failed_run_names_every_step(self):
         a = sp.diags(np.random.default_rng(0).uniform(0.5, 2, 100)) @ grid_laplacian(10, ends=1.0)

@@ -11,6 +11,18 @@ PLAIN_DATA = {f"{PUBLIC}{audience}_types.h" for audience in ("solve", "files", "
 SEARCHED = ["lib", "lib/include", "kernels", "app"]
 SUFFIXES = {".c", ".h", ".cpp", ".cu", ".cuh", ".cl", ".glsl"}
 FOLDERS = re.findall(r"^\| `([\w/]+/)` \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
+PEERS = ("lib/krylov/", "lib/precond/", "lib/amg/", "lib/direct/")
+# The same word, which means something else there; or a client of the library that names a setting as a user would.
+OTHER_USES = {
+    ("kernels/portable/kernel_table.h", "jacobi"): "a kernel's label",
+    ("lib/direct/external.c", "petsc"): "the name of a module",
+    ("lib/config/check.c", "none"): "a child without a method",
+    ("lib/config/settings.c", "none"): "a child without a method",
+    ("bindings/petsc/goal.c", "none"): "a type of PETSc's KSP",
+    ("app/common/format.c", "none"): "printed as 'no preconditioner'",
+    ("app/commands/bench.c", "cg"): "what the command times",
+    ("app/commands/bench.c", "jacobi"): "what the command times",
+}
 SOURCES = {
     path.relative_to(ROOT).as_posix(): path.read_text()
     for top in ("app", "bindings", "lib", "kernels")
@@ -70,6 +82,18 @@ def sources_naming(pattern):
     return {source for source, text in SOURCES.items() if re.search(pattern, text)}
 
 
+def registered_types():
+    """Each symbol in the registry, with the file that defines it and its name in the settings."""
+    for row in re.findall(r"\bX\((\w+)\)", SOURCES["lib/driver/registry.c"]):
+        definition = rf'(?ms)^const LinOpType {row}_type =.*?"([^"]+)"'
+        (source,) = sources_naming(definition)
+        yield f"{row}_type", source, re.findall(definition, SOURCES[source])[0]
+
+
+def without_default_children(text):
+    return re.sub(r"(?s)\(const ChildSlot\[\]\)\{.*?\{0\}\}", "", text)
+
+
 class Layers(unittest.TestCase):
     maxDiff = None
     includes = tuple((source, header) for source in SOURCES for header in included_by(source))
@@ -101,8 +125,28 @@ class Layers(unittest.TestCase):
         self.assertIn("lib/device/registry.c", naming)
         self.assertEqual([source for source in naming if layer_of(source) < FOLDERS.index("lib/device/")], [])
 
+    def test_a_type_is_named_only_by_its_own_file_the_registry_and_auto(self):
+        types = list(registered_types())
+        self.assertIn(("block_cg_type", "lib/krylov/block_cg.c", "block-cg"), types)
+        self.assertEqual({own for _, own, _ in types}, sources_naming(r"(?m)^const LinOpType \w+ ="))
+        naming = {
+            (source, name)
+            for symbol, own, name in types
+            for source in sources_naming(rf'"{name}"|\b{symbol}\b') - {own, "lib/driver/registry.c"}
+            if not source.startswith("lib/auto/")
+            and re.search(rf'"{name}"|\b{symbol}\b', without_default_children(SOURCES[source]))
+        }
+        self.assertEqual(naming, set(OTHER_USES))
+
+    def test_the_peers_see_neither_one_another_nor_anything_above_them(self):
+        below = FOLDERS.index("lib/op/")
+        self.assertEqual(set(FOLDERS[FOLDERS.index("lib/auto/") + 1 : below]), set(PEERS))
+        for source, header in self.includes:
+            if header.startswith(PEERS) and layer_of(source) > FOLDERS.index("lib/auto/"):
+                self.assertEqual(layer_of(source), layer_of(header), (source, header))
+
     def test_only_their_modules_see_petsc_and_scotch(self):
-        for header, folders in ("petsc", {"lib/petsc", "bindings/petsc"}), ("ptscotch", {"lib/graph/scotch"}):
+        for header, folders in ("petsc", {"lib/direct/petsc", "bindings/petsc"}), ("ptscotch", {"lib/graph/scotch"}):
             seeing = sources_naming(rf"#\s*include\s*<{header}")
             self.assertEqual({source.rpartition("/")[0] for source in seeing}, folders)
 

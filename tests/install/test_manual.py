@@ -96,11 +96,12 @@ class Completion(Help):
     def test_it_offers_the_commands_flags_choices_and_models_of_the_program(self):
         self.assertEqual(self.press_tab("lamina ")[0], sorted([*self.commands(), "--help", "--version"]))
         for command in self.commands():
-            names = [name for entry in self.flags(command) for name in entry[:2] if name]
+            names = [name for entry in self.flags(command) for name in entry[:2] if name and "CHILD" not in name]
             self.assertEqual(self.press_tab(f"lamina {command} -")[0], sorted(names))
         for _, name, value, _ in self.flags("solve"):
             if "|" in value and value.islower():
-                self.assertEqual(self.press_tab(f"lamina solve {name} ")[0], sorted(value.split("|")))
+                offered = self.press_tab(f"lamina solve {name.replace('CHILD', '1.pc.coarse')} ")[0]
+                self.assertEqual(offered, sorted(value.split("|")))
         self.assertEqual(self.press_tab("lamina info gen:")[0], sorted(f"{model}:" for model in self.models()))
 
     def test_it_finishes_a_word(self):
@@ -117,6 +118,15 @@ class Completion(Help):
             ("solve A --method=gm", "res "),
             ("solve A --tensor-cores.pre", "cision "),
             ("solve A --dispatch.spmv.work", "-groups "),
+            ("solve A --pc.smoo", "ther.pc "),
+            ("solve A --pc.12.me", "thod "),
+            ("solve A --pc.0.pc am", "g "),
+            ("solve A --pc.0.pc=am", "g "),
+            ("solve A --pc.0.pc.local.ilu", "-fill "),
+            ("solve --pc.0.pc.cycle w gen:ela", "sticity:"),
+            ("solve A --pc.0.back", ""),
+            ("solve A --pc.nobody.me", ""),
+            ("convert --pc.0.me", ""),
             ("convert gen:poisson7:9 my", r"\ matrix.mtx "),
             ("solve A my", ""),
             ("solve A --rtol my", ""),
@@ -129,7 +139,7 @@ class Completion(Help):
         self.assertEqual(self.press_tab("lamina solve --pc ja", after=" A")[1], "lamina solve --pc jacobi A")
 
     def test_it_runs_nothing_that_is_typed(self):
-        for typed in ("-'$(touch ran)' ", "--'$(touch ran)'=", "'$(touch ran)", "-x '`touch ran`"):
+        for typed in ("-'$(touch ran)' ", "--'$(touch ran)'=", "'$(touch ran)", "-x '`touch ran`", "--pc.0.'$(touch ran)'. "):
             self.press_tab(f"lamina solve {typed}")
         self.assertFalse((self.folder / "ran").exists())
 

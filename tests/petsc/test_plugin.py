@@ -41,6 +41,10 @@ CASES = {
     "baij": ALONE + "-mat_type baij -mat_block_size 2 -steps .v",
     "sbaij": ALONE + "-mat_type sbaij -mat_block_size 2 -steps .v",
     "modes": ALONE + "-mat_block_size 2 -modes -pc_lamina_pc amg -pc_lamina_backend cpu -steps .v",
+    "split": ALONE
+    + "-mat_block_size 2 -steps .v -pc_lamina_pc fieldsplit -pc_lamina_pc_composition additive "
+    + "-pc_lamina_pc_0_method cg -pc_lamina_pc_0_pc amg -pc_lamina_pc_0_pc_cycle w -pc_lamina_pc_1_pc jacobi",
+    "schwarz": LAMINA + TIGHT + "-pc_lamina_pc schwarz -pc_lamina_pc_overlap 2 -pc_lamina_pc_local_ilu_fill 2",
     "module": ALONE + "-pc_lamina_method petsc -steps .v",
     "blocks": TIGHT + "-pc_type bjacobi -pc_bjacobi_blocks 4 -sub_pc_type lamina -ksp_type fgmres -side 8",
     "empty": "-pc_type bjacobi -sub_pc_type lamina -side 1",
@@ -125,6 +129,13 @@ class PluginTest(unittest.TestCase):
         for words in ["block size 2, near-null vectors 2", "first rank: cpu", "cg with amg"]:
             self.assertIn(words, self.views["modes"])
 
+    def test_nested_options_build_the_tree_that_the_view_shows(self):
+        self.check("split", 1e-8, 2)
+        self.check("schwarz", 1e-10)
+        for line in ["pc fieldsplit: 2 fields, additive", "pc.0.method cg", "pc.0.pc amg: .*W-cycle", "pc.1.pc jacobi"]:
+            self.assertRegex(self.views["split"], line)
+        self.assertIn("pc schwarz: 2 subdomains, overlap 2", self.views["schwarz"])
+
     def test_laminas_own_petsc_module_runs_beside_it(self):
         self.check("module", 1e-8, 2)
         self.assertIn("last solve: petsc with", self.views["module"])
@@ -162,6 +173,15 @@ class PluginTest(unittest.TestCase):
         self.assertNotEqual(run.returncode, 0)
         self.assertIn("-pc_lamina_method: method", run.stderr)
         self.assertNotIn(" solve ", run.stdout)
+
+    def test_a_bad_nested_setting_is_an_error(self):
+        for words, says in (
+            ("-pc_lamina_pc amg -pc_lamina_pc_smother_pc ilu", "the nearest is pc.smoother.pc"),
+            ("-pc_lamina_pc schwarz -pc_lamina_pc_local_pc_cycle w", "pc.local.pc.cycle is for a pc such as amg"),
+        ):
+            run = launch((LAMINA + words).split())
+            self.assertNotEqual(run.returncode, 0)
+            self.assertIn(says, run.stderr)
 
 
 if __name__ == "__main__":
