@@ -130,7 +130,8 @@ class Nested(ProgramTest):
         keys = {f"pc.{field}.pc": "schwarz" for field in range(16)}
         keys |= {f"pc.{field}.pc.local.pc": "block-jacobi" for field in range(16)}
         keys |= {f"pc.{field}.pc.overlap": 1 for field in range(7)} | {"pc.0.pc.overlap": 100}
-        self.assertEqual(sum(len(f"{key}={value} ") for key, value in keys.items()), 876)
+        keys["pc.composition"] = "additive"
+        self.assertEqual(sum(len(f"{key}={value} ") for key, value in keys.items()), 900)
         flags = ["--pc", "fieldsplit", *(f"--{key}={value}" for key, value in keys.items())]
         self.refused("config", *flags, "--pc.15.method", "bicgstab", says="may take 900 bytes in all")
         done, x, report = self.solve(*solve, *flags)
