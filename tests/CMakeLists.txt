@@ -1,5 +1,5 @@
 # Each unit/test_*.c runs on one rank and each mpi/test_*.c on one to four. All link support/*.c.
-# mpi/conformance/ runs on every back end, and mock/test_*.c on the mock GPU that lies beside them.
+# mpi/conformance/ and mpi/trees/ run on any back end, and mock/test_*.c on the mock GPU that lies beside them.
 set(test_environment
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
@@ -70,10 +70,12 @@ foreach(source ${test_sources})
   endif()
 endforeach()
 
-file(GLOB conformance_sources CONFIGURE_DEPENDS mpi/conformance/*.c)
-add_executable(conformance ${conformance_sources})
-target_link_libraries(conformance PRIVATE test_support)
-set_target_properties(conformance PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+foreach(suite conformance trees)
+  file(GLOB suite_sources CONFIGURE_DEPENDS mpi/${suite}/*.c)
+  add_executable(${suite} ${suite_sources})
+  target_link_libraries(${suite} PRIVATE test_support)
+  set_target_properties(${suite} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endforeach()
 
 # The arguments are a back end and any settings.
 function(lamina_add_conformance name)
@@ -87,6 +89,17 @@ endforeach()
 lamina_add_conformance(cuda_streamed cuda memory_strategy=streaming)
 lamina_add_conformance(cuda_mixed cuda precision=mixed)
 lamina_add_program(cuda/test_paths.c 1 3)
+
+# The arguments are a back end and any settings. The registry's test is the long one.
+function(lamina_add_trees name)
+  lamina_add_test(trees_${name}_1 $<TARGET_FILE:trees> ${ARGN})
+  lamina_add_mpi_test(trees_${name} 3 $<TARGET_FILE:trees> ${ARGN} skip=every_type_*)
+endfunction()
+
+foreach(ranks 1 2 3 4)
+  lamina_add_mpi_test(trees_cpu ${ranks} $<TARGET_FILE:trees> cpu)
+endforeach()
+lamina_add_trees(cuda cuda)
 
 # The mock takes the place of two GPU modules, in a folder that only its tests name.
 find_package(Threads REQUIRED)
@@ -129,6 +142,17 @@ foreach(source ${mock_tests})
     lamina_add_program(${source} 1 3 4)
   endif()
 endforeach()
+
+# The mock beside the real modules that need no GPU.
+set(trees_folder ${PROJECT_BINARY_DIR}/tests/mock-and-petsc)
+file(MAKE_DIRECTORY ${trees_folder})
+file(CREATE_LINK ${mock_folder}/liblamina_cuda.so ${trees_folder}/liblamina_cuda.so SYMBOLIC)
+foreach(module petsc scotch)
+  file(CREATE_LINK ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/liblamina_${module}.so ${trees_folder}/liblamina_${module}.so SYMBOLIC)
+endforeach()
+list(APPEND test_environment LAMINA_MODULE_PATH=${trees_folder})
+lamina_add_trees(mock_streamed cuda memory_strategy=streaming skip=every_type_*)
+lamina_add_trees(mock_mixed cuda precision=mixed)
 set(test_environment ${real_environment})
 
 add_subdirectory(opencl)

@@ -47,8 +47,9 @@ static Status number_fields(LinOp *op, int32_t *field) {
     if (matrix->field_count == 0 && pc->count == 1)
         return FAIL(&job->error, LAMINA_BAD_INPUT,
                     "%spc fieldsplit needs the field of each unknown, and the matrix has no nodes of several; give "
-                    "--fields FILE",
-                    op->request.key);
+                    "--fields FILE%s",
+                    op->request.key,
+                    op->request.key[0] != '\0' ? ", which reaches no coarse level and no part of another split" : "");
     for (int32_t row = 0; row < matrix->rows.count; row++)
         field[row] = matrix->field_count > 0 ? (int32_t)matrix->fields[row] : row / unit % pc->count;
     for (int32_t unused = pc->count; unused < MAX_FIELDS; unused++)

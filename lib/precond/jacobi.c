@@ -85,13 +85,19 @@ static Buffer divisors_of(const LinOp *op) {
     return ((const Kept *)op->state)->on_device.buffer;
 }
 
+/* Where the scale counts, as in a smoother, the identity stands for the inverse of the matrix's norm. */
+static double identity_weight(const LinOp *op) {
+    const Matrix *a = op->request.matrix;
+    const float inverse = (float)(1 / ldexp(a->traits.norm, a->exponent));
+    return op->request.any_scale ? 1 : linop_sign_of_positive(op) * (isnormal(inverse) ? inverse : 1);
+}
+
 static void apply(LinOp *op, Frame *frame, Buffer z, Buffer r) {
     const int32_t rows = op->request.matrix->rows;
     if (((const Kept *)op->state)->host != NULL)
         LAUNCH_OVER(frame, rows, KERNEL_JACOBI, until_stop(), z, r, divisors_of(op));
     else
-        LAUNCH_OVER(frame, rows, KERNEL_COPY, scaled_until_stop(op->request.any_scale ? 1 : linop_sign_of_positive(op)),
-                    z, r);
+        LAUNCH_OVER(frame, rows, KERNEL_COPY, scaled_until_stop(identity_weight(op)), z, r);
 }
 
 static Work work(LinOp *op) {

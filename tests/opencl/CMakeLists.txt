@@ -8,6 +8,8 @@ lamina_add_test(conformance_opencl_1 $<TARGET_FILE:conformance> opencl)
 lamina_add_test(conformance_opencl_mixed_1 $<TARGET_FILE:conformance> opencl precision=mixed)
 lamina_add_mpi_test(conformance_opencl_halo 2 $<TARGET_FILE:conformance> opencl only=multiplies_*)
 set_tests_properties(conformance_opencl_halo_2 PROPERTIES DEPENDS conformance_opencl_1) # which fills the cache
+lamina_add_trees(opencl opencl skip=every_type_*)
+set_tests_properties(trees_opencl_1 trees_opencl_3 PROPERTIES DEPENDS conformance_opencl_1)
 
 add_executable(opencl_signals test_signals.c)
 target_link_libraries(opencl_signals PRIVATE test_support)

@@ -51,6 +51,12 @@ Rig *rig_from_model(Job *job, const char *name) {
     return finish_rig(rig);
 }
 
+Rig *rig_from_source(Job *job, const RowSource *source, int32_t own_rows) {
+    Rig *rig = begin_rig(job);
+    assert_ok(job, dist_matrix_from_own_source(job, source, own_rows, &rig->matrix));
+    return finish_rig(rig);
+}
+
 typedef struct Dense {
     int64_t rows;
     const double *values;
@@ -155,6 +161,29 @@ Status rig_solve(Rig *rig) {
     if (!(fabs(residual - rig->result.residual) <= 0.5 * residual + 1e-15))
         fail_msg("the residual is %g, and was reported as %g", residual, rig->result.residual);
     return status;
+}
+
+int64_t rig_solve_several(Rig *rig) {
+    enum { COLUMNS = 7 };
+    const Layout *rows = &rig->matrix.rows;
+    RhsPair columns[COLUMNS];
+    double *values = rig_doubles(rig->job, 2 * (int64_t)COLUMNS * rows->count);
+    for (int32_t c = 0; c < COLUMNS; c++) {
+        double *b = values + 2 * (int64_t)c * rows->count;
+        for (int32_t row = 0; row < rows->count; row++)
+            b[row] = c == 2 ? 0 : ldexp(sample_number((uint64_t)c % 5, rows->first + row), 20 * c);
+        columns[c] = (RhsPair){.b = b, .x = b + rows->count};
+    }
+    assert_ok(rig->job, solver_solve(rig->solver, columns, COLUMNS, &rig->result));
+    for (int32_t c = 0; c < COLUMNS; c++) {
+        Rig one = *rig;
+        one.b = values + 2 * (int64_t)c * rows->count;
+        one.x = columns[c].x;
+        assert_true(columns[c].check.solved);
+        assert_true(c == 2 ? columns[c].residual.plain == 0 : rig_residual(&one) <= 1e-8);
+    }
+    free(values);
+    return rig->result.iterations;
 }
 
 uint64_t rig_fingerprint(const Rig *rig) {

@@ -24,6 +24,7 @@ typedef struct Rig {
 
 Rig *rig_from_sample(Job *job, Sample sample);
 Rig *rig_from_model(Job *job, const char *name);
+Rig *rig_from_source(Job *job, const RowSource *source, int32_t own_rows);
 /* A small matrix, given whole and row by row on every rank. */
 Rig *rig_from_dense(Job *job, int64_t rows, const double *values);
 void rig_destroy(Rig *rig);
@@ -60,6 +61,9 @@ static inline StoredMatrix *rig_stored(const Rig *rig) {
 
 /* From x = 0. Whatever the status, the residual that the library reports is checked against rig_residual(). */
 Status rig_solve(Rig *rig);
+
+/* Seven right-hand sides at once, which must be solved. One is zero, and two are the same. Returns the iterations. */
+int64_t rig_solve_several(Rig *rig);
 
 /* ||b - A x|| / ||b|| by a plain loop. */
 double rig_residual(const Rig *rig);

@@ -3,10 +3,8 @@
 #define LAMINA_TESTS_CONFORMANCE_H
 
 #include "device/reals.h"
+#include "support/backend_suite.h"
 #include "support/rig.h"
-
-/* The back end and any further settings from the command line, for rig_start(). */
-const char *settings_under_test(void);
 
 /* Fails unless |found - expected| <= 1e-13 scale, or 4e-6 scale in single precision; and so for NaN. */
 void check_close(const Rig *rig, const char *what, int64_t index, double found, double expected, double scale);

@@ -1,19 +1,6 @@
-/* conformance BACKEND [KEY=VALUE ...]
- *
- * The keys are settings, or `only` or `skip` with a pattern for the names of the tests. */
 #include "conformance.h"
 
-#include "base/text.h"
-
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
-
-static char settings[LAMINA_MESSAGE_SIZE];
-
-const char *settings_under_test(void) {
-    return settings;
-}
 
 void check_close(const Rig *rig, const char *what, int64_t index, double found, double expected, double scale) {
     if (!(fabs(found - expected) <= (rig->solver->tree.single ? 4e-6 : 1e-13) * scale))
@@ -33,27 +20,6 @@ void check_sums(const Rig *rig, int32_t count, int32_t checked, const long doubl
 }
 
 int main(int argc, char **argv) {
-    Config config = config_defaults();
-    Error error = {"usage: conformance BACKEND [KEY=VALUE ...]"};
-    if (argc < 2 || config_set(&config, "backend", argv[1], &error) != LAMINA_OK) {
-        fprintf(stderr, "%s\n", error.message);
-        return LAMINA_BAD_INPUT;
-    }
-    const Backend *backend = NULL;
-    char reason[BACKEND_REASON_SIZE];
-    if (registry_find(config.backend, &backend, reason) == 0) {
-        printf("skipped, %s: %s\n", argv[1], reason);
-        return EXIT_SKIPPED;
-    }
-    text_format(settings, sizeof settings, "backend=%s", argv[1]);
-    for (int i = 2; i < argc; i++) {
-        if (strncmp(argv[i], "only=", 5) == 0)
-            cmocka_set_test_filter(argv[i] + 5);
-        else if (strncmp(argv[i], "skip=", 5) == 0)
-            cmocka_set_skip_filter(argv[i] + 5);
-        else
-            text_format(settings + strlen(settings), sizeof settings - strlen(settings), " %s", argv[i]);
-    }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(multiplies_each_index_width),
         cmocka_unit_test(multiplies_each_row_kind),
@@ -73,5 +39,5 @@ int main(int argc, char **argv) {
         cmocka_unit_test(multigrid_is_the_same_from_device_and_host),
         cmocka_unit_test(memory_settings_leave_the_bits_alone),
     };
-    return harness_run(tests, COUNT_OF(tests));
+    return backend_suite_run(argc, argv, tests, COUNT_OF(tests));
 }

@@ -2,9 +2,6 @@
  * new solver without graphs. */
 #include "conformance.h"
 
-#include <math.h>
-#include <stdlib.h>
-
 static void check_method(Rig *rig, const char *method, const char *pc, int64_t most_iterations) {
     rig_start(rig, "%s method=%s pc=%s restart=20", settings_under_test(), method, pc);
     rig_poison_vectors(rig);
@@ -62,29 +59,9 @@ void complete_factors_solve_at_once(void **state) {
     rig_destroy(rig);
 }
 
-/* Returns the iterations. Among the columns are a zero one, and two that are the same. */
 static int64_t solve_columns(Rig *rig, const char *settings) {
-    enum { COLUMNS = 7 };
-    const Layout *rows = &rig->matrix.rows;
     rig_start(rig, "%s restart=8 %s", settings_under_test(), settings);
-    RhsPair columns[COLUMNS];
-    double *values = rig_doubles(rig->job, 2 * (int64_t)COLUMNS * rows->count);
-    for (int32_t c = 0; c < COLUMNS; c++) {
-        double *b = values + 2 * (int64_t)c * rows->count;
-        for (int32_t row = 0; row < rows->count; row++)
-            b[row] = c == 2 ? 0 : ldexp(sample_number((uint64_t)c % 5, rows->first + row), 20 * c);
-        columns[c] = (RhsPair){.b = b, .x = b + rows->count};
-    }
-    assert_ok(rig->job, solver_solve(rig->solver, columns, COLUMNS, &rig->result));
-    for (int32_t c = 0; c < COLUMNS; c++) {
-        Rig one = *rig;
-        one.b = values + 2 * (int64_t)c * rows->count;
-        one.x = columns[c].x;
-        assert_true(columns[c].check.solved);
-        assert_true(c == 2 ? columns[c].residual.plain == 0 : rig_residual(&one) <= 1e-8);
-    }
-    free(values);
-    return rig->result.iterations;
+    return rig_solve_several(rig);
 }
 
 void columns_are_solved_together(void **state) {

@@ -1,0 +1,29 @@
+#include "trees.h"
+
+#include "direct/external.h"
+
+bool has_direct_solver(Job *job) {
+    static int known = -1;
+    if (known < 0) {
+        Rig *rig = grid_create(job, (Grid){.side = 4});
+        known = external_is_installed(job) && rig_try_start(rig, "backend=cpu method=gmres pc=direct") == LAMINA_OK;
+        if (!known && external_is_installed(job))
+            assert_says(job->error.message, "MUMPS");
+        rig_destroy(rig);
+    }
+    return known;
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(field_splits_match_their_formulas),
+                                       cmocka_unit_test(schwarz_matches_its_formula),
+                                       cmocka_unit_test(composites_solve),
+                                       cmocka_unit_test(composites_with_direct_solvers_solve),
+                                       cmocka_unit_test(each_multigrid_setting_has_an_effect),
+                                       cmocka_unit_test(composites_solve_a_complex_system),
+                                       cmocka_unit_test(fields_follow_their_rows),
+                                       cmocka_unit_test(the_tree_that_ran_is_shown),
+                                       cmocka_unit_test(bad_fields_are_refused),
+                                       cmocka_unit_test(every_type_keeps_its_contract)};
+    return backend_suite_run(argc, argv, tests, COUNT_OF(tests));
+}
