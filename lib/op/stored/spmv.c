@@ -14,8 +14,10 @@ Status stored_allocate(StoredMatrix *matrix, Device *device, int32_t nrhs) {
         return LAMINA_OK;
     matrix->tiers.made = matrix->payload.on_device.buffer;
     const Status status = device_matrix_create(device, &matrix->packed, &matrix->tiers, &matrix->local);
-    if (status != LAMINA_OK)
+    if (status != LAMINA_OK) {
+        device_finish_all(device); /* the ring's first uploads */
         device_matrix_destroy(&matrix->local);
+    }
     return status;
 }
 

@@ -14,7 +14,7 @@ static const Grid first_values = {.side = SIDE, .seed = 1}, new_values = {.side 
 #define require(condition, settings)                                                                                   \
     do {                                                                                                               \
         if (!(condition))                                                                                              \
-            print_error("%s: not %s\n", settings, #condition);                                                         \
+            fail_msg("%s: not %s", settings, #condition);                                                              \
     } while (0)
 
 static int64_t layer_bytes(const StoredMatrix *matrix) {
