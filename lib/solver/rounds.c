@@ -243,7 +243,8 @@ static Check check_to_beat(const Refinement *refinement, const Column *column) {
 }
 
 /* Multigrid for a definite matrix, and complete factors, lower the error about as they do the residual, also in a
- * region that floats. */
+ * region that floats. Multigrid does not once the matrix has been scaled, which takes constants out of its
+ * near-nullspace. */
 static void trust_method(Column *column) {
     Criterion *criterion = &column->criterion;
     const double enough = fmin(1e-6 * column->check.residual.by_rows, criterion->promise.by_rows);
@@ -270,7 +271,7 @@ Status rounds_run(Refinement *refinement, Krylov *krylov, Race race) {
         column->stop = column_is_open(column) ? STOP_NONE : column->stop;
         if (column->stop == STOP_NONE &&
             (krylov != NULL ? krylov->pc->request.kind == PC_AMG && krylov->method->use == USE_DEFINITE &&
-                                  solver->traits.nearly_symmetric
+                                  solver->traits.nearly_symmetric && !traits_have_unit_diagonal(&solver->traits)
                             : solver->config.method != METHOD_PETSC))
             trust_method(column);
     }

@@ -1,5 +1,6 @@
 #include "sparse/contrast.h"
 
+#include <float.h>
 #include <math.h>
 
 static const double least_contrast = 1e3, strong_share = 0.01;
@@ -84,20 +85,64 @@ static double jump_at(const DistMatrix *matrix, const RowScales *scales, int32_t
     return jump;
 }
 
-static double largest_jump(const Job *job, const DistMatrix *matrix, const RowScales *scales) {
+typedef struct Couplings {
+    double strongest;
+    double weakest; /* but for zeros */
+    int32_t weakest_column;
+} Couplings;
+
+static Couplings couplings_of(const Csr *csr, int32_t row) {
+    Couplings couplings = {.weakest = INFINITY};
+    FOR_EACH_ENTRY (entry, csr, row) {
+        const double magnitude = csr->column[entry] != row ? fabs(csr->value[entry]) : 0;
+        couplings.strongest = fmax(couplings.strongest, magnitude);
+        if (magnitude > 0 && magnitude < couplings.weakest) {
+            couplings.weakest = magnitude;
+            couplings.weakest_column = csr->column[entry];
+        }
+    }
+    return couplings;
+}
+
+/* Beside an interface lie rows without a weak coupling. Anisotropy leaves none. */
+static bool borders_on_bulk(const Csr *csr, int32_t row) {
+    FOR_EACH_ENTRY (entry, csr, row) {
+        const int32_t neighbour = csr->column[entry];
+        if (neighbour < csr->rows && fabs(csr->value[entry]) >= strong_share &&
+            couplings_of(csr, neighbour).weakest >= strong_share)
+            return true;
+    }
+    return false;
+}
+
+/* Scaling a symmetric matrix to a unit diagonal leaves both sides of an interface weak, by the root of the jump. */
+static double scaled_jump_at(const DistMatrix *matrix, const RowScales *scales, int32_t row) {
+    const Csr *csr = &matrix->local;
+    const Couplings couplings = couplings_of(csr, row);
+    const double root = couplings.strongest / couplings.weakest;
+    const bool is_jump = root * root >= least_contrast && is_interface(csr, scales, row, couplings.weakest_column) &&
+                         borders_on_bulk(csr, row);
+    return is_jump ? fmin(root * root, 1 / DBL_EPSILON) : 1;
+}
+
+typedef double JumpAt(const DistMatrix *matrix, const RowScales *scales, int32_t row);
+
+static double largest_jump(const Job *job, const DistMatrix *matrix, const RowScales *scales, JumpAt *at) {
     enum { LONGEST_ROW = 1000 };
     const Csr *csr = &matrix->local;
     double jump = 1;
 #pragma omp parallel for schedule(dynamic, 4096) reduction(max : jump) num_threads(job->threads)
     for (int32_t row = 0; row < csr->rows; row++)
-        jump = csr_row_length(csr, row) <= LONGEST_ROW ? fmax(jump, jump_at(matrix, scales, row)) : jump;
+        jump = csr_row_length(csr, row) <= LONGEST_ROW ? fmax(jump, at(matrix, scales, row)) : jump;
     return job_max_real(job, jump);
 }
 
 double contrast_find(const Job *job, const DistMatrix *matrix, const Traits *traits, const RowScales *scales) {
     double contrast = 1;
     if (!traits->nearly_symmetric)
-        contrast = largest_jump(job, matrix, scales);
+        contrast = largest_jump(job, matrix, scales, jump_at);
+    else if (traits_have_unit_diagonal(traits))
+        contrast = largest_jump(job, matrix, scales, scaled_jump_at);
     else if (scales->spread >= least_contrast)
         contrast = spread_of_interior(job, matrix, scales);
     return contrast >= least_contrast ? contrast : 1;

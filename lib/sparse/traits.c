@@ -119,3 +119,9 @@ int32_t traits_exponent(const Traits *traits) {
     const int32_t centre = (ilogb(fmin(traits->norm, DBL_MAX)) + ilogb(fmin(traits->least_row_norm, DBL_MAX))) / 2;
     return (int32_t)clamp(-centre + centre % STEP, -MOST, MOST);
 }
+
+bool traits_have_unit_diagonal(const Traits *traits) {
+    const double slack = 1e-6; /* for a file of few digits */
+    return traits_have_one_sign(traits) && fabs(fabs(traits->lowest_diagonal) - 1) <= slack &&
+           fabs(fabs(traits->highest_diagonal) - 1) <= slack;
+}

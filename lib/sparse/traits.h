@@ -25,6 +25,9 @@ static inline bool traits_have_one_sign(const Traits *traits) {
     return traits->lowest_diagonal > 0 || traits->highest_diagonal < 0;
 }
 
+/* As after a symmetric scaling by it. */
+bool traits_have_unit_diagonal(const Traits *traits);
+
 /* That of most of the diagonal. */
 static inline double traits_sign(const Traits *traits) {
     return traits->shown.negative_diagonals > traits->shown.positive_diagonals ? -1 : 1;

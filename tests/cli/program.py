@@ -139,7 +139,7 @@ class ProgramTest(unittest.TestCase):
         return scipy.io.mmread(str(self.folder / name)).ravel()
 
     def save(self, name, data):
-        data = data if sp.issparse(data) else np.reshape(np.asarray(data, dtype=float), (-1, 1))
+        data = data if sp.issparse(data) else np.reshape(np.asarray(data) * 1.0, (-1, 1))
         scipy.io.mmwrite(str(self.folder / name), data, precision=17, symmetry="general")
         return name
 

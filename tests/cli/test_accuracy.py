@@ -31,6 +31,19 @@ def convection(side):
     return (grid_laplacian(side) + sp.kron(sp.eye(side), sp.diags([-0.5, 0.5], [-1, 0], shape=(side, side)))).tocsr()
 
 
+def diffusion(coefficient):
+    """Finite volumes on a square of cells, held at its edges."""
+    side, k = len(coefficient), coefficient.ravel()
+    step = sp.diags([-1.0, 1.0], [-1, 0], shape=(side + 1, side))
+    gradient = sp.vstack([sp.kron(sp.eye(side), step), sp.kron(step, sp.eye(side))])
+    return (gradient.T @ sp.diags(2 / (abs(gradient) @ (1 / k))) @ gradient).tocsr()
+
+
+def inclusions(side, jump):
+    inside = np.arange(side) // (side // 7) % 2
+    return diffusion(np.where(np.outer(inside, inside), jump, 1.0))
+
+
 def exact_least_squares(a, b):
     """The normal equations, in rational arithmetic."""
     rows = [[Fraction(value) for value in row] for row in np.column_stack([a, b])]
@@ -117,11 +130,47 @@ class Scaling(Accuracy):
             self.assertLess(error(x * units, truth), 1e-5)
             self.assertLess(report["iterations"], 400)
 
-    def test_floating_regions_are_resolved(self):
-        for size, flags, ranks in [(16, [], 1), (16, [], 3), (40, [], 3), (40, ["--pc", "jacobi"], 1), (96, [], 1)]:
-            with self.subTest(size=size, flags=flags):
+
+class FloatingRegions(Accuracy):
+    def resolved(self, a, *flags, **more):
+        truth = np.random.default_rng(0).uniform(0.5, 1.5, a.shape[0])
+        done, x, _ = self.solve(*self.system(a, a @ truth), *flags, **more)
+        self.assertLess(error(x, truth), 1e-5)
+        return done
+
+    def test_the_model_problem(self):
+        cases = [*itertools.product([16, 40, 96], [[]], [1, 3]), (40, ["--pc", "jacobi"], 1)]
+        for size, flags, ranks in cases:
+            with self.subTest(size=size, flags=flags, ranks=ranks):
                 self.lamina("solve", f"gen:jumps:{size}", *flags, "--report", "report.json", ranks=ranks)
                 self.assertLess(self.report()["solution_error"], 1e-5)
+
+    def test_scaled_rows(self):
+        a = inclusions(42, 1e7)
+        for scales, ranks in [(1 / a.diagonal(), 1), (10.0 ** np.random.default_rng(0).integers(-15, 16, 42 * 42), 3)]:
+            self.resolved(sp.diags(scales) @ a, ranks=ranks)
+
+    def test_a_unit_diagonal(self):
+        for jump, flags, ranks in [(1e6, [], 3), (1e8, [], 1), (1e8, ["--pc", "amg"], 1)]:
+            with self.subTest(jump=jump, flags=flags):
+                a = inclusions(42, jump)
+                scales = sp.diags(a.diagonal() ** -0.5)
+                self.resolved(scales @ a @ scales, *flags, ranks=ranks)
+
+    def test_anisotropy_is_not_taken_for_a_jump(self):
+        line = path_laplacian(30)
+        a = (sp.kron(sp.eye(30), line) + 1e-4 * sp.kron(line, sp.eye(30))) / 2.0002
+        self.assertNotIn("jump", self.resolved(a, "-v").stdout)
+        self.assertIn("jump", self.resolved(inclusions(42, 1e6), "-v").stdout)
+
+    def test_a_graded_coefficient(self):
+        bumps = np.sin(np.linspace(0, 2 * np.pi, 42)) ** 2
+        for ranks in 1, 3:
+            self.resolved(diffusion(1e8 ** np.outer(bumps, bumps)), ranks=ranks)
+
+    def test_a_complex_coefficient(self):
+        for ranks in 1, 3:
+            self.resolved((1 + 0.5j) * inclusions(42, 1e7), ranks=ranks)
 
 
 class RoundingFloor(Accuracy):
