@@ -157,7 +157,9 @@ static BackendResult launch_setup(BackendContext *context, BackendStream *stream
     if (launch->scratch != NULL)
         memset(launch->scratch, 0, (size_t)(launch->teams * launch->scratch_bytes));
 #pragma omp parallel for schedule(dynamic) reduction(+ : sum) reduction(max : most) num_threads(launch->teams)
-    for (int64_t run = 0; run < runs; run++) {
+    for (int64_t turn = 0; turn < runs; turn++) {
+        /* Runs at work together lie far apart, so that threads seldom wait for the same huge page to be cleared. */
+        const int64_t run = turn % launch->teams * RUNS_A_THREAD + turn / launch->teams;
         const Tally own = kernel(launch, omp_get_thread_num(), share_begin(launch->items, run, runs),
                                  share_begin(launch->items, run + 1, runs));
         sum += own.sum;
