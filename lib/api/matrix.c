@@ -149,6 +149,7 @@ void lamina_matrix_destroy(lamina_matrix *matrix) {
     free(matrix->inclusions.rhs.vector.values);
     free(matrix->inclusions.guess.vector.values);
     origin_destroy(&matrix->origin);
+    free(matrix->row_scales);
     free(matrix->source);
     free(matrix);
 }
@@ -165,9 +166,22 @@ lamina_range lamina_matrix_range(const lamina_matrix *matrix, lamina_vector_role
     return (lamina_range){layout->first / side, layout->count / side};
 }
 
+/* Keeping the rows' scales saves a solver a pass over the matrix, which it makes if there is no memory for them now. */
+static void examine(lamina_matrix *matrix) {
+    const int32_t rows = matrix->dist.rows.count;
+    Error unused;
+    if (matrix->row_scales == NULL && ALLOCATE(&unused, matrix->row_scales, rows) == LAMINA_OK)
+        memory_touch(matrix->row_scales, rows * (int64_t)sizeof(double), matrix->job->threads);
+    matrix->traits = traits_examine_keeping(matrix->job, &matrix->dist, matrix->row_scales);
+    if (matrix->traits.rows_are_level) {
+        free(matrix->row_scales);
+        matrix->traits.row_scales = matrix->row_scales = NULL;
+    }
+}
+
 const Traits *matrix_traits(lamina_matrix *matrix) {
     if (!matrix->examined)
-        matrix->traits = traits_examine(matrix->job, &matrix->dist);
+        examine(matrix);
     matrix->examined = true;
     return &matrix->traits;
 }

@@ -25,6 +25,7 @@ struct lamina_matrix {
     int64_t revision; /* counts the changes, so that each solver notices them */
     bool examined;
     Traits traits;
+    double *row_scales; /* which `traits` and the solvers borrow until the next revision */
 };
 
 struct lamina_vector {

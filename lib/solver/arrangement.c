@@ -119,7 +119,7 @@ static Status try_arranging(Solver *solver) {
 static Status equilibrate(Solver *solver) {
     const Config *config = &solver->config;
     Equilibration *scaled = &solver->equilibration;
-    TRY(row_scales_create(solver->checked, &solver->traits, &solver->scales));
+    TRY(row_scales_create(solver->checked, &solver->traits, solver->renumbering != NULL, &solver->scales));
     if (!solver_is_square(solver))
         return LAMINA_OK;
     solver->contrast = contrast_find(solver->job, solver->checked->matrix, &solver->traits, &solver->scales);
@@ -201,12 +201,13 @@ static Status check_as_given(Solver *solver, SolveColumn *columns, int32_t count
     RowScales scales = solver->scales;
     Checker checker = {.a = solver->given, .traits = &solver->given_traits, .scales = &scales, .contrast = 1};
     bool overturned = false;
-    scales.largest = NULL;
+    scales.owned = NULL;
     Status status = checker_prepare(&checker);
     if (status == LAMINA_OK && solver->scales.largest != NULL)
-        status = job_agree(job, ALLOCATE(&job->error, scales.largest, solver->given->matrix->rows.count));
-    if (status == LAMINA_OK && scales.largest != NULL)
-        renumbering_undo(solver->renumbering, solver->scales.largest, scales.largest);
+        status = job_agree(job, ALLOCATE(&job->error, scales.owned, solver->given->matrix->rows.count));
+    if (status == LAMINA_OK && scales.owned != NULL)
+        renumbering_undo(solver->renumbering, solver->scales.largest, scales.owned);
+    scales.largest = scales.owned;
     for (SolveColumn *column = columns; status == LAMINA_OK && column < columns + count; column++)
         overturned = check_again(solver, &checker, column, solver->renumbering->given_buffer) || overturned;
     row_scales_destroy(&scales);

@@ -138,9 +138,10 @@ static double largest_jump(const Job *job, const DistMatrix *matrix, const RowSc
 }
 
 double contrast_find(const Job *job, const DistMatrix *matrix, const Traits *traits, const RowScales *scales) {
+    const bool has_weak_coupling = least_contrast * traits->least_coupling <= traits->largest;
     double contrast = 1;
     if (!traits->nearly_symmetric)
-        contrast = largest_jump(job, matrix, scales, jump_at);
+        contrast = has_weak_coupling ? largest_jump(job, matrix, scales, jump_at) : 1;
     else if (traits_have_unit_diagonal(traits))
         contrast = largest_jump(job, matrix, scales, scaled_jump_at);
     else if (scales->spread >= least_contrast)

@@ -6,14 +6,16 @@
 #include "sparse/traits.h"
 
 typedef struct RowScales {
-    double *largest; /* each row's largest magnitude, or 1 in a row of zeros; NULL where all rows have the same */
-    double level;    /* which is then this */
-    double spread;   /* the largest of them over the least */
-    double norm;     /* the infinity norm of the matrix with its rows divided by them */
+    const double *largest; /* each row's largest magnitude, or 1 in a row of zeros; NULL where all rows have the same */
+    double level;          /* which is then this */
+    double spread;         /* the largest of them over the least */
+    double norm;           /* the infinity norm of the matrix with its rows divided by them */
+    double *owned;         /* `largest`, unless that is borrowed from the traits */
 } RowScales;
 
-/* Collective. The caller destroys `scales`, also after a failure. */
-Status row_scales_create(HostOperator *a, const Traits *traits, RowScales *scales);
+/* Collective. `traits` are those of `a`, before it was `reordered` if it was. The caller destroys `scales`, also after
+ * a failure. */
+Status row_scales_create(HostOperator *a, const Traits *traits, bool reordered, RowScales *scales);
 void row_scales_destroy(RowScales *scales);
 
 static inline double row_scale(const RowScales *scales, int32_t row) {

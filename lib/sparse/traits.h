@@ -10,16 +10,25 @@ typedef struct Traits {
     double norm;           /* the largest sum of a row's magnitudes */
     double least_row_norm; /* the smallest such sum but 0 */
     double largest;        /* magnitude of any nonzero */
+    double least_coupling; /* the least magnitude off the diagonal but 0 */
+    double row_spread;     /* the largest row scale over the least; a row's scale is its largest magnitude or modulus */
+    double scaled_norm;    /* `norm` with each row divided by its scale */
+    const double *row_scales; /* of this rank, borrowed from traits_examine_keeping(); or NULL */
     double lowest_diagonal;
     double highest_diagonal;
     bool nearly_symmetric; /* exactly, or but for rounding */
     bool rows_sum_to_zero; /* so that constants are null vectors */
-    bool rows_are_level;   /* all have the same largest magnitude */
+    bool rows_are_level;   /* all have the same scale, and the matrix is real */
     bool dominant;         /* no row outweighs its diagonal entry */
 } Traits;
 
 /* Collective. */
 Traits traits_examine(const Job *job, const DistMatrix *matrix);
+/* The same, in a pass that also does the work of the next function, unless `row_scales` is NULL. */
+Traits traits_examine_keeping(const Job *job, const DistMatrix *matrix, double *row_scales);
+
+/* Local: each row's scale, or 1 in a row of zeros. */
+void traits_list_row_scales(const Job *job, const DistMatrix *matrix, double *row_scales);
 
 static inline bool traits_have_one_sign(const Traits *traits) {
     return traits->lowest_diagonal > 0 || traits->highest_diagonal < 0;
