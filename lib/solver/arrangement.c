@@ -41,7 +41,6 @@ static void drop_copy(Solver *solver) {
 /* `by_rows` has a rank for each row, or else its new place. */
 static Status make_copy(Solver *solver, Status (*create)(HostOperator *, const int32_t *, Renumbering *),
                         const int32_t *by_rows) {
-    TRY(job_agree(solver->job, ALLOCATE_ZEROED(&solver->job->error, solver->renumbering, 1)));
     TRY(create(solver->given, by_rows, solver->renumbering));
     solver->host = solver->checked = &solver->renumbering->host;
     return LAMINA_OK;
@@ -72,14 +71,15 @@ static Status reorder(Solver *solver, int32_t node_rows) {
     if (status == LAMINA_OK)
         status = job_agree(job, locality_order(&job->error, csr, node_rows, place));
     if (status == LAMINA_OK)
-        status = solver->renumbering != NULL ? renumbering_reorder(solver->renumbering, place)
-                                             : make_copy(solver, renumbering_create_in_place, place);
+        status = solver->host != solver->given ? renumbering_reorder(solver->renumbering, place)
+                                               : make_copy(solver, renumbering_create_in_place, place);
     free(place);
     return status;
 }
 
 static Status arrange(Solver *solver, bool by_graph, bool reorders) {
     const int32_t node_rows = blocks_node_side(solver->job, solver->given->matrix);
+    TRY(job_agree(solver->job, ALLOCATE_ZEROED(&solver->job->error, solver->renumbering, 1)));
     if (by_graph || (solver->config.rank_weights.count > 1))
         TRY(partition(solver, node_rows, by_graph));
     if (reorders)

@@ -72,8 +72,8 @@ class Scaling(Accuracy):
             with self.subTest(method=method, pc=pc):
                 _, x, report = self.solve(*system, "--method", method, "--pc", pc, ranks=ranks)
                 self.assertLess(error(x, truth), 1e-6)
-                by_rows = (b - a @ x) / a.diagonal()
-                self.assertAlmostEqual(report["scaled_residual"], error(by_rows + b / a.diagonal(), b / a.diagonal()), 11)
+                by_rows = np.linalg.norm((b - a @ x) / a.diagonal()) / np.linalg.norm(b / a.diagonal())
+                self.assertAlmostEqual(report["scaled_residual"], by_rows, 11)
 
     def test_a_penalty_costs_few_iterations(self):
         plain = self.solve(*self.system(grid_laplacian(40), np.ones(1600)), "--pc", "jacobi")[2]["iterations"]
@@ -184,7 +184,8 @@ class RoundingFloor(Accuracy):
     def test_a_beam_is_solved_to_working_precision(self):
         second, b = path_laplacian(800).tocsc(), np.full(800, 0.1)
         truth = spsolve(second, spsolve(second, b))
-        for flags, ranks in [([], 1), ([], 3), (["--reorder", "always"], 3), *[(["--method", "direct"], 1)] * HAS_PETSC]:
+        direct = [(["--method", "direct"], 1)] * HAS_PETSC
+        for flags, ranks in [([], 1), ([], 3), (["--reorder", "always"], 3), *direct]:
             with self.subTest(flags=flags, ranks=ranks):
                 x, report = self.at_floor(second @ second, b, *flags, ranks=ranks)
                 self.assertLess(error(x, truth), 1e-8)
@@ -272,7 +273,8 @@ class LeastSquares(Accuracy):
         """Rounding one of them moves x by epsilon times the square of the weight, as a dense factorisation does."""
         for weight, ranks in [(1e3, 1), (1e5, 3)]:
             with self.subTest(weight=weight):
-                self.right_or_refused(*self.contradicting(draw(6), weight), 1e-15 * weight**2, must_solve=True, ranks=ranks)
+                system = self.contradicting(draw(6), weight)
+                self.right_or_refused(*system, 1e-15 * weight**2, must_solve=True, ranks=ranks)
         if HAS_PETSC:
             self.right_or_refused(*self.contradicting(draw(6), 1e10), 1e-8, "--method", "direct", must_solve=True)
 
@@ -299,9 +301,9 @@ class LeastSquares(Accuracy):
     def test_every_row_of_a_wide_system_is_met_by_the_shortest_x(self):
         a, b = draw(6, 15), draw(6)
         weights = 10.0 ** np.arange(-10, 14, 4)
-        truth = np.linalg.lstsq(a, b, rcond=None)[0]
+        weighted, truth = (weights[:, None] * a, weights * b), np.linalg.lstsq(a, b, rcond=None)[0]
         for flags, ranks in [([], 1), *[(["--method", "direct"], 3)] * HAS_PETSC]:
-            self.right_or_refused(weights[:, None] * a, weights * b, truth, 1e-8, *flags, must_solve=HAS_PETSC, ranks=ranks)
+            self.right_or_refused(*weighted, truth, 1e-8, *flags, must_solve=HAS_PETSC, ranks=ranks)
 
 
 if __name__ == "__main__":
