@@ -35,6 +35,7 @@ static Status check_request(const Solver *solver) {
 static void drop_copy(Solver *solver) {
     renumbering_free(solver->renumbering);
     solver->renumbering = NULL;
+    solver->arrangement = (lamina_arrangement){0};
     solver->host = solver->checked = solver->given;
 }
 
@@ -152,8 +153,6 @@ Status arrangement_choose(Solver *solver) {
         solver->outlook = outlook_examine(solver->job, solver->given->matrix, &solver->traits);
         TRY(try_arranging(solver));
     }
-    if (solver->renumbering == NULL)
-        *made = (lamina_arrangement){0};
     made->given_halo_bytes = halo_of(solver, solver->given);
     made->halo_bytes = halo_of(solver, solver->host);
     if (made->by_graph && made->halo_bytes > made->given_halo_bytes && solver->config.rank_weights.count == 0)
