@@ -199,7 +199,8 @@ static Check check_to_beat(const Refinement *refinement, const Rhs *rhs) {
 }
 
 /* Multigrid for a definite matrix, and complete factors, lower the error about as they do the residual, also in a
- * region that floats. */
+ * region that floats. Multigrid does not once the matrix has been scaled, which takes constants out of its
+ * near-nullspace. */
 static void trust_method(Rhs *rhs) {
     Criterion *criterion = &rhs->criterion;
     const double enough = fmin(1e-6 * rhs->check.residual.by_rows, criterion->promise.by_rows);
@@ -219,10 +220,11 @@ static void restart_forecast_if_set_back(Refinement *refinement) {
 
 static bool lowers_error(const Refinement *refinement) {
     const Krylov *krylov = krylov_of(refinement->root);
+    const Traits *traits = &refinement->solver->system.traits;
     if (krylov == NULL)
         return linop_has(refinement->root, PROPERTY_LOWERS_ERROR);
     return linop_has(krylov->pc, PROPERTY_LOWERS_ERROR) && krylov->method->requirement == REQUIRE_DEFINITE &&
-           refinement->solver->system.traits.nearly_symmetric;
+           traits->nearly_symmetric && !traits_have_unit_diagonal(traits);
 }
 
 static void begin(Refinement *refinement, LinOp *root, SwitchRule rule) {
