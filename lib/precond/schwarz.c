@@ -29,8 +29,7 @@ static SubdomainRequest request_for(const LinOp *op) {
     if (overlap != NUMBER_AUTO)
         return (SubdomainRequest){.overlap = (int32_t)overlap};
     return (SubdomainRequest){.overlap = op->request.requirement == REQUIRE_NOTHING && linop_job(op)->ranks > 1,
-                              .most_remote_nonzeros = clamp(3 * nonzeros, ALWAYS_ALLOWED, MOST_ALLOWED),
-                              .unsorted = spec_is(&op->request.spec, "pc.local.pc", "ilu")};
+                              .most_remote_nonzeros = clamp(3 * nonzeros, ALWAYS_ALLOWED, MOST_ALLOWED)};
 }
 
 /* Local. A principal submatrix has the whole's symmetry and signs. */
@@ -42,7 +41,9 @@ static Status create_local_solver(LinOp *op) {
     local->space = whole->space;
     local->copy = pc->subdomain.matrix;
     pc->subdomain.matrix = (DistMatrix){0};
-    const Status status = matrix_adopt_copy_as(local, &whole->traits);
+    Traits traits = whole->traits;
+    traits.row_scales = NULL;
+    const Status status = matrix_adopt_copy_as(local, &traits);
     if (status != LAMINA_OK)
         return FAIL(&linop_job(op)->error, status, "%s", pc->alone.error.message);
     LinOpRequest request = linop_child_request(op, "local", local);
