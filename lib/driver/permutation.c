@@ -37,13 +37,13 @@ static Status check_request(const Solver *solver) {
 static void drop_copy(Solver *solver) {
     renumbering_free(solver->system.renumbering);
     solver->system.renumbering = NULL;
+    solver->system.arrangement = (lamina_arrangement){0};
     solver->system.host = solver->system.checked = solver->system.given;
 }
 
 /* `by_rows` has a rank for each row, or else its new place. */
 static Status make_copy(Solver *solver, Status (*create)(HostOperator *, const int32_t *, Renumbering *),
                         const int32_t *by_rows) {
-    TRY(job_agree(solver->job, ALLOCATE_ZEROED(&solver->job->error, solver->system.renumbering, 1)));
     TRY(create(solver->system.given, by_rows, solver->system.renumbering));
     solver->system.host = solver->system.checked = &solver->system.renumbering->host;
     return LAMINA_OK;
@@ -74,14 +74,15 @@ static Status reorder(Solver *solver, int32_t node_rows) {
     if (status == LAMINA_OK)
         status = job_agree(job, locality_order(&job->error, csr, node_rows, place));
     if (status == LAMINA_OK)
-        status = solver->system.renumbering != NULL ? renumbering_reorder(solver->system.renumbering, place)
-                                                    : make_copy(solver, renumbering_create_in_place, place);
+        status = solver->system.host != solver->system.given ? renumbering_reorder(solver->system.renumbering, place)
+                                                             : make_copy(solver, renumbering_create_in_place, place);
     free(place);
     return status;
 }
 
 static Status permute(Solver *solver, bool by_graph, bool reorders) {
     const int32_t node_rows = blocks_node_side(solver->job, solver->system.given->matrix);
+    TRY(job_agree(solver->job, ALLOCATE_ZEROED(&solver->job->error, solver->system.renumbering, 1)));
     if (by_graph || (solver->config.rank_weights.count > 1))
         TRY(partition(solver, node_rows, by_graph));
     if (reorders)
@@ -121,7 +122,8 @@ static Status try_permuting(Solver *solver) {
 static Status equilibrate(Solver *solver) {
     const Config *config = &solver->config;
     Equilibration *scaled = &solver->system.equilibration;
-    TRY(row_scales_create(solver->system.checked, &solver->system.traits, &solver->system.scales));
+    TRY(row_scales_create(solver->system.checked, &solver->system.traits, solver->system.renumbering != NULL,
+                          &solver->system.scales));
     if (!solver_is_square(solver))
         return LAMINA_OK;
     solver->system.contrast =
@@ -155,8 +157,6 @@ Status permutation_choose(Solver *solver) {
         solver->system.features = features_examine(solver->job, solver->system.given->matrix, &solver->system.traits);
         TRY(try_permuting(solver));
     }
-    if (solver->system.renumbering == NULL)
-        *made = (lamina_arrangement){0};
     made->given_halo_bytes = halo_of(solver, solver->system.given);
     made->halo_bytes = halo_of(solver, solver->system.host);
     if (made->by_graph && made->halo_bytes > made->given_halo_bytes && solver->config.rank_weights.count == 0)
@@ -206,12 +206,13 @@ static Status check_as_given(Solver *solver, RhsPair *columns, int32_t count, la
     Checker checker = {
         .a = solver->system.given, .traits = &solver->system.given_traits, .scales = &scales, .contrast = 1};
     bool overturned = false;
-    scales.largest = NULL;
+    scales.owned = NULL;
     Status status = checker_prepare(&checker);
     if (status == LAMINA_OK && solver->system.scales.largest != NULL)
-        status = job_agree(job, ALLOCATE(&job->error, scales.largest, solver->system.given->matrix->rows.count));
-    if (status == LAMINA_OK && scales.largest != NULL)
-        renumbering_undo(solver->system.renumbering, solver->system.scales.largest, scales.largest);
+        status = job_agree(job, ALLOCATE(&job->error, scales.owned, solver->system.given->matrix->rows.count));
+    if (status == LAMINA_OK && scales.owned != NULL)
+        renumbering_undo(solver->system.renumbering, solver->system.scales.largest, scales.owned);
+    scales.largest = scales.owned;
     for (RhsPair *column = columns; status == LAMINA_OK && column < columns + count; column++)
         overturned = check_again(solver, &checker, column, solver->system.renumbering->given_buffer) || overturned;
     row_scales_destroy(&scales);

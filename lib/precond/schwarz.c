@@ -41,7 +41,9 @@ static Status create_local_solver(LinOp *op) {
     local->space = whole->space;
     local->copy = pc->subdomain.matrix;
     pc->subdomain.matrix = (DistMatrix){0};
-    const Status status = matrix_adopt_copy_as(local, &whole->traits);
+    Traits traits = whole->traits;
+    traits.row_scales = NULL;
+    const Status status = matrix_adopt_copy_as(local, &traits);
     if (status != LAMINA_OK)
         return FAIL(&linop_job(op)->error, status, "%s", pc->alone.error.message);
     LinOpRequest request = linop_child_request(op, "local", local);
