@@ -15,6 +15,7 @@ from pathlib import Path
 
 CHECKPOINT, X, REPORT = "solve.checkpoint", "x.mtx", "report.json"
 HEADER_WORDS = 15
+CANDIDATE_WORDS = 131
 
 
 def require(holds: bool, claim: str) -> None:
@@ -46,7 +47,8 @@ def kill_session(leader: subprocess.Popen[bytes]) -> None:
 def is_whole_checkpoint(data: bytes) -> bool:
     """By its size; the rerun tests the checksum."""
     _, _, _, unknowns, columns, _, _, _, _, directions, steps, _, _, history, _ = struct.unpack_from("<15q", data)
-    return bool(len(data) == 8 * (HEADER_WORDS + 8 * steps + columns + history + (columns + directions) * unknowns + 1))
+    body = CANDIDATE_WORDS * steps + columns + history + (columns + directions) * unknowns
+    return bool(len(data) == 8 * (HEADER_WORDS + body + 1))
 
 
 def is_whole_x(text: str) -> bool:

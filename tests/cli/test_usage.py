@@ -26,12 +26,20 @@ class Usage(ProgramTest):
         docs = INPUTS.parent / "docs"
         manual = (docs / "command-line.md").read_text() + (docs / "settings.md").read_text()
         options, settings = self.lamina("solve", "--help").stdout.split("\nSettings")
+        settings, nested = settings.split("\nNested settings:")
         for flag in re.findall(r"--[a-z]+", options):
             self.assertIn(flag, manual)
         rows = re.findall(r"(?s)\n  --(\S+) .*?\[(\S+)\](?=\n  --|\n\Z)", settings)
         self.assertGreater(len(rows), 10)
         for flag, default in rows:
             self.assertIn(f"| `{flag.replace('-', '_')}` | `{default}` |", manual)
+        inner = re.findall(r"(?m)^  --(pc\.CHILD\.\S+) \S+\s+.*\[(\S+)\]$", nested)
+        children = re.findall(r"(?m)^  --pc\.(\w+)\.pc NAME +a child of (\w+).*\[(\S+)\]$", nested)
+        self.assertGreaterEqual(min(len(inner), len(children)), 3)
+        for flag, default in inner:
+            self.assertIn(f"| `{flag.replace('-', '_')}` | `{default}` |", manual)
+        for child, parent, default in children:
+            self.assertRegex(manual, rf"\| `{child}`[^|]*\| `{parent}` \| `{default}`")
 
     def test_ranks_must_share_their_task(self):
         first = ["solve", "gen:poisson7:4"]
