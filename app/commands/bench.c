@@ -58,7 +58,7 @@ static lamina_status bench(Session *session) {
     if (pc != NULL && strcmp(pc, "auto") == 0)
         TRY(lamina_config_set(session->config, "pc", "jacobi", &error));
     TRY(session_create_solver(session));
-    terminal_transient(&session->terminal, "timing", "the memory, the multiplication and a CG iteration");
+    terminal_transient(&session->terminal, "timing", "the memory, the SpMV and a CG iteration");
     lamina_bench_result result;
     TRY(session_blame_usage(session, lamina_solver_bench(session->solver, &result)));
     session_lap(session, PHASE_SOLVE);
@@ -79,7 +79,7 @@ static lamina_status bench(Session *session) {
 
 const Command bench_command = {
     .name = "bench",
-    .summary = "time the multiplication and a CG iteration",
+    .summary = "time the SpMV and a CG iteration",
     .description = "Times y = A x and a CG iteration, and sets the bytes that they move against the\n"
                    "measured memory rate. Exits with status 1 if the product is wrong.",
     .takes_matrix = true,

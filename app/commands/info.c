@@ -26,7 +26,7 @@ static void show_traits(Terminal *terminal, const lamina_matrix_info *info, cons
         terminal, "diagonal", "%s positive, %s negative, %s zero%s", format_count(traits->positive_diagonals).text,
         format_count(traits->negative_diagonals).text, format_count(traits->zero_diagonals).text,
         info->is_complex ? format_line(", %s not real", format_count(traits->nonreal_diagonals).text).text : "");
-    terminal_row(terminal, "rows", "%s to %s entries long, %s empty", format_count(traits->shortest_row).text,
+    terminal_row(terminal, "rows", "%s to %s nonzeros long, %s empty", format_count(traits->shortest_row).text,
                  format_count(traits->longest_row).text, format_count(traits->empty_rows).text);
     terminal_row(terminal, "bandwidth", "%s", format_count(traits->bandwidth).text);
 }
@@ -58,7 +58,7 @@ static void show_plan(Session *session, const lamina_preview *dry_run) {
                                              : "; --backend cuda shows a GPU's");
 }
 
-/* `obstacle` is why there is no plan, or NULL. */
+/* `obstacle` is why there is no candidate, or NULL. */
 static void show_dry_run(Session *session, const lamina_preview *dry_run, const char *obstacle) {
     Terminal *terminal = &session->terminal;
     const lamina_matrix_info *info = lamina_matrix_describe(session->matrix);
@@ -66,7 +66,7 @@ static void show_dry_run(Session *session, const lamina_preview *dry_run, const 
     if (square && info->rows > 0)
         terminal_row(terminal, "dominance", "%s", describe_dominance(dry_run->dominance, info->rows).text);
     if (dry_run->backend != NULL)
-        terminal_row(terminal, "packed", "%s (%.1f bytes an entry), against %s as plain CSR%s",
+        terminal_row(terminal, "packed", "%s (%.1f bytes a nonzero), against %s as plain CSR%s",
                      format_bytes(dry_run->packed_bytes).text, ratio(dry_run->packed_bytes, info->entries),
                      format_bytes(dry_run->csr_bytes).text, square ? "" : "; a solve adds the transpose");
     if (obstacle == NULL)
@@ -77,7 +77,7 @@ static void show_dry_run(Session *session, const lamina_preview *dry_run, const 
 
 /* The file is good, so a solve that could not begin is only one more fact about it. */
 static void publish_dry_run(Session *session) {
-    terminal_transient(&session->terminal, "planning", "packing the matrix");
+    terminal_transient(&session->terminal, "dry run", "packing the matrix");
     lamina_preview dry_run;
     const bool planned = lamina_matrix_preview(session->matrix, session->config, &dry_run) == LAMINA_OK;
     const char *obstacle = planned ? NULL : lamina_context_message(session->context);
@@ -107,8 +107,8 @@ const Command info_command = {
     .name = "info",
     .summary = "read a matrix and describe it, or size a job for it",
     .description = "Reads the whole matrix and describes its size, symmetry, diagonal and rows, its bytes\n"
-                   "once packed, and the plan that a solve with the same settings would start with. It draws\n"
-                   "where the entries lie. With --backend cuda the plan is a GPU's, even on a host without one.\n"
+                   "once packed, and the candidate that a solve with the same settings would start with. It draws\n"
+                   "where the nonzeros lie. With --backend cuda it is a GPU's, even on a host without one.\n"
                    "With --ranks it also sizes a job: memory, balance, halos and a modelled time for an\n"
                    "iteration. That needs no GPU, and any number of ranks may work it out.",
     .takes_matrix = true,

@@ -40,6 +40,6 @@ lamina_status picture_show(Session *session) {
     if (info->rows > MOST_CELLS || info->columns > MOST_CELLS)
         terminal_row(terminal, "", "a cell is up to %s x %s; the fullest has %s %s, and #+:. fall by fours",
                      format_count(pattern.cell_rows).text, format_count(pattern.cell_columns).text,
-                     format_count(fullest).text, fullest == 1 ? "entry" : "entries");
+                     format_count(fullest).text, fullest == 1 ? "nonzero" : "nonzeros");
     return LAMINA_OK;
 }

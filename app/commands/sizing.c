@@ -100,15 +100,15 @@ static void show_estimate(Terminal *terminal, const lamina_machine *machine, con
     int64_t idle = 0;
     for (int64_t rank = 0; rank < machine->ranks; rank++)
         idle += sizing->shares[rank].rows == 0;
-    terminal_row(terminal, "balance", "the fullest rank has %.2f times the mean entries%s", balance_of(machine, sizing),
+    terminal_row(terminal, "balance", "the fullest rank has %.2f times the mean nonzeros%s",
+                 balance_of(machine, sizing),
                  idle > 0 ? format_line("; %s would have no rows", format_counted(idle, "rank").text).text : "");
     if (sizing->unfit_ranks > 0) {
         terminal_row(terminal, "too small", "on %s the device has no room for the vectors and a layer; use more ranks",
                      format_counted(sizing->unfit_ranks, "rank").text);
     } else {
         if (sizing->streaming_ranks > 0)
-            terminal_row(terminal, "streaming",
-                         "on %s, a part of the matrix would cross the bus in every multiplication",
+            terminal_row(terminal, "streaming", "on %s, a part of the matrix would cross the bus in every SpMV",
                          format_counted(sizing->streaming_ranks, "rank").text);
         terminal_row(terminal, "iteration", "%s for %s with %s, modelled and not measured",
                      format_seconds(sizing->iteration_seconds).text, sizing->method, sizing->preconditioner);

@@ -41,7 +41,7 @@ static lamina_status compare_with_known_solution(Session *session) {
     lamina_vector_destroy(known);
     TRY(status);
     terminal_row(&session->terminal, "error in x", "%.2e, relative to the random vector that made b%s", error,
-                 lamina_vector_describe(session->x).columns > 1 ? ", in the worst column" : "");
+                 lamina_vector_describe(session->x).columns > 1 ? ", for the worst right-hand side" : "");
     report_number(session, "solution_error", error);
     return LAMINA_OK;
 }

@@ -1,4 +1,4 @@
-/* The plot of the residuals, with the steps of the plan above it and their reasons below. */
+/* The plot of the residuals, with the candidates above it and their reasons below. */
 #include "page/curve.h"
 #include "page/sections.h"
 
@@ -39,7 +39,7 @@ static void draw_axes(FILE *out, const Curve *curve) {
     html(out, "<text x=\"50%%\" y=\"100%%\" dy=\"36\" text-anchor=\"middle\">iteration</text>\n");
 }
 
-/* The line at which a step begins reaches up to its name. */
+/* The line at which a candidate begins reaches up to its name. */
 static void draw_steps(FILE *out, const json_t *report, const Curve *curve) {
     const json_t *steps = json_object_get(report, "steps");
     const int count = (int)json_array_size(steps);
@@ -57,8 +57,8 @@ static void draw_steps(FILE *out, const json_t *report, const Curve *curve) {
     }
 }
 
-/* Each name has a row of its own, since steps may begin any number of iterations apart. The space before it shrinks
- * where it would not fit. */
+/* Each name has a row of its own, since candidates may begin any number of iterations apart. The space before it
+ * shrinks where it would not fit. */
 static void name_steps(FILE *out, const json_t *report, const Curve *curve) {
     const json_t *steps = json_object_get(report, "steps");
     for (size_t i = 0; i < json_array_size(steps); i++)
@@ -92,14 +92,15 @@ static void draw_plot(FILE *out, const json_t *report, const Curve *curve) {
 static void write_caption(FILE *out, const json_t *report, const Curve *curve) {
     const int64_t resumed = count_at(report, "resumed_iterations");
     html(out, "<figcaption>The line is the method's own estimate of the residual%s.",
-         json_array_size(json_object_get(report, "residuals")) > 1 ? ", in the worst of the columns solved together"
-                                                                   : "");
+         json_array_size(json_object_get(report, "residuals")) > 1
+             ? ", for the worst of the right-hand sides solved together"
+             : "");
     if (!isnan(number_at(report, "residual")))
         html(out, " The dot is the true residual of the best x.");
     if (curve->has_lost)
         html(out, " A cross marks an estimate that is not finite.");
     if (resumed > 0)
-        html(out, " The shaded part, up to iteration %s, was done before the checkpoint that this run began from.",
+        html(out, " The shaded part, up to iteration %s, was done before the checkpoint that this run resumed from.",
              format_count(resumed).text);
     html(out, "</figcaption>\n");
 }
@@ -108,8 +109,9 @@ static void list_steps(FILE *out, const json_t *report) {
     const json_t *steps = json_object_get(report, "steps");
     if (json_array_size(steps) == 0)
         return;
-    html(out, "<h3>Plan</h3>\n<table id=\"steps\">\n"
-              "<tr><th>Step, and why it was taken</th><th class=\"n\">From</th><th class=\"n\">Iterations</th></tr>\n");
+    html(out,
+         "<h3>Candidates</h3>\n<table id=\"steps\">\n"
+         "<tr><th>Candidate, and why it was taken</th><th class=\"n\">From</th><th class=\"n\">Iterations</th></tr>\n");
     for (size_t i = 0; i < json_array_size(steps); i++) {
         const json_t *step = json_array_get(steps, i);
         html(out,

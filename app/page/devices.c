@@ -92,7 +92,7 @@ bool page_devices(FILE *out, const json_t *report) {
     const int64_t streamed = sum_of(devices, "streamed_bytes");
     const Phrase packed = format_bytes(streamed + sum_of(devices, "resident_bytes"));
     if (streamed > 0)
-        html(out, "Of the packed matrix's %s, %s cross the bus in every multiplication.", packed.text,
+        html(out, "Of the packed matrix's %s, %s cross the bus in every SpMV.", packed.text,
              format_bytes(streamed).text);
     else
         html(out, "All %s of the packed matrix stay on the devices.", packed.text);

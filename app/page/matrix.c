@@ -58,7 +58,7 @@ static void draw_pattern(FILE *out, const json_t *report, const Pattern *pattern
     const int64_t fullest = pattern_fullest(pattern);
     html(out,
          "<figure><h3>%s</h3><div class=\"grid\" style=\"aspect-ratio:%g;max-width:%grem\">"
-         "<svg role=\"img\" aria-label=\"Where the entries lie\">"
+         "<svg role=\"img\" aria-label=\"Where the nonzeros lie\">"
          "<svg viewBox=\"0 0 %d %d\" preserveAspectRatio=\"none\">\n",
          title, aspect, 24 * fmin(aspect, 1), pattern->width, pattern->height);
     for (int shade = 1; shade <= PATTERN_SHADES; shade++)
@@ -71,9 +71,9 @@ static void draw_pattern(FILE *out, const json_t *report, const Pattern *pattern
         html(out,
              "A cell is up to %s × %s. The fullest has %s %s, and each fainter shade stands for a quarter as many.",
              format_count(pattern->cell_rows).text, format_count(pattern->cell_columns).text,
-             format_count(fullest).text, fullest == 1 ? "entry" : "entries");
+             format_count(fullest).text, fullest == 1 ? "nonzero" : "nonzeros");
     else
-        html(out, "A cell is one entry.");
+        html(out, "A cell is one nonzero.");
     if (with_ranks && ranks_per_band(report) > 1)
         html(out, " A line is drawn every %d ranks, and the numbers are ranks.", (int)ranks_per_band(report));
     html(out, "</figcaption></figure>\n");
@@ -85,7 +85,7 @@ static void write_facts(FILE *out, const json_t *report, bool by_graph) {
     const int64_t nonzeros = count_at(matrix, "entries");
     html(out, "<dl class=\"facts\">\n<dt>Size</dt><dd>%s × %s, %s %s</dd>\n<dt>Kind</dt><dd>%s, %s %s</dd>\n",
          format_count(count_at(matrix, "rows")).text, format_count(count_at(matrix, "columns")).text,
-         format_count(nonzeros).text, nonzeros == 1 ? "entry" : "entries", text_at(matrix, "format"),
+         format_count(nonzeros).text, nonzeros == 1 ? "nonzero" : "nonzeros", text_at(matrix, "format"),
          text_at(matrix, "field"), text_at(matrix, "symmetry"));
     html(out, "<dt>Rows</dt><dd>%s%s</dd>\n",
          !several   ? "all on one rank"
@@ -94,7 +94,7 @@ static void write_facts(FILE *out, const json_t *report, bool by_graph) {
          json_is_true(json_object_get(partition, "reordered")) ? "; reordered within each rank" : "");
     const int64_t halo = count_at(partition, "halo_bytes"), given = count_at(partition, "given_halo_bytes");
     if (several)
-        html(out, "<dt>Halo</dt><dd>%s in each multiplication%s</dd>\n", format_bytes(halo).text,
+        html(out, "<dt>Halo</dt><dd>%s in each SpMV%s</dd>\n", format_bytes(halo).text,
              halo != given ? format_line(", from %s as loaded", format_bytes(given).text).text : "");
     html(out, "</dl>\n");
 }

@@ -30,12 +30,12 @@ static void write_figure(FILE *out, const json_t *report, const char *key, const
 
 static void write_status(FILE *out, const json_t *report) {
     const bool solved = says(report, "status", "solved");
-    html(out, "<header id=\"verdict\" class=\"%s\">\n<p class=\"source\">%s</p>\n<h1>%s</h1>\n<p>%s %s",
+    html(out, "<header id=\"status\" class=\"%s\">\n<p class=\"source\">%s</p>\n<h1>%s</h1>\n<p>%s %s",
          text_at(report, "status"), text_at(json_object_get(report, "matrix"), "source"), status_of(report),
          solved ? "in" : "after", format_counted(count_at(report, "iterations"), "iteration").text);
     const size_t steps = json_array_size(json_object_get(report, "steps"));
     if (steps > 1)
-        html(out, " in %d steps", (int)steps);
+        html(out, " of %d candidates", (int)steps);
     else if (steps == 1)
         html(out, " of %s", method_of(report).text);
     html(out, ", on %s (%s)</p>\n<dl class=\"facts\">\n", format_counted(count_at(report, "ranks"), "rank").text,
@@ -46,7 +46,8 @@ static void write_status(FILE *out, const json_t *report) {
     if (!solved)
         write_reason(out, text_at(report, "reason"));
     else if (!says(report, "flags", ""))
-        html(out, "<dt>Next time</dt><dd><code>%s</code> goes straight to this plan</dd>\n", text_at(report, "flags"));
+        html(out, "<dt>Next time</dt><dd><code>%s</code> goes straight to this solver</dd>\n",
+             text_at(report, "flags"));
 
     const bool square = says(report, "residual_of", "system");
     const bool several = json_array_size(json_object_get(report, "residuals")) > 1;

@@ -34,7 +34,7 @@ static inline double percent(double part, double whole) {
     return whole > 0 ? 100 * part / whole : 0;
 }
 
-/* Of a step, or of the report itself. */
+/* Of a candidate that ran, or of the report itself. */
 static inline Line method_of(const json_t *step) {
     return format_method(text_at(step, "method"), (int32_t)count_at(step, "restart"), text_at(step, "preconditioner"));
 }

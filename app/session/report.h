@@ -11,7 +11,7 @@ void report_text(Session *session, const char *key, const char *value); /* NULL 
 void report_number(Session *session, const char *key, double value);
 void report_result(Session *session, bool solved, const lamina_result *result);
 void report_traits(Session *session, const lamina_matrix_traits *traits);
-/* `obstacle` is why there is no plan, or NULL. */
+/* `obstacle` is why there is no candidate, or NULL. */
 void report_dry_run(Session *session, const lamina_preview *dry_run, const char *obstacle);
 void report_permutation(Session *session, const lamina_arrangement *permutation);
 void report_bench(Session *session, const lamina_bench_result *result);

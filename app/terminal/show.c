@@ -7,7 +7,7 @@ void show_matrix(Terminal *terminal, const char *source, const lamina_matrix_inf
     terminal_row(terminal, "matrix", "%s (%s, %s %s%s)", source, info->format, info->field, info->symmetry, size.text);
     terminal_row(terminal, "", "%s x %s, %s %s (%.1f a row)", format_count(info->rows).text,
                  format_count(info->columns).text, format_count(info->entries).text,
-                 info->entries == 1 ? "entry" : "entries", ratio(info->entries, info->rows));
+                 info->entries == 1 ? "nonzero" : "nonzeros", ratio(info->entries, info->rows));
     if (info->duplicates > 0)
         terminal_row(terminal, "", "%s summed", format_counted(info->duplicates, "duplicate").text);
 }
@@ -83,9 +83,9 @@ void show_rank_info(Terminal *terminal, const lamina_rank_info *ranks, int count
         streamed += ranks[rank].streamed_bytes;
         streaming_ranks += ranks[rank].streamed_bytes > 0;
     }
-    terminal_row(terminal, "packed", "%s (%.1f bytes an entry)", format_bytes(packed).text, ratio(packed, nonzeros));
+    terminal_row(terminal, "packed", "%s (%.1f bytes a nonzero)", format_bytes(packed).text, ratio(packed, nonzeros));
     if (streamed > 0)
-        terminal_row(terminal, "streamed", "%s of that (%.0f%%) crosses the bus in every multiplication%s",
+        terminal_row(terminal, "streamed", "%s of that (%.0f%%) crosses the bus in every SpMV%s",
                      format_bytes(streamed).text, 100 * ratio(streamed, packed),
                      count > 1 ? format_line(", on %d of %d ranks", streaming_ranks, count).text : "");
     if (count > 1)
@@ -112,8 +112,9 @@ void show_rhs(Terminal *terminal, const char *origin, lamina_vector_shape shape)
     if (shape.columns == 1 && !shape.is_complex)
         terminal_row(terminal, "b", "%s", origin);
     else
-        terminal_row(terminal, "b", "%s (%s)", origin,
-                     format_counted(shape.columns, shape.is_complex ? "complex column" : "column").text);
+        terminal_row(
+            terminal, "b", "%s (%s)", origin,
+            format_counted(shape.columns, shape.is_complex ? "complex right-hand side" : "right-hand side").text);
 }
 
 static void show_residuals(Terminal *terminal, const lamina_result *result) {
@@ -150,7 +151,7 @@ void show_result(Terminal *terminal, const lamina_matrix_info *info, bool solved
     if (result->columns > 1)
         show_residuals(terminal, result);
     if (result->flags[0] != '\0')
-        terminal_row(terminal, "next time", "%s goes straight to this plan", result->flags);
+        terminal_row(terminal, "next time", "%s goes straight to this solver", result->flags);
 }
 
 void show_phases(Terminal *terminal, const double seconds[PHASE_COUNT]) {

@@ -83,7 +83,7 @@ static PetscErrorCode convert(PC pc, Mat mat, Mat *converted) {
     PetscCall(MatGetType(mat, &type));
     PetscCall(stores_nonzeros(mat, &is_stored));
     PetscCheck(is_stored, comm, PETSC_ERR_SUP,
-               "Lamina needs the entries, which this matrix of type %s does not store; give KSPSetOperators() an "
+               "Lamina needs the nonzeros, which this matrix of type %s does not store; give KSPSetOperators() an "
                "assembled matrix as its second",
                type);
     PetscCall(
