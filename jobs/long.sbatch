@@ -25,7 +25,7 @@ if ((status == CHECKPOINTED)); then
         echo "Requeueing job $SLURM_JOB_ID."
         scontrol requeue "$SLURM_JOB_ID"
     else
-        echo "The job has used its ${REQUEUES:-20} requeues; to go on, submit it with --checkpoint and that file." >&2
+        echo "The job has used its ${REQUEUES:-20} requeues; to resume, submit it with --checkpoint and that file." >&2
     fi
 fi
 exit "$status"

@@ -35,7 +35,7 @@ static void write_status(FILE *out, const json_t *report) {
          solved ? "in" : "after", format_counted(count_at(report, "iterations"), "iteration").text);
     const size_t steps = json_array_size(json_object_get(report, "steps"));
     if (steps > 1)
-        html(out, " of %d candidates", (int)steps);
+        html(out, " over %d candidates", (int)steps);
     else if (steps == 1)
         html(out, " of %s", method_of(report).text);
     html(out, ", on %s (%s)</p>\n<dl class=\"facts\">\n", format_counted(count_at(report, "ranks"), "rank").text,

@@ -1,4 +1,4 @@
-/* The multiplication on a CPU, over the operations of a lanes_*.h. Slices are in the plain order, so a column of a
+/* The SpMV on a CPU, over the operations of a lanes_*.h. Slices are in the plain order, so a column of a
  * slice is a few whole registers, and with INDEX_DIAGONAL so is its part of x. */
 
 #include "portable/spmv_operands.h"

@@ -52,7 +52,7 @@ enum { MAX_GROUP_SIZE = 256, BASIS_CHUNK = 8 /* vectors that one GMRES kernel ta
 
 enum KernelFlag {
     FLAG_JACOBI = 1,        /* the diagonal operand d is there */
-    FLAG_RESIDUAL = 2,      /* the multiplication gives w - A x */
+    FLAG_RESIDUAL = 2,      /* the SpMV gives w - A x */
     FLAG_SUM_W_Y = 4,       /* its first sum is w.y */
     FLAG_SUM_Y_Y = 8,       /* its next sum is y.y, or with Jacobi y.(y / d) */
     FLAG_BACKWARD = 16,     /* the last rows come first */
@@ -62,7 +62,7 @@ enum KernelFlag {
     FLAG_TABLE_IN_PLACE = 256,
     FLAG_ADD = 512,          /* to what the output holds */
     FLAG_ONE_GROUP = 1024,   /* the first group does all the work */
-    FLAG_SMOOTH = 2048,      /* the multiplication gives x + weight d (w - A x), and no sums */
+    FLAG_SMOOTH = 2048,      /* the SpMV gives x + weight d (w - A x), and no sums */
     FLAG_FLOAT_VALUES = 4096 /* the matrix's values are floats, and a real is not */
 };
 
@@ -83,7 +83,7 @@ typedef struct KernelParameters {
     uint32_t origin;
     int32_t columns;      /* for the kernels that take several at once */
     int32_t pitch;        /* the reals from one column of a vector to the next */
-    int32_t source_pitch; /* the same for the x of a multiplication, which may differ from y in length */
+    int32_t source_pitch; /* the same for the x of an SpMV, which may differ from y in length */
 } KernelParameters;
 
 #endif

@@ -1,4 +1,4 @@
-/* All kernels but the multiplication, written once in a dialect that each back end defines before including this:
+/* All kernels but the SpMV, written once in a dialect that each back end defines before including this:
  *
  *     KERNEL(name), BEGIN_KERNEL       a kernel's head and first statement, which honours the gate and declares
  *                                      `parameters`, `scalars` and `partials`

@@ -1,6 +1,6 @@
-/* The multiplication of several columns on a GPU. A group takes a slice and SPMM_COLUMNS columns, and a thread one
- * position of the slice. It takes BYTE_COLUMNS entries at a time, and loads the next ones meanwhile. The kinds of slice
- * differ only in addresses and masks. A vector of several columns has fewer than 2^31 items. */
+/* The SpMV of several columns on a GPU. A group takes a slice and SPMM_COLUMNS columns, and a thread one
+ * position of the slice. It takes BYTE_COLUMNS nonzeros at a time, and loads the next ones meanwhile. The kinds of
+ * slice differ only in addresses and masks. A vector of several columns has fewer than 2^31 items. */
 
 #include "portable/spmv_operands.h"
 
@@ -20,7 +20,7 @@ DEVICE_FUNCTION int32_t spmm_copy_for(int32_t width, bool in_words) {
     return width == INDEX_DIAGONAL ? (in_words ? 3 : 1) : width == INDEX_NEAR && !in_words ? 2 : 0;
 }
 
-/* Where a position finds entry j in a plane of items of so many bytes: the word, and the bit in it. */
+/* Where a position finds nonzero j in a plane of items of so many bytes: the word, and the bit in it. */
 DEVICE_FUNCTION int32_t word_in_plane(int32_t bytes, int32_t position, int32_t j) {
     const int32_t lane = position & (SLICE_LANES - 1);
     return bytes == INDEX_FULL   ? j * SLICE_ROWS + 2 * lane + position / SLICE_LANES
@@ -36,7 +36,7 @@ DEVICE_FUNCTION int32_t item_in_word(int32_t bytes, int32_t position, int32_t j,
     return (int32_t)item;
 }
 
-/* Entries from `from` on, with zeros past the slice's end. Patterns and planes of bytes are padded to fours. */
+/* Nonzeros from `from` on, with zeros past the slice's end. Patterns and planes of bytes are padded to fours. */
 #define SPMM_LOAD(from)                                                                                                \
     UNROLLED                                                                                                           \
     for (int32_t k = 0; k < BYTE_COLUMNS; k++) {                                                                       \
@@ -50,7 +50,7 @@ DEVICE_FUNCTION int32_t item_in_word(int32_t bytes, int32_t position, int32_t j,
         offset[k] = has_index && width <= INDEX_NEAR ? patterns[base + entry] : 0;                                     \
     }
 
-/* Adds the position's entries to `sums`. */
+/* Adds the position's nonzeros to `sums`. */
 #define SPMM_ACCUMULATE                                                                                                \
     uint32_t value_word[BYTE_COLUMNS];                                                                                 \
     real loaded[BYTE_COLUMNS];                                                                                         \

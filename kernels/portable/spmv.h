@@ -1,4 +1,4 @@
-/* The multiplication on a GPU: 32 lanes take a slice, two rows each. Beyond kernels.h's dialect it needs
+/* The SpMV on a GPU: 32 lanes take a slice, two rows each. Beyond kernels.h's dialect it needs
  *
  *     LANE_SUM(value)          the sum over the 32 lanes, in a fixed order, for the first of them
  *     ANY_IN_GROUP(condition)  true where it holds, and alike for all the threads that one LANE_SUM needs

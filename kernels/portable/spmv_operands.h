@@ -1,4 +1,4 @@
-/* The arguments of the multiplication, and what it does with a finished row.
+/* The arguments of the SpMV, and what it does with a finished row.
  *
  * A launch multiplies `count` slices from slice `first` on. Its payload operand begins `origin` PAYLOAD_UNITs into the
  * matrix, and there are `items` value codes. Each slice, and after them each split row, has a partial sum of its own,

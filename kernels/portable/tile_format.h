@@ -21,7 +21,7 @@ enum {
     MAX_VALUE_CODES = 256
 };
 
-/* Bytes of index per entry. */
+/* Bytes of index per nonzero. */
 enum IndexWidth {
     INDEX_DIAGONAL = 0, /* column = pattern[j] + row */
     INDEX_NEAR = 1,     /* column = pattern[j] + row + byte */
@@ -33,7 +33,7 @@ enum IndexWidth {
 enum RowKind {
     ROWS_CONSECUTIVE = 0, /* rows first_row, first_row + 1, ... */
     ROWS_LISTED = 1,      /* rows first_row + list[p], sorted by length to save padding */
-    ROWS_ONE = 2,         /* the entries of long row first_row, dealt round the positions */
+    ROWS_ONE = 2,         /* the nonzeros of long row first_row, dealt round the positions */
     ROWS_PIECE = 3        /* likewise for a piece of a longer row, whose sum goes to piece_sums[first_row] */
 };
 

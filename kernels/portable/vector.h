@@ -37,7 +37,7 @@ KERNEL(dot_product) {
     STORE_SUM(0, x_y);
 }
 
-/* The sums that a multiplication with these flags would give, for when it is not to be fused with them. */
+/* The sums that an SpMV with these flags would give, for when it is not to be fused with them. */
 KERNEL(product_sums) {
     BEGIN_KERNEL;
     READS(real, y, 0);

@@ -1,7 +1,7 @@
 /* Aggregates: roots that lie more than two strong links apart, each with the nodes that are linked to it most. Every
  * choice follows from global numbers, so it is the same on any number of ranks. */
 
-/* An entry's link is 0 if it is weak. Else it holds its weight beside the row's heaviest, and whether it is strong
+/* A nonzero's link is 0 if it is weak. Else it holds its weight beside the row's heaviest, and whether it is strong
  * for the other node too. */
 enum { LINK_WEIGHT = 127, LINK_MUTUAL = 128 };
 
@@ -9,7 +9,7 @@ enum { LINK_WEIGHT = 127, LINK_MUTUAL = 128 };
 #define KEY_OUT 0U
 #define KEY_ROOT UINT32_MAX
 
-/* A block's norm. Between single unknowns, only an entry that opposes the diagonal's sign makes errors alike. */
+/* A block's norm. Between single unknowns, only a nonzero that opposes the diagonal's sign makes errors alike. */
 SETUP_FUNCTION float weight_of(Rows a, int64_t entry, bool negative_diagonal) {
     if (a.height == 1)
         return (float)(negative_diagonal ? a.value[entry] : -a.value[entry]);

@@ -1,5 +1,5 @@
 /* The product of two sparse matrices. A team takes a row and gathers it in a hash table. It goes through the left
- * row's entries in order, and its lanes share out the right row, whose columns differ: so no sum has two writers. */
+ * row's nonzeros in order, and its lanes share out the right row, whose columns differ: so no sum has two writers. */
 
 typedef struct RowTable {
     int32_t *used;
@@ -32,7 +32,7 @@ SETUP_FUNCTION uint32_t slot_of(RowTable table, int32_t column) {
     }
 }
 
-/* The right factor's row for one left entry. */
+/* The right factor's row for one left nonzero. */
 typedef struct Terms {
     const int32_t *column;
     const double *value; /* NULL for a single one */
@@ -41,7 +41,7 @@ typedef struct Terms {
 } Terms;
 
 /* For the tentative prolongator, a weakly linked node counts as part of this row's own aggregate. That keeps the
- * product sparse, and leaves what it makes of the modes as it is. */
+ * product sparse, and leaves what it makes of the near-nullspace as it is. */
 SETUP_FUNCTION Terms terms_of(const SparseProduct *with, int64_t row, int64_t entry, int32_t area) {
     int64_t middle = with->left.column[entry];
     if (with->aggregate != NULL) {
@@ -119,7 +119,7 @@ SETUP_KERNEL(count_product, SparseProduct) {
     empty_table(table, team, used);
 }
 
-/* The lanes find their slots together. Where columns repeat they add in turn, which keeps the entries' order. */
+/* The lanes find their slots together. Where columns repeat they add in turn, which keeps the nonzeros' order. */
 SETUP_FUNCTION void add_scalar_terms(const SparseProduct *with, RowTable table, Team *team, double left, Terms terms) {
     const int32_t turns = with->repeats ? team->lanes : 1;
     for (int32_t k = team->lane; k - team->lane < terms.count; k += team->lanes) {

@@ -1,5 +1,5 @@
-/* The prolongator P = (I - damping D^-1 A) T U^-1. T holds each node's modes in its aggregate's column, and the
- * block-diagonal U is the Cholesky factor of T'T, which is also the coarse level's modes. */
+/* The prolongator P = (I - damping D^-1 A) T U^-1. T holds each node's near-nullspace in its aggregate's column, and
+ * the block-diagonal U is the Cholesky factor of T'T, which is also the coarse level's near-nullspace. */
 
 SETUP_FUNCTION double mode_at(const double *near_nullspace, int64_t node, int32_t area, int32_t k) {
     return near_nullspace != NULL ? near_nullspace[node * area + k] : 1;
@@ -17,7 +17,7 @@ SETUP_KERNEL(place_near_nullspace, Prolongation) {
     }
 }
 
-/* `rows` is T'T. A mode that depends on the earlier ones within this aggregate gets zeros. */
+/* `rows` is T'T. A vector that depends on the earlier ones within this aggregate gets zeros. */
 SETUP_KERNEL(factor_gram, Prolongation) {
     const int32_t n = with->rows.width;
     const double *gram = block_at(with->rows, with->rows.begin[item]);

@@ -78,7 +78,7 @@ SETUP_KERNEL(count_columns, Transposition) {
             count_one(with->to.begin + from.column[entry]);
 }
 
-/* Gives each entry some place in its column, as its row and its position there. */
+/* Gives each nonzero some place in its column, as its row and its position there. */
 SETUP_KERNEL(deal_entries, Transposition) {
     int64_t row = item;
     const Rows from = part_with(&with->from, &row);

@@ -1,7 +1,7 @@
-/* Which rows a slice takes, and which of their entries each of its positions holds. Here a row is one of single values,
- * also within blocks. */
+/* Which rows a slice takes, and which of their nonzeros each of its positions holds. Here a row is one of single
+ * values, also within blocks. */
 
-/* The entries first, first + stride, ... of a row, which one position holds. */
+/* The nonzeros first, first + stride, ... of a row, which one position holds. */
 typedef struct Strand {
     const int32_t *column;
     const double *value;

@@ -5,7 +5,7 @@ SETUP_FUNCTION bool reaches(int32_t offset, int32_t reach, int32_t row, int32_t 
     return (uint64_t)((int64_t)column - row - offset) <= (uint64_t)reach;
 }
 
-/* Each entry takes the first slot that reaches it, which finds an assignment whenever there is one. Most rows need
+/* Each nonzero takes the first slot that reaches it, which finds an assignment whenever there is one. Most rows need
  * every slot, and then no test waits for the last. */
 SETUP_FUNCTION bool row_fits(Rows rows, int32_t row, const int32_t *pattern, int32_t length, int32_t reach) {
     const Strand strand = whole_row(rows, row);

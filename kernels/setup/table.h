@@ -57,7 +57,7 @@
 
 enum { MAX_BLOCK_SIDE = 8, SCAN_CHUNK = 64, NO_AGGREGATE = -1 };
 
-/* Block rows. Entry e is `height` by `width` values, row by row, in block column column[e]. A kernel that makes rows
+/* Block rows. Nonzero e is `height` by `width` values, row by row, in block column column[e]. A kernel that makes rows
  * runs twice: without `column` it leaves each row's length in `begin`, and after a scan of those it fills them. */
 typedef struct Rows {
     int64_t *begin;
@@ -173,10 +173,10 @@ typedef struct AggregateNumbers {
 typedef struct Prolongation {
     Rows rows;
     const int32_t *aggregate;
-    double *near_nullspace; /* a block for each node; NULL for one mode that is all ones */
+    double *near_nullspace; /* a block for each node; NULL for one vector that is all ones */
     double *inverse_factor;
     const double *inverse_diagonal;
-    double damping; /* 0 where `rows` already hold the modes */
+    double damping; /* 0 where `rows` already hold the near-nullspace */
 } Prolongation;
 
 /* out = left right. With `aggregate`, the right factor is the tentative prolongator, which then has no rows. */
@@ -191,12 +191,12 @@ typedef struct SparseProduct {
     Rows out;
     bool repeats; /* a right row may hold a column more than once; only between single values */
     bool sorted;
-    int32_t least; /* a launch takes the rows of `out` with more entries than this, and at most `most` */
+    int32_t least; /* a launch takes the rows of `out` with more nonzeros than this, and at most `most` */
     int32_t most;
     int32_t slot_bits;
 } SparseProduct;
 
-/* The count of a row that has more entries than a launch could hold. */
+/* The count of a row that has more nonzeros than a launch could hold. */
 enum { ROW_OVERFLOWED = -1, MAX_LANES = 32 };
 
 /* A team's scratch: a count, a list, and for each slot a key and so many values. */
@@ -247,7 +247,7 @@ typedef struct PackOptions {
     bool narrow; /* values become floats even where that rounds them; not with value_compression */
     bool index_compression;
     bool value_compression; /* codes or floats, where they lose no bit */
-    bool hubs;              /* are looked for, if index compression fails for most entries */
+    bool hubs;              /* are looked for, if index compression fails for most nonzeros */
     double scale;           /* multiplies every value */
 } PackOptions;
 
@@ -258,15 +258,15 @@ typedef struct Slicing {
      * are sorted only where that saves bytes: within this many, which divide a window, and then within the window. */
     int32_t trial_window;
     int32_t length_classes; /* that sorting tells apart */
-    int32_t long_row;       /* a row with more entries is dealt round a slice of its own, after its window's others */
+    int32_t long_row;       /* a row with more nonzeros is dealt round a slice of its own, after its window's others */
     int32_t piece_nonzeros; /* and with more than these round several: a multiple of SLICE_ROWS */
 } Slicing;
 
 /* A slice while it is packed. The header of a piece names its row, and `base` is always a column. */
 typedef struct PlannedSlice {
     SliceHeader header;
-    uint32_t start;   /* of its list in `order`, of its pattern in `patterns`, or of its entries in a long row */
-    uint16_t padding; /* slots without an entry */
+    uint32_t start;   /* of its list in `order`, of its pattern in `patterns`, or of its nonzeros in a long row */
+    uint16_t padding; /* slots without a nonzero */
     bool boundary;    /* reads a ghost column */
 } PlannedSlice;
 

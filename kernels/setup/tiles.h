@@ -54,8 +54,8 @@ typedef struct Planes {
     int32_t p;
 } Planes;
 
-/* Slot j gets entry k of the strand, or padding if k is negative. Its index leads to `column`, as a byte or a step from
- * `from`. */
+/* Slot j gets nonzero k of the strand, or padding if k is negative. Its index leads to `column`, as a byte or a step
+ * from `from`. */
 SETUP_FUNCTION void write_slot(const Tiling *with, Rows rows, Planes planes, int32_t j, Strand strand, int32_t k,
                                int32_t column, int32_t from) {
     const int64_t wide = wide_place(with->options.paired, j, planes.p),
@@ -102,7 +102,7 @@ SETUP_FUNCTION void write_in_order(const Tiling *with, Rows rows, PlannedSlice s
         write_slot(with, rows, planes, j, strand, -1, previous, previous);
 }
 
-/* Entries take the slots that row_fits() found for them. Padding takes its slot's first column that exists. */
+/* Nonzeros take the slots that row_fits() found for them. Padding takes its slot's first column that exists. */
 SETUP_FUNCTION void write_by_pattern(const Tiling *with, Rows rows, PlannedSlice slice, Planes planes) {
     const int32_t *pattern = with->patterns + slice.start;
     const int32_t row = slice.header.first_row + planes.p, reach = planes.index_bytes == INDEX_NEAR ? UINT8_MAX : 0;

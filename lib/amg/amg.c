@@ -100,7 +100,7 @@ static void log_levels(const Job *job, const lamina_multigrid_info *info) {
             info->modes > 1 ? "s" : "", info->single_precision ? "single" : "double",
             info->built_on_device ? "device" : "host", info->setup_seconds);
     for (const lamina_level_info *level = info->levels; level < info->levels + info->level_count; level++)
-        job_log(job, LAMINA_LOG_DETAIL, "level %d: %s rows, %s entries, on %d rank%s; %s packed%s%s",
+        job_log(job, LAMINA_LOG_DETAIL, "level %d: %s rows, %s nonzeros, on %d rank%s; %s packed%s%s",
                 (int)(level - info->levels), text_count(level->rows).text, text_count(level->entries).text,
                 level->ranks, level->ranks > 1 ? "s" : "", text_bytes(level->packed_bytes).text,
                 level->streamed_bytes > 0 ? ", streaming " : "",

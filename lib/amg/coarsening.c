@@ -54,7 +54,7 @@ static Status aggregate(const CoarseningMethod *method, const CoarseningRequest 
     TRY(stage_aggregate(request->engine, fine, wanted, &coarse->nodes, &transfers->aggregates));
     const int64_t rows = coarse->nodes.total * fine->near_nullspace_size;
     if (rows == 0)
-        transfers->obstacle = "no row has a strong entry that opposes its diagonal";
+        transfers->obstacle = "no row has a strong nonzero that opposes its diagonal";
     else if (rows > request->coarse_rows && 5 * rows > 4 * fine->nodes.total * fine->a.rows.height)
         transfers->obstacle = "the aggregates are too small, or have too many near-null vectors each";
     else

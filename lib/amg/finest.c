@@ -4,7 +4,7 @@
 #include "graph/nodes.h"
 #include "sparse/convert.h"
 
-/* Without the user's, each of a node's unknowns has a mode that is constant in it. */
+/* Without the user's, each of a node's unknowns has a near-null vector that is constant in it. */
 static void load_near_nullspace(Engine *engine, const DistMatrix *matrix, int32_t side, Stage *stage) {
     const int32_t rows = matrix->rows.count,
                   count = matrix->near_nullspace_size > 0 ? matrix->near_nullspace_size : side;

@@ -33,7 +33,7 @@ typedef struct AggregateRequest {
 } AggregateRequest;
 
 typedef struct Aggregates {
-    uint8_t *link;      /* for each entry of the fine matrix */
+    uint8_t *link;      /* for each nonzero of the fine matrix */
     int32_t *aggregate; /* for each of its columns: a column of `frame` */
     bool hold_all;      /* nodes, on every rank */
     ParCsr frame;       /* the columns of a prolongator, without rows */
@@ -48,8 +48,8 @@ void aggregates_destroy(Engine *engine, Aggregates *aggregates);
 /* Whether P has a single one in each row, in the column of the row's aggregate. */
 bool aggregates_are_prolongator(const Stage *fine, const Aggregates *aggregates, double damping);
 
-/* Makes P, which borrows the columns of `aggregates`, and gives the coarse stage its modes. Without `damping`, P is not
- * smoothed. */
+/* Makes P, which borrows the columns of `aggregates`, and gives the coarse stage its near-nullspace. Without `damping`,
+ * P is not smoothed. */
 Status stage_prolongator(Engine *engine, Stage *fine, const Aggregates *aggregates, double damping, Stage *coarse,
                          ParCsr *p);
 

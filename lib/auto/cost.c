@@ -11,8 +11,8 @@
 
 typedef struct Rates {
     double bytes_per_second;
-    double entry_bytes; /* the least that an entry counts for, however small it is packed */
-    double set_up;      /* of multigrid, for an entry; a node takes ten times that */
+    double entry_bytes; /* the least that a nonzero counts for, however small it is packed */
+    double set_up;      /* of multigrid, for a nonzero; a node takes ten times that */
     double launch;
     double level;   /* of a triangular solve */
     double message; /* a halo exchange or a reduction, with the device's wait for it */
@@ -146,7 +146,7 @@ typedef struct Losses {
     double scatter;
 } Losses;
 
-/* A mesh in a good order reads a fresh line of x for every fifth entry at most, and finds it in a cache. So does any
+/* A mesh in a good order reads a fresh line of x for every fifth nonzero at most, and finds it in a cache. So does any
  * matrix whose x is small. */
 static Losses losses_of(const Problem *problem) {
     const double seconds_per_ghost = 5e-9, cached_columns = 1 << 17;
@@ -183,7 +183,7 @@ bool cost_repays_partition(const Problem *problem) {
     return expected_spmvs(problem) * cost_of_numbering(problem) > loading + seconds_per_entry * fullest_rank(problem);
 }
 
-/* It does nothing for the entries in ghost columns. */
+/* It does nothing for the nonzeros in ghost columns. */
 bool cost_repays_reordering(const Problem *problem) {
     const double seconds_per_entry = 6e-8;
     const Csr *csr = &problem->matrix->local;

@@ -12,7 +12,7 @@ enum { SAMPLES = 1024, LEAST_MULTIGRID_ROWS = 20000 };
 /* Each is a share of the row's diagonal. */
 enum { SAMPLE_SURPLUS, SAMPLE_ALIKE, SAMPLE_SPREAD, SAMPLE_SIZES };
 
-/* The surplus is what the diagonal has over the other entries, of which some are of like sign. The spread is their
+/* The surplus is what the diagonal has over the other nonzeros, of which some are of like sign. The spread is their
  * second moment about it, in a numbering of length one. */
 static void sample_row(const DistMatrix *matrix, int32_t row, double sign, double sizes[SAMPLE_SIZES]) {
     const Csr *csr = &matrix->local;

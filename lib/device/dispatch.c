@@ -10,7 +10,7 @@
 enum { CPU_GROUP_ROWS = 8192, CPU_BLOCK_ROWS = 2048 /* of many columns, which must stay in the cache */ };
 
 /* Resident threads on a compute unit. One wave of them sweeps the rows in order, which keeps the cache useful from one
- * kernel to the next; and a coded multiplication loads its table once, not once a tile. */
+ * kernel to the next; and a coded SpMV loads its table once, not once a tile. */
 enum {
     VECTOR_THREADS = 2048,
     CODED_THREADS = 1280,

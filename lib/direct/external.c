@@ -84,7 +84,7 @@ static Status check_size(const External *external, const DistMatrix *matrix) {
                     text_count(largest).text);
     if (copied_nonzeros(matrix) > largest)
         return FAIL(error, LAMINA_UNAVAILABLE,
-                    "this PETSc holds at most %s entries on a rank; use more ranks, or build against one configured "
+                    "this PETSc holds at most %s nonzeros on a rank; use more ranks, or build against one configured "
                     "--with-64-bit-indices",
                     text_count(largest).text);
     return LAMINA_OK;
@@ -149,8 +149,8 @@ const char *external_name(const External *external) {
     return external->name;
 }
 
-/* A thorough ordering takes about as long as this many operations for each entry. On a large mesh it then saves many of
- * them, and on other graphs it may double them. */
+/* A thorough ordering takes about as long as this many operations for each nonzero. On a large mesh it then saves many
+ * of them, and on other graphs it may double them. */
 static Status try_thorough_ordering(External *external) {
     const double by_degree = external->cost.operations;
     if (external->analysis.thorough || by_degree < 5e4 * (double)external->matrix->nonzeros)

@@ -173,7 +173,7 @@ static Status correct(Refinement *refinement, bool first) {
     return fetch_corrections(refinement, goals);
 }
 
-/* All columns together count as one iteration. */
+/* All right-hand sides together count as one iteration. */
 static Status correct_least_squares(Refinement *refinement) {
     LinOp *root = refinement->root;
     double *trial = refinement->trials[0];
@@ -242,7 +242,7 @@ static void begin(Refinement *refinement, LinOp *root, SwitchRule rule) {
 static void restart(Refinement *refinement) {
     const Solver *solver = refinement->solver;
     Krylov *krylov = krylov_of(refinement->root);
-    job_log(solver->job, LAMINA_LOG_DETAIL, "iteration %s: going on from the true residual, %.2e",
+    job_log(solver->job, LAMINA_LOG_DETAIL, "iteration %s: restarting from the true residual, %.2e",
             text_count(refinement->iterations).text, rhs_residual(refinement_worst(refinement)));
     restart_forecast_if_set_back(refinement);
     if (krylov != NULL && krylov->least_squares && solver->tree.single && krylov->method->refiner != NULL) {

@@ -5,7 +5,7 @@
 
 #include "driver/refinement.h"
 
-/* Collective: corrects the open columns while they gain. */
+/* Collective: corrects the open right-hand sides while they gain. */
 Status corrections_run(Refinement *refinement, LinOp *root, SwitchRule rule);
 
 #endif

@@ -23,13 +23,12 @@ static void log_groups(const Solver *solver) {
     const Dispatch multiply =
         dispatch_choose(device, packed->code_count > 0 ? KERNEL_SPMV_CODED : KERNEL_SPMV, packed->slice_count);
     const Dispatch update = dispatch_choose(device, KERNEL_CG_UPDATE, packed->rows);
-    job_log(
-        solver->job, LAMINA_LOG_DETAIL,
-        "work groups on rank 0: %s of %d threads for the multiplication and %s of %d for the vectors, from %s rows, "
-        "%d compute units and a limit of %d threads",
-        text_count(multiply.work_groups).text, multiply.group_size, text_count(update.work_groups).text,
-        update.group_size, text_count(packed->rows).text, device->properties.compute_units,
-        device->properties.group_size);
+    job_log(solver->job, LAMINA_LOG_DETAIL,
+            "work groups on rank 0: %s of %d threads for the SpMV and %s of %d for the vectors, from %s rows, "
+            "%d compute units and a limit of %d threads",
+            text_count(multiply.work_groups).text, multiply.group_size, text_count(update.work_groups).text,
+            update.group_size, text_count(packed->rows).text, device->properties.compute_units,
+            device->properties.group_size);
 }
 
 /* Each slice has the loads that its own rows allow. */
@@ -47,7 +46,7 @@ static void log_loads(const Solver *solver) {
     const int values = (packed->code_count > 0 ? 2 * BYTE_COLUMNS : 2) /
                        (solver->config.kernel_optimizations.vectorized_loads ? 1 : 2);
     job_log(solver->job, LAMINA_LOG_DETAIL,
-            "vector loads on rank 0: %d %s a load, from slices %.1f entries long, %.0f%% of them dealt round for a "
+            "vector loads on rank 0: %d %s a load, from slices %.1f nonzeros long, %.0f%% of them dealt round for a "
             "long row; "
             "indices of 0, 1, 2 and 4 bytes serve %.0f%%, %.0f%%, %.0f%% and %.0f%%",
             values,

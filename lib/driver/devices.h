@@ -11,7 +11,7 @@ typedef struct Placement {
     bool only_matrices;
 } Placement;
 
-/* Collective, with at most the matrices' layers allocated. Only the first placement opens devices and may fall back: a
+/* Collective, with at most the matrices' layers allocated. Only the first call opens devices and may fall back: a
  * later one that fails leaves them open for another solver. */
 Status devices_place(Solver *solver, const Placement *placement);
 

@@ -70,13 +70,13 @@ const char *explain_advice(const Refinement *refinement, const Rhs *rhs) {
     const Solver *solver = refinement->solver;
     const Stop stop = rhs->stop;
     if (stop == STOP_TIME_LIMIT && solver->checkpointing.path == NULL)
-        return "raise --time-limit, or add --checkpoint FILE to go on in another run";
+        return "raise --time-limit, or add --checkpoint FILE to resume in another run";
     if (stop == STOP_TIME_LIMIT && !refinement->checkpoint->has_iterated)
         return "none was left to iterate in this run, so raise --time-limit and run the command again";
     if (stop == STOP_TIME_LIMIT || stop == STOP_INTERRUPTED)
-        return solver->checkpointing.path != NULL ? "run the same command again to go on" : "go on from this x";
+        return solver->checkpointing.path != NULL ? "run the same command again to resume" : "resume from this x";
     if (stop == STOP_ITERATION_LIMIT && solver->checkpointing.path != NULL)
-        return "raise --max-iterations to go on from the checkpoint";
+        return "raise --max-iterations to resume from the checkpoint";
     if (solver->system.traits.shown.empty_rows > 0 && solver_is_square(solver))
         return "the matrix has empty rows, so it is singular: check the file";
     if (stop == STOP_INCONSISTENT && rhs_has_no_solution(rhs))
@@ -89,7 +89,7 @@ const char *explain_advice(const Refinement *refinement, const Rhs *rhs) {
     if (factorises(&solver->config.tree) && stop == STOP_STAGNATION)
         return "leave out --method, to find out whether the system has a solution";
     if (stop == STOP_ITERATION_LIMIT)
-        return rhs->improved ? "raise --max-iterations, or go on from this x with -x" : "raise --max-iterations";
+        return rhs->improved ? "raise --max-iterations, or resume from this x with -x" : "raise --max-iterations";
     if (rhs_is_out_of_range(refinement, rhs))
         return "x is too large or too small for double precision, so scale b";
     if (stop == STOP_ROUNDING_FLOOR)

@@ -1,4 +1,4 @@
-/* The multiplication alone, on a solver's devices. */
+/* The SpMV alone, on a solver's devices. */
 #ifndef LAMINA_DRIVER_MULTIPLY_H
 #define LAMINA_DRIVER_MULTIPLY_H
 

@@ -182,7 +182,7 @@ Status permutation_refresh(Solver *solver) {
     return equilibrate(solver);
 }
 
-/* Returns whether a column that was solved is not any more. */
+/* Returns whether a right-hand side that was solved is not any more. */
 static bool check_again(const Solver *solver, const Checker *checker, RhsPair *column, double *r) {
     const Criterion criterion = criterion_create(checker, column->b, &solver->config);
     const Check check = check_solution(&criterion, column->x, r, column->check.unrounded);

@@ -11,7 +11,7 @@ static Status allocate_vectors(Refinement *refinement) {
     Error *error = &refinement->solver->job->error;
     const DistMatrix *matrix = refinement->solver->system.host->matrix;
     TRY(ALLOCATE(error, refinement->residuals, (int64_t)refinement->count * matrix->rows.count));
-    /* Columns that are read side by side must not fall on the same sets of a cache. */
+    /* Right-hand sides that are read side by side must not fall on the same sets of a cache. */
     enum { WAY_REALS = 512, STAGGER = WAY_REALS / HOST_RHS };
     const int64_t pitch = round_up(larger(matrix->rows.count, matrix->columns.count), WAY_REALS) + STAGGER;
     const int64_t trials = smaller(refinement->count, HOST_RHS);
@@ -103,7 +103,7 @@ static bool is_better(const Check *fresh, const Check *old) {
            (fresh->at_floor && !old->at_floor && fresh->residual.plain < 4 * old->residual.plain);
 }
 
-/* `check` is that of `trial`, whose residual the column's r holds. */
+/* `check` is that of `trial`, whose residual the right-hand side's r holds. */
 static void keep_if_better(Refinement *refinement, Rhs *rhs, const double *trial, Check check) {
     const Job *job = refinement->solver->job;
     const int32_t unknowns = refinement->solver->system.host->matrix->columns.count;

@@ -1,5 +1,5 @@
-/* What the host holds of a solve: for each column the best x, its true residual r and its check. Every function
- * that takes a changeable `refinement` is collective. */
+/* What the host holds of a solve: for each right-hand side the best x, its true residual r and its check. Every
+ * function that takes a changeable `refinement` is collective. */
 #ifndef LAMINA_DRIVER_REFINEMENT_H
 #define LAMINA_DRIVER_REFINEMENT_H
 
@@ -34,8 +34,8 @@ typedef struct Refinement {
     Checker checker;
     Rhs rhs[MAX_RHS];
     int32_t count;
-    double *residuals;        /* every column's r */
-    double *trials[HOST_RHS]; /* as far as there are columns, in one allocation */
+    double *residuals;        /* every right-hand side's r */
+    double *trials[HOST_RHS]; /* as far as there are right-hand sides, in one allocation */
     LinOp *root;              /* the running candidate's */
     SwitchRule rule;
     int64_t first_record; /* in the history, of those that its forecast rests on */
@@ -57,11 +57,12 @@ const Rhs *refinement_worst(const Refinement *refinement);
 /* Appends a relative residual to the solver's history. */
 void refinement_record(Refinement *refinement, double residual);
 
-/* `trials` hold these columns' corrections d, in their units and those of the devices. Keeps each x + d that is better.
+/* `trials` hold these right-hand sides' corrections d, in their units and those of the devices. Keeps each x + d that
+ * is better.
  */
 void refinement_take_corrections(Refinement *refinement, Rhs *const columns[], int32_t count);
 
-/* A least-squares x with its y, in `trials` and in the column's r. Keeps it if it is better. */
+/* A least-squares x with its y, in `trials` and in the right-hand side's r. Keeps it if it is better. */
 void refinement_take_least_squares(Refinement *refinement, Rhs *rhs);
 
 /* The larger of the two relative residuals. */

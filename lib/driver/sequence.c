@@ -115,7 +115,7 @@ static Candidate *choose_first(Sequence *sequence) {
     Candidate *candidate =
         checkpoint_restore_candidates(sequence->refinement, &sequence->candidates, &sequence->first_iteration);
     text_format(sequence->why, sizeof sequence->why, "%s",
-                candidate != NULL ? "the checkpoint was taken in this step" : sequence->candidates.why);
+                candidate != NULL ? "the checkpoint was taken while it ran" : sequence->candidates.why);
     return candidate != NULL ? candidate : sequence->candidates.items;
 }
 

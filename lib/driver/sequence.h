@@ -1,4 +1,4 @@
-/* One candidate after another, each from the best x so far, until no column can do better. */
+/* One candidate after another, each from the best x so far, until no right-hand side can do better. */
 #ifndef LAMINA_DRIVER_SEQUENCE_H
 #define LAMINA_DRIVER_SEQUENCE_H
 

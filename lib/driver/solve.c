@@ -50,8 +50,8 @@ static bool is_better(const Rhs *fresh, const Rhs *old) {
     return fresh->check.solved || rhs_residual(fresh) < (fresh->stop == STOP_INCONSISTENT ? 10 : 1) * rhs_residual(old);
 }
 
-/* An x can hold a large null vector, which no correction removes and whose rounding hides all else. The other columns
- * sit out. If the attempt cannot be set up, the first outcome stands. */
+/* An x can hold a large null vector, which no correction removes and whose rounding hides all else. The other
+ * right-hand sides sit out. If the attempt cannot be set up, the first outcome stands. */
 static Status retry_from_zero(Batch *batch, const bool *wanted, Status (*attempt)(Batch *), const char *why) {
     const Batch first = *batch;
     Refinement *refinement = &batch->refinement;
@@ -130,7 +130,7 @@ static Status find_solutions(Batch *batch) {
                           !refinement->solver->tree.single;
     for (int32_t c = 0; c < refinement->count; c++)
         wanted[c] = may_test && rhs_is_open(&refinement->rhs[c]);
-    TRY(retry_from_zero(batch, wanted, test_consistency, "no step has solved the system"));
+    TRY(retry_from_zero(batch, wanted, test_consistency, "no candidate has solved the system"));
     return job_agree(job, refinement->history_lost ? FAIL(&job->error, LAMINA_UNAVAILABLE,
                                                           "out of host memory for the history; lower --max-iterations")
                                                    : LAMINA_OK);
@@ -214,7 +214,7 @@ static Status choose_width(Solver *solver, int32_t count, int32_t *width) {
     const int64_t batches = divide_up(count, *width);
     *width = (int32_t)divide_up(count, batches);
     if (batches > 1)
-        job_log(solver->job, LAMINA_LOG_INFO, "%d real columns are solved %d at a time%s", count, *width,
+        job_log(solver->job, LAMINA_LOG_INFO, "%d real right-hand sides are solved %d at a time%s", count, *width,
                 batches > divide_up(count, MAX_RHS) ? ": no more fit" : "");
     return LAMINA_OK;
 }

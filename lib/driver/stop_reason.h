@@ -1,15 +1,15 @@
-/* Why a column is not solved, and whether more work could solve it. A method gives its own reason for stopping, and
- * here that is checked against the true residual. explain.h finds the words. */
+/* Why a right-hand side is not solved, and whether more work could solve it. A method gives its own reason for
+ * stopping, and here that is checked against the true residual. explain.h finds the words. */
 #ifndef LAMINA_DRIVER_STOP_REASON_H
 #define LAMINA_DRIVER_STOP_REASON_H
 
 #include "driver/refinement.h"
 
-/* Collective: replaces the method's stop, with STOP_NONE if the column is to have another correction. `before` is what
- * the last one had to beat. */
+/* Collective: replaces the method's stop, with STOP_NONE if the right-hand side is to have another correction. `before`
+ * is what the last one had to beat. */
 void stop_reason_revise(Refinement *refinement, Rhs *rhs, const Check *before);
 
-/* Once the candidates have ended: gives every column its last word. */
+/* Once the candidates have ended: gives every right-hand side its stop reason. */
 void stop_reason_conclude(Refinement *refinement);
 
 /* Whether any method could still do better. */

@@ -13,7 +13,7 @@ static bool is_worse(const RhsPair *one, const RhsPair *other) {
     return one->check.solved != other->check.solved ? other->check.solved : one->residual.plain > other->residual.plain;
 }
 
-/* A complex column passes if its two parts do. Where atol counts, that takes tighter tolerances for them:
+/* A complex right-hand side passes if its two parts do. Where atol counts, that takes tighter tolerances for them:
  * the two max(rtol^2 ||part||^2 / 2, atol^2 / 4) add up to at most max(rtol^2 ||b||^2, atol^2). */
 static Status solve_parts(Solver *solver, const DistVector *b, const DistVector *x, RhsPair *parts,
                           lamina_result *result) {
@@ -59,7 +59,7 @@ static RhsPair join_parts(const Solver *solver, const RhsPair parts[2]) {
         .residual = residual};
 }
 
-/* Turns the outcomes of the real columns into those of the user's. */
+/* Turns the outcomes of the real right-hand sides into those of the user's. */
 static Status join_columns(Solver *solver, const DistVector *b, RhsPair *outcomes, lamina_result *result) {
     int32_t unsolved = 0;
     int32_t worst = 0;
@@ -87,7 +87,7 @@ static Status join_columns(Solver *solver, const DistVector *b, RhsPair *outcome
     }
     Error *error = &solver->job->error;
     if (b->columns > 1)
-        error_write(error, "%s of %s columns did not converge, and column %s is the worst: %s",
+        error_write(error, "%s of %s right-hand sides did not converge, and number %s is the worst: %s",
                     text_count(unsolved).text, text_count(b->columns).text, text_count(worst + 1).text, result->reason);
     else
         error_write(error, "%s", result->reason);

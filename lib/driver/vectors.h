@@ -1,4 +1,4 @@
-/* From the user's columns, which may be complex, to the real ones that are solved, and back. */
+/* From the user's right-hand sides, which may be complex, to the real ones that are solved, and back. */
 #ifndef LAMINA_DRIVER_VECTORS_H
 #define LAMINA_DRIVER_VECTORS_H
 

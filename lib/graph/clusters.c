@@ -134,7 +134,7 @@ void clusters_destroy(Clusters *clusters) {
     *clusters = (Clusters){0};
 }
 
-/* The label of over half of the node's entries, by Boyer and Moore's vote, or else its own. */
+/* The label of over half of the node's nonzeros, by Boyer and Moore's vote, or else its own. */
 static double majority_label(const Grower *grower, int32_t row) {
     const int64_t *begin = grower->a->matrix->local.row_begin + row;
     double leader = grower->label[row];

@@ -7,7 +7,7 @@
 
 typedef struct Clusters {
     double *label; /* each row's cluster: a double, so that it travels like x */
-    /* Symmetric. The diagonal counts a cluster's entries, and the rest a sample of those between two. It has no rows
+    /* Symmetric. The diagonal counts a cluster's nonzeros, and the rest a sample of those between two. It has no rows
      * where the nodes do not gather into far fewer clusters. */
     DistMatrix graph;
 } Clusters;

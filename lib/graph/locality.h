@@ -4,7 +4,7 @@
 
 #include "sparse/csr.h"
 
-/* Over a sample of slices, the cache lines of x that one reads for each of its entries: near 1 if it is scattered. */
+/* Over a sample of slices, the cache lines of x that one reads for each of its nonzeros: near 1 if it is scattered. */
 double locality_lines_per_entry(const Csr *csr);
 
 /* Cuthill and McKee's breadth-first order, of nodes of `side` rows. Row i becomes row place[i]. */

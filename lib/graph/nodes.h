@@ -1,4 +1,4 @@
-/* The unknowns of one node: consecutive rows whose entries lie in much the same columns. */
+/* The unknowns of one node: consecutive rows whose nonzeros lie in much the same columns. */
 #ifndef LAMINA_GRAPH_NODES_H
 #define LAMINA_GRAPH_NODES_H
 

@@ -28,7 +28,7 @@ static double total_weight(const Job *job, const PartitionRequest *request) {
     return total;
 }
 
-/* A node goes to the rank in whose share its middle entry lies. */
+/* A node goes to the rank in whose share its middle nonzero lies. */
 void partition_by_rows(const Job *job, const PartitionRequest *request, int32_t *owner) {
     const Csr *csr = &request->a->matrix->local;
     const int64_t before = job_sum_before(job, csr_nonzeros(csr));
@@ -156,7 +156,7 @@ static Status find_owners(GraphMaker *maker, int32_t *owner) {
     if (job_sum(job, is_whole ? graph->begin[graph->vertices] : INT32_MAX) >= INT32_MAX ||
         rows->total / request->node_rows > INT32_MAX / 2)
         return FAIL(&job->error, LAMINA_UNAVAILABLE,
-                    "partition graph: PT-Scotch holds at most %s nodes and twice as many entries between them; use "
+                    "partition graph: PT-Scotch holds at most %s nodes and twice as many nonzeros between them; use "
                     "--partition rows",
                     text_count(INT32_MAX / 2).text);
     TRY(job_agree(

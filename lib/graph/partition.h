@@ -8,7 +8,7 @@ typedef struct PartitionRequest {
     HostOperator *a;
     bool symmetric;
     int32_t node_rows;     /* no rank cuts a node */
-    const double *weights; /* rank r's share of the entries follows weights[r % weight_count] */
+    const double *weights; /* rank r's share of the nonzeros follows weights[r % weight_count] */
     int64_t weight_count;
 } PartitionRequest;
 
@@ -20,7 +20,7 @@ bool partition_clusters_first(const Job *job, const DistMatrix *matrix, int32_t 
 
 bool partition_has_graphs(const Job *job);
 
-/* Parts with few entries between them. */
+/* Parts with few nonzeros between them. */
 Status partition_by_graph(Job *job, const PartitionRequest *request, int32_t *owner);
 
 #endif

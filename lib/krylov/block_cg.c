@@ -1,5 +1,6 @@
-/* Block CG: all columns search one space, so each needs fewer iterations. The new directions come from an orthonormal
- * basis of the residuals, without those that depend on the others, so equal or solved columns cause no breakdown. */
+/* Block CG: all right-hand sides search one space, so each needs fewer iterations. The new directions come from an
+ * orthonormal basis of the residuals, without those that depend on the others, so equal or solved right-hand sides
+ * cause no breakdown. */
 #include "krylov/small.h"
 
 #include "krylov/pcg.h"
@@ -14,7 +15,7 @@ static bool is_running(const Krylov *k, int32_t column) {
     return !frame_has_stopped(&k->frame, column);
 }
 
-/* Stops every column if there is no such basis. */
+/* Stops every right-hand side if there is no such basis. */
 static double orthonormalize(Krylov *k, const double *gram, double *t) {
     const int32_t n = k->frame.nrhs;
     double size = 0;
@@ -38,7 +39,7 @@ static BlockOperand precondition(Krylov *k) {
 /* next P = Z T, for the T that makes it orthonormal;  P'R = T'Z'R */
 static bool begin_directions(Krylov *k, BlockOperand z, double *z_r, double *t) {
     const int32_t n = k->frame.nrhs;
-    /* A preconditioner's kernels pass over the columns that have stopped. */
+    /* A preconditioner's kernels pass over the right-hand sides that have stopped. */
     for (int32_t i = 0; krylov_applies(k) && i < n * n; i++)
         z_r[i] = is_running(k, i / n) && is_running(k, i % n) ? z_r[i] : 0;
     if (orthonormalize(k, z_r, t) == 0)

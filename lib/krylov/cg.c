@@ -34,7 +34,7 @@ static void start(Krylov *k) {
     find_coefficients(k, STEP_CG_FIRST);
 }
 
-/* Passes over a vector: 5 on average, 2 in the multiplication, and 1 more in each for Jacobi. The update runs
+/* Passes over a vector: 5 on average, 2 in the SpMV, and 1 more in each for Jacobi. The update runs
  * backward, so that each of the two starts on the rows that the other has left in the cache. */
 static void iterate(Krylov *k) {
     /* x += alpha p;  r -= alpha q;  z = r / d;  p = z + beta p */

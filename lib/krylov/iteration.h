@@ -12,7 +12,7 @@ void krylov_start(Krylov *krylov, const Goal *goals, int64_t limit);
 /* Runs one batch, and reads the scalars. */
 void krylov_advance(Krylov *krylov);
 
-/* Iterates until every goal has its `stop`, and leaves the best x that each column met in VECTOR_BEST. */
+/* Iterates until every goal has its `stop`, and leaves the best x that each right-hand side met in VECTOR_BEST. */
 void krylov_run(Krylov *krylov, const SolveTask *task);
 
 /* In a pause: downloads the x to resume from, and changes nothing. That is the latest x if it has a direction or is

@@ -23,7 +23,7 @@ typedef struct KrylovMethod {
     int32_t vectors; /* in all, without a basis */
     int32_t bases;   /* of `restart` vectors each; the residual then never grows, and no two iterations are alike */
     Requirement requirement; /* REQUIRE_NORMAL also asks for the transpose */
-    bool is_block;           /* its columns share one search space, and the host finds the coefficients */
+    bool is_block;           /* its right-hand sides share one search space, and the host finds the coefficients */
     bool is_normal;          /* it solves A'A x = b, so its b is A'r */
     bool drifts;             /* rounding alone can break it down, which a restart cures */
     /* For least squares in single precision: what takes its place, and its vectors, after the first correction. That
@@ -32,10 +32,10 @@ typedef struct KrylovMethod {
     KrylovWork work;
     void (*start)(Krylov *krylov);
     void (*iterate)(Krylov *krylov);
-    /* Writes the selected column's x to VECTOR_BEST; with a basis, only once and at the end. */
+    /* Writes the selected right-hand side's x to VECTOR_BEST; with a basis, only once and at the end. */
     void (*keep)(Krylov *krylov);
     /* For a method that, between iterations, has p = z + d with d = beta (the last p), and that calls krylov_aim():
-     * downloads a running column's d. `scratch` is as long. */
+     * downloads a running right-hand side's d. `scratch` is as long. */
     void (*carry)(Krylov *krylov, int32_t column, double *d, double *scratch);
 } KrylovMethod;
 

@@ -1,4 +1,4 @@
-/* Pipelined CG (Ghysels and Vanroose): its one reduction travels while the preconditioner and the multiplication run.
+/* Pipelined CG (Ghysels and Vanroose): its one reduction travels while the preconditioner and the SpMV run.
  * For that it carries M r, A M r and their directions by recurrences, which drift sooner than plain CG's. */
 #include "krylov/pcg.h"
 #include "krylov/type.h"

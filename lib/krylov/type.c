@@ -125,7 +125,7 @@ void krylov_fetch(LinOp *op, int32_t column, double *d) {
     frame_download(&krylov->frame, d, buffer_column(krylov_vector(krylov, VECTOR_BEST), column));
 }
 
-/* Leaves each column's b.b in S_RHO. */
+/* Leaves each right-hand side's b.b in S_RHO. */
 static void measure_rhs(Krylov *krylov) {
     Frame *frame = &krylov->frame;
     const Buffer b = krylov_vector(krylov, VECTOR_B);

@@ -127,7 +127,7 @@ static void describe_tiers(const MemoryPlan *plan, bool shrunk, AllocationOutcom
         return;
     const bool capped = config->hot_tier_bytes != BYTES_AUTO && hot_bytes + tiers->slot_bytes > config->hot_tier_bytes;
     text_format(outcome->note, sizeof outcome->note,
-                "%s of the matrix's %s on a rank cross the bus in every multiplication, which sets its speed: %s",
+                "%s of the matrix's %s on a rank cross the bus in every SpMV, which sets its speed: %s",
                 text_bytes(tiers->cold_bytes).text, text_bytes(matrix->packed.payload_bytes).text,
                 config->memory_strategy == MEMORY_STREAMING ? "memory_strategy is streaming"
                 : capped                                    ? "hot_tier_bytes allows no more on the device"

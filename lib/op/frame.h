@@ -40,7 +40,7 @@ typedef struct Frame {
     Allocation grams; /* or the coefficients of a combination */
     double *mirror;   /* the scalars on the host */
     Pin transit;      /* and on their way, as the device's reals */
-    double *totals;   /* the sums of all columns, side by side for one message */
+    double *totals;   /* the sums of all right-hand sides, side by side for one message */
     BackendEvent *sums_ready;
     BackendGraph *graph; /* a batch of its launches, once the solver has recorded one */
 } Frame;

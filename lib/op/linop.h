@@ -62,11 +62,11 @@ typedef struct Description {
 
 /* How the driver of iterative refinement runs a solver. */
 typedef struct SolverSteps {
-    /* Local: takes one column's right-hand side from the host. */
+    /* Local: takes one right-hand side from the host. */
     Status (*load)(LinOp *op, int32_t column, const double *r);
     /* Until every goal has its `stop`. */
     Status (*run)(LinOp *op, const SolveTask *task);
-    /* Local: the best d that the column met. */
+    /* Local: the best d that it met. */
     void (*fetch)(LinOp *op, int32_t column, double *d);
     /* Optional, in place of those three for a rectangular matrix, in the user's units: corrects the least-squares `x`,
      * and gives the y = b - A x that shows it to be one. */

@@ -31,14 +31,14 @@ typedef struct StopRule {
     int32_t restart;
 } StopRule;
 
-/* Zeroes the rest of one column's scalars. */
+/* Zeroes the rest of one right-hand side's scalars. */
 void frame_reset_scalars(Frame *frame, int32_t column, StopRule rule);
 
-/* Closes one column's gate. */
+/* Closes one right-hand side's gate. */
 void frame_stop(Frame *frame, int32_t column, Stop stop);
 
-/* For a method that the host steers: ends a running column's iteration with this r.r. Only a stop reaches the device,
- * so its scalars must not be read back. */
+/* For a method that the host steers: ends a running right-hand side's iteration with this r.r. Only a stop reaches the
+ * device, so its scalars must not be read back. */
 void frame_end_iteration(Frame *frame, int32_t column, double r_r);
 
 /* Brings the host's copy up to date, as far as S_SUMS. */

@@ -21,10 +21,11 @@ typedef struct SolveTask {
     int32_t nrhs; /* all that the solver has room for */
     int64_t limit;
     int64_t patience; /* the fewest iterations without progress that count as stagnation */
-    /* Local: sees every column's residual after each iteration, and `latest` for the last before the next wait. */
+    /* Local: sees every right-hand side's residual after each iteration, and `latest` for the last before the next
+     * wait. */
     void (*observe)(void *user, const double *residuals, bool latest);
     bool (*is_too_slow)(void *user);
-    /* Now and then, while a column is running. Any answer but STOP_NONE stops them all. */
+    /* Now and then, while a right-hand side is running. Any answer but STOP_NONE stops them all. */
     Stop (*pause)(void *user, const Goal *goals);
     /* May change the first direction of CG, which is M r. */
     void (*aim)(void *user, Buffer direction);

@@ -37,7 +37,7 @@ static double spread_of_interior(const Job *job, const DistMatrix *matrix, const
     return most / -job_max_real(job, -least);
 }
 
-/* Of an entry beside its row's largest; 0 if there is none, or if the row is not this rank's. */
+/* Of a nonzero beside its row's largest; 0 if there is none, or if the row is not this rank's. */
 static double share_of(const Csr *csr, const RowScales *scales, int32_t row, int32_t column) {
     if (row >= csr->rows)
         return 0;

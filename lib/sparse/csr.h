@@ -32,7 +32,7 @@ static inline int32_t csr_row_length(const Csr *csr, int32_t row) {
     return (int32_t)(csr->row_begin[row + 1] - csr->row_begin[row]);
 }
 
-/* Of the row with entries [begin, end); `end` if it has no ghost. */
+/* Of the row with nonzeros [begin, end); `end` if it has no ghost. */
 static inline int64_t csr_first_ghost(const Csr *csr, int64_t begin, int64_t end) {
     while (end > begin && csr->column[end - 1] >= csr->owned_columns)
         end--;

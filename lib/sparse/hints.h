@@ -5,8 +5,8 @@
 #include "sparse/matrix.h"
 #include "sparse/vector.h"
 
-/* Collective: replaces the modes with a scaled copy of `given`. A column v of a complex matrix gives v and i v. After a
- * failure the matrix keeps the modes that it had. */
+/* Collective: replaces the near-nullspace with a scaled copy of `given`. A column v of a complex matrix gives v and i
+ * v. After a failure the matrix keeps the one that it had. */
 Status dist_matrix_set_near_nullspace(Job *job, DistMatrix *matrix, const DistVector *given);
 
 /* Collective: the same for the fields, which are up to MAX_FIELDS different integers, numbered from the lowest. */

@@ -1,5 +1,5 @@
 /* Plain arithmetic on the host, on the matrix as it was loaded. It shares nothing with the tiles or the devices, which
- * is why it can judge their work. Every function but the last is collective. */
+ * is why it can check their work. Every function but the last is collective. */
 #ifndef LAMINA_SPARSE_HOST_OPERATOR_H
 #define LAMINA_SPARSE_HOST_OPERATOR_H
 

@@ -33,7 +33,7 @@ static inline bool column_map_owns(const ColumnMap *map, int64_t column) {
 
 void column_map_add_ghost(ColumnMap *map, int64_t column);
 
-/* Notes that an entry has this column. Threads may call it at the same time. */
+/* Notes that a nonzero has this column. Threads may call it at the same time. */
 static inline void column_map_add(ColumnMap *map, int64_t column) {
     if (!column_map_owns(map, column))
         column_map_add_ghost(map, column);

@@ -8,7 +8,7 @@
 enum { MAX_NEAR_NULLSPACE = 8, MAX_FIELDS = 16 };
 
 typedef struct DistMatrix {
-    Layout rows;      /* of b; balanced by entries */
+    Layout rows;      /* of b; balanced by nonzeros */
     Layout columns;   /* of x; equal to `rows` in a square matrix */
     int64_t nonzeros; /* over all ranks */
     Csr local;
@@ -41,7 +41,7 @@ static inline double *dist_matrix_hint(const DistMatrix *matrix, int32_t index) 
 /* Local: replaces the hints with room for those that `other` has. */
 Status dist_matrix_make_room_for_hints(Error *error, const DistMatrix *other, DistMatrix *matrix);
 
-/* The rows, and the columns, that one of the user's entries takes. */
+/* The rows, and the columns, that one of the user's nonzeros takes. */
 static inline int32_t dist_matrix_entry_side(const DistMatrix *matrix) {
     return matrix->is_complex ? 2 : 1;
 }

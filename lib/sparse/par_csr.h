@@ -1,4 +1,4 @@
-/* The distributed sparse matrix of the set-up, on an engine. Its entries are small dense blocks, often 1 by 1.
+/* The distributed sparse matrix of the set-up, on an engine. Its nonzeros are small dense blocks, often 1 by 1.
  *
  * Here and in the headers of its algebra, a function that returns a status is collective, its result begins zeroed,
  * and the caller destroys that result, also after a failure. */

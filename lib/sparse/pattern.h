@@ -1,4 +1,4 @@
-/* Where a matrix's entries lie, on a coarse grid. */
+/* Where a matrix's nonzeros lie, on a coarse grid. */
 #ifndef LAMINA_SPARSE_PATTERN_H
 #define LAMINA_SPARSE_PATTERN_H
 
@@ -6,7 +6,7 @@
 
 enum { PATTERN_LONGEST_SIDE = 2048 };
 
-/* Collective. The user's entry (i, j) counts in row i height / rows and column j width / columns, rounded down. */
+/* Collective. The user's nonzero (i, j) counts in row i height / rows and column j width / columns, rounded down. */
 Status pattern_count(Job *job, const DistMatrix *matrix, int32_t height, int32_t width, int64_t *counts);
 
 #endif

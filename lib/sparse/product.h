@@ -12,7 +12,7 @@ typedef struct ProductLimits {
 Status par_csr_multiply(Engine *engine, ParCsr *left, const ParCsr *right, ProductLimits limits, ParCsr *product);
 
 /* Local: counts and fills the rows of a product whose factors are set, and whose right rows have about `right_length`
- * entries, of that `width`. */
+ * nonzeros, of that `width`. */
 void par_csr_form_rows(Engine *engine, SparseProduct factors, int64_t right_length, int32_t width, ParCsr *product);
 
 typedef struct Galerkin {

@@ -17,7 +17,7 @@ static int64_t entries_of(Engine *engine, const RemoteRows *rows) {
 bool remote_rows_fit(Engine *engine, int64_t entries) {
     if (entries > MAX_LOCAL_SIZE)
         engine_note(engine, FAIL(&engine->job->error, LAMINA_UNAVAILABLE,
-                                 "a rank would trade more than %s entries with the others; use more ranks",
+                                 "a rank would trade more than %s nonzeros with the others; use more ranks",
                                  text_count(MAX_LOCAL_SIZE).text));
     return engine_works(engine);
 }
@@ -40,7 +40,7 @@ static Status trade_lengths(Engine *engine, const HaloPlan *plan, const RemoteRo
     return LAMINA_OK;
 }
 
-/* The ranges of entries that these ranges of rows hold. */
+/* The ranges of nonzeros that these ranges of rows hold. */
 static Neighbour *entry_ranges(Engine *engine, const Neighbour *of_rows, int count, const RemoteRows *rows) {
     Neighbour *ranges = NEW_HOST_ARRAY(engine, ranges, count);
     if (!remote_rows_fit(engine, entries_of(engine, rows)))

@@ -17,7 +17,7 @@ typedef struct RemoteRows {
 
 void remote_rows_free(Engine *engine, RemoteRows *rows);
 
-/* Local: whether so many entries can be traded. If not, the engine fails. */
+/* Local: whether so many nonzeros can be traded. If not, the engine fails. */
 bool remote_rows_fit(Engine *engine, int64_t entries);
 
 /* Collective: sends a row for each of the plan's sends, and receives one for each of its ghosts. Frees `outgoing`. */

@@ -4,7 +4,7 @@
 
 #include "sparse/matrix.h"
 
-/* A row stores its owned columns in entries [owned, below), the ghosts below them in [below, above), and those above
+/* A row stores its owned columns in nonzeros [owned, below), the ghosts below them in [below, above), and those above
  * them in [above, end). */
 typedef struct RowOrder {
     int64_t owned;
@@ -13,7 +13,7 @@ typedef struct RowOrder {
     int64_t end;
 } RowOrder;
 
-/* The first of the entries [begin, end) of one row that lies in a ghost column of at least this global index. */
+/* The first of the nonzeros [begin, end) of one row that lies in a ghost column of at least this global index. */
 static inline int64_t first_ghost_from(const DistMatrix *matrix, int64_t begin, int64_t end, int64_t global) {
     const Csr *csr = &matrix->local;
     while (begin < end) {
@@ -36,7 +36,7 @@ static inline RowOrder row_order(const DistMatrix *matrix, int64_t row) {
     return (RowOrder){begin, below, first_ghost_from(matrix, below, end, matrix->columns.first), end};
 }
 
-/* The entry with `place` lower global columns before it. */
+/* The nonzero with `place` lower global columns before it. */
 static inline int64_t row_order_entry(RowOrder order, int64_t place) {
     const int64_t ghosts_below = order.above - order.below, entry = order.owned + place;
     return place < ghosts_below ? order.below + place : entry < order.above ? entry - ghosts_below : entry;

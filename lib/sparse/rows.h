@@ -6,11 +6,11 @@
 
 /* Rows with room for their lengths. */
 Rows rows_begin(Engine *engine, int32_t count, int32_t height, int32_t width);
-/* Turns the lengths into beginnings, and makes room for the entries, whose number it returns. */
+/* Turns the lengths into beginnings, and makes room for the nonzeros, whose number it returns. */
 int64_t rows_make_room(Engine *engine, Rows *rows);
 void rows_free(Engine *engine, Rows *rows);
 
-/* Copies the `count` rows that `choice` lists, and returns the number of entries that it keeps. */
+/* Copies the `count` rows that `choice` lists, and returns the number of nonzeros that it keeps. */
 int64_t rows_select(Engine *engine, RowChoice choice, int32_t count, Rows *selected);
 /* The same with the result on the host. */
 Rows rows_download_selected(Engine *engine, RowChoice choice, int32_t count);

@@ -20,8 +20,8 @@ typedef struct RowTraits {
     double skew;
 } RowTraits;
 
-/* An entry and its mirror image have the same hash and add it with opposite signs, so in a symmetric matrix the sum
- * over all ranks cancels, with no entry sent anywhere. In another it does with a chance of 2^-64. Likewise they have
+/* A nonzero and its mirror image have the same hash and add it with opposite signs, so in a symmetric matrix the sum
+ * over all ranks cancels, with no nonzero sent anywhere. In another it does with a chance of 2^-64. Likewise they have
  * the same random weight in `skew`, whose sum over all ranks is about the Frobenius norm of A - A'. */
 static inline RowTraits examine_row(const DistMatrix *matrix, int32_t row) {
     const Csr *csr = &matrix->local;

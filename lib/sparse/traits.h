@@ -1,4 +1,4 @@
-/* What one pass over a matrix's entries shows. */
+/* What one pass over a matrix's nonzeros shows. */
 #ifndef LAMINA_SPARSE_TRAITS_H
 #define LAMINA_SPARSE_TRAITS_H
 

@@ -135,7 +135,7 @@ static Status find_sources(Engine *engine, const HaloPlan *plan, HaloPlan *route
     return LAMINA_OK;
 }
 
-/* Sends each entry in a ghost column to that column's owner. `transposed` gets a ghost for each row that arrives. */
+/* Sends each nonzero in a ghost column to that column's owner. `transposed` gets a ghost for each row that arrives. */
 static Status return_ghost_columns(Engine *engine, ParCsr *matrix, ParCsr *transposed, Rows *received) {
     TRY(par_csr_plan(engine, matrix));
     HaloPlan route = {.source_count = matrix->plan.target_count, .target_count = matrix->plan.source_count};

@@ -1,4 +1,4 @@
-/* Timing the multiplication, a CG iteration and the device's memory, with the code that solves run. */
+/* Timing the SpMV, a CG iteration and the device's memory, with the code that solves run. */
 #include "tools/bench.h"
 
 #include "auto/candidates.h"

@@ -1,4 +1,4 @@
-/* A solver's choices up to its first step, with no device started and no preconditioner made. */
+/* A solver's choices up to its first candidate, with no device started and no preconditioner made. */
 #ifndef LAMINA_TOOLS_DRY_RUN_H
 #define LAMINA_TOOLS_DRY_RUN_H
 

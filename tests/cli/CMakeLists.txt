@@ -1,4 +1,4 @@
-# End-to-end tests of the program, with SciPy as the judge.
+# End-to-end tests of the program, checked by SciPy.
 add_executable(cli_forecast test_forecast.c ${PROJECT_SOURCE_DIR}/app/terminal/forecast.c)
 target_include_directories(cli_forecast PRIVATE ${PROJECT_SOURCE_DIR}/app)
 target_link_libraries(cli_forecast PRIVATE test_support)

@@ -60,7 +60,7 @@ class Columns(ProgramTest):
         self.assertIn("complex symmetric, entry for entry", done.stdout)
         for matrix, words in [(dominant(9, "hermitian"), "Hermitian, entry"), (dominant(9), "neither Hermitian")]:
             self.assertIn(words, self.lamina("info", self.write("A.mtx", matrix)).stdout)
-        self.assertIn("6 x 3, 3 entries", self.lamina("info", self.write("A.mtx", a[:, 1:4]), ranks=2).stdout)
+        self.assertIn("6 x 3, 3 nonzeros", self.lamina("info", self.write("A.mtx", a[:, 1:4]), ranks=2).stdout)
 
     def test_real_inputs_are_widened(self):
         a, b = dominant(3), draw(3, 3, 2, imaginary=False)
@@ -87,7 +87,7 @@ class Columns(ProgramTest):
     def test_one_unsolved_column_fails_the_run(self):
         b = np.outer(self.vector(HEAT[2]), [0, 1, 0])
         done, _, report = self.solve(HEAT[0], "-b", self.write("b.mtx", b), "--max-iterations", 0, status=1, ranks=2)
-        self.assertIn("1 of 3 columns did not converge, and column 2 is the worst", done.stderr)
+        self.assertIn("1 of 3 right-hand sides did not converge, and number 2 is the worst", done.stderr)
         self.assertEqual((report["status"], report["residuals"]), ("not-converged", [0, 1, 0]))
 
     def test_seeded_columns_begin_with_the_single_one(self):

@@ -1,4 +1,4 @@
-"""--html: what the page shows is held against the JSON report, and its pattern against SciPy."""
+"""--html: what the page shows is checked against the JSON report, and its pattern against SciPy."""
 
 import json
 import os
@@ -16,7 +16,7 @@ from test_devices import MODEL, mock
 
 RENDER = Path(PROGRAM).parents[1] / "tests" / "render_page"
 HAS_SCOTCH = (Path(PROGRAM).parents[1] / "lib" / "liblamina_scotch.so").exists()
-VERDICTS = {"solved": "Solved", "not-converged": "Not converged", "checkpointed": "Checkpointed"}
+STATUSES = {"solved": "Solved", "not-converged": "Not converged", "checkpointed": "Checkpointed"}
 MARKUP = "<script>alert(1)<b a=\"'&amp;]]><!--%s%n"
 
 
@@ -29,7 +29,7 @@ class Page(ProgramTest):
         """Checks what every page shows. Returns it with the report."""
         self.done = self.lamina("solve", *words, "--html", "page.html", "--report", "report.json", **more)
         page, report = parse((self.folder / "page.html").read_bytes()), self.report()
-        self.check_verdict(page, report)
+        self.check_status(page, report)
         self.check_tables(page, report)
         if report["iterations"] > 0:
             self.check_plot(page, report)
@@ -39,11 +39,11 @@ class Page(ProgramTest):
         (self.folder / "made.json").write_text(json.dumps(report))
         return parse(os.fsencode(self.execute([RENDER, "made.json"]).stdout))
 
-    def check_verdict(self, page, report):
-        verdict = next(page.one("body").walk())
-        self.assertEqual(verdict.one("h1").text, VERDICTS[report["status"]])
-        self.assertIn(f" {report['iterations']:,} iteration", verdict.text)
-        facts = verdict.facts()
+    def check_status(self, page, report):
+        header = next(page.one("body").walk())
+        self.assertEqual(header.one("h1").text, STATUSES[report["status"]])
+        self.assertIn(f" {report['iterations']:,} iteration", header.text)
+        facts = header.facts()
         close(float(facts.get("Residual") or facts["Worst residual"]), report["residual"])
         close(float(facts["Backward error"]), report["backward_error"])
         self.assertEqual("; ".join(facts[key] for key in ("Why", "What to try") if key in facts), report["reason"])
@@ -142,7 +142,7 @@ class Page(ProgramTest):
         self.lamina("solve", *HEAT, "--checkpoint", "kept", "--time-limit", 1e-9, "--html", "only.html", status=75)
         page = parse((self.folder / "only.html").read_bytes())
         self.assertEqual(page.one("h1").text, "Checkpointed")
-        self.assertIn("--time-limit", page.one("#verdict").facts()["What to try"])
+        self.assertIn("--time-limit", page.one("#status").facts()["What to try"])
         self.assertEqual(len(Plot(page).points), 21)
 
     def test_a_gpu_streams_and_is_profiled_only_on_request(self):
@@ -174,7 +174,7 @@ class Page(ProgramTest):
             page, report = self.run_page(self.save("A.mtx", a.tocoo()), "--columns", 2, ranks=ranks)
             self.check_pattern(page.one("#matrix").one("figure"), a)
             self.check_boundaries(page.one("#matrix"), report)
-            self.assertEqual("normal equations" in page.one("#verdict").text, a.shape[0] != a.shape[1])
+            self.assertEqual("normal equations" in page.one("#status").text, a.shape[0] != a.shape[1])
 
     def test_no_iterations(self):
         page, _ = self.run_page(self.save("A.mtx", sp.eye(3).tocoo()), "-b", self.save("b.mtx", [0, 0, 0]))
@@ -194,7 +194,7 @@ class Page(ProgramTest):
         self.assertAlmostEqual(plot.iteration(page.one("text.lost").percent("x")), 900_000, delta=100)
         for odd in ([None] * 3, [0] * 3, [5e-324, 1.7e308, 1], [1], []):
             made = self.render(report | {"history": odd, "iterations": 2, "residual": None, "target": 0})
-            self.assertEqual(made.one("#verdict").facts()["Residual"], "not finite")
+            self.assertEqual(made.one("#status").facts()["Residual"], "not finite")
             points = re.findall(r"[ML](\S+) ([^hLM]+)", made.one("path.curve").attributes["d"])
             self.assertEqual(len(points), len(odd) - odd.count(None))
             self.assertTrue(all(0 <= float(value) <= 100 for point in points for value in point))
@@ -214,7 +214,7 @@ class Page(ProgramTest):
         close([amount(most[3]), amount(most[4]), amount(one[4])], [4095 * 3000, 0, 1000])
         np.testing.assert_allclose(boundaries(page), np.arange(1, 32) * 100 / 32, atol=0.006)
         self.assertIn("every 128 ranks", page.one("#matrix").text)
-        self.assertEqual(page.one("#verdict").facts()["Why"], name)
+        self.assertEqual(page.one("#status").facts()["Why"], name)
 
     def test_file_names_stay_text(self):
         for tail, shown in (

@@ -98,7 +98,7 @@ class Reports(ProgramTest):
                     "bandwidth": abs(a.tocoo().row - a.tocoo().col).max(),
                 }
                 self.assertEqual(report["traits"], expected)
-                self.assertEqual(done.stdout.count(f"{a.shape[0]} x {a.shape[1]}, {a.nnz:,} entries"), 1)
+                self.assertEqual(done.stdout.count(f"{a.shape[0]} x {a.shape[1]}, {a.nnz:,} nonzeros"), 1)
 
     def test_bench(self):
         done = self.lamina("bench", HEAT[0], "--report", "report.json", ranks=2)

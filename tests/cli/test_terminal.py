@@ -64,7 +64,7 @@ class Terminal(ProgramTest):
         done, _, report = self.solve(*HEAT, ranks=3)
         rows = [
             r"matrix +\S*heat.mtx",
-            r" +576 x 576, 2,784 entries",
+            r" +576 x 576, 2,784 nonzeros",
             r"b +\S*heat_b.mtx",
             rf"device +{report['backend']}: .*3 ranks",
             rf"solved +in {report['iterations']} iterations of cg with jacobi",

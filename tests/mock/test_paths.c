@@ -127,7 +127,7 @@ static void unlike_neighbours_are_staged(void **state) {
     Rig *rig = rig_from_model(*state, MODEL);
     for (size_t i = 0; i < COUNT_OF(oddities); i++) {
         const char *oddity = is_last(rig) ? oddities[i] : "";
-        assert_unavailable(rig, "nccl cannot be had", ON_GPUS "halo=nccl %s", oddity);
+        assert_unavailable(rig, "nccl is unavailable", ON_GPUS "halo=nccl %s", oddity);
         mock_start(rig, ON_GPUS "halo=staged %s", oddity);
         const uint64_t staged = solve_columns(rig, 2);
         for (HaloKind kind = HALO_IPC; kind <= HALO_GPU_MPI && rig->job->ranks > 2; kind += HALO_GPU_MPI - HALO_IPC) {

@@ -166,7 +166,7 @@ class PluginTest(unittest.TestCase):
         self.check("nested", 1e-8)
         run = launch([*LAMINA.split(), "-summed"])
         self.assertNotEqual(run.returncode, 0)
-        self.assertIn("Lamina needs the entries, which this matrix of type composite", run.stderr)
+        self.assertIn("Lamina needs the nonzeros, which this matrix of type composite", run.stderr)
 
     def test_a_bad_setting_is_an_error(self):
         run = launch([*LAMINA.split(), "-pc_lamina_method", "absent"])

@@ -28,7 +28,7 @@ static void the_limits_of_a_petsc_are_named(void **state) {
     check_refusal(*state, LIMITED_FOLDER, "gen:poisson7:2", NULL, "needs MUMPS");
     assert_true(external_is_installed(*state));
     check_refusal(*state, LIMITED_FOLDER, "gen:poisson7:5", "", "at most 100 rows");
-    check_refusal(*state, LIMITED_FOLDER, "gen:poisson7:4", "", "at most 100 entries on a rank");
+    check_refusal(*state, LIMITED_FOLDER, "gen:poisson7:4", "", "at most 100 nonzeros on a rank");
 }
 
 static void memory_that_the_host_lacks_is_refused(void **state) {

@@ -1,4 +1,4 @@
-/* The twin of portable/spmv.h, which says how the multiplication works. */
+/* The twin of portable/spmv.h, which says how the SpMV works. */
 
 READS(real, x, SPMV_X);
 WRITES(real, y, SPMV_Y);

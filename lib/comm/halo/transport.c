@@ -153,7 +153,7 @@ static Status take_path(Transport *transport, const HaloPath *path, Halos halos)
                        clock_seconds() - start > noticeable_seconds ? LAMINA_LOG_WARNING : LAMINA_LOG_DETAIL);
     const Error cause = job->error;
     drop_path(transport, halos);
-    return FAIL(&job->error, LAMINA_UNAVAILABLE, "halo: %s cannot be had: %s; --halo auto does without",
+    return FAIL(&job->error, LAMINA_UNAVAILABLE, "halo: %s is unavailable: %s; --halo auto does without",
                 halo_name(path->kind), cause.message);
 }
 

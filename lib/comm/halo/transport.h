@@ -5,7 +5,7 @@
 #include "comm/halo/halo.h"
 
 /* Collective, after any rank has made a halo and before the next exchange. `halos` is all that exist, the matrix's
- * first; where a rank has no part in one, it has a zeroed one. It fails if a named path cannot be had. */
+ * first; where a rank has no part in one, it has a zeroed one. It fails if a named path is unavailable. */
 Status transport_connect(Device *device, Halo *const *halos, int32_t count);
 
 /* Collective, before the device closes. */

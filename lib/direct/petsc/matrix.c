@@ -28,7 +28,7 @@ static PetscErrorCode fill(ExternalSession *session, const DistMatrix *matrix, P
     return 0;
 }
 
-/* A column's entries lie on any ranks, so the ranks' longest add up. `counts` is zeroed, with one for each column. */
+/* A column's nonzeros lie on any ranks, so the ranks' longest add up. `counts` is zeroed, with one for each column. */
 static int64_t longest_line(MPI_Comm comm, const Csr *csr, PetscInt *counts) {
     int64_t longest = 0;
     for (int32_t row = 0; row < csr->rows; row++) {

@@ -26,7 +26,7 @@ struct ExternalSession {
 
     Mat matrix;
     int64_t nonzeros;
-    int64_t longest_line; /* no row or column has more entries */
+    int64_t longest_line; /* no row or column has more nonzeros */
     bool symmetric;
     Vec row_scale; /* by which `matrix` and then each r have been multiplied, or NULL */
     Vec r, d, residual;

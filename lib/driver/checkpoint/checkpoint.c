@@ -28,7 +28,7 @@ Status checkpoint_create(Solver *solver, const RhsPair *columns, int32_t count, 
     TRY(checkpoint_file_load(&checkpoint->file, &checkpoint->loaded, &checkpoint->resumed));
     checkpoint->is_current = checkpoint->resumed;
     if (checkpoint->resumed)
-        job_log(job, LAMINA_LOG_INFO, "going on from %s, at iteration %s", checkpoint->file.path,
+        job_log(job, LAMINA_LOG_INFO, "resuming from %s, at iteration %s", checkpoint->file.path,
                 text_count(checkpoint->file.iterations[checkpoint->loaded.first]).text);
     return LAMINA_OK;
 }
@@ -182,8 +182,8 @@ void checkpoint_aim(void *refinement, Buffer direction) {
         const bool fits = direction_restore(batch, c, then->directions + index * unknowns_of(batch->solver),
                                             buffer_column(direction, c), checkpoint->iterates);
         job_log(batch->solver->job, LAMINA_LOG_DETAIL, "%s",
-                fits ? "cg goes on in the checkpoint's direction"
-                     : "cg goes on from x alone: the checkpoint's direction does not fit this preconditioner");
+                fits ? "cg resumes in the checkpoint's direction"
+                     : "cg resumes from x alone: the checkpoint's direction does not fit this preconditioner");
     }
 }
 

@@ -1,4 +1,4 @@
-/* Stopping a solve early, keeping its state in a file, and going on from there. Without a path only the stopping is
+/* Stopping a solve early, keeping its state in a file, and resuming from there. Without a path only the stopping is
  * left. Every function that takes a `refinement` is collective. */
 #ifndef LAMINA_DRIVER_CHECKPOINT_CHECKPOINT_H
 #define LAMINA_DRIVER_CHECKPOINT_CHECKPOINT_H
@@ -23,12 +23,12 @@ struct Checkpoint {
     double *iterates;  /* room for a batch's x and its directions */
 };
 
-/* Collective: puts the file's x into `columns`, if there is a file. Batches have up to `width` columns. The caller
- * destroys `checkpoint`, also after a failure. */
+/* Collective: puts the file's x into `columns`, if there is a file. Batches have up to `width` right-hand sides. The
+ * caller destroys `checkpoint`, also after a failure. */
 Status checkpoint_create(Solver *solver, const RhsPair *columns, int32_t count, int32_t width, Checkpoint *checkpoint);
 void checkpoint_destroy(Checkpoint *checkpoint);
 
-/* Gives the batch that begins at column `first` the iterations and the history that it had. */
+/* Gives the batch that begins at right-hand side `first` the iterations and the history that it had. */
 void checkpoint_begin_batch(Checkpoint *checkpoint, Refinement *refinement, int32_t first);
 
 /* Gives the candidates the states that they had. Returns the one that was running, or NULL, and sets its first
@@ -52,7 +52,7 @@ void checkpoint_aim(void *refinement, Buffer direction);
 /* Local: a correction begins, so the file is behind. */
 void checkpoint_note_correction(Refinement *refinement, bool is_external);
 
-/* Writes the file if a column is left unsolved. */
+/* Writes the file if a right-hand side is left unsolved. */
 Status checkpoint_end_batch(Refinement *refinement);
 
 static inline bool checkpoint_lets_go_on(const Refinement *refinement) {

@@ -16,7 +16,7 @@ typedef struct Fingerprint {
 
 /* How far the batch that was running had come. */
 typedef struct BatchState {
-    int32_t first; /* of its columns */
+    int32_t first; /* of its right-hand sides */
     int32_t width;
     Candidates candidates;   /* as they stood when the running one began; without strengths once read */
     int32_t running;         /* that one, if there are any */
@@ -30,7 +30,7 @@ typedef struct CheckpointFile {
     const char *path;
     const RhsPair *columns;
     Fingerprint fingerprint;
-    int64_t *iterations; /* of each column's batch */
+    int64_t *iterations; /* of each right-hand side's batch */
     double *scratch;     /* a vector in the user's order */
 } CheckpointFile;
 

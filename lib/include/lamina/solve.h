@@ -38,8 +38,9 @@ const char *lamina_context_message(const lamina_context *context);
 
 /* Copies the rows. */
 lamina_status lamina_matrix_create(lamina_context *context, const lamina_rows *rows, lamina_matrix **matrix);
-/* New values for the entries that lamina_matrix_create() was given, in the same order. Every solver of the matrix takes
- * them when it next solves or multiplies, and keeps its devices, partition and order. A failure changes nothing. */
+/* New values for the nonzeros that lamina_matrix_create() was given, in the same order. Every solver of the matrix
+ * takes them when it next solves or multiplies, and keeps its devices, partition and order. A failure changes nothing.
+ */
 lamina_status lamina_matrix_set_values(lamina_matrix *matrix, const double *values);
 void lamina_matrix_destroy(lamina_matrix *matrix);
 

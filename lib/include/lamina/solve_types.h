@@ -17,8 +17,8 @@ typedef enum lamina_status {
     LAMINA_OK = 0,
     LAMINA_NOT_CONVERGED = 1,
     LAMINA_BAD_INPUT = 2,    /* bad usage, settings or file */
-    LAMINA_UNAVAILABLE = 3,  /* a device, memory or an output file was not to be had */
-    LAMINA_CHECKPOINTED = 75 /* stopped early, and the same call goes on from the checkpoint */
+    LAMINA_UNAVAILABLE = 3,  /* a device, memory or an output file is unavailable */
+    LAMINA_CHECKPOINTED = 75 /* stopped early, and the same call resumes from the checkpoint */
 } lamina_status;
 
 enum { LAMINA_MESSAGE_SIZE = 2048, LAMINA_NAME_SIZE = 128 };
@@ -54,7 +54,7 @@ typedef struct lamina_rows {
     int64_t count;
     const void *offsets;  /* count + 1, from `base` on each rank: where each row begins in the next two */
     const void *columns;  /* global, in any order; entries that repeat a column are summed */
-    const double *values; /* two for each entry of a complex matrix, like a `double complex` */
+    const double *values; /* two for each nonzero of a complex matrix, like a `double complex` */
     size_t offset_size;   /* the sizeof one offset, 4 or 8 */
     size_t column_size;   /* likewise */
     int32_t base;         /* what offsets and columns count from: 0, or 1 as in Fortran */
@@ -110,7 +110,7 @@ typedef struct lamina_level_info {
 typedef struct lamina_multigrid_info {
     int32_t level_count; /* 0 where no multigrid was built */
     lamina_level_info levels[LAMINA_MOST_LEVELS];
-    double operator_complexity; /* the entries of all levels over those of the finest */
+    double operator_complexity; /* the nonzeros of all levels over those of the finest */
     int32_t node_unknowns;
     int32_t modes;
     bool single_precision; /* of the levels' values */
@@ -128,7 +128,7 @@ typedef struct lamina_operator {
     char detail[LAMINA_NAME_SIZE];
 } lamina_operator;
 
-/* A method that ran, until the next step's first iteration or the end of the solve. */
+/* A method that ran, until the next one's first iteration or the end of the solve. */
 typedef struct lamina_step {
     const char *method;
     const char *preconditioner;
@@ -144,7 +144,7 @@ typedef struct lamina_result {
     const char *preconditioner;
     const char *stop;   /* "converged", "rounding-floor", or another of the words in docs/methods.md */
     const char *reason; /* when not converged: what happened and what to try; else empty */
-    const char *flags;  /* where auto chose the plan that solved it, the flags that name that plan; else empty */
+    const char *flags;  /* where auto chose the candidate that solved it, the flags that name it; else empty */
     int64_t iterations;
     double residual;       /* ||b - A x|| / ||b||, recomputed on the host; ||A x|| where b = 0 */
     double misfit;         /* ||b - A x|| / ||b|| also for a rectangular A: the largest of any real column */
@@ -152,7 +152,7 @@ typedef struct lamina_result {
     const double *history; /* the relative residual at the start, then its estimate after each iteration */
     int64_t history_length;
     int32_t columns;         /* of b */
-    const double *residuals; /* each column's; `residual` is the largest */
+    const double *residuals; /* each right-hand side's; `residual` is the largest */
     double seconds;
     double iterate_seconds;                 /* the part of them in which a method ran on the devices */
     const lamina_multigrid_info *multigrid; /* the last that the solver built, or NULL */
@@ -160,7 +160,7 @@ typedef struct lamina_result {
     bool checkpointed;                      /* the status is LAMINA_CHECKPOINTED */
     int64_t resumed_iterations;             /* those of `iterations` that earlier runs did */
     double target;                          /* the value in `history` that ends the solve */
-    const lamina_step *steps;               /* of this run, in order, for the columns that `history` follows */
+    const lamina_step *steps;               /* of this run, in order, for the right-hand sides that `history` follows */
     int32_t step_count;
 } lamina_result;
 

@@ -26,7 +26,7 @@ typedef enum lamina_hint { LAMINA_HINT_NEAR_NULLSPACE, LAMINA_HINT_FIELDS } lami
 /* Local: whether a solver with these settings may use that hint. */
 bool lamina_config_takes_hint(const lamina_config *config, lamina_hint hint);
 lamina_status lamina_matrix_examine(lamina_matrix *matrix, lamina_matrix_traits *traits);
-/* Counts the entries in each cell of a grid of `height` by `width` laid over the matrix. Every rank gets `counts`, row
+/* Counts the nonzeros in each cell of a grid of `height` by `width` laid over the matrix. Every rank gets `counts`, row
  * by row. */
 lamina_status lamina_matrix_pattern(lamina_matrix *matrix, int32_t height, int32_t width, int64_t *counts);
 /* What a solve with these settings would begin with. */
@@ -39,7 +39,7 @@ lamina_status lamina_solver_pattern(lamina_solver *solver, int32_t height, int32
 
 /* ---- Benchmarks and test problems. ---- */
 
-/* Times the multiplication and a CG iteration, and checks the product. */
+/* Times the SpMV and a CG iteration, and checks the product. */
 lamina_status lamina_solver_bench(lamina_solver *solver, lamina_bench_result *result);
 /* Each real and imaginary part is uniform in [-1, 1), the same on any number of ranks and with any columns after it. */
 void lamina_vector_randomize(lamina_vector *vector, uint64_t seed);

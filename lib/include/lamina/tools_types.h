@@ -4,7 +4,7 @@
 
 #include "lamina/solve_types.h"
 
-/* What a pass over the entries shows. */
+/* What a pass over the nonzeros shows. */
 typedef struct lamina_matrix_traits {
     bool symmetric; /* entry for entry, whatever the file declares */
     bool hermitian; /* the same as `symmetric` in a real matrix */
@@ -15,7 +15,7 @@ typedef struct lamina_matrix_traits {
     int64_t empty_rows;
     int64_t shortest_row;
     int64_t longest_row;
-    int64_t bandwidth; /* the largest |i - j| of an entry */
+    int64_t bandwidth; /* the largest |i - j| of a nonzero */
 } lamina_matrix_traits;
 
 /* The rows of a square matrix whose diagonal entry is not zero, and in magnitude, beyond rounding: */
@@ -62,7 +62,7 @@ typedef struct lamina_rank_info {
     int64_t rows;
     int64_t entries;
     int64_t resident_bytes;      /* matrix layers that stay on the device */
-    int64_t streamed_bytes;      /* matrix layers that cross the bus in every multiplication */
+    int64_t streamed_bytes;      /* matrix layers that cross the bus in every SpMV */
     int64_t pinned_bytes;        /* the most page-locked host memory held at once */
     int64_t device_bytes;        /* the most device memory held at once, vectors included */
     char halo[LAMINA_NAME_SIZE]; /* the direct path to any of its neighbours, or "staged"; empty on one rank */
@@ -73,7 +73,7 @@ typedef struct lamina_rank_info {
 typedef struct lamina_arrangement {
     bool by_graph;
     bool reordered;
-    int64_t given_halo_bytes; /* that all ranks receive in a multiplication, with the rows as they were loaded */
+    int64_t given_halo_bytes; /* that all ranks receive in an SpMV, with the rows as they were loaded */
     int64_t halo_bytes;
     double seconds; /* 0 without a copy */
 } lamina_arrangement;
@@ -91,8 +91,8 @@ typedef struct lamina_bench_result {
     double pack_seconds;
     double memory_bytes_per_second; /* measured by reading device memory */
     double upload_bytes_per_second; /* measured from pinned memory; 0 on a CPU */
-    int64_t streamed_bytes;         /* what crosses the bus in each multiplication */
-    int64_t streamed_csr_bytes;     /* the same entries as plain CSR */
+    int64_t streamed_bytes;         /* what crosses the bus in each SpMV */
+    int64_t streamed_csr_bytes;     /* the same nonzeros as plain CSR */
     const char *rank_weights;       /* a value for that setting that would even out the ranks' times, or empty */
 } lamina_bench_result;
 
@@ -127,7 +127,7 @@ typedef struct lamina_machine {
 typedef struct lamina_share {
     int64_t rows;
     int64_t entries;
-    int64_t halo_bytes; /* received for one multiplication */
+    int64_t halo_bytes; /* received for one SpMV */
     int64_t sent_bytes;
     int64_t neighbours; /* the ranks that it receives from, or those that it sends to if they are more */
     int64_t packed_bytes;

@@ -1,7 +1,7 @@
 /* The ring of device buffers that the cold layers pass through, over and over in the same order.
  *
  * A slot is refilled as soon as its layer has been multiplied, with the layer that is a whole ring ahead. At the end
- * of a multiplication that is one of the next one's, so the bus works on while the vector kernels run. */
+ * of an SpMV that is one of the next one's, so the bus works on while the vector kernels run. */
 #ifndef LAMINA_OP_STORED_RING_H
 #define LAMINA_OP_STORED_RING_H
 

@@ -8,7 +8,7 @@
 typedef struct InverseRequest {
     bool symmetric; /* the result is then positive definite, and stands for the inverse of `sign` times the matrix */
     double sign;
-    int64_t budget;  /* for the entries of the factors */
+    int64_t budget;  /* for the nonzeros of the factors */
     int32_t outputs; /* only the first so many unknowns are wanted */
 } InverseRequest;
 

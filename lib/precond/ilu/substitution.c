@@ -9,7 +9,7 @@ Status substitution_create(Error *error, int32_t inputs, int32_t outputs, int64_
                            Substitution *list) {
     *list = (Substitution){.inputs = inputs, .outputs = outputs, .levels = 1};
     if (larger(terms, inputs + tasks) >= INT32_MAX)
-        return FAIL(error, LAMINA_UNAVAILABLE, "a rank's incomplete factors are past 2^31 entries; use more ranks");
+        return FAIL(error, LAMINA_UNAVAILABLE, "a rank's incomplete factors are past 2^31 nonzeros; use more ranks");
     TRY(ALLOCATE_ZEROED(error, list->level_begin, 2));
     TRY(ALLOCATE_ZEROED(error, list->task_begin, tasks + 1));
     TRY(ALLOCATE(error, list->source, terms));

@@ -21,7 +21,7 @@ typedef struct Trial {
     int64_t *load;
 } Trial;
 
-/* Rounds the cuts into trial->moved, and returns the entries of the fullest rank. */
+/* Rounds the cuts into trial->moved, and returns the nonzeros of the fullest rank. */
 static int64_t try_unit(const Trial *trial, int64_t unit) {
     const int ranks = trial->rows->ranks;
     for (int rank = 0; rank <= ranks; rank++)

@@ -5,7 +5,7 @@
 #include "comm/layout.h"
 
 typedef struct EntryCounter {
-    /* Adds to load[r] so that its sum over all ranks is the entries of rank r's rows. `moved` has only `ranks` and
+    /* Adds to load[r] so that its sum over all ranks is the nonzeros of rank r's rows. `moved` has only `ranks` and
      * `begin`, and is `rows` with other cuts or the same. */
     void (*count)(const void *context, const Layout *rows, const Layout *moved, int64_t *load);
     const void *context;
@@ -13,7 +13,7 @@ typedef struct EntryCounter {
 
 /* Collective. Rounds the cuts of a square matrix to multiples of gcd(total rows, 840), which every possible node size
  * divides. It takes 24 or 6 for 840, or else leaves the cuts alone, where the unit would be large for a rank or would
- * add over 5% and 1,024 entries to the fullest one. Each of `rows` stands for `side` rows of the stored matrix. */
+ * add over 5% and 1,024 nonzeros to the fullest one. Each of `rows` stands for `side` rows of the stored matrix. */
 Status align_rows(Job *job, EntryCounter counter, int32_t side, Layout *rows);
 
 /* The same for a layout of any number of ranks, of which it changes only `begin`. */

@@ -1,4 +1,4 @@
-/* Choosing each rank's rows so that the ranks hold equal numbers of entries. */
+/* Choosing each rank's rows so that the ranks hold equal numbers of nonzeros. */
 #ifndef LAMINA_SPARSE_ASSEMBLY_BALANCE_H
 #define LAMINA_SPARSE_ASSEMBLY_BALANCE_H
 
@@ -7,7 +7,7 @@
 /* Collective: near-equal counts of indices. */
 Status balance_evenly(Job *job, int64_t total, Layout *layout);
 
-/* Collective. `entries_before` has counted->count + 1 running totals, from 0, of the entries in this rank's rows of
+/* Collective. `entries_before` has counted->count + 1 running totals, from 0, of the nonzeros in this rank's rows of
  * `counted`. Each cut of `balanced` is the row boundary nearest to the ideal one, then rounded by align_rows(). */
 Status balance_by_nonzeros(Job *job, const Layout *counted, const int64_t *entries_before, Layout *balanced);
 

@@ -23,7 +23,7 @@ typedef struct RowSource {
     int64_t memo_bytes;
 } RowSource;
 
-/* A square matrix of `rows` rows, balanced by entries, from a source that can write any row on any rank. */
+/* A square matrix of `rows` rows, balanced by nonzeros, from a source that can write any row on any rank. */
 Status dist_matrix_from_source(Job *job, const RowSource *source, int64_t rows, DistMatrix *matrix);
 
 /* The same where each rank has so many `rows`, and the source can write only those. */

@@ -1,4 +1,4 @@
-/* A radix search for all the cuts at once. Each step counts the entries in equal bins of the intervals that hold a cut
+/* A radix search for all the cuts at once. Each step counts the nonzeros in equal bins of the intervals that hold a cut
  * and are still too heavy, and moves each cut into its bin. One step is enough unless the long rows are bunched. */
 #include "sparse/assembly/cuts.h"
 
@@ -9,7 +9,7 @@
 
 enum { BIN_BITS = 14, SHARE_PARTS = 128 };
 
-/* Lies in the rows [first, first + 2^width_bits), which hold `inside` entries and follow `before` others. */
+/* Lies in the rows [first, first + 2^width_bits), which hold `inside` nonzeros and follow `before` others. */
 typedef struct Cut {
     int64_t first;
     int width_bits;
@@ -148,7 +148,7 @@ static void move_block(const EntrySet *set, const EntryBlock *block, const Layou
     }
 }
 
-/* The search knows each rank's entries under `rows`, so only the blocks near a cut are read again. */
+/* The search knows each rank's nonzeros under `rows`, so only the blocks near a cut are read again. */
 static void count_loads(const void *context, const Layout *rows, const Layout *moved, int64_t *load) {
     const Search *search = context;
     const Job *job = search->job;

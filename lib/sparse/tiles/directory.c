@@ -1,4 +1,4 @@
-/* What a multiplication reads beside the payload: the headers, their patterns and the split rows. */
+/* What an SpMV reads beside the payload: the headers, their patterns and the split rows. */
 #include "sparse/tiles/packer.h"
 
 #include "base/memory.h"

@@ -1,4 +1,4 @@
-/* Finding a scattered matrix's hubs from a sample of its entries. */
+/* Finding a scattered matrix's hubs from a sample of its nonzeros. */
 #include "sparse/tiles/packer.h"
 
 #include "base/memory.h"
@@ -9,7 +9,7 @@ enum { MAX_HUBS = 4096 }; /* more do not stay in a GPU's first-level cache */
 enum { LEAST_HITS = 6, HUB_FACTOR = 16 };
 static const double least_share = 0.1;
 
-/* Whether most entries needed a full index although narrower ones were allowed. */
+/* Whether most nonzeros needed a full index although narrower ones were allowed. */
 static bool is_scattered(const Packer *packer) {
     const PackedMatrix *packed = packer->packed;
     int64_t slots = 0;

@@ -6,8 +6,8 @@
 
 #include "portable/tile_format.h"
 
-/* The few columns that a large share of a scattered matrix's entries lie in. Each takes a whole cache line where it
- * stands in x, and is soon evicted by the other columns. So before each multiplication they are copied side by side
+/* The few columns that a large share of a scattered matrix's nonzeros lie in. Each takes a whole cache line where it
+ * stands in x, and is soon evicted by the other columns. So before each SpMV they are copied side by side
  * behind x's ghosts, and full-width indices point at the copies. */
 typedef struct Hubs {
     int32_t count;
@@ -69,7 +69,7 @@ static inline int32_t packed_x_length(const PackedMatrix *packed) {
     return packed->columns + packed->hubs.count;
 }
 
-/* The bytes that a multiplication reads beside the payload. */
+/* The bytes that an SpMV reads beside the payload. */
 int64_t packed_directory_bytes(const PackedMatrix *packed);
 
 #endif

@@ -22,7 +22,7 @@ void packer_choose_values(Packer *packer);
 void packer_plan_slices(Packer *packer);
 /* Makes the directory, and gives each slice its place in the payload. */
 void packer_place_slices(Packer *packer);
-/* Finds none unless the matrix is scattered, and a sample of its entries shows that copies would pay. */
+/* Finds none unless the matrix is scattered, and a sample of its nonzeros shows that copies would pay. */
 void packer_find_hubs(Packer *packer);
 
 static inline int64_t slice_bytes(const Packer *packer, SliceHeader header) {
@@ -34,7 +34,7 @@ static inline bool packer_on_cpu(const Packer *packer) {
     return packer->engine->device->properties.group_size == 1;
 }
 
-/* For a launch whose items together visit about this many entries. A CPU takes the lanes that an item wishes for as a
+/* For a launch whose items together visit about this many nonzeros. A CPU takes the lanes that an item wishes for as a
  * measure of its work, and so shares even a few long items among its threads. */
 static inline SetupLaunch visiting(const Packer *packer, int64_t entries, SetupLaunch launch) {
     if (packer_on_cpu(packer))

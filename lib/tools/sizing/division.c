@@ -1,4 +1,4 @@
-/* A complex matrix is cut as it was when read: by its complex rows, each with two numbers an entry. */
+/* A complex matrix is cut as it was when read: by its complex rows, each with two numbers a nonzero. */
 #include "tools/sizing/division.h"
 
 #include "base/integer.h"

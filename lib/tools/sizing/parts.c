@@ -9,7 +9,7 @@
 /* A part of fewer is quicker on one thread, and small enough for each thread to hold one. */
 enum { THREADED_ENTRIES = 1 << 21 };
 
-/* The entries of the rows that go into other ranks' parts. */
+/* The nonzeros of the rows that go into other ranks' parts. */
 static Status list_leaving(const Parts *parts, IndexRange kept, EntrySet *set) {
     const DistMatrix *matrix = parts->matrix;
     const Csr *csr = &matrix->local;

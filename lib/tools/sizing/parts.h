@@ -18,7 +18,7 @@ Status parts_create(Job *job, const DistMatrix *matrix, Division division, Parts
 void parts_destroy(Parts *parts);
 
 /* Local: the matrix of rank `index`, whose layouts have no `begin`. Without `filled` it has its ghosts and the lengths
- * of its rows, but no entries. The caller destroys `part`, also after a failure. */
+ * of its rows, but no nonzeros. The caller destroys `part`, also after a failure. */
 Status parts_build(Job *job, const Parts *parts, int index, bool filled, DistMatrix *part);
 
 /* `job` is the caller's own, for its threads and its message. */
