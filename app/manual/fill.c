@@ -20,7 +20,8 @@ static const char graph_models[] = "geometric, shuffled, powerlaw";
 /* Writes `text` so that roff prints it as it is, and leaves it fit to be copied into a shell. */
 static void roff_text(FILE *out, const char *text) {
     static const char *const escapes[128] = {
-        ['\\'] = "\\e", ['-'] = "\\-", ['^'] = "\\(ha", ['~'] = "\\(ti", ['\''] = "\\(aq", ['`'] = "\\(ga"};
+        ['\\'] = "\\e",   ['-'] = "\\-",   ['^'] = "\\(ha", ['~'] = "\\(ti",
+        ['\''] = "\\(aq", ['`'] = "\\(ga", ['|'] = "|\\:" /* a long list of choices may break there */};
     for (const char *at = text; *at != '\0'; at++) {
         if (*at == '.' && (at == text || at[-1] == '\n'))
             (void)fputs("\\&", out);
