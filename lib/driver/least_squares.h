@@ -7,7 +7,7 @@
 #ifndef LAMINA_DRIVER_LEAST_SQUARES_H
 #define LAMINA_DRIVER_LEAST_SQUARES_H
 
-#include "driver/check.h"
+#include "driver/criterion.h"
 
 /* Completes checker_prepare(). */
 Status least_squares_prepare(Checker *checker);
