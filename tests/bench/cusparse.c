@@ -220,7 +220,7 @@ static void gpu_destroy(Gpu *gpu) {
 }
 
 static Status measure(const Problem *problem, char name[LAMINA_NAME_SIZE]) {
-    if (problem->job->ranks > 1 || problem->matrix->entries > INT32_MAX)
+    if (problem->job->ranks > 1 || problem->matrix->nonzeros > INT32_MAX)
         return FAIL(&problem->job->error, LAMINA_BAD_INPUT,
                     "cuSPARSE is measured on one rank with fewer than 2^31 entries; add --no-peers");
     const int32_t rows = problem->matrix->rows.count;

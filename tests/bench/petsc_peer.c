@@ -14,7 +14,7 @@ static void describe(char name[LAMINA_NAME_SIZE]) {
 }
 
 Status peer_start(Job *job, const DistMatrix *matrix, char name[LAMINA_NAME_SIZE]) {
-    if (matrix->entries > PETSC_MAX_INT)
+    if (matrix->nonzeros > PETSC_MAX_INT)
         return FAIL(&job->error, LAMINA_BAD_INPUT, "too many entries for PETSc's integers; add --no-peers");
     describe(name);
     MUST(PetscInitializeNoArguments());

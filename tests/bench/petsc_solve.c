@@ -30,7 +30,7 @@ static Status make_system(const Trial *trial, System *system) {
 static void attach_rigid_modes(const DistMatrix *dist, Mat matrix) {
     Vec modes[RIGID_MODES];
     for (int64_t k = 0; k < RIGID_MODES; k++) {
-        modes[k] = peer_vector(matrix, dist->modes + k * dist->rows.count);
+        modes[k] = peer_vector(matrix, dist->near_nullspace + k * dist->rows.count);
         MUST(VecNormalize(modes[k], NULL));
     }
     MatNullSpace space = NULL;

@@ -143,7 +143,7 @@ class Auto(ProgramTest):
         flags = ("--min-problem-size", 0, "--trace", "trace.json")
         system = (self.save("A.mtx", a.tocoo()), "-b", self.save("b.mtx", b))
         done, _, report = self.solve(*system, *flags, env=MOCK | {"MOCK_GPU_CAPACITY": "400000"})
-        self.assertRegex(done.stderr, "cg with ilu cannot run: .* factors and vectors need")
+        self.assertRegex(done.stderr, "cg with ilu cannot run: .* the preconditioner and vectors need")
         self.assertEqual((report["backend"], report["preconditioner"]), ("cuda", "jacobi"))
         self.assertGreater(len(self.report("trace.json")["traceEvents"]), report["iterations"])
 
