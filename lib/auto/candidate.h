@@ -41,7 +41,7 @@ typedef struct Candidates {
 } Candidates;
 
 #define FOR_EACH_CANDIDATE(item, candidates)                                                                           \
-    for (__typeof__((candidates)->items[0]) *item = (candidates)->items;                                               \
+    for (__typeof__((candidates)->items[0]) *(item) = (candidates)->items;                                             \
          (item) < (candidates)->items + (candidates)->count; (item)++)
 
 #endif

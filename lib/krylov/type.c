@@ -23,12 +23,14 @@ static const Setting inner_limit = {.key = "max_iterations",
 const Setting *const krylov_settings[] = {&inner_rtol, &inner_limit, NULL};
 const Setting *const krylov_settings_with_restart[] = {&restart_setting, &inner_rtol, &inner_limit, NULL};
 
+static const KrylovMethod *form_for(const OpSpec *node) {
+    const KrylovForms *forms = linop_type_of(schema_of_method(node))->variant;
+    return (schema_pc_properties(node) & PROPERTY_DIAGONAL) != 0 ? forms->fused : forms->general;
+}
+
 const KrylovMethod *krylov_method_for(const OpSpec *node) {
     const LinOpType *type = linop_type_of(schema_of_method(node));
-    if (type == NULL || type->create != krylov_create)
-        return NULL;
-    const KrylovForms *forms = type->variant;
-    return (schema_pc_properties(node) & PROPERTY_DIAGONAL) != 0 ? forms->fused : forms->general;
+    return type != NULL && type->create == krylov_create ? form_for(node) : NULL;
 }
 
 int32_t krylov_restart_for(const OpSpec *node, int64_t rows) {
@@ -39,7 +41,7 @@ int32_t krylov_restart_for(const OpSpec *node, int64_t rows) {
 
 Status krylov_init(Krylov *krylov, const OpSpec *node, Matrix *a) {
     const DistMatrix *matrix = a->host->matrix;
-    *krylov = (Krylov){.method = krylov_method_for(node),
+    *krylov = (Krylov){.method = form_for(node),
                        .a = a,
                        .restart = krylov_restart_for(node, matrix->rows.total),
                        .least_squares = matrix->rows.total != matrix->columns.total};

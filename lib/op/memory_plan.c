@@ -111,6 +111,8 @@ Status memory_plan_share(MemoryPlan *plan, Room *room) {
     int64_t promised = 0;
     FOR_EACH_RESOURCE (resource, plan)
         matrices += is_unplaced(resource);
+    if (matrices == 0)
+        return LAMINA_OK;
     FOR_EACH_RESOURCE (resource, plan)
         promised += is_unplaced(resource) ? promise_to(plan, resource, whole, matrices) : 0;
     for (int64_t index = plan->count - 1; index >= 0; index--) {

@@ -39,7 +39,7 @@ typedef struct MemoryPlan {
 } MemoryPlan;
 
 #define FOR_EACH_RESOURCE(resource, plan)                                                                              \
-    for (Resource *resource = (plan)->resources;                                                                       \
+    for (Resource * (resource) = (plan)->resources;                                                                    \
          (resource) != NULL && (resource) != (plan)->resources + (plan)->count; (resource)++)
 
 /* Every operator that multiplies by a matrix declares it, and it counts once. */

@@ -1,4 +1,4 @@
-"""What the first release wrote or shipped still works. release-0.1/ holds its `lamina config` and one of its reports."""
+"""What the first release wrote or shipped still works. release-0.1/ holds its `lamina config` and a report."""
 
 import hashlib
 import json

@@ -139,7 +139,8 @@ class Completion(Help):
         self.assertEqual(self.press_tab("lamina solve --pc ja", after=" A")[1], "lamina solve --pc jacobi A")
 
     def test_it_runs_nothing_that_is_typed(self):
-        for typed in ("-'$(touch ran)' ", "--'$(touch ran)'=", "'$(touch ran)", "-x '`touch ran`", "--pc.0.'$(touch ran)'. "):
+        for typed in ("-'$(touch ran)' ", "--'$(touch ran)'=", "'$(touch ran)", "-x '`touch ran`",
+                      "--pc.0.'$(touch ran)'. "):
             self.press_tab(f"lamina solve {typed}")
         self.assertFalse((self.folder / "ran").exists())
 
