@@ -128,9 +128,11 @@ static void describe(LinOp *op, Description *description) {
     if (hierarchy->began > 0)
         log_levels(job, info);
     hierarchy->began = 0;
-    text_format(description->detail, sizeof description->detail, "%s, %d level%s, %s-cycle, operator complexity %.2f",
-                hierarchy->settings.coarsening->name, info->level_count, info->level_count > 1 ? "s" : "",
-                hierarchy->settings.is_w_cycle ? "W" : "V", info->operator_complexity);
+    const int32_t sweeps = hierarchy->levels[0].sweeps;
+    text_format(description->detail, sizeof description->detail,
+                "%s, %d level%s, %s-cycle, %d sweep%s, operator complexity %.2f", hierarchy->settings.coarsening->name,
+                info->level_count, info->level_count > 1 ? "s" : "", hierarchy->settings.is_w_cycle ? "W" : "V", sweeps,
+                sweeps == 1 ? "" : "s", info->operator_complexity);
 }
 
 static void destroy(LinOp *op) {

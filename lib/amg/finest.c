@@ -25,7 +25,7 @@ static void load_near_nullspace(Engine *engine, const DistMatrix *matrix, int32_
 
 Status stage_load_finest(Engine *engine, const Matrix *finest, Stage *stage) {
     const DistMatrix *matrix = finest->host->matrix;
-    const int32_t side = blocks_node_side(engine->job, matrix);
+    const int32_t side = block_size_find(engine->job, matrix);
     TRY(layout_create(engine->job, matrix->rows.count / side, &stage->nodes));
     stage->a = matrix_on_engine(finest, engine);
     if (side > 1) {

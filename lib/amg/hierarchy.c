@@ -45,8 +45,8 @@ static Status coarsen(Builder *builder, int32_t index, Stage *fine, Stage *coars
     TRY(method->coarsen(method, &builder->request, index, fine, coarse, transfers));
     if (transfers->obstacle != NULL) {
         if (index == 0)
-            job_log(engine->job, LAMINA_LOG_WARNING, "multigrid has no coarse level, and only smooths: %s",
-                    transfers->obstacle);
+            job_log(engine->job, LAMINA_LOG_WARNING, "%s%smultigrid has no coarse level, and only smooths: %s",
+                    builder->op->request.key, builder->op->request.key[0] != '\0' ? "pc: " : "", transfers->obstacle);
         return LAMINA_OK;
     }
     TRY(carry_magnitudes(builder, fine, coarse));

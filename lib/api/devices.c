@@ -32,7 +32,7 @@ lamina_status lamina_solver_ranks(lamina_solver *solver, lamina_rank_info **rank
     const Device *device = &solver->device;
     const Csr *csr = &solver->system.host->matrix->local;
     lamina_rank_info own = rank_on(solver->job, device->kind, device->ordinal, device->properties.name);
-    const int64_t side = dist_matrix_entry_side(solver->system.host->matrix);
+    const int64_t side = dist_matrix_rows_per_unknown(solver->system.host->matrix);
     own.rows = csr->rows / side;
     own.entries = csr_nonzeros(csr) / (side * side);
     const Matrix *a = &solver->tree.matrix;

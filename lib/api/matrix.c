@@ -106,7 +106,7 @@ static Status copy_rows(Job *job, const lamina_rows *rows, lamina_matrix **made)
     TRY(rows_build(job, &own, dist, &matrix->origin));
     if (dist->rows.total == 0 || dist->columns.total == 0)
         return FAIL(&job->error, LAMINA_BAD_INPUT, "no rank has any %s", dist->rows.total == 0 ? "rows" : "unknowns");
-    const int32_t side = dist_matrix_entry_side(dist);
+    const int32_t side = dist_matrix_rows_per_unknown(dist);
     const int64_t entries = dist->nonzeros / side / side;
     dist->node_rows = side * rows->block_size;
     matrix->info = (lamina_matrix_info){.rows = dist->rows.total / side,
@@ -162,7 +162,7 @@ lamina_range lamina_matrix_range(const lamina_matrix *matrix, lamina_vector_role
     if (matrix == NULL)
         return (lamina_range){0};
     const Layout *layout = role == LAMINA_SOLUTION ? &matrix->dist.columns : &matrix->dist.rows;
-    const int32_t side = dist_matrix_entry_side(&matrix->dist);
+    const int32_t side = dist_matrix_rows_per_unknown(&matrix->dist);
     return (lamina_range){layout->first / side, layout->count / side};
 }
 

@@ -42,7 +42,7 @@ void lamina_solver_destroy(lamina_solver *solver) {
 }
 
 const lamina_arrangement *lamina_solver_arrangement(const lamina_solver *solver) {
-    return solver != NULL ? &solver->system.arrangement : NULL;
+    return solver != NULL ? &solver->system.permutation : NULL;
 }
 
 const lamina_accuracy *lamina_solver_accuracy(const lamina_solver *solver) {

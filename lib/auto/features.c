@@ -53,7 +53,8 @@ static void examine_sample(const Job *job, const DistMatrix *matrix, const Trait
     }
     qsort(energies, SAMPLES, sizeof *energies, compare_reals);
     qsort(surpluses, SAMPLES, sizeof *surpluses, compare_reals);
-    const bool has_system = features->node_unknowns > dist_matrix_entry_side(matrix) || matrix->near_nullspace_size > 1;
+    const bool has_system =
+        features->node_unknowns > dist_matrix_rows_per_unknown(matrix) || matrix->near_nullspace_size > 1;
     /* The Galerkin product depends on how the rows of a nonsymmetric matrix are scaled. */
     const double spread = traits->highest_diagonal / traits->lowest_diagonal;
     const bool is_balanced = traits->nearly_symmetric || (spread < 100 && spread > 0.01);
@@ -69,7 +70,7 @@ Features features_examine(const Job *job, const DistMatrix *matrix, const Traits
     Features features = {.in_blocks = blocks_coupling(job, matrix) > 0.5,
                          .cube_iterations = 3 * cbrt((double)matrix->rows.total)};
     if (matrix->rows.total >= LEAST_MULTIGRID_ROWS && traits_have_one_sign(traits)) {
-        features.node_unknowns = blocks_node_side(job, matrix);
+        features.node_unknowns = block_size_find(job, matrix);
         examine_sample(job, matrix, traits, &features);
     }
     return features;

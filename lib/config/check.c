@@ -64,12 +64,18 @@ static const OpSchema *owner_of(const char *key, const char *child) {
     return registry_schema(index);
 }
 
+static bool method_takes_pc(const OpSpec *node) {
+    const unsigned method = schema_method_properties(node);
+    return !spec_has(node, "pc") || !spec_has(node, "method") ||
+           ((method & PROPERTY_TAKES_NO_PC) == 0 && (schema_of_pc(node)->roles & ROLE_PC) != 0 &&
+            ((method & PROPERTY_NEEDS_DIAGONAL) == 0 || (schema_pc_properties(node) & PROPERTY_DIAGONAL) != 0));
+}
+
 /* In the messages, `path` leads to the node. */
 static Status check_pair(const OpSpec *node, const char *path, Error *error) {
     const unsigned method = schema_method_properties(node), pc = schema_pc_properties(node);
     const SpecValue method_name = spec_get(node, "method"), pc_name = spec_get(node, "pc");
-    if (spec_has(node, "pc") && ((method & PROPERTY_TAKES_NO_PC) != 0 ||
-                                 ((method & PROPERTY_NEEDS_DIAGONAL) != 0 && (pc & PROPERTY_DIAGONAL) == 0)))
+    if (!method_takes_pc(node))
         return FAIL(error, LAMINA_BAD_INPUT, "%smethod %s does not take %spc %s; drop one of the two", path,
                     method_name.text, path, pc_name.text);
     if ((method & PROPERTY_NEEDS_SYMMETRY) != 0 && (pc & PROPERTY_NONSYMMETRIC) != 0)
@@ -101,11 +107,11 @@ static Status check_ownership(const OpSpec *node, const char *path, const char *
     const OpSchema *owner = owner_of(key, child.text);
     const char *role = (owner->roles & ROLE_PC) != 0 ? "pc" : "method";
     const SpecValue named = spec_get(node, role);
+    if (named.text[0] == '\0')
+        return FAIL(error, LAMINA_BAD_INPUT, "%s%s is for a %s such as %s, but %s%s is %s; set it", path, key, role,
+                    owner->name, path, role, *path == '\0' ? "auto" : "none");
     return FAIL(error, LAMINA_BAD_INPUT, "%s%s is for a %s such as %s, but %s%s is %s; drop one of the two", path, key,
-                role, owner->name, path, role,
-                named.text[0] != '\0' ? named.text
-                : *path == '\0'       ? "auto"
-                                      : "none");
+                role, owner->name, path, role, named.text);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the tree */
@@ -125,6 +131,10 @@ static Status check_node(const OpSpec *node, const char *path, unsigned roles, E
         const OpSpec child = schema_child(node, name.text);
         char below[KEY_SIZE];
         text_format(below, sizeof below, "%spc.%s.", path, name.text);
+        const OpSpec given = spec_child(node, name.text);
+        if (!spec_has(&given, "pc") && !method_takes_pc(&child))
+            return FAIL(error, LAMINA_BAD_INPUT, "%smethod %s does not take the default, %spc %s; name another", below,
+                        spec_get(&child, "method").text, below, spec_get(&child, "pc").text);
         TRY(check_node(&child, below, ROLE_PC | schema_slot(pc, name.text)->more_roles, error));
         last = name;
     }

@@ -68,6 +68,21 @@ static void log_matrix_units(const Solver *solver) {
     job_log_any(solver->job, LAMINA_LOG_DETAIL, named ? "" : line);
 }
 
+/* A flat setting beside a composite is no error, since a settings file may list them all. */
+void describe_unused_settings(const Solver *solver) {
+    const OpSpec *tree = &solver->config.tree;
+    const OpSchema *pc = schema_of_pc(tree);
+    for (size_t i = 0; pc != NULL && pc->children != NULL && registry_schema(i) != NULL; i++) {
+        const OpSchema *owner = registry_schema(i);
+        for (const Setting *const *row = owner->settings; (owner->roles & ROLE_PC) != 0 && row != NULL && *row != NULL;
+             row++)
+            if (strchr((*row)->key, '.') == NULL && !(*row)->only_nested && spec_has(tree, (*row)->key) &&
+                !spec_is(tree, (*row)->key, (*row)->initial))
+                job_log(solver->job, LAMINA_LOG_WARNING, "%s: unused, since the children of pc %s inherit no setting",
+                        (*row)->key, pc->name);
+    }
+}
+
 void describe_devices(const Solver *solver) {
     log_matrix_units(solver);
     log_precision(solver);

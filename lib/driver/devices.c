@@ -3,20 +3,20 @@
 #include "base/text.h"
 #include "op/allocation.h"
 
-typedef struct Placer {
+typedef struct Planner {
     Solver *solver;
-    const Placement *placement;
+    const PlanRequest *request;
     bool is_placed;
     AllocationOutcome outcome;
-} Placer;
+} Planner;
 
-static Status allocate(Placer *placer) {
-    const Placement *placement = placer->placement;
-    Solver *solver = placer->solver;
-    placement->declare(placement->user);
-    return memory_plan_allocate(
-        &solver->tree.plan, (AllocationRequest){placement->nrhs, placement->only_matrices, solver->selection.sharers},
-        &placer->outcome);
+static Status allocate(Planner *planner) {
+    const PlanRequest *request = planner->request;
+    Solver *solver = planner->solver;
+    request->declare(request->user);
+    return memory_plan_allocate(&solver->tree.plan,
+                                (AllocationRequest){request->nrhs, request->only_matrices, solver->selection.sharers},
+                                &planner->outcome);
 }
 
 /* Collective over the host: every rank that shares a device looks at its free memory after all have started it, and
@@ -32,45 +32,45 @@ static Status open_devices(Solver *solver, bool opens) {
 }
 
 /* Gives up this rank's device. LAMINA_OK if it may try another. */
-static Status fall_back(Placer *placer, Status failure) {
-    Solver *solver = placer->solver;
+static Status fall_back(Planner *planner, Status failure) {
+    Solver *solver = planner->solver;
     const Config *config = &solver->config;
     memory_plan_release(&solver->tree.plan, false);
     device_close(&solver->device);
-    if (config->backend != BACKEND_AUTO || !config->auto_fallback || placer->outcome.is_refused ||
+    if (config->backend != BACKEND_AUTO || !config->auto_fallback || planner->outcome.is_refused ||
         !backend_is_gpu(solver->selection.choice.kind))
         return failure;
-    text_format(placer->outcome.warning, sizeof placer->outcome.warning, "%s; trying the next choice",
+    text_format(planner->outcome.warning, sizeof planner->outcome.warning, "%s; trying the next choice",
                 solver->job->error.message);
     selection_reject(&solver->selection);
     return LAMINA_OK;
 }
 
-static Status conclude(Placer *placer, Status status) {
-    Job *job = placer->solver->job;
+static Status conclude(Planner *planner, Status status) {
+    Job *job = planner->solver->job;
     TRY(job_agree(job, status));
-    job_log_any(job, LAMINA_LOG_WARNING, placer->outcome.warning);
-    job_log_any(job, LAMINA_LOG_INFO, placer->outcome.note);
+    job_log_any(job, LAMINA_LOG_WARNING, planner->outcome.warning);
+    job_log_any(job, LAMINA_LOG_INFO, planner->outcome.note);
     return LAMINA_OK;
 }
 
-static Status try_next_devices(Placer *placer) {
-    Solver *solver = placer->solver;
-    placer->outcome = (AllocationOutcome){0};
+static Status try_next_devices(Planner *planner) {
+    Solver *solver = planner->solver;
+    planner->outcome = (AllocationOutcome){0};
     TRY(select_devices(solver->job, &solver->config, solver->system.host->matrix->rows.total, &solver->selection));
     Status status = open_devices(solver, solver->device.context == NULL);
-    if (status == LAMINA_OK && !placer->is_placed)
-        status = allocate(placer);
-    placer->is_placed = status == LAMINA_OK;
-    return conclude(placer, placer->is_placed ? status : fall_back(placer, status));
+    if (status == LAMINA_OK && !planner->is_placed)
+        status = allocate(planner);
+    planner->is_placed = status == LAMINA_OK;
+    return conclude(planner, planner->is_placed ? status : fall_back(planner, status));
 }
 
-Status devices_place(Solver *solver, const Placement *placement) {
-    Placer placer = {.solver = solver, .placement = placement};
+Status devices_plan_memory(Solver *solver, const PlanRequest *request) {
+    Planner planner = {.solver = solver, .request = request};
     if (solver->device.context != NULL)
-        TRY(conclude(&placer, allocate(&placer)));
+        TRY(conclude(&planner, allocate(&planner)));
     else
-        while (job_sum(solver->job, !placer.is_placed) > 0)
-            TRY(try_next_devices(&placer));
+        while (job_sum(solver->job, !planner.is_placed) > 0)
+            TRY(try_next_devices(&planner));
     return memory_plan_connect(&solver->tree.plan);
 }

@@ -4,15 +4,15 @@
 
 #include "driver/solver.h"
 
-typedef struct Placement {
+typedef struct PlanRequest {
     void (*declare)(void *user); /* fills the tree's plan, once a device is open */
     void *user;
     int32_t nrhs;
     bool only_matrices;
-} Placement;
+} PlanRequest;
 
 /* Collective, with at most the matrices' layers allocated. Only the first call opens devices and may fall back: a
  * later one that fails leaves them open for another solver. */
-Status devices_place(Solver *solver, const Placement *placement);
+Status devices_plan_memory(Solver *solver, const PlanRequest *request);
 
 #endif

@@ -99,7 +99,8 @@ const char *explain_advice(const Refinement *refinement, const Rhs *rhs) {
     if (solver->tree.single)
         return "the matrix may be too ill-conditioned for single precision: try --precision double";
     if (stop == STOP_NOT_FINITE)
-        return "scale the system so that its entries are nearer 1";
+        return chooses_pc(&solver->config) ? "scale the system so that its values are nearer 1"
+                                           : "leave out --pc, or scale the system so that its values are nearer 1";
     if (!chooses_method(&solver->config) || !chooses_pc(&solver->config))
         return schema_has_setting(schema_of_method(&solver->config.tree), restart_setting.key)
                    ? "raise --restart, or leave out --method and --pc"

@@ -37,7 +37,7 @@ static Status check_request(const Solver *solver) {
 static void drop_copy(Solver *solver) {
     renumbering_free(solver->system.renumbering);
     solver->system.renumbering = NULL;
-    solver->system.arrangement = (lamina_arrangement){0};
+    solver->system.permutation = (lamina_arrangement){0};
     solver->system.host = solver->system.checked = solver->system.given;
 }
 
@@ -81,14 +81,14 @@ static Status reorder(Solver *solver, int32_t node_rows) {
 }
 
 static Status permute(Solver *solver, bool by_graph, bool reorders) {
-    const int32_t node_rows = blocks_node_side(solver->job, solver->system.given->matrix);
+    const int32_t node_rows = block_size_find(solver->job, solver->system.given->matrix);
     TRY(job_agree(solver->job, ALLOCATE_ZEROED(&solver->job->error, solver->system.renumbering, 1)));
     if (by_graph || (solver->config.rank_weights.count > 1))
         TRY(partition(solver, node_rows, by_graph));
     if (reorders)
         TRY(reorder(solver, node_rows));
-    solver->system.arrangement.by_graph = by_graph;
-    solver->system.arrangement.reordered = reorders;
+    solver->system.permutation.by_graph = by_graph;
+    solver->system.permutation.reordered = reorders;
     return LAMINA_OK;
 }
 
@@ -151,7 +151,7 @@ static Status equilibrate(Solver *solver) {
 
 Status permutation_choose(Solver *solver) {
     const double start = clock_seconds();
-    lamina_arrangement *made = &solver->system.arrangement;
+    lamina_arrangement *made = &solver->system.permutation;
     TRY(check_request(solver));
     if (solver_is_square(solver)) {
         solver->system.features = features_examine(solver->job, solver->system.given->matrix, &solver->system.traits);

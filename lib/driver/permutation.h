@@ -5,7 +5,7 @@
 
 #include "driver/solver.h"
 
-/* Before any device is open. Sets `renumbering`, `host` and `arrangement`, and brings the matrix features up to date.
+/* Before any device is open. Sets `renumbering`, `host` and `permutation`, and brings the matrix features up to date.
  */
 Status permutation_choose(Solver *solver);
 

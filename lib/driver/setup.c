@@ -40,6 +40,7 @@ Status solver_begin(HostOperator *host, const Traits *traits, const Config *conf
 
 Status solver_create(HostOperator *host, const Traits *traits, const Config *config, Solver *solver) {
     TRY(solver_begin(host, traits, config, solver));
+    describe_unused_settings(solver);
     TRY(permutation_choose(solver));
     TRY(tree_take_matrix(solver));
     TRY(set_up(solver));

@@ -14,7 +14,7 @@ typedef struct System {
     HostOperator *given;
     Traits given_traits;
     Renumbering *renumbering; /* NULL unless the solver has a copy in another order */
-    lamina_arrangement arrangement;
+    lamina_arrangement permutation;
     HostOperator *checked; /* the one of those two that iterative refinement works on */
     RowScales scales;      /* of `checked`, as is the next */
     double contrast;

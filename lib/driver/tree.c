@@ -70,7 +70,7 @@ static void declare_needs(void *user) {
 
 static Status place(Solver *solver, Krylov *stand_in, int32_t nrhs, bool only_matrices) {
     Tree *tree = &solver->tree;
-    TRY(devices_place(solver, &(Placement){declare_needs, &(Needs){tree, stand_in}, nrhs, only_matrices}));
+    TRY(devices_plan_memory(solver, &(PlanRequest){declare_needs, &(Needs){tree, stand_in}, nrhs, only_matrices}));
     tree->packed_bytes = tree->matrix.stored.packed.payload_bytes;
     tree->single = job_max(solver->job, solver->device.single) != 0;
     return LAMINA_OK;

@@ -21,7 +21,7 @@ int32_t block_rows_at(const DistMatrix *matrix, int32_t row) {
     const Csr *csr = &matrix->local;
     if (matrix->node_rows > 0)
         return (int32_t)smaller(matrix->node_rows - row % matrix->node_rows, csr->rows - row);
-    const int32_t unit = dist_matrix_entry_side(matrix);
+    const int32_t unit = dist_matrix_rows_per_unknown(matrix);
     int32_t rows = unit;
     while (rows < MAX_BLOCK_ROWS && row + rows < csr->rows && rows_are_alike(csr, row, row + rows))
         rows += unit;
@@ -66,27 +66,27 @@ double blocks_coupling(const Job *job, const DistMatrix *matrix) {
     return (double)job_sum(job, coupling) / UNIT / (double)larger(all_rows, 1);
 }
 
-/* Collective: whether every rank's rows begin with a node of this side, and most of a sample of the nodes are blocks.
+/* Collective: whether every rank's rows begin with a node of this size, and most of a sample of the nodes are blocks.
  */
-static bool has_nodes_of(const Job *job, const DistMatrix *matrix, int32_t side) {
+static bool has_nodes_of(const Job *job, const DistMatrix *matrix, int32_t size) {
     enum { SAMPLES = 128 };
     const Layout *rows = &matrix->rows;
     for (int rank = 1; rank <= rows->ranks; rank++)
-        if (rows->begin[rank] % side != 0)
+        if (rows->begin[rank] % size != 0)
             return false;
     int64_t blocks = 0;
     for (uint64_t sample = 0; sample < SAMPLES; sample++) {
         const int64_t row =
-            (int64_t)(random_mix(sample) % (uint64_t)larger(rows->total / side, 1)) * side - rows->first;
-        blocks += row >= 0 && row < rows->count && block_rows_at(matrix, (int32_t)row) >= side;
+            (int64_t)(random_mix(sample) % (uint64_t)larger(rows->total / size, 1)) * size - rows->first;
+        blocks += row >= 0 && row < rows->count && block_rows_at(matrix, (int32_t)row) >= size;
     }
     return 4 * job_sum(job, blocks) > 3 * (int64_t)SAMPLES;
 }
 
-int32_t blocks_node_side(const Job *job, const DistMatrix *matrix) {
-    const int32_t unit = dist_matrix_entry_side(matrix);
-    int32_t side = MAX_BLOCK_ROWS;
-    while (side > unit && !has_nodes_of(job, matrix, side))
-        side -= unit;
-    return side;
+int32_t block_size_find(const Job *job, const DistMatrix *matrix) {
+    const int32_t unit = dist_matrix_rows_per_unknown(matrix);
+    int32_t size = MAX_BLOCK_ROWS;
+    while (size > unit && !has_nodes_of(job, matrix, size))
+        size -= unit;
+    return size;
 }

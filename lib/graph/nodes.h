@@ -21,6 +21,6 @@ DenseBlock block_values(const Csr *csr, int32_t first, int32_t rows);
 double blocks_coupling(const Job *job, const DistMatrix *matrix);
 
 /* Collective: the unknowns of a node, where all have as many and no rank cuts one; else 1, or 2 in a complex matrix. */
-int32_t blocks_node_side(const Job *job, const DistMatrix *matrix);
+int32_t block_size_find(const Job *job, const DistMatrix *matrix);
 
 #endif

@@ -50,7 +50,7 @@ Status io_load_matrix(Job *job, const char *source, Waking *waking, DistMatrix *
     *info = reading.info;
     reading_destroy(&reading);
     TRY(status);
-    const int64_t side = dist_matrix_entry_side(matrix);
+    const int64_t side = dist_matrix_rows_per_unknown(matrix);
     info->is_complex = matrix->is_complex;
     info->rows = matrix->rows.total / side;
     info->columns = matrix->columns.total / side;

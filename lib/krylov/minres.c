@@ -53,5 +53,6 @@ static const KrylovMethod minres_method = {.vectors = VECTORS,
                                            .iterate = iterate,
                                            .keep = krylov_keep_x};
 
-const LinOpType minres_type = KRYLOV_TYPE("minres", PROPERTY_NEEDS_SYMMETRY, krylov_settings, &minres_method,
-                                          &minres_method, "the matrix is singular or not symmetric");
+const LinOpType minres_type =
+    KRYLOV_TYPE("minres", PROPERTY_NEEDS_SYMMETRY, krylov_settings, &minres_method, &minres_method,
+                "the matrix is singular or not symmetric, or the preconditioner is indefinite");

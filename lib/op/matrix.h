@@ -24,7 +24,7 @@ struct Matrix {
     HaloPlan plan;
 };
 
-/* Local: an empty matrix of so many rows, which one of the next three completes. The caller destroys it. */
+/* Local: an empty matrix of so many rows, which is then borrowed, adopted or packed. The caller destroys it. */
 void matrix_init(Matrix *matrix, const Context *context, int32_t rows, int32_t exponent);
 
 /* Local. */

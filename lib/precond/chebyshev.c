@@ -19,6 +19,7 @@ static const Setting degree_setting = {
 
 typedef struct Chebyshev {
     bool is_smoother; /* its inverse diagonal is then the device's reals, and else doubles */
+    bool is_damped_jacobi;
     Kept inverse_diagonal;
     Vec spare; /* unless it is a smoother */
     double lambda_max;
@@ -65,7 +66,8 @@ static Status create_smoother(LinOp *op, const LevelSetup *level) {
                     op->request.key, degree_setting.key);
     *pc = (Chebyshev){.is_smoother = true, .lambda_max = level->lambda_max, .sweeps = level->sweeps};
     find_weights(pc, level->index == 0 ? 1 : 2.5);
-    for (int32_t sweep = 0; sweep < pc->sweeps && (level->damping > 0 || !level->is_definite); sweep++)
+    pc->is_damped_jacobi = level->damping > 0 || !level->is_definite;
+    for (int32_t sweep = 0; sweep < pc->sweeps && pc->is_damped_jacobi; sweep++)
         pc->weights[sweep] = level->damping > 0 ? (float)level->damping : 0.85F;
     void *kept = engine_keep(engine, reals_bytes(engine->target, rows), &pc->inverse_diagonal);
     engine_run(engine, SETUP(store_reals, rows, {kept, level->inverse_diagonal, 1, engine->target->single}));
@@ -159,8 +161,12 @@ static Work work(LinOp *op) {
 
 static void describe(LinOp *op, Description *description) {
     const Chebyshev *pc = op->state;
-    text_format(description->detail, sizeof description->detail, "degree %d, lambda_max %.3g",
-                pc->sweeps - !pc->is_smoother, pc->lambda_max);
+    if (pc->is_damped_jacobi)
+        text_format(description->detail, sizeof description->detail, "as Jacobi, damped by %.3g",
+                    (double)pc->weights[0]);
+    else
+        text_format(description->detail, sizeof description->detail, "degree %d, lambda_max %.3g",
+                    pc->sweeps - !pc->is_smoother, pc->lambda_max);
 }
 
 static void destroy(LinOp *op) {

@@ -42,14 +42,15 @@ static Status number_fields(LinOp *op, int32_t *field) {
     FieldSplit *pc = op->state;
     Job *job = linop_job(op);
     const DistMatrix *matrix = op->request.matrix->host->matrix;
-    const int32_t unit = dist_matrix_entry_side(matrix);
-    pc->count = matrix->field_count > 0 ? matrix->field_count : blocks_node_side(job, matrix) / unit;
+    const int32_t unit = dist_matrix_rows_per_unknown(matrix);
+    pc->count = matrix->field_count > 0 ? matrix->field_count : block_size_find(job, matrix) / unit;
     if (matrix->field_count == 0 && pc->count == 1)
         return FAIL(&job->error, LAMINA_BAD_INPUT,
-                    "%spc fieldsplit needs the field of each unknown, and the matrix has no nodes of several; give "
-                    "--fields FILE%s",
+                    "%spc fieldsplit needs the field of each unknown, and the matrix has no nodes of several; %s",
                     op->request.key,
-                    op->request.key[0] != '\0' ? ", which reaches no coarse level and no part of another split" : "");
+                    op->request.key[0] != '\0'
+                        ? "--fields FILE gives them, but reaches no coarse level and no part of another split"
+                        : "give --fields FILE");
     for (int32_t row = 0; row < matrix->rows.count; row++)
         field[row] = matrix->field_count > 0 ? (int32_t)matrix->fields[row] : row / unit % pc->count;
     for (int32_t unused = pc->count; unused < MAX_FIELDS; unused++)

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "device/reals.h"
+#include "graph/nodes.h"
 #include "sparse/subdomain.h"
 
 static const Setting overlap_setting = {
@@ -21,15 +22,18 @@ static unsigned properties_of(const OpSpec *node) {
     return setting_or(node, &overlap_setting, 0) > 0 ? PROPERTY_NONSYMMETRIC : 0;
 }
 
-/* `auto` gives the overlap up where it would break the symmetry, or its rows would dwarf some rank's own. */
+/* Collective. `auto` gives the overlap up where it would break the symmetry, or its rows would dwarf some rank's own.
+ */
 static SubdomainRequest request_for(const LinOp *op) {
     enum { ALWAYS_ALLOWED = 1 << 20, MOST_ALLOWED = (1 << 27) - 1 };
     const double overlap = setting_in(&op->request.spec, &overlap_setting).real;
-    const int64_t nonzeros = csr_nonzeros(&op->request.matrix->host->matrix->local);
-    if (overlap != NUMBER_AUTO)
-        return (SubdomainRequest){.overlap = (int32_t)overlap};
-    return (SubdomainRequest){.overlap = op->request.requirement == REQUIRE_NOTHING && linop_job(op)->ranks > 1,
-                              .most_remote_nonzeros = clamp(3 * nonzeros, ALWAYS_ALLOWED, MOST_ALLOWED)};
+    const DistMatrix *matrix = op->request.matrix->host->matrix;
+    SubdomainRequest request = {.overlap = (int32_t)overlap, .block_size = block_size_find(linop_job(op), matrix)};
+    if (overlap == NUMBER_AUTO) {
+        request.overlap = op->request.requirement == REQUIRE_NOTHING && linop_job(op)->ranks > 1;
+        request.most_remote_nonzeros = clamp(3 * csr_nonzeros(&matrix->local), ALWAYS_ALLOWED, MOST_ALLOWED);
+    }
+    return request;
 }
 
 /* Local. A principal submatrix has the whole's symmetry and signs. */

@@ -12,7 +12,7 @@ static double size_of(const RowScales *scales, int32_t row) {
 /* Whether a row has a good diagonal and annihilates constants, as those inside a region do. */
 static bool is_interior(const DistMatrix *matrix, int32_t row, double largest) {
     const Csr *csr = &matrix->local;
-    const int32_t side = dist_matrix_entry_side(matrix);
+    const int32_t side = dist_matrix_rows_per_unknown(matrix);
     double sum = 0;
     double diagonal = 0;
     FOR_EACH_ENTRY (entry, csr, row) {

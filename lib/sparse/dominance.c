@@ -7,7 +7,7 @@ static double weight_beside_diagonal(const DistMatrix *matrix, int32_t row) {
     const Csr *csr = &matrix->local;
     double diagonal = 0;
     double others = 0;
-    for (int64_t k = csr->row_begin[row]; k < csr->row_begin[row + 1]; k += dist_matrix_entry_side(matrix)) {
+    for (int64_t k = csr->row_begin[row]; k < csr->row_begin[row + 1]; k += dist_matrix_rows_per_unknown(matrix)) {
         const double magnitude = matrix->is_complex ? hypot(csr->value[k], csr->value[k + 1]) : fabs(csr->value[k]);
         if (csr->column[k] == row)
             diagonal = magnitude;
@@ -19,7 +19,7 @@ static double weight_beside_diagonal(const DistMatrix *matrix, int32_t row) {
 
 lamina_dominance dominance_examine(const Job *job, const DistMatrix *matrix) {
     const double rounding = 1e-12;
-    const int32_t side = dist_matrix_entry_side(matrix);
+    const int32_t side = dist_matrix_rows_per_unknown(matrix);
     const int32_t rows = matrix->rows.total == matrix->columns.total ? matrix->local.rows : 0;
     int64_t strict = 0;
     int64_t weak = 0;

@@ -29,7 +29,7 @@ static Status copy_scaled(HostOperator *a, Equilibration *scaled) {
  * and a dense one far outweighs its largest magnitude. The two parts of a complex unknown lie side by side. */
 static double outlier_divisor(const DistMatrix *matrix, int32_t row, double largest) {
     const Csr *csr = &matrix->local;
-    const int32_t side = dist_matrix_entry_side(matrix);
+    const int32_t side = dist_matrix_rows_per_unknown(matrix);
     double others = 0;
     FOR_EACH_ENTRY (entry, csr, row)
         others += csr->column[entry] / side != row / side ? fabs(csr->value[entry]) : 0;

@@ -7,7 +7,7 @@
 #include <math.h>
 
 static Status check_shape(Error *error, const DistMatrix *matrix, const DistVector *given) {
-    const int32_t most = MAX_NEAR_NULLSPACE / dist_matrix_entry_side(matrix);
+    const int32_t most = MAX_NEAR_NULLSPACE / dist_matrix_rows_per_unknown(matrix);
     if (given->layout != &matrix->rows && given->layout != &matrix->columns)
         return FAIL(error, LAMINA_BAD_INPUT, "the near-null vectors must be made from this matrix");
     if (matrix->rows.total != matrix->columns.total)
@@ -52,7 +52,7 @@ Status dist_matrix_set_near_nullspace(Job *job, DistMatrix *matrix, const DistVe
     int exponent[MAX_NEAR_NULLSPACE] = {0};
     for (int32_t column = 0; column < given->columns; column++)
         TRY(find_exponent(job, given, column, &exponent[column]));
-    const int32_t side = dist_matrix_entry_side(matrix);
+    const int32_t side = dist_matrix_rows_per_unknown(matrix);
     DistVector stored = {.layout = &matrix->rows, .columns = side * given->columns};
     const Status status = dist_vector_allocate(job, &stored);
     if (status != LAMINA_OK) {

@@ -42,7 +42,7 @@ static inline double *dist_matrix_hint(const DistMatrix *matrix, int32_t index) 
 Status dist_matrix_make_room_for_hints(Error *error, const DistMatrix *other, DistMatrix *matrix);
 
 /* The rows, and the columns, that one of the user's nonzeros takes. */
-static inline int32_t dist_matrix_entry_side(const DistMatrix *matrix) {
+static inline int32_t dist_matrix_rows_per_unknown(const DistMatrix *matrix) {
     return matrix->is_complex ? 2 : 1;
 }
 

@@ -16,7 +16,7 @@ static Status check_grid(Job *job, int32_t height, int32_t width) {
 
 /* The first of this rank's rows that lies in this band of the grid or below it. */
 static int32_t first_row_of(const DistMatrix *matrix, int32_t band, int32_t height) {
-    const int64_t side = dist_matrix_entry_side(matrix);
+    const int64_t side = dist_matrix_rows_per_unknown(matrix);
     const int64_t row = side * divide_up(band * (matrix->rows.total / side), height);
     return (int32_t)clamp(row - matrix->rows.first, 0, matrix->rows.count);
 }
@@ -24,7 +24,7 @@ static int32_t first_row_of(const DistMatrix *matrix, int32_t band, int32_t heig
 Status pattern_count(Job *job, const DistMatrix *matrix, int32_t height, int32_t width, int64_t *counts) {
     TRY(job_agree(job, check_grid(job, height, width)));
     const Csr *csr = &matrix->local;
-    const int32_t side = dist_matrix_entry_side(matrix); /* a complex nonzero counts by its first corner */
+    const int32_t side = dist_matrix_rows_per_unknown(matrix); /* a complex nonzero counts by its first corner */
     memset(counts, 0, (size_t)height * (size_t)width * sizeof *counts);
 #pragma omp parallel for schedule(dynamic) num_threads(job->threads)
     for (int32_t band = 0; band < height; band++) {

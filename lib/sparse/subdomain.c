@@ -17,6 +17,22 @@ typedef struct Builder {
     HaloPlan plan;   /* for `wanted` */
 } Builder;
 
+static void complete_nodes(Builder *builder, int32_t *count) {
+    Engine *engine = builder->engine;
+    const int32_t size = builder->request.block_size;
+    int64_t *rows = NULL;
+    int32_t next = 0;
+    if (!engine_works(engine) || !engine_note(engine, ALLOCATE(&engine->job->error, rows, (int64_t)*count * size)))
+        return;
+    for (const int64_t *row = builder->wanted; row < builder->wanted + *count; row++)
+        if (next == 0 || *row > rows[next - 1])
+            for (int32_t unknown = 0; unknown < size; unknown++)
+                rows[next++] = *row - *row % size + unknown;
+    free(builder->wanted);
+    builder->wanted = rows;
+    *count = next;
+}
+
 /* The ghosts of the rank's own rows and of the remote rows that it has. */
 static Status plan_next_layer(Builder *builder) {
     Engine *engine = builder->engine;
@@ -24,6 +40,8 @@ static Status plan_next_layer(Builder *builder) {
     int32_t count = 0;
     remote_rows_add_ghosts(engine, &builder->rows, par_csr_numbering(&builder->view), &map, &builder->wanted, &count);
     column_map_destroy(&map);
+    if (builder->request.block_size > 1)
+        complete_nodes(builder, &count);
     TRY(engine_agree(engine));
     halo_plan_destroy(&builder->plan);
     return halo_plan_create(engine->job, &builder->matrix->rows, builder->wanted, count, &builder->plan);
@@ -154,6 +172,8 @@ static Status build(Builder *builder, Job *alone, Subdomain *subdomain) {
     assemble(builder, subdomain);
     TRY(engine_agree(engine));
     TRY(job_agree(job, lay_out(job, alone, builder->matrix, &subdomain->matrix)));
+    if (builder->request.block_size > dist_matrix_rows_per_unknown(builder->matrix))
+        subdomain->matrix.node_rows = builder->request.block_size;
     TRY(halo_plan_create(job, &builder->matrix->rows, subdomain->remote, subdomain->remotes, &subdomain->plan));
     return fetch_hints(engine, builder->matrix, subdomain);
 }

@@ -6,7 +6,8 @@
 #include "sparse/matrix.h"
 
 typedef struct SubdomainRequest {
-    int32_t overlap; /* layers of neighbours round the rank's own rows */
+    int32_t overlap;    /* layers of neighbours round the rank's own rows */
+    int32_t block_size; /* optional: the rows of a node, which no rank cuts, and a layer then takes whole */
     /* Optional: if a layer would bring some rank's remote rows to more nonzeros than that rank allows here, no rank
      * takes it. */
     int64_t most_remote_nonzeros;

@@ -24,7 +24,7 @@ typedef struct Traits {
 
 /* Collective. */
 Traits traits_examine(const Job *job, const DistMatrix *matrix);
-/* The same, in a pass that also does the work of the next function, unless `row_scales` is NULL. */
+/* The same, in a pass that also does the work of traits_list_row_scales(), unless `row_scales` is NULL. */
 Traits traits_examine_keeping(const Job *job, const DistMatrix *matrix, double *row_scales);
 
 /* Local: each row's scale, or 1 in a row of zeros. */

@@ -159,7 +159,8 @@ static Status bench_cg(Bench *bench, lamina_bench_result *result) {
     Krylov *cg = bench->cg;
     const int64_t iterations = clamp((int64_t)(0.2 / result->multiply_seconds), 4, CG_ITERATIONS);
     const int64_t batches = divide_up(iterations, krylov_batch(cg));
-    if (!solver->system.traits.shown.symmetric || time_cg_sample(bench, batches) == 0)
+    if (!solver->system.traits.nearly_symmetric || linop_has(cg->pc, PROPERTY_NONSYMMETRIC) ||
+        linop_has(cg->pc, PROPERTY_NONLINEAR) || time_cg_sample(bench, batches) == 0)
         return LAMINA_OK;
     double samples[SAMPLES];
     for (int32_t i = 0; i < SAMPLES; i++)

@@ -100,6 +100,7 @@ class Nested(ProgramTest):
             self.refused("config", *self.file({"pc": pc}), says=rf"^s\.json: .*{says}")
         self.refused("config", "--method", "cg", "--pc", "schwarz", "--pc.overlap", 1, says="needs a symmetric")
         self.refused("config", "--pc", "schwarz", "--pc.local.pc", "inverse", says="only as multigrid's coarse")
+        self.refused("config", "--pc", "amg", "--pc.coarse.method", "gmres", says=r"default, pc\.coarse\.pc inverse")
         self.refused("config", "--" + "pc.local." * 20 + "pc", "ilu", says="there is no setting")
         self.refused("solve", SOLID, "--pc", "fieldsplit", "--pc.3.pc", "amg", says="numbered from 0 to 2", ranks=2)
 
@@ -140,6 +141,25 @@ class Nested(ProgramTest):
         _, again_x, again = self.solve(*solve, *shlex.split(line))
         self.assertEqual((again_x.tobytes(), again["tree"], again["flags"]), (x.tobytes(), report["tree"], ""))
 
+    def test_a_flat_setting_that_no_child_inherits_draws_a_warning(self):
+        schwarz = ["solve", SOLID, "--pc", "schwarz"]
+        self.assertIn("ilu_fill: unused", self.lamina(*schwarz, "--ilu-fill", 1).stderr)
+        self.assertEqual(self.lamina(*schwarz, *self.file(self.config()), "--pc.local.ilu-fill", 1).stderr, "")
+
+    def test_a_smoother_says_when_it_is_damped_jacobi(self):
+        done = self.lamina("solve", "gen:convection:12", "--pc", "amg", "-v")
+        self.assertIn("as Jacobi, damped by 0.85", done.stdout)
+
+    def test_a_subdomain_takes_whole_nodes(self):
+        """Without their zeros, a rank's rows reach only some unknowns of a neighbouring node."""
+        nodes = sp.kron(grid_laplacian(12), np.ones((3, 3)) + 3 * np.eye(3)).tolil()
+        nodes[:144, 146::3] = nodes[146::3, :144] = 0
+        nodes = nodes.tocsr()
+        nodes.eliminate_zeros()
+        system = [self.save("A.mtx", nodes.tocoo()), "-b", self.save("b.mtx", draw(432))]
+        _, x, _ = self.solve(*system, "--pc", "schwarz", "--pc.overlap", 1, "--pc.local.pc", "fieldsplit", ranks=3)
+        self.assertLess(self.residual(system, x), 1e-8 * ROUNDING)
+
     def test_info_and_bench_take_them(self):
         self.lamina("info", SOLID, *FLAGS, "--report", "report.json")
         self.assertEqual([self.report()["plan"][key] for key in ("method", "preconditioner")], ["gmres", "fieldsplit"])
@@ -149,6 +169,8 @@ class Nested(ProgramTest):
         report = self.report()
         self.assertEqual([report[key] for key in ("status", "preconditioner", "fields")], ["checked", split[3], fields])
         self.assertGreater(report["cg_seconds"], 0)
+        self.lamina("bench", "gen:poisson7:6", *split, "--pc.0.method", "gmres", "--report", "report.json")
+        self.assertFalse(self.report().get("cg_seconds"))
 
 
 class Fields(ProgramTest):

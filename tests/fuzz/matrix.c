@@ -58,7 +58,7 @@ static void seal_tar_headers(uint8_t *data, size_t size) {
 
 static void check_matrix(const DistMatrix *matrix, const lamina_matrix_info *info) {
     const Csr *csr = &matrix->local;
-    const int64_t side = dist_matrix_entry_side(matrix);
+    const int64_t side = dist_matrix_rows_per_unknown(matrix);
     INSIST(info->format != NULL && info->field != NULL && info->symmetry != NULL && info->duplicates >= 0);
     INSIST(csr->rows == side * info->rows && csr->rows == matrix->rows.count);
     INSIST(csr->columns == side * info->columns && csr->columns == csr->owned_columns);

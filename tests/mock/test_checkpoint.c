@@ -109,8 +109,9 @@ static void cg_loses_nothing_to_breaks(void **state) {
 }
 
 static void the_rest_go_on_from_x(void **state) {
-    static const char *const methods[] = {"method=cg pc=ilu", "method=pipecg pc=jacobi", "method=minres pc=jacobi",
-                                          "method=bicgstab pc=jacobi", "method=gmres pc=jacobi restart=20"};
+    static const char *const methods[] = {"method=cg pc=ilu ilu_fill=1", "method=pipecg pc=jacobi",
+                                          "method=minres pc=jacobi", "method=bicgstab pc=jacobi",
+                                          "method=gmres pc=jacobi restart=20"};
     for (size_t i = 0; i < COUNT_OF(methods); i++)
         check_broken_run(*state, &(Run){"gen:diffusion7:10", methods[i], {"backend=cpu", "backend=cpu"}}, 3);
 }

@@ -73,7 +73,7 @@ static void cuts_take_the_coarsest_unit_that_is_small_for_a_rank(void **state) {
         for (Origin origin = COMPUTED; origin < ORIGINS; origin++) {
             DistMatrix matrix = make(job, (Pattern){.rows = cases[k].rows}, origin);
             assert_int_equal(matrix.rows.first % cases[k].unit, 0);
-            assert_int_equal(matrix.rows.first % dist_matrix_entry_side(&matrix), 0);
+            assert_int_equal(matrix.rows.first % dist_matrix_rows_per_unknown(&matrix), 0);
             assert_true(llabs(matrix.rows.count - matrix.rows.total / job->ranks) <= matrix.rows.count / 10);
             dist_matrix_destroy(&matrix);
         }

@@ -96,7 +96,7 @@ static void weights_set_the_shares_and_keep_nodes_whole(void **state) {
         const DistMatrix *copy = rig->solver->system.host->matrix;
         assert_true(fabs((double)csr_nonzeros(&copy->local) / (double)copy->nonzeros / share - 1) <
                     (by_graph ? 0.1 : 0.01));
-        assert_int_equal(blocks_node_side(job, copy), 3);
+        assert_int_equal(block_size_find(job, copy), 3);
     }
     rig_destroy(rig);
 }

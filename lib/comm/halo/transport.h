@@ -14,7 +14,7 @@ void transport_close(Device *device);
 /* The path between this rank and any of its neighbours in `halo`, or else HALO_STAGED. */
 HaloKind transport_kind(const Halo *halo);
 
-/* The same on all ranks: whether the devices add up their sums themselves, with the next function. */
+/* The same on all ranks: whether the devices add up their sums themselves, with transport_add_up(). */
 bool transport_adds_sums(const Device *device);
 void transport_add_up(Device *device, StreamId stream, Buffer sums, int32_t count, int32_t columns);
 

@@ -20,7 +20,7 @@ typedef struct Trial {
     double *received[2]; /* staged, and direct */
 } Trial;
 
-static Status verdict(Transport *transport) {
+static Status agree_on_trial(Transport *transport) {
     Job *job = transport->device->job;
     Status status = device_status(transport->device);
     if (status == LAMINA_OK && transport->trouble.message[0] != '\0')
@@ -89,7 +89,7 @@ static double time_lap(const Trial *trial, bool direct) {
 static Status run(Trial *trial, Race *race) {
     TRY(job_agree(trial->transport->device->job, allocate(trial)));
     compare(trial);
-    TRY(verdict(trial->transport));
+    TRY(agree_on_trial(trial->transport));
     if (race == NULL)
         return LAMINA_OK;
     *race = (Race){INFINITY, INFINITY};
@@ -97,7 +97,7 @@ static Status run(Trial *trial, Race *race) {
         race->staged_seconds = fmin(race->staged_seconds, time_lap(trial, false));
         race->direct_seconds = fmin(race->direct_seconds, time_lap(trial, true));
     }
-    return verdict(trial->transport);
+    return agree_on_trial(trial->transport);
 }
 
 Status trial_of_halo(Transport *transport, Halo *halo, Race *race) {
@@ -127,7 +127,7 @@ Status trial_of_sums(Transport *transport) {
         for (int32_t i = 0; i < COUNT; i++)
             if (found[i] != expected[i])
                 transport_fail(transport, "add up test sums", "they differ from MPI's");
-        status = verdict(transport);
+        status = agree_on_trial(transport);
     }
     device_release_extra(device, &sums);
     return status;

@@ -52,7 +52,7 @@ typedef void (*lamina_progress_function)(void *user, const lamina_progress *prog
 /* One rank's rows in CSR form. They follow those of the rank before, and there may be none. Start from all zeros. */
 typedef struct lamina_rows {
     int64_t count;
-    const void *offsets;  /* count + 1, from `base` on each rank: where each row begins in the next two */
+    const void *offsets;  /* count + 1, from `base` on each rank: where each row begins in `columns` and `values` */
     const void *columns;  /* global, in any order; entries that repeat a column are summed */
     const double *values; /* two for each nonzero of a complex matrix, like a `double complex` */
     size_t offset_size;   /* the sizeof one offset, 4 or 8 */

@@ -99,7 +99,7 @@ static char *print_index(char *out, int64_t index) {
 }
 
 static char *print_header(const DistMatrix *matrix, char *out) {
-    const int64_t side = dist_matrix_entry_side(matrix);
+    const int64_t side = dist_matrix_rows_per_unknown(matrix);
     text_format(out, HEADER_BYTES,
                 "%%%%MatrixMarket matrix coordinate %s general\n%" PRId64 " %" PRId64 " %" PRId64 "\n",
                 matrix->is_complex ? "complex" : "real", matrix->rows.total / side, matrix->columns.total / side,
@@ -156,7 +156,7 @@ static Status print_all(Printer *printer, const char *path) {
     Job *job = printer->job;
     const DistMatrix *matrix = printer->matrix;
     TRY(job_agree(job, allocate(&job->error, printer)));
-    const int64_t own = cells_before_row(matrix, matrix->rows.count / dist_matrix_entry_side(matrix));
+    const int64_t own = cells_before_row(matrix, matrix->rows.count / dist_matrix_rows_per_unknown(matrix));
     const int64_t end = job_sum_before(job, own) + own;
     MPI_Allgather(&end, 1, MPI_INT64_T, printer->owned_from + 1, 1, MPI_INT64_T, job->comm);
     const int64_t rounds = printer->owned_from[job->ranks] / ((int64_t)job->ranks * printer->parts * PART_CELLS) + 1;

@@ -98,7 +98,7 @@ static void add_header(Encoder *encoder, bool is_vec, int64_t rows, int64_t colu
 
 static void add_matrix(Encoder *encoder, bool alone) {
     const DistMatrix *matrix = encoder->matrix;
-    const int64_t side = dist_matrix_entry_side(matrix);
+    const int64_t side = dist_matrix_rows_per_unknown(matrix);
     const int64_t own_rows = matrix->rows.count / side;
     const bool is_vec = alone && matrix->columns.total == side && matrix->rows.total != side;
     add_header(encoder, is_vec, matrix->rows.total / side, matrix->columns.total / side,

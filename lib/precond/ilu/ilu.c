@@ -88,8 +88,9 @@ static Status wrap(LinOp *op) {
 }
 
 static double fill_of(const LinOp *op) {
+    const DistMatrix *matrix = op->request.matrix->host->matrix;
     return (double)((const Ilu *)op->state)->summary.nonzeros /
-           (double)larger(op->request.matrix->host->matrix->nonzeros, 1);
+           (double)larger(larger(matrix->nonzeros, matrix->rows.total), 1);
 }
 
 static const char *factors_name(const LinOp *op) {

@@ -26,14 +26,14 @@ static int64_t row_begin(const CallerRows *rows, int64_t row) {
 static int64_t global_column(const Reader *reader, int64_t entry) {
     const int64_t column = index_at(reader->rows->columns, entry);
     return reader->has_local_columns ? dist_matrix_global_column(reader->matrix, (int32_t)column)
-                                     : (column - reader->rows->base) * dist_matrix_entry_side(reader->matrix);
+                                     : (column - reader->rows->base) * dist_matrix_rows_per_unknown(reader->matrix);
 }
 
 /* Of a + bi, an even row of the real equivalent has a, -b and an odd one b, a. */
 static int64_t write_row(const void *context, const RowRequest *request) {
     const Reader *reader = context;
     const CallerRows *rows = reader->rows;
-    const int64_t row = (request->row - reader->matrix->rows.first) / dist_matrix_entry_side(reader->matrix);
+    const int64_t row = (request->row - reader->matrix->rows.first) / dist_matrix_rows_per_unknown(reader->matrix);
     const int64_t end = row_begin(rows, row + 1), is_odd = request->row % 2;
     RowEntry *next = request->entries;
     int64_t last = -1;
@@ -54,7 +54,7 @@ static int64_t write_row(const void *context, const RowRequest *request) {
 }
 
 static int64_t callers_row(const DistMatrix *matrix, int64_t row, int64_t base) {
-    return matrix->rows.first / dist_matrix_entry_side(matrix) + row + base;
+    return matrix->rows.first / dist_matrix_rows_per_unknown(matrix) + row + base;
 }
 
 static Status check_offsets(Error *error, const CallerRows *rows, const DistMatrix *matrix, int64_t *longest_row) {
@@ -70,28 +70,29 @@ static Status check_offsets(Error *error, const CallerRows *rows, const DistMatr
         *longest_row = larger(*longest_row, end - begin);
     }
     return *longest_row > 0 && rows->columns.items == NULL
-               ? FAIL(error, LAMINA_BAD_INPUT, "the columns are NULL on a rank that has entries")
+               ? FAIL(error, LAMINA_BAD_INPUT, "the columns are NULL on a rank that has nonzeros")
                : LAMINA_OK;
 }
 
 static bool is_inside(const Reader *reader, int64_t entry) {
     const int64_t column = index_at(reader->rows->columns, entry), base = reader->rows->base;
     return reader->has_local_columns ||
-           (column >= base && column - base < reader->matrix->columns.total / dist_matrix_entry_side(reader->matrix));
+           (column >= base &&
+            column - base < reader->matrix->columns.total / dist_matrix_rows_per_unknown(reader->matrix));
 }
 
 static bool is_sound(const Reader *reader, int64_t entry) {
-    const int64_t side = dist_matrix_entry_side(reader->matrix);
+    const int64_t side = dist_matrix_rows_per_unknown(reader->matrix);
     const double *parts = reader->rows->values + side * entry;
     return is_inside(reader, entry) && isfinite(parts[0]) && isfinite(parts[side - 1]);
 }
 
 static Status check_entries(Job *job, const Reader *reader, int64_t base) {
     const CallerRows *rows = reader->rows;
-    const int64_t side = dist_matrix_entry_side(reader->matrix);
+    const int64_t side = dist_matrix_rows_per_unknown(reader->matrix);
     const int64_t entries = rows->count > 0 ? row_begin(rows, rows->count) : 0;
     if (entries > 0 && rows->values == NULL)
-        return FAIL(&job->error, LAMINA_BAD_INPUT, "the values are NULL on a rank that has entries");
+        return FAIL(&job->error, LAMINA_BAD_INPUT, "the values are NULL on a rank that has nonzeros");
     int64_t first = entries;
 #pragma omp parallel for reduction(min : first) num_threads(job->threads)
     for (int64_t entry = 0; entry < entries; entry++)
@@ -122,11 +123,11 @@ static Status check_sums(Job *job, const DistMatrix *matrix, const double *value
                ? LAMINA_OK
                : FAIL(&job->error, LAMINA_BAD_INPUT,
                       "repeated entries of row %" PRId64 " add up to more than a double can hold; scale the system",
-                      callers_row(matrix, first / dist_matrix_entry_side(matrix), base));
+                      callers_row(matrix, first / dist_matrix_rows_per_unknown(matrix), base));
 }
 
 static Status lay_out(Job *job, const CallerRows *rows, DistMatrix *matrix) {
-    const int64_t side = dist_matrix_entry_side(matrix);
+    const int64_t side = dist_matrix_rows_per_unknown(matrix);
     if (job_max(job, smaller(rows->count, rows->unknowns) < 0 || larger(rows->count, rows->unknowns) > INT64_MAX / 2))
         return FAIL(&job->error, LAMINA_BAD_INPUT, "a rank's count of rows or unknowns is negative, or was never set");
     TRY(layout_create(job, side * rows->count, &matrix->rows));
@@ -150,8 +151,9 @@ static Status note_origin(Job *job, const Reader *reader, Origin *origin) {
 }
 
 static RowSource source_of(const Reader *reader, int64_t longest_row) {
-    return (RowSource){
-        .write_row = write_row, .context = reader, .longest_row = longest_row * dist_matrix_entry_side(reader->matrix)};
+    return (RowSource){.write_row = write_row,
+                       .context = reader,
+                       .longest_row = longest_row * dist_matrix_rows_per_unknown(reader->matrix)};
 }
 
 Status rows_build(Job *job, const CallerRows *rows, DistMatrix *matrix, Origin *origin) {
@@ -171,7 +173,7 @@ Status rows_build(Job *job, const CallerRows *rows, DistMatrix *matrix, Origin *
 }
 
 Status rows_set_values(Job *job, const Origin *origin, const double *values, DistMatrix *matrix) {
-    const CallerRows rows = {.count = matrix->rows.count / dist_matrix_entry_side(matrix),
+    const CallerRows rows = {.count = matrix->rows.count / dist_matrix_rows_per_unknown(matrix),
                              .offsets = {origin->row_begin, sizeof *origin->row_begin},
                              .columns = {origin->column, sizeof *origin->column},
                              .values = values,

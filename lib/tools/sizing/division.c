@@ -7,7 +7,7 @@
 #include "sparse/assembly/balance.h"
 
 static int64_t own_entries_before(const DistMatrix *matrix, int64_t row) {
-    const int32_t side = dist_matrix_entry_side(matrix);
+    const int32_t side = dist_matrix_rows_per_unknown(matrix);
     return matrix->local.row_begin[clamp(side * row - matrix->rows.first, 0, matrix->rows.count)] / side;
 }
 
@@ -25,7 +25,7 @@ static void cut_evenly(const Layout *layout) {
 /* `totals` has those of this rank's `count` rows. */
 static void cut_by_nonzeros(const Job *job, const DistMatrix *matrix, int64_t *totals, int64_t count,
                             const Layout *rows) {
-    const int32_t side = dist_matrix_entry_side(matrix);
+    const int32_t side = dist_matrix_rows_per_unknown(matrix);
     const int64_t first = matrix->rows.first / side, entries = matrix->nonzeros / side;
     for (int64_t row = 0; row <= count; row++)
         totals[row] = own_entries_before(matrix, first + row);
@@ -41,7 +41,7 @@ static void cut_by_nonzeros(const Job *job, const DistMatrix *matrix, int64_t *t
 }
 
 static Status cut_rows(Job *job, const DistMatrix *matrix, Layout *rows) {
-    const int32_t side = dist_matrix_entry_side(matrix);
+    const int32_t side = dist_matrix_rows_per_unknown(matrix);
     const int64_t count = matrix->rows.count / side;
     int64_t *totals = NULL;
     const Status status = job_agree(job, ALLOCATE(&job->error, totals, count + 1));
@@ -54,7 +54,7 @@ static Status cut_rows(Job *job, const DistMatrix *matrix, Layout *rows) {
 }
 
 Status division_create(Job *job, const DistMatrix *matrix, int ranks, Division *division) {
-    const int32_t side = dist_matrix_entry_side(matrix);
+    const int32_t side = dist_matrix_rows_per_unknown(matrix);
     Layout *rows = &division->rows, *columns = &division->columns;
     *rows = (Layout){.total = matrix->rows.total / side, .ranks = ranks};
     *columns = (Layout){.total = matrix->columns.total / side, .ranks = ranks};

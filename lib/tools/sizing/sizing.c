@@ -164,7 +164,7 @@ static Status rehearse(const Sizer *sizer, int index, Rehearsal *rank) {
 
     lamina_share *share = &sizer->sizing->shares[index];
     const DistMatrix *matrix = &rank->matrices[0].copy;
-    const int64_t side = dist_matrix_entry_side(sizer->parts[0].matrix);
+    const int64_t side = dist_matrix_rows_per_unknown(sizer->parts[0].matrix);
     const int64_t vector = REAL * ((int64_t)matrix->rows.count + matrix->columns.count) / 2;
     const int64_t fixed = memory_plan_fixed_bytes(&rank->plan, 1);
     share->rows = matrix->rows.count / side;
