@@ -1,13 +1,13 @@
 # The CPU back ends are built into the library; each GPU back end is a module beside it, loaded on demand.
 add_library(lamina_kernels INTERFACE)
-target_include_directories(lamina_kernels INTERFACE .)
+target_include_directories(lamina_kernels INTERFACE . ../lib)
 target_link_libraries(lamina_kernels INTERFACE lamina_options)
 
 add_library(lamina_setup OBJECT cpu/setup.c)
 target_link_libraries(lamina_setup PRIVATE lamina_kernels)
 
 add_library(lamina_cpu STATIC cpu/backends.c $<TARGET_OBJECTS:lamina_setup>)
-target_include_directories(lamina_cpu PRIVATE ../lib ../lib/include)
+target_include_directories(lamina_cpu PRIVATE ../lib/include)
 target_link_libraries(lamina_cpu PUBLIC lamina_kernels OpenMP::OpenMP_C m)
 target_link_libraries(lamina_core PUBLIC lamina_cpu)
 

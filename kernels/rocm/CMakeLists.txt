@@ -41,7 +41,7 @@ foreach(name kernels kernels_single setup)
   add_custom_command(OUTPUT ${object} DEPENDS ${kernels}/cuda/${name}.cu DEPFILE ${object}.d VERBATIM
     COMMENT "Building HIP object ${name}.o for ${targets}"
     COMMAND ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${LAMINA_HIPCC} ${flags} -std=c++17 -O3 -Wall -Wextra -fPIC
-      -fvisibility=hidden -I${kernels} -MD -MF ${object}.d -c ${kernels}/cuda/${name}.cu -o ${object})
+      -fvisibility=hidden -I${kernels} -I${kernels}/../lib -MD -MF ${object}.d -c ${kernels}/cuda/${name}.cu -o ${object})
   target_sources(lamina_rocm PRIVATE ${object})
 endforeach()
 target_compile_definitions(lamina_rocm PRIVATE __HIP_PLATFORM_AMD__ ROCM_TARGETS="${targets}")

@@ -60,6 +60,7 @@ SETUP_FUNCTION uint32_t scramble(uint32_t bits) {
 #include "setup/arrays.h"
 #include "setup/dense.h"
 #include "setup/diagonal.h"
+#include "setup/examine.h"
 #include "setup/product.h"
 #include "setup/prolongator.h"
 #include "setup/rows.h"

@@ -1,11 +1,5 @@
 /* Finding whether a matrix's values fit codes or floats. An item is one of a few long parts of them. */
 
-SETUP_FUNCTION uint64_t value_bits(double value) {
-    uint64_t bits = 0;
-    __builtin_memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
 /* The slot that holds these bits, or the empty one where they belong. */
 SETUP_FUNCTION uint32_t code_slot(const CodeTable *table, uint64_t bits) {
     uint32_t slot = (uint32_t)((bits * 0x9e3779b97f4a7c15U) >> (64 - CODE_SLOT_BITS));

@@ -37,10 +37,9 @@ static Status create(LinOp *op) {
     return LAMINA_OK;
 }
 
-/* A matrix that does not itself stay on the device leaves no room for this, and a pool is the only allocation. */
+/* A matrix that does not itself stay on the device leaves no room for this. */
 static bool can_build_on(const Device *device, const Tiers *tiers) {
-    return device_is_host(device) || (device->backend->launch_setup != NULL && device->properties.has_double &&
-                                      !tiers->in_place && tiers->cold_layers == 0 && device->pool.handle == NULL);
+    return device_is_host(device) || (engine_runs_on_gpu(device) && !tiers->in_place && tiers->cold_layers == 0);
 }
 
 static Status build_with(LinOp *op, bool on_device) {

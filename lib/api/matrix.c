@@ -167,21 +167,21 @@ lamina_range lamina_matrix_range(const lamina_matrix *matrix, lamina_vector_role
 }
 
 /* Keeping the rows' scales saves a solver a pass over the matrix, which it makes if there is no memory for them now. */
-static void examine(lamina_matrix *matrix) {
+static void examine(lamina_matrix *matrix, Upload *upload) {
     const int32_t rows = matrix->dist.rows.count;
     Error unused;
     if (matrix->row_scales == NULL && ALLOCATE(&unused, matrix->row_scales, rows) == LAMINA_OK)
         memory_touch(matrix->row_scales, rows * (int64_t)sizeof(double), matrix->job->threads);
-    matrix->traits = traits_examine_keeping(matrix->job, &matrix->dist, matrix->row_scales);
+    matrix->traits = traits_examine_keeping(matrix->job, &matrix->dist, upload, matrix->row_scales);
     if (matrix->traits.rows_are_level) {
         free(matrix->row_scales);
         matrix->traits.row_scales = matrix->row_scales = NULL;
     }
 }
 
-const Traits *matrix_traits(lamina_matrix *matrix) {
+const Traits *matrix_traits(lamina_matrix *matrix, Upload *upload) {
     if (!matrix->examined)
-        examine(matrix);
+        examine(matrix, upload);
     matrix->examined = true;
     return &matrix->traits;
 }
@@ -189,7 +189,7 @@ const Traits *matrix_traits(lamina_matrix *matrix) {
 lamina_status lamina_matrix_examine(lamina_matrix *matrix, lamina_matrix_traits *traits) {
     REQUIRE_OBJECT(matrix);
     REQUIRE_GIVEN(matrix->job, traits != NULL);
-    *traits = matrix_traits(matrix)->shown;
+    *traits = matrix_traits(matrix, NULL)->shown;
     traits->hermitian = traits->symmetric;
     if (matrix->dist.is_complex)
         *traits = complex_traits(matrix->job, &matrix->dist, traits);

@@ -58,8 +58,8 @@ bool ranks_agree_on(const Job *job, int64_t value);
 /* So that what a failed call was to make can be destroyed all the same. */
 #define CLEAR(made) ((made) != NULL ? (void)(*(made) = NULL) : (void)0)
 
-/* Collective. */
-const Traits *matrix_traits(lamina_matrix *matrix);
+/* Collective. `upload` may be NULL. */
+const Traits *matrix_traits(lamina_matrix *matrix, Upload *upload);
 
 /* Collective: refuses vectors that were not made for this matrix, are one and the same, or differ in shape. */
 Status vectors_check(Job *job, const DistMatrix *matrix, const lamina_vector *b, const lamina_vector *x);

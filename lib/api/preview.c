@@ -24,5 +24,5 @@ lamina_status lamina_matrix_preview(lamina_matrix *matrix, const lamina_config *
                                 .csr_bytes = csr_bytes_of(&matrix->info)};
     const DistVector *b = &matrix->inclusions.rhs.vector;
     const int32_t columns = b->values != NULL ? dist_vector_real_columns(b) : 1;
-    return dry_run_create(&matrix->host, matrix_traits(matrix), config, columns, preview);
+    return dry_run_create(&matrix->host, matrix_traits(matrix, NULL), config, columns, preview);
 }

@@ -15,7 +15,7 @@ lamina_status lamina_machine_set(lamina_machine *machine, const char *key, const
 lamina_status lamina_matrix_size_job(lamina_matrix *matrix, const lamina_machine *machine, lamina_sizing *sizing) {
     REQUIRE_OBJECT(matrix);
     REQUIRE_GIVEN(matrix->job, machine != NULL && sizing != NULL);
-    const Status status = sizing_create(matrix->job, &matrix->dist, matrix_traits(matrix), machine, sizing);
+    const Status status = sizing_create(matrix->job, &matrix->dist, matrix_traits(matrix, NULL), machine, sizing);
     if (status != LAMINA_OK) {
         free(sizing->shares);
         sizing->shares = NULL;

@@ -1,12 +1,20 @@
 #include "api/objects.h"
 
 #include "base/integer.h"
+#include "driver/devices.h"
 #include "driver/multiply.h"
 #include "driver/setup.h"
 #include "driver/vectors.h"
 #include "tools/bench.h"
 
 #include <math.h>
+
+static Status create(lamina_matrix *matrix, const Config *config, Solver *solver) {
+    TRY(solver_begin(&matrix->host, config, solver));
+    if (!matrix->examined)
+        TRY(devices_upload(solver));
+    return solver_set_up(solver, matrix_traits(matrix, &solver->tree.upload));
+}
 
 lamina_status lamina_solver_create(lamina_matrix *matrix, const lamina_config *config, lamina_solver **solver) {
     CLEAR(solver);
@@ -16,7 +24,7 @@ lamina_status lamina_solver_create(lamina_matrix *matrix, const lamina_config *c
     const Config settings = config != NULL ? *config : config_defaults();
     Status status = job_agree(job, ALLOCATE_ZEROED(&job->error, *solver, 1));
     if (status == LAMINA_OK)
-        status = solver_create(&matrix->host, matrix_traits(matrix), &settings, *solver);
+        status = create(matrix, &settings, *solver);
     if (status != LAMINA_OK) {
         lamina_solver_destroy(*solver);
         *solver = NULL;
@@ -30,7 +38,7 @@ lamina_status lamina_solver_create(lamina_matrix *matrix, const lamina_config *c
 /* Comes before every use of the matrix. */
 static Status catch_up(Solver *solver) {
     if (solver->revision != solver->owner->revision)
-        TRY(solver_refresh(solver, matrix_traits(solver->owner)));
+        TRY(solver_refresh(solver, matrix_traits(solver->owner, NULL)));
     solver->revision = solver->owner->revision;
     return LAMINA_OK;
 }

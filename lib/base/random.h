@@ -4,8 +4,14 @@
 
 #include <stdint.h>
 
+#if defined(__CUDACC__) || defined(__HIP__)
+#define ALSO_ON_DEVICES __host__ __device__
+#else
+#define ALSO_ON_DEVICES
+#endif
+
 /* The SplitMix64 output function, a bijection. */
-static inline uint64_t random_mix(uint64_t key) {
+ALSO_ON_DEVICES static inline uint64_t random_mix(uint64_t key) {
     key += 0x9e3779b97f4a7c15U;
     key = (key ^ (key >> 30)) * 0xbf58476d1ce4e5b9U;
     key = (key ^ (key >> 27)) * 0x94d049bb133111ebU;

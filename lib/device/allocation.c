@@ -131,7 +131,8 @@ Status device_allocate_host(Device *device, int64_t bytes, Pin *pin) {
     void *memory = memory_allocate_pages(&device->job->error, bytes);
     if (memory == NULL)
         return LAMINA_UNAVAILABLE;
-    device_pin(device, memset(memory, 0, (size_t)bytes), round_up(bytes, PAGE_BYTES), pin);
+    memory_zero(memory, bytes, device->job->threads);
+    device_pin(device, memory, round_up(bytes, PAGE_BYTES), pin);
     return LAMINA_OK;
 }
 

@@ -6,7 +6,7 @@
 /* The engine has its job, target and device. */
 static void start(Engine *engine, const Config *config, int64_t entries) {
     enum { SLAB_BYTES_PER_ENTRY = 16, LEAST_SLAB = 1 << 20 };
-    engine->arena.device = engine->device;
+    engine->arena.device = engine->staging.device = engine->device;
     engine->host_arena.device = &engine->host;
     engine_note(engine, device_open_host(engine->job, config, &engine->host));
     if (!engine_is_host(engine))
@@ -28,6 +28,7 @@ void engine_open_host(Engine *engine, Job *job) {
 void engine_close(Engine *engine) {
     arena_destroy(&engine->arena);
     arena_destroy(&engine->host_arena);
+    staging_destroy(&engine->staging);
     device_close(&engine->host);
 }
 
@@ -83,7 +84,7 @@ void engine_write(Engine *engine, void *to, const void *from, int64_t bytes) {
     if (engine_is_host(engine))
         memory_copy(to, from, bytes, engine->job->threads);
     else
-        device_write(engine->device, arena_buffer(&engine->arena, to), from, bytes);
+        staging_write(&engine->staging, arena_buffer(&engine->arena, to), from, bytes);
 }
 
 void engine_read(Engine *engine, void *to, const void *from, int64_t bytes) {

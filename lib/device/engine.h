@@ -7,6 +7,7 @@
 #define LAMINA_DEVICE_ENGINE_H
 
 #include "device/arena.h"
+#include "device/staging.h"
 
 typedef struct Engine {
     Job *job;
@@ -16,6 +17,7 @@ typedef struct Engine {
     Config defaults; /* for `host`, where there is no solver */
     Arena arena;
     Arena host_arena;
+    Staging staging;
     Tally *tally;
     Status status;
     Error failure;
@@ -33,6 +35,12 @@ void engine_open(Engine *engine, Job *job, Device *target, bool on_target, int64
 /* Local: on the host's threads, with no solver. */
 void engine_open_host(Engine *engine, Job *job);
 void engine_close(Engine *engine);
+
+/* Whether set-up kernels can run on this GPU, and keep their results there. A pool is its only allocation. */
+static inline bool engine_runs_on_gpu(const Device *device) {
+    return !device_is_host(device) && device->backend->launch_setup != NULL && device->properties.has_double &&
+           device->config->memory_strategy != MEMORY_POOL;
+}
 
 static inline bool engine_is_host(const Engine *engine) {
     return device_is_host(engine->device);

@@ -88,6 +88,11 @@ static bool could_decide(double noise, double residual, double target) {
     return noise > (residual <= target ? target - residual : 0.1 * residual);
 }
 
+static bool either_could_decide(NormPair noise, NormPair residual, NormPair target) {
+    return could_decide(noise.plain, residual.plain, target.plain) ||
+           could_decide(noise.by_rows, residual.by_rows, target.by_rows);
+}
+
 static double settling_target(const Criterion *criterion) {
     return fmax(criterion->promise.by_rows, DEFAULT_RTOL * criterion->scale.by_rows);
 }
@@ -113,22 +118,24 @@ static double needed_reduction(const Criterion *criterion, const Check *check) {
     return fmin(fmin(plain / check->residual.plain, by_rows / check->residual.by_rows), 1);
 }
 
+static bool has_floors(const Check *check) {
+    return check->floor.plain > 0 && !check->at_floor;
+}
+
 /* Writes the residual of the rows that still stand in the way, as the methods see it, and zero for the others: those
- * that meet their share of both targets, or have nothing left but rounding while some other has. Returns its norm. */
-static double select_open_rows(const Criterion *criterion, const Check *check, const double *x, const double *r) {
+ * that meet their share of both targets, or have nothing left but rounding while some other has. Returns its norm.
+ * It writes over the |A| |x| in the checker's `row_scratch`, which it needs where the check has floors. */
+static double select_open_rows(const Criterion *criterion, const Check *check, const double *r) {
     const Checker *checker = criterion->checker;
     const Layout *rows = &checker->a->matrix->rows;
     const double share = 0.25 / sqrt((double)rows->total), *divisors = checker->row_divisors;
     const double plain = share * criterion->target.plain, by_rows = share * criterion->target.by_rows;
-    const bool has_floors = check->floor.plain > 0 && !check->at_floor;
     double *open = checker->row_scratch;
-    if (has_floors)
-        host_multiply_magnitudes(checker->a, x, open);
 #pragma omp parallel for num_threads(checker->a->job->threads)
     for (int32_t row = 0; row < rows->count; row++) {
         const double size = fabs(r[row]);
         const bool is_met = (size <= plain && size <= by_rows * checker->scales->largest[row]) ||
-                            (has_floors && size <= DBL_EPSILON * open[row]);
+                            (has_floors(check) && size <= DBL_EPSILON * open[row]);
         open[row] = is_met ? 0 : divisors != NULL ? r[row] / divisors[row] : r[row];
     }
     return host_norms(checker->a->job, open, rows->count).euclidean;
@@ -140,18 +147,21 @@ static double whole_norm(const Checker *checker, const Check *check, const doubl
     return host_norms_divided(checker->a->job, r, checker->row_divisors, checker->a->matrix->rows.count).euclidean;
 }
 
-static double remaining_of(const Criterion *criterion, const Check *check, const double *x, const double *r) {
+static double remaining_of(const Criterion *criterion, const Check *check, bool x_is_zero, const double *r) {
     if (criterion->checker->scales->largest == NULL || isinf(check->residual.plain))
         return check->residual.plain;
-    const double open = x != NULL ? select_open_rows(criterion, check, x, r) : 0;
+    const double open = x_is_zero ? 0 : select_open_rows(criterion, check, r);
     return open > 0 ? open : whole_norm(criterion->checker, check, r);
 }
 
 /* A few large rows that are met would end a method before it has looked at the others, so they are left out. */
 double *check_correction_rhs(const Criterion *criterion, const Check *check, const double *x, const double *r) {
     const Checker *checker = criterion->checker;
-    if (checker->scales->largest != NULL && whole_norm(checker, check, r) > 4 * check->remaining)
-        select_open_rows(criterion, check, x, r);
+    const bool selects = checker->scales->largest != NULL && whole_norm(checker, check, r) > 4 * check->remaining;
+    if (selects && has_floors(check))
+        host_multiply_magnitudes(checker->a, x, checker->row_scratch);
+    if (selects)
+        select_open_rows(criterion, check, r);
     else
         host_divide(checker->a->job, checker->row_scratch, r, checker->row_divisors, checker->a->matrix->rows.count);
     return checker->row_scratch;
@@ -161,35 +171,45 @@ static double backward_error(double residual, double a_norm, double x_largest, d
     return residual > 0 ? residual / ((x_largest > 0 ? a_norm * x_largest : 0) + b_largest) : 0;
 }
 
+/* Epsilon |A| |x|, whose rows are left in the checker's `row_scratch`, where they may be already. */
+static NormPair find_floor(const Checker *checker, const double *x, bool has_sizes) {
+    if (!has_sizes)
+        host_multiply_magnitudes(checker->a, x, checker->row_scratch);
+    const NormPair sizes = euclidean(norms_of(checker, checker->row_scratch));
+    return (NormPair){DBL_EPSILON * sizes.plain, DBL_EPSILON * sizes.by_rows};
+}
+
 /* Rounding in the product could hide a residual, and refinement against the rounded product seeks out just such an x.
- * Where that could decide anything, the larger of two residuals counts. */
-static Check check_residual(const Criterion *criterion, const double *x, Norms x_norms, double *r, double unrounded) {
+ * Where that could decide anything, by the bounds and then by |A| |x| itself, the larger of two residuals counts. */
+static Check check_residual(const Criterion *criterion, const double *x, Norms x_norms, bool has_sizes, double *r,
+                            double unrounded) {
     const Checker *checker = criterion->checker;
     const NormPair noise = product_noise(checker, x_norms.euclidean), target = criterion->target;
+    const double longest = (double)checker->traits->shown.longest_row;
     RowNorms norms =
         x_norms.largest > 0 ? norms_of(checker, r) : (RowNorms){criterion->b_norms, criterion->scaled_b_norms};
     Check check = {.residual = euclidean(norms), .unrounded = unrounded};
     NormPair exact = check.residual;
-    if (isinf(x_norms.largest) || isinf(exact.plain)) {
+    const bool is_finite = !isinf(x_norms.largest) && !isinf(exact.plain);
+    const bool may_be_noise = is_finite && either_could_decide(noise, exact, target);
+    const NormPair floor = may_be_noise ? find_floor(checker, x, has_sizes) : (NormPair){0};
+    if (!is_finite) {
         check.residual = exact = (NormPair){INFINITY, INFINITY};
-    } else if (could_decide(noise.plain, exact.plain, target.plain) ||
-               could_decide(noise.by_rows, exact.by_rows, target.by_rows)) {
+    } else if (may_be_noise &&
+               either_could_decide((NormPair){longest * floor.plain, longest * floor.by_rows}, exact, target)) {
         const double doubt = host_residual_accurate(checker->a, criterion->b, x, r);
         norms = norms_of(checker, r);
         exact = (NormPair){norms.plain.euclidean + doubt, norms.by_rows.euclidean + DBL_EPSILON * noise.by_rows};
         check.residual =
             (NormPair){fmax(check.residual.plain, exact.plain), fmax(check.residual.by_rows, exact.by_rows)};
-        if (check.residual.plain > target.plain || check.residual.by_rows > target.by_rows) {
-            host_multiply_magnitudes(checker->a, x, checker->row_scratch);
-            const NormPair sizes = euclidean(norms_of(checker, checker->row_scratch));
-            if (isfinite(sizes.plain) && isfinite(sizes.by_rows))
-                check.floor = (NormPair){DBL_EPSILON * sizes.plain, DBL_EPSILON * sizes.by_rows};
-        }
+        if ((check.residual.plain > target.plain || check.residual.by_rows > target.by_rows) && isfinite(floor.plain) &&
+            isfinite(floor.by_rows))
+            check.floor = floor;
     }
     decide(criterion, exact, &check);
     check.r_norm = norms.plain.euclidean;
     check.reduction = needed_reduction(criterion, &check);
-    check.remaining = check.solved ? 0 : remaining_of(criterion, &check, x_norms.largest > 0 ? x : NULL, r);
+    check.remaining = check.solved ? 0 : remaining_of(criterion, &check, x_norms.largest == 0, r);
     check.backward_error =
         fmax(backward_error(norms.plain.largest, checker->traits->norm, x_norms.largest, criterion->b_norms.largest),
              backward_error(norms.by_rows.largest, checker->scales->norm, x_norms.largest,
@@ -200,7 +220,7 @@ static Check check_residual(const Criterion *criterion, const double *x, Norms x
 Check check_product(const Criterion *criterion, const double *x, double *r, double unrounded) {
     const HostOperator *a = criterion->checker->a;
     host_add_multiple(a->job, r, criterion->b, -1, r, a->matrix->rows.count);
-    return check_residual(criterion, x, host_norms(a->job, x, a->matrix->columns.count), r, unrounded);
+    return check_residual(criterion, x, host_norms(a->job, x, a->matrix->columns.count), false, r, unrounded);
 }
 
 Check check_solution(const Criterion *criterion, const double *x, double *r, double unrounded) {
@@ -209,10 +229,10 @@ Check check_solution(const Criterion *criterion, const double *x, double *r, dou
         return least_squares_check(criterion, x, r, false);
     const Norms x_norms = host_norms(a->job, x, a->matrix->columns.count);
     if (x_norms.largest > 0)
-        host_multiply(a, x, r);
+        host_multiply_sized(a, x, r, criterion->checker->row_scratch);
     host_add_multiple(a->job, r, criterion->b, x_norms.largest > 0 ? -1 : 0, x_norms.largest > 0 ? r : criterion->b,
                       a->matrix->rows.count);
-    return check_residual(criterion, x, x_norms, r, unrounded);
+    return check_residual(criterion, x, x_norms, x_norms.largest > 0, r, unrounded);
 }
 
 double check_unrounded(const Criterion *criterion, const double *r, const double *d) {

@@ -14,9 +14,10 @@ static Status allocate(Planner *planner) {
     const PlanRequest *request = planner->request;
     Solver *solver = planner->solver;
     request->declare(request->user);
-    return memory_plan_allocate(&solver->tree.plan,
-                                (AllocationRequest){request->nrhs, request->only_matrices, solver->selection.sharers},
-                                &planner->outcome);
+    return memory_plan_allocate(
+        &solver->tree.plan,
+        (AllocationRequest){request->nrhs, request->only_matrices, solver->selection.sharers, &solver->tree.upload},
+        &planner->outcome);
 }
 
 /* Collective over the host: every rank that shares a device looks at its free memory after all have started it, and
@@ -35,6 +36,7 @@ static Status open_devices(Solver *solver, bool opens) {
 static Status fall_back(Planner *planner, Status failure) {
     Solver *solver = planner->solver;
     const Config *config = &solver->config;
+    upload_close(&solver->tree.upload);
     memory_plan_release(&solver->tree.plan, false);
     device_close(&solver->device);
     if (config->backend != BACKEND_AUTO || !config->auto_fallback || planner->outcome.is_refused ||
@@ -67,10 +69,21 @@ static Status try_next_devices(Planner *planner) {
 
 Status devices_plan_memory(Solver *solver, const PlanRequest *request) {
     Planner planner = {.solver = solver, .request = request};
-    if (solver->device.context != NULL)
+    if (solver->tree.has_devices)
         TRY(conclude(&planner, allocate(&planner)));
     else
         while (job_sum(solver->job, !planner.is_placed) > 0)
             TRY(try_next_devices(&planner));
+    solver->tree.has_devices = true;
     return memory_plan_connect(&solver->tree.plan);
+}
+
+Status devices_upload(Solver *solver) {
+    const DistMatrix *matrix = solver->system.given->matrix;
+    if (job_max(solver->job, upload_pays(solver->job, &matrix->local)) == 0)
+        return LAMINA_OK;
+    TRY(select_devices(solver->job, &solver->config, matrix->rows.total, &solver->selection));
+    if (open_devices(solver, true) == LAMINA_OK)
+        upload_open(&solver->tree.upload, &solver->device, &matrix->local, usage_left(&solver->device.memory));
+    return LAMINA_OK;
 }

@@ -15,4 +15,8 @@ typedef struct PlanRequest {
  * later one that fails leaves them open for another solver. */
 Status devices_plan_memory(Solver *solver, const PlanRequest *request);
 
+/* Collective, before that: opens the devices for a large matrix, and uploads the user's rows where a GPU can examine
+ * and pack them. A device's failure is left for the memory plan to meet. */
+Status devices_upload(Solver *solver);
+
 #endif

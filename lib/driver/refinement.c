@@ -150,12 +150,13 @@ void refinement_take_corrections(Refinement *refinement, Rhs *const columns[], i
         products[i] = columns[i]->r;
     }
     const bool is_square = solver_is_square(refinement->solver);
-    if (is_square)
+    if (is_square && count > 1)
         host_multiply_columns(refinement->solver->system.checked, trials, products, count);
     for (int32_t i = 0; i < count; i++) {
         const Criterion *criterion = &columns[i]->criterion;
         keep_if_better(refinement, columns[i], trials[i],
-                       is_square ? check_product(criterion, trials[i], products[i], unrounded[i])
-                                 : least_squares_check(criterion, trials[i], products[i], true));
+                       !is_square  ? least_squares_check(criterion, trials[i], products[i], true)
+                       : count > 1 ? check_product(criterion, trials[i], products[i], unrounded[i])
+                                   : check_solution(criterion, trials[i], products[i], unrounded[i]));
     }
 }

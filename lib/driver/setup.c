@@ -25,21 +25,19 @@ static Status set_up(Solver *solver) {
     return tree_open_devices(solver);
 }
 
-Status solver_begin(HostOperator *host, const Traits *traits, const Config *config, Solver *solver) {
-    *solver = (Solver){.job = host->job,
-                       .config = *config,
-                       .system = {.given = host,
-                                  .given_traits = *traits,
-                                  .checked = host,
-                                  .contrast = 1,
-                                  .host = host,
-                                  .traits = *traits,
-                                  .exponent = traits_exponent(traits)}};
+Status solver_begin(HostOperator *host, const Config *config, Solver *solver) {
+    *solver = (Solver){
+        .job = host->job, .config = *config, .system = {.given = host, .checked = host, .contrast = 1, .host = host}};
     return config_agree(solver->job, config);
 }
 
-Status solver_create(HostOperator *host, const Traits *traits, const Config *config, Solver *solver) {
-    TRY(solver_begin(host, traits, config, solver));
+void solver_take_traits(Solver *solver, const Traits *traits) {
+    solver->system.traits = solver->system.given_traits = *traits;
+    solver->system.exponent = traits_exponent(traits);
+}
+
+Status solver_set_up(Solver *solver, const Traits *traits) {
+    solver_take_traits(solver, traits);
     describe_unused_settings(solver);
     TRY(permutation_choose(solver));
     TRY(tree_take_matrix(solver));
@@ -61,9 +59,8 @@ Status solver_refresh(Solver *solver, const Traits *traits) {
     const Traits before = system->traits;
     tree_drop_matrix(solver);
     solver->last.multigrid = (lamina_multigrid_info){0};
-    system->traits = system->given_traits = *traits;
+    solver_take_traits(solver, traits);
     system->traits.shown.bandwidth = before.shown.bandwidth; /* in the solver's order */
-    system->exponent = traits_exponent(traits);
     TRY(permutation_refresh(solver));
     if (!are_alike(&before, &system->traits))
         solver->last.winner = (OpSpec){""};

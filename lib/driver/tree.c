@@ -12,6 +12,8 @@ Status tree_take_matrix(Solver *solver) {
     const System *system = &solver->system;
     tree->context = (Context){solver->job, &solver->device, &solver->config, solver->job->node_ranks};
     tree->plan.device = &solver->device;
+    if (system->host != system->given)
+        upload_close(&tree->upload);
     matrix_init(&tree->matrix, &tree->context, system->host->matrix->rows.count, system->exponent);
     matrix_borrow(&tree->matrix, system->host, &system->traits);
     return solver_is_square(solver) ? LAMINA_OK : matrix_make_transposed(&tree->matrix);
@@ -34,12 +36,13 @@ static void declare_matrices(Tree *tree, MemoryPlan *plan) {
 /* Leaves only the layers of the matrices on the device. */
 static void release_operators(Tree *tree) {
     release(tree, true);
-    if (tree->context.device->context != NULL)
+    if (tree->has_devices)
         declare_matrices(tree, &tree->plan);
 }
 
 void tree_drop_matrix(Solver *solver) {
     Tree *tree = &solver->tree;
+    upload_close(&tree->upload);
     release(tree, false);
     linop_destroy(tree->direct);
     tree->direct = NULL;
@@ -78,7 +81,7 @@ static Status place(Solver *solver, Krylov *stand_in, int32_t nrhs, bool only_ma
 
 /* A device that has no room for the vectors of the leanest method is passed over. */
 Status tree_open_devices(Solver *solver) {
-    if (solver->device.context != NULL)
+    if (solver->tree.has_devices)
         return LAMINA_OK;
     const OpSpec spec = spec_for_spmv(solver_is_square(solver));
     Krylov stand_in;
@@ -101,7 +104,7 @@ static bool shrink(Tree *tree) {
 static bool shrink_to_fit(Solver *solver) {
     Tree *tree = &solver->tree;
     int64_t own = 0;
-    if (!chooses_method(&solver->config) || solver->device.context == NULL)
+    if (!chooses_method(&solver->config) || !tree->has_devices)
         return false;
     declare_needs(&(Needs){.tree = tree});
     while (!memory_plan_fits(&tree->plan, tree->nrhs, 0) && shrink(tree))

@@ -30,6 +30,8 @@ static void release(Device *device, const Resource *resource, bool keeps_layers)
         break;
     case RESOURCE_MATRIX:
         stored_release(resource->matrix, keeps_layers && resource->matrix->source != NULL);
+        if (resource->matrix->source != NULL && !stored_is_placed(resource->matrix))
+            device_release(device, &resource->matrix->payload.on_device);
         break;
     }
 }
@@ -83,7 +85,8 @@ static Status allocate_all(MemoryPlan *plan, AllocationRequest request) {
         if (resource->kind == RESOURCE_MATRIX)
             TRY(allocate(plan, resource, request.nrhs));
     FOR_EACH_RESOURCE (resource, plan)
-        if (resource->kind == RESOURCE_MATRIX && resource->matrix->source != NULL && !resource->matrix->tiers.in_place)
+        if (resource->kind == RESOURCE_MATRIX && resource->matrix->source != NULL &&
+            resource->matrix->packed.payload != NULL && !resource->matrix->tiers.in_place)
             packed_discard_from(&resource->matrix->packed, resource->matrix->tiers.cold_bytes);
     return device_status(plan->device);
 }
@@ -100,14 +103,23 @@ static Status evict(Device *device, Kept *array) {
     return device_status(device);
 }
 
+static Status evict_layers(Device *device, StoredMatrix *matrix) {
+    if (matrix->payload.on_device.buffer.handle == NULL)
+        return LAMINA_OK;
+    const Status status = evict(device, &matrix->payload);
+    matrix->packed.payload = matrix->payload.host;
+    if (matrix->source != NULL) /* the tiles then own it */
+        matrix->payload.host = NULL;
+    return status;
+}
+
 static Status evict_all(MemoryPlan *plan) {
+    device_finish_all(plan->device);
     FOR_EACH_RESOURCE (resource, plan) {
-        if (resource->kind == RESOURCE_BYTES)
+        if (resource->kind == RESOURCE_BYTES && resource->array->host == NULL)
             TRY(evict(plan->device, resource->array));
-        if (resource->kind == RESOURCE_MATRIX && resource->matrix->source == NULL) {
-            TRY(evict(plan->device, &resource->matrix->payload));
-            resource->matrix->packed.payload = resource->matrix->payload.host;
-        }
+        if (resource->kind == RESOURCE_MATRIX)
+            TRY(evict_layers(plan->device, resource->matrix));
     }
     return LAMINA_OK;
 }
@@ -145,6 +157,8 @@ static Status allocate_afresh(MemoryPlan *plan, AllocationRequest request, Alloc
         outcome->is_refused = status != LAMINA_OK && !config->layer_streaming;
         TRY(status);
         const int64_t layers = whole - room.bytes;
+        if (memory_plan_cold_bytes(plan) > 0)
+            TRY(evict_all(plan));
         if (config->memory_strategy == MEMORY_POOL && !device_is_host(device))
             status = device_pool_create(device, fixed + layers);
         if (status == LAMINA_OK)
@@ -153,9 +167,10 @@ static Status allocate_afresh(MemoryPlan *plan, AllocationRequest request, Alloc
             describe_tiers(plan, attempt > 0, outcome);
             return LAMINA_OK;
         }
+        const Status evicted = evict_all(plan);
         memory_plan_release(plan, false);
         outcome->is_refused = config->memory_strategy == MEMORY_UNIFIED && config->pinned_host_bytes != BYTES_AUTO;
-        if (device->failed || layers == 0)
+        if (evicted != LAMINA_OK || device->failed || layers == 0)
             return status;
         whole = layers / 4 * 3;
     }
@@ -171,8 +186,9 @@ static bool allocate_beside(MemoryPlan *plan, AllocationRequest request) {
             cold_bytes += resource->matrix->tiers.cold_bytes;
         }
     }
-    return memory_plan_pack(plan) == LAMINA_OK && memory_plan_share(plan, &room) == LAMINA_OK &&
-           memory_plan_cold_bytes(plan) == cold_bytes && allocate_all(plan, request) == LAMINA_OK;
+    return memory_plan_pack(plan, request.upload, request.nrhs) == LAMINA_OK &&
+           memory_plan_share(plan, &room) == LAMINA_OK && memory_plan_cold_bytes(plan) == cold_bytes &&
+           allocate_all(plan, request) == LAMINA_OK;
 }
 
 static Status check_room(const MemoryPlan *plan, AllocationRequest request) {
@@ -203,7 +219,7 @@ Status memory_plan_allocate(MemoryPlan *plan, AllocationRequest request, Allocat
     }
     memory_plan_release(plan, false);
     TRY(evict_all(plan));
-    TRY(memory_plan_pack(plan));
+    TRY(memory_plan_pack(plan, request.upload, request.nrhs));
     TRY(check_room(plan, request));
     TRY(allocate_afresh(plan, request, outcome));
     return plan->device->config->enable_profiling ? profile_start(plan->device, false) : LAMINA_OK;

@@ -8,6 +8,7 @@ typedef struct AllocationRequest {
     int32_t nrhs;
     bool only_matrices; /* the room of the rest is left to a set-up that is still to run */
     int32_t sharers;    /* the ranks on this device */
+    Upload *upload;     /* closed, or with the rows of the first matrix */
 } AllocationRequest;
 
 typedef struct AllocationOutcome {

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "device/reals.h"
+#include "op/stored/setup.h"
 
 static void lengthen_vectors(const Resource *resource) {
     VecSpace *space = resource->x_space;
@@ -34,14 +35,14 @@ static bool is_unplaced(const Resource *resource) {
     return resource->kind == RESOURCE_MATRIX && !stored_is_placed(resource->matrix);
 }
 
-Status memory_plan_pack(MemoryPlan *plan) {
+Status memory_plan_pack(MemoryPlan *plan, Upload *upload, int32_t nrhs) {
     FOR_EACH_RESOURCE (resource, plan) {
         if (!is_unplaced(resource) || resource->matrix->source == NULL)
             continue;
         StoredMatrix *matrix = resource->matrix;
         const double start = clock_seconds();
-        packed_destroy(&matrix->packed);
-        TRY(device_matrix_pack(plan->device, matrix->source, matrix->exponent, &matrix->packed));
+        TRY(stored_pack_source(matrix, plan->device, upload,
+                               usage_left(&plan->device->memory) - memory_plan_fixed_bytes(plan, nrhs)));
         matrix->pack_seconds = clock_seconds() - start;
         lengthen_vectors(resource);
     }

@@ -1,5 +1,5 @@
 /* What a tree of operators needs of a rank's device, and which layers of its matrices stay there. The operators only
- * declare their needs; allocation.h carries the plan out. Everything here is local, and allocates nothing on the
+ * declare their needs; allocation.h carries the plan out. Everything here is local, and only packing touches the
  * device.
  */
 #ifndef LAMINA_OP_MEMORY_PLAN_H
@@ -7,6 +7,7 @@
 
 #include "op/stored/spmv.h"
 #include "op/vec.h"
+#include "sparse/upload.h"
 
 typedef enum ResourceKind {
     RESOURCE_VECTOR,
@@ -66,7 +67,7 @@ static inline Kept kept_on_host(void *items, int64_t count, size_t item_bytes) {
 void memory_plan_clear(MemoryPlan *plan);
 
 /* Packs each matrix that has a source and is not on the device, and gives the vectors room for its ghosts. */
-Status memory_plan_pack(MemoryPlan *plan);
+Status memory_plan_pack(MemoryPlan *plan, Upload *upload, int32_t nrhs);
 
 /* All that the device holds beside the layers. */
 int64_t memory_plan_fixed_bytes(const MemoryPlan *plan, int32_t nrhs);

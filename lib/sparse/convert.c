@@ -5,8 +5,7 @@
 
 ParCsr par_csr_view(Engine *engine, const DistMatrix *matrix) {
     const Csr *csr = &matrix->local;
-    const Rows rows = {csr->row_begin, csr->column, csr->value, csr->rows, 1, 1};
-    ParCsr view = {.rows = rows_upload(engine, rows, csr_nonzeros(csr)), .nonzeros = csr_nonzeros(csr)};
+    ParCsr view = {.rows = rows_upload(engine, csr_as_rows(csr), csr_nonzeros(csr)), .nonzeros = csr_nonzeros(csr)};
     par_csr_borrow_columns(&view, dist_matrix_numbering(matrix));
     return view;
 }

@@ -35,24 +35,42 @@ void host_fetch_ghosts(HostOperator *host, const double *x) {
     halo_channel_wait_sends(&host->channel);
 }
 
-static double row_product(const HostOperator *host, const double *x, int32_t row) {
+typedef struct RowSum {
+    double sum;
+    double size; /* of the magnitudes */
+} RowSum;
+
+static inline RowSum add_terms(RowSum row, const Csr *csr, int64_t begin, int64_t end, const double *x,
+                               int32_t first_column) {
+    for (int64_t entry = begin; entry < end; entry++) {
+        const double term = csr->value[entry] * x[csr->column[entry] - first_column];
+        row = (RowSum){row.sum + term, row.size + fabs(term)};
+    }
+    return row;
+}
+
+void host_multiply_sized(HostOperator *host, const double *x, double *y, double *sizes) {
     const Csr *csr = &host->matrix->local;
-    const RowOrder order = row_order(host->matrix, row);
-    double sum = 0;
-    for (int64_t entry = order.below; entry < order.above; entry++)
-        sum += csr->value[entry] * host_factor(host, x, entry);
-    for (int64_t entry = order.owned; entry < order.below; entry++)
-        sum += csr->value[entry] * x[csr->column[entry]];
-    for (int64_t entry = order.above; entry < order.end; entry++)
-        sum += csr->value[entry] * host_factor(host, x, entry);
-    return sum;
+    host_fetch_ghosts(host, x);
+#pragma omp parallel for schedule(dynamic, 4096) num_threads(host->job->threads)
+    for (int32_t row = 0; row < csr->rows; row++) {
+        const RowOrder order = row_order(host->matrix, row);
+        RowSum total = add_terms((RowSum){0}, csr, order.below, order.above, host->ghosts, csr->owned_columns);
+        total = add_terms(total, csr, order.owned, order.below, x, 0);
+        total = add_terms(total, csr, order.above, order.end, host->ghosts, csr->owned_columns);
+        if (y != NULL)
+            y[row] = total.sum;
+        if (sizes != NULL)
+            sizes[row] = total.size;
+    }
 }
 
 void host_multiply(HostOperator *host, const double *x, double *y) {
-    host_fetch_ghosts(host, x);
-#pragma omp parallel for schedule(dynamic, 4096) num_threads(host->job->threads)
-    for (int32_t row = 0; row < host->matrix->local.rows; row++)
-        y[row] = row_product(host, x, row);
+    host_multiply_sized(host, x, y, NULL);
+}
+
+void host_multiply_magnitudes(HostOperator *host, const double *x, double *y) {
+    host_multiply_sized(host, x, NULL, y);
 }
 
 /* Item i of each of `x` belongs to the column `first_column` + i. */
@@ -97,7 +115,8 @@ void host_multiply_columns(HostOperator *host, double *const x[], double *const 
 
 /* The rounding error of each product and of each subtraction is itself a double, and they are summed apart. Only that
  * second sum rounds. */
-static double accurate_row_residual(const HostOperator *host, const double *x, int32_t row, double b, double *doubt) {
+WITH_FAST_FMA static double accurate_row_residual(const HostOperator *host, const double *x, int32_t row, double b,
+                                                  double *doubt) {
     const Csr *csr = &host->matrix->local;
     double sum = b;
     double errors = 0;
@@ -126,16 +145,4 @@ double host_residual_accurate(HostOperator *host, const double *b, const double 
         most = fmax(most, doubt);
     }
     return job_max_real(host->job, most) * sqrt((double)host->matrix->rows.total);
-}
-
-void host_multiply_magnitudes(HostOperator *host, const double *x, double *y) {
-    const Csr *csr = &host->matrix->local;
-    host_fetch_ghosts(host, x);
-#pragma omp parallel for schedule(dynamic, 4096) num_threads(host->job->threads)
-    for (int32_t row = 0; row < csr->rows; row++) {
-        double sum = 0;
-        for (int64_t entry = csr->row_begin[row]; entry < csr->row_begin[row + 1]; entry++)
-            sum += fabs(csr->value[entry] * host_factor(host, x, entry));
-        y[row] = sum;
-    }
 }

@@ -39,6 +39,9 @@ void host_multiply_columns(HostOperator *host, double *const x[], double *const 
 /* r = b - A x, as if summed with twice the digits. Returns a bound on the norm of the error left. */
 double host_residual_accurate(HostOperator *host, const double *b, const double *x, double *r);
 
+/* A x and |A| |x| in one pass. Either may be NULL. */
+void host_multiply_sized(HostOperator *host, const double *x, double *y, double *sizes);
+
 /* y = |A| |x|. */
 void host_multiply_magnitudes(HostOperator *host, const double *x, double *y);
 

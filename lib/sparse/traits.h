@@ -4,6 +4,7 @@
 
 #include "lamina/tools_types.h"
 #include "sparse/matrix.h"
+#include "sparse/upload.h"
 
 typedef struct Traits {
     lamina_matrix_traits shown;
@@ -24,8 +25,9 @@ typedef struct Traits {
 
 /* Collective. */
 Traits traits_examine(const Job *job, const DistMatrix *matrix);
-/* The same, in a pass that also does the work of traits_list_row_scales(), unless `row_scales` is NULL. */
-Traits traits_examine_keeping(const Job *job, const DistMatrix *matrix, double *row_scales);
+/* The same, in a pass that also does the work of traits_list_row_scales(), unless `row_scales` is NULL. A GPU makes
+ * the pass if `upload`, which may be NULL, holds the rows. */
+Traits traits_examine_keeping(const Job *job, const DistMatrix *matrix, Upload *upload, double *row_scales);
 
 /* Local: each row's scale, or 1 in a row of zeros. */
 void traits_list_row_scales(const Job *job, const DistMatrix *matrix, double *row_scales);

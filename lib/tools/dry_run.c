@@ -53,7 +53,8 @@ Status dry_run_create(HostOperator *host, const Traits *traits, const Config *co
                       lamina_preview *preview) {
     Solver solver;
     Backend stand_in;
-    Status status = solver_begin(host, traits, config, &solver);
+    Status status = solver_begin(host, config, &solver);
+    solver_take_traits(&solver, traits);
     if (status == LAMINA_OK)
         status = pack(&solver, &stand_in, preview);
     if (status == LAMINA_OK)

@@ -1,52 +1,47 @@
-/* Packing on a device. */
+/* Where a matrix is packed. */
 #include "support/mock_control.h"
-#include "support/packing.h"
 
-#include "base/memory.h"
-
-/* With its payload read back. */
-static PackedMatrix pack_on_device(Device *device, const Csr *csr, const PackOptions *options) {
-    Job *job = device->job;
-    const int64_t entries = csr_nonzeros(csr);
-    Engine engine;
-    engine_open(&engine, job, device, true, entries);
-    const Rows rows = {engine_upload(&engine, csr->row_begin, csr->rows + 1, sizeof *csr->row_begin),
-                       engine_upload(&engine, csr->column, entries, sizeof *csr->column),
-                       engine_upload(&engine, csr->value, entries, sizeof *csr->value),
-                       csr->rows,
-                       1,
-                       1};
-    const PackSource source = {rows, entries, csr->columns, csr->owned_columns};
-    PackedMatrix packed;
-    Kept payload = {0};
-    packed_create_on(&engine, &source, slicing_for(&source), options, &packed, &payload);
-    assert_ok(job, engine_agree(&engine));
-    assert_null(payload.host);
-    assert_ok(job, ALLOCATE(&job->error, packed.payload, payload.bytes));
-    device_read(device, packed.payload, payload.on_device.buffer, payload.bytes);
-    engine_close(&engine);
-    device_release(device, &payload.on_device);
-    return packed;
+/* A few iterations, whose bits show the tiles. */
+static uint64_t iterate(Rig *rig, const char *settings) {
+    mock_start(rig, "backend=cuda method=cg pc=jacobi max_iterations=3 %s", settings);
+    assert_int_equal(rig_solve(rig), LAMINA_NOT_CONVERGED);
+    return rig_fingerprint(rig);
 }
 
-static void a_device_packs_the_tiles_that_the_host_does(void **state) {
-    mock_reset();
-    Rig *holder = rig_from_model(*state, "gen:poisson7:4");
-    mock_start(holder, "backend=cuda");
-    for (size_t i = 0; i < COUNT_OF(packing_samples); i++) {
-        Rig *rig = rig_from_sample(*state, packing_samples[i]);
-        const PackOptions options = all_compressions(true);
-        PackedMatrix on_host, on_device = pack_on_device(&holder->solver->device, &rig->matrix.local, &options);
-        assert_ok(rig->job, packed_create(rig->job, &rig->matrix.local, &options, &on_host));
-        check_same_tiles(&on_host, &on_device);
-        packed_destroy(&on_host);
-        packed_destroy(&on_device);
-        rig_destroy(rig);
+static bool is_packed_on_device(const Rig *rig) {
+    return rig_stored(rig)->payload.on_device.buffer.handle != NULL;
+}
+
+static void a_large_matrix_is_packed_on_its_gpu_where_that_has_room(void **state) {
+    Job alone;
+    job_create_local(&alone, *state);
+    Mock *mock = mock_reset();
+    mock->setup.jitter = 0;
+    Rig *rig = rig_from_model(&alone, "gen:diffusion27:35");
+    const uint64_t roomy = iterate(rig, "");
+    const int64_t allocations = mock->counters.allocations, payload = rig_stored(rig)->packed.payload_bytes;
+    assert_true(is_packed_on_device(rig));
+    assert_int_equal(iterate(rig, "memory_strategy=streaming"), roomy);
+    assert_false(is_packed_on_device(rig));
+
+    /* The ranks share out the allocations to refuse. An upload is tried again; a later refusal moves the tiles. */
+    const Job *job = *state;
+    int64_t on_host = 0;
+    for (int64_t refused = 1 + job->rank; refused <= allocations; refused += job->ranks) {
+        mock->setup.faults = (MockFaults){.allocation = refused};
+        assert_int_equal(iterate(rig, ""), roomy);
+        on_host += !is_packed_on_device(rig);
     }
-    rig_destroy(holder);
+    assert_true(job_sum(job, on_host) > 0);
+    mock->setup.faults = (MockFaults){0};
+    mock->setup.devices[0].capacity = 2 * payload;
+    assert_int_equal(iterate(rig, ""), roomy);
+    assert_false(is_packed_on_device(rig));
+    rig_destroy(rig);
+    job_destroy(&alone);
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_device_packs_the_tiles_that_the_host_does)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_large_matrix_is_packed_on_its_gpu_where_that_has_room)};
     return harness_run(tests, COUNT_OF(tests));
 }

@@ -6,6 +6,7 @@
 #include "base/real.h"
 #include "base/text.h"
 #include "device/reals.h"
+#include "driver/devices.h"
 #include "driver/setup.h"
 #include "driver/tree.h"
 #include "io/io.h"
@@ -114,7 +115,9 @@ Status rig_try_start(Rig *rig, const char *format, ...) {
     job->log = keep_line;
     job->log_user = rig;
     assert_ok(job, ALLOCATE_ZEROED(&job->error, rig->solver, 1));
-    return solver_create(&rig->host, &rig->traits, &config, rig->solver);
+    TRY(solver_begin(&rig->host, &config, rig->solver));
+    TRY(devices_upload(rig->solver));
+    return solver_set_up(rig->solver, &rig->traits);
 }
 
 void rig_stop(Rig *rig) {

@@ -3,18 +3,13 @@
 #ifndef LAMINA_OP_STORED_FEEDER_H
 #define LAMINA_OP_STORED_FEEDER_H
 
-#include "device/allocation.h"
-
-enum { STAGING_SLOTS = 4 };
+#include "device/staging.h"
 
 typedef struct Feeder {
     Device *device;
     uint8_t *source;
     Pin in_place; /* the source's first bytes */
-    Pin staging;
-    int64_t piece_bytes; /* 0 without a staging ring */
-    BackendEvent *emptied[STAGING_SLOTS];
-    int32_t next_slot;
+    Staging staging;
 } Feeder;
 
 /* Local. `source` starts on a page and is borrowed. The caller destroys `feeder`, also after a failure. */

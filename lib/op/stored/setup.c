@@ -2,6 +2,8 @@
 
 #include "sparse/tiles/pack.h"
 
+#include <math.h>
+
 /* A GPU needs thousands of slices, so a matrix of few rows deals them round a slice each sooner. */
 static int32_t long_row_of(const Engine *engine, const ParCsr *matrix) {
     enum { FEW_ROWS = 1 << 17, SOONER = 96 };
@@ -26,6 +28,29 @@ void stored_pack(StoredMatrix *matrix, Engine *engine, const ParCsr *from, doubl
     options.narrow = narrow;
     options.value_compression = options.hubs = false;
     packed_create_on(engine, &source, slicing, &options, &matrix->packed, &matrix->payload);
+}
+
+static void drop_tiles(StoredMatrix *matrix, Device *device) {
+    packed_destroy(&matrix->packed);
+    device_release(device, &matrix->payload.on_device);
+}
+
+Status stored_pack_source(StoredMatrix *matrix, Device *device, Upload *upload, int64_t room) {
+    const PackOptions options = pack_options_for(device, ldexp(1, matrix->exponent));
+    drop_tiles(matrix, device);
+    if (upload->source != matrix->source) {
+        upload_close(upload);
+        upload_open(upload, device, matrix->source, room);
+    }
+    if (upload->source != NULL)
+        packed_create_from_csr(&upload->engine, upload->source, upload->rows, &options, &matrix->packed,
+                               &matrix->payload);
+    const bool is_packed = upload->source != NULL && engine_works(&upload->engine);
+    upload_close(upload);
+    if (is_packed || device->failed)
+        return device_status(device);
+    drop_tiles(matrix, device);
+    return device_matrix_pack(device, matrix->source, matrix->exponent, &matrix->packed);
 }
 
 bool stored_can_unpack(const StoredMatrix *matrix, const Engine *engine) {

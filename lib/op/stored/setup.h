@@ -4,9 +4,14 @@
 
 #include "op/stored/spmv.h"
 #include "sparse/par_csr.h"
+#include "sparse/upload.h"
 
 /* Packs `scale` times `from` on its engine. With `narrow` the values are floats. */
 void stored_pack(StoredMatrix *matrix, Engine *engine, const ParCsr *from, double scale, bool narrow);
+
+/* Packs a matrix that has a source, and closes `upload`. A GPU that has the rows there already, or `room` for them,
+ * does it itself and keeps the payload. */
+Status stored_pack_source(StoredMatrix *matrix, Device *device, Upload *upload, int64_t room);
 
 /* Whether the matrix lies whole and exact on the engine's device. */
 bool stored_can_unpack(const StoredMatrix *matrix, const Engine *engine);

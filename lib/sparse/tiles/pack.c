@@ -1,5 +1,6 @@
 #include "sparse/tiles/pack.h"
 
+#include "sparse/rows.h"
 #include "sparse/tiles/packer.h"
 
 PackOptions pack_options_for(const Device *device, double scale) {
@@ -63,15 +64,18 @@ void packed_create_on(Engine *engine, const PackSource *source, Slicing slicing,
     engine_free(engine, packer.with.slices);
 }
 
+void packed_create_from_csr(Engine *engine, const Csr *csr, Rows rows, const PackOptions *options, PackedMatrix *packed,
+                            Kept *payload) {
+    const PackSource source = {
+        .rows = rows, .nonzeros = csr_nonzeros(csr), .columns = csr->columns, .owned_columns = csr->owned_columns};
+    packed_create_on(engine, &source, slicing_for(&source), options, packed, payload);
+}
+
 Status packed_create(Job *job, const Csr *csr, const PackOptions *options, PackedMatrix *packed) {
-    const PackSource source = {.rows = {csr->row_begin, csr->column, csr->value, csr->rows, 1, 1},
-                               .nonzeros = csr_nonzeros(csr),
-                               .columns = csr->columns,
-                               .owned_columns = csr->owned_columns};
     Engine engine;
     Kept payload = {0};
     engine_open_host(&engine, job);
-    packed_create_on(&engine, &source, slicing_for(&source), options, packed, &payload);
+    packed_create_from_csr(&engine, csr, csr_as_rows(csr), options, packed, &payload);
     if (!engine_works(&engine))
         job->error = engine.failure;
     engine_close(&engine);

@@ -25,6 +25,10 @@ Slicing slicing_for(const PackSource *source);
 void packed_create_on(Engine *engine, const PackSource *source, Slicing slicing, const PackOptions *options,
                       PackedMatrix *packed, Kept *payload);
 
+/* The same for the `rows` that the engine has of `csr`. */
+void packed_create_from_csr(Engine *engine, const Csr *csr, Rows rows, const PackOptions *options, PackedMatrix *packed,
+                            Kept *payload);
+
 /* Local: packs on the host's threads. The caller destroys `packed`, which owns its payload, also after a failure. */
 Status packed_create(Job *job, const Csr *csr, const PackOptions *options, PackedMatrix *packed);
 

@@ -21,10 +21,17 @@ static int32_t collect(const Packer *packer, ValueSurvey *survey) {
         .most;
 }
 
-/* Replaces a survey by one of the first `count` values that it has collected. */
+/* A GPU's thread takes one part, and is slow. */
+static int64_t parts_for(const Packer *packer, int64_t count) {
+    enum { LEAST_CPU_PART = 1 << 14, GPU_PART = 1 << 12, MOST_GPU_PARTS = 1 << 14 };
+    return packer_on_cpu(packer) ? clamp(count / LEAST_CPU_PART, 1, packer->engine->job->threads)
+                                 : clamp(count / GPU_PART, 1, MOST_GPU_PARTS);
+}
+
+/* Replaces a survey by one of the first `count` values that it has collected, in fewer parts. */
 static int32_t collect_again(const Packer *packer, int64_t count, ValueSurvey *survey) {
     engine_free(packer->engine, survey->tables);
-    *survey = (ValueSurvey){.values = survey->distinct, .count = count, .parts = 1};
+    *survey = (ValueSurvey){.values = survey->distinct, .count = count, .parts = parts_for(packer, count)};
     const int32_t codes = collect(packer, survey);
     engine_free(packer->engine, survey->values);
     return codes;
@@ -35,7 +42,7 @@ static bool find_codes(Packer *packer, ValueSurvey survey) {
     Engine *engine = packer->engine;
     PackedMatrix *packed = packer->packed;
     int32_t codes = collect(packer, &survey);
-    if (codes <= MAX_VALUE_CODES)
+    while (codes <= MAX_VALUE_CODES && survey.parts > 1)
         codes = collect_again(packer, survey.parts * MAX_VALUE_CODES, &survey);
     if (codes <= MAX_VALUE_CODES) {
         const int64_t bytes = codes * (int64_t)sizeof(double);
@@ -52,14 +59,12 @@ static bool find_codes(Packer *packer, ValueSurvey survey) {
 }
 
 void packer_choose_values(Packer *packer) {
-    enum { LEAST_PART = 1 << 14, GPU_PARTS = 1024 };
     const PackOptions *options = &packer->with.options;
     Engine *engine = packer->engine;
-    const ValueSurvey survey = {
-        .values = packer->with.from.value,
-        .count = packer->nonzeros,
-        .parts = clamp(packer->nonzeros / LEAST_PART, 1, packer_on_cpu(packer) ? engine->job->threads : GPU_PARTS),
-        .scale = options->scale};
+    const ValueSurvey survey = {.values = packer->with.from.value,
+                                .count = packer->nonzeros,
+                                .parts = parts_for(packer, packer->nonzeros),
+                                .scale = options->scale};
     const bool coded = options->value_compression && find_codes(packer, survey);
     packer->packed->narrow = options->narrow;
     if (options->value_compression && !coded && !options->single)

@@ -1,4 +1,4 @@
-/* What every back end must do, held against plain loops. */
+/* What every back end must do, checked against plain loops. */
 #ifndef LAMINA_TESTS_CONFORMANCE_H
 #define LAMINA_TESTS_CONFORMANCE_H
 
@@ -9,7 +9,7 @@
 /* Fails unless |found - expected| <= 1e-13 scale, or 4e-6 scale in single precision; and so for NaN. */
 void check_close(const Rig *rig, const char *what, int64_t index, double found, double expected, double scale);
 
-/* Collective: reduces the last kernel's `count` sums, and holds `checked` of the results against the ranks' totals. */
+/* Collective: reduces the last kernel's `count` sums, and checks `checked` of the results against the ranks' totals. */
 void check_sums(const Rig *rig, int32_t count, int32_t checked, const long double *expected, double scale);
 
 void multiplies_each_index_width(void **state);
@@ -26,6 +26,7 @@ void block_products_match_their_formulas(void **state);
 void block_jacobi_inverts_each_node(void **state);
 void complete_factors_solve_at_once(void **state);
 void columns_are_solved_together(void **state);
+void traits_and_tiles_are_the_same_from_device_and_host(void **state);
 void submatrices_are_the_same_from_device_and_host(void **state);
 void multigrid_is_the_same_from_device_and_host(void **state);
 void memory_settings_leave_the_bits_alone(void **state);

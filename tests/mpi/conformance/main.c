@@ -35,6 +35,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(block_jacobi_inverts_each_node),
         cmocka_unit_test(complete_factors_solve_at_once),
         cmocka_unit_test(columns_are_solved_together),
+        cmocka_unit_test(traits_and_tiles_are_the_same_from_device_and_host),
         cmocka_unit_test(submatrices_are_the_same_from_device_and_host),
         cmocka_unit_test(multigrid_is_the_same_from_device_and_host),
         cmocka_unit_test(memory_settings_leave_the_bits_alone),
