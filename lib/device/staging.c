@@ -48,11 +48,12 @@ void staging_upload(Staging *staging, StreamId stream, Buffer to, const void *fr
 
 /* The driver pins on one thread, at half the bus's rate. Several threads copy faster than that. */
 void staging_write(Staging *staging, Buffer to, const void *from, int64_t bytes) {
-    enum { LEAST_THREADS = 4, RING_BYTES = STAGING_SLOTS * LARGEST_PIECE };
+    enum { LEAST_THREADS = 4 };
+    const int64_t ring_bytes = (int64_t)STAGING_SLOTS * LARGEST_PIECE;
     Device *device = staging->device;
-    if (staging->ring.memory == NULL && device->job->threads >= LEAST_THREADS && bytes >= 4 * RING_BYTES &&
-        usage_left(&device->pinned) >= 2 * RING_BYTES)
-        (void)staging_create(device, bytes, RING_BYTES, staging);
+    if (staging->ring.memory == NULL && device->job->threads >= LEAST_THREADS && bytes >= 4 * ring_bytes &&
+        usage_left(&device->pinned) >= 2 * ring_bytes)
+        (void)staging_create(device, bytes, ring_bytes, staging);
     if (staging->piece_bytes == 0 || bytes < LARGEST_PIECE) {
         device_write(device, to, from, bytes);
         return;
