@@ -219,6 +219,9 @@ static lamina_status read_command(Options *options, Grammar *grammar, int argc, 
     if (options_nrhs(options) == 0)
         return REFUSE(options, "--columns needs a whole number from 1 to %d, not \"%.200s\"", LAMINA_MOST_COLUMNS,
                       options->given[FLAG_COLUMNS]);
+    if (options_count(options, FLAG_BLOCK_SIZE, INT32_MAX) == 0)
+        return REFUSE(options, "--block-size needs a positive whole number, not \"%.200s\"",
+                      options->given[FLAG_BLOCK_SIZE]);
     if (options->given[FLAG_COLUMNS] != NULL && options->given[FLAG_RHS] != NULL)
         return REFUSE(options, "--columns shapes the b that is made without -b; drop one of the two");
     return LAMINA_OK;

@@ -42,6 +42,8 @@ static lamina_status read_file(Session *session, const HintFile *hint, const cha
 }
 
 lamina_status hints_read(Session *session) {
+    if (session->options->given[FLAG_BLOCK_SIZE] != NULL)
+        TRY(lamina_matrix_set_block_size(session->matrix, options_count(session->options, FLAG_BLOCK_SIZE, INT32_MAX)));
     for (const HintFile *hint = files; hint < files + COUNT_OF(files); hint++)
         if (session->options->given[hint->flag] != NULL)
             TRY(read_file(session, hint, session->options->given[hint->flag]));

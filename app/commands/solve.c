@@ -216,7 +216,7 @@ const Command solve_command = {
     .takes_settings = true,
     .runs_on_devices = true,
     .own_flags = FLAG_BIT(FLAG_RHS) | FLAG_BIT(FLAG_COLUMNS) | FLAG_BIT(FLAG_GUESS) | FLAG_BIT(FLAG_NEAR_NULLSPACE) |
-                 FLAG_BIT(FLAG_FIELDS) | FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_CHECKPOINT) |
+                 FLAG_BIT(FLAG_FIELDS) | FLAG_BIT(FLAG_BLOCK_SIZE) | FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_CHECKPOINT) |
                  FLAG_BIT(FLAG_CHECKPOINT_EVERY) | FLAG_BIT(FLAG_TIME_LIMIT) | FLAG_BIT(FLAG_TRACE) |
                  FLAG_BIT(FLAG_HTML),
     .run = solve,

@@ -8,6 +8,7 @@ const Flag flags[FLAG_COUNT] = {
     [FLAG_GUESS] = {"guess", 'x', "FILE", "the x to start from [zero]"},
     [FLAG_NEAR_NULLSPACE] = {"near-nullspace", 0, "FILE", "for multigrid: up to 8 vectors, such as rigid-body modes"},
     [FLAG_FIELDS] = {"fields", 0, "FILE", "for --pc fieldsplit: an integer for each unknown, its field"},
+    [FLAG_BLOCK_SIZE] = {"block-size", 0, "N", "unknowns a mesh node, side by side [found from the pattern]"},
     [FLAG_OUTPUT] = {"output", 'o', "FILE", "write x: a Matrix Market array, unless FILE ends in .petsc"},
     [FLAG_RHS_OUTPUT] = {"rhs-output", 0, "FILE", "where b goes if OUT is Matrix Market"},
     [FLAG_INDEX_BITS] = {"index-bits", 0, "32|64", "of a .petsc file, as its PETSc was built [32 if they will do]"},

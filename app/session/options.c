@@ -32,9 +32,12 @@ double options_seconds(const Options *options, FlagId id) {
     return *end == '\0' && seconds > 0 && isfinite(seconds) ? seconds : NAN;
 }
 
-int32_t options_nrhs(const Options *options) {
-    const char *given = options->given[FLAG_COLUMNS];
+int32_t options_count(const Options *options, FlagId id, int32_t most) {
     char *end = NULL;
-    const long nrhs = strtol(given != NULL ? given : "1", &end, 10);
-    return *end == '\0' && nrhs >= 1 && nrhs <= LAMINA_MOST_COLUMNS ? (int32_t)nrhs : 0;
+    const long count = strtol(options->given[id] != NULL ? options->given[id] : "1", &end, 10);
+    return *end == '\0' && count >= 1 && count <= most ? (int32_t)count : 0;
+}
+
+int32_t options_nrhs(const Options *options) {
+    return options_count(options, FLAG_COLUMNS, LAMINA_MOST_COLUMNS);
 }

@@ -29,6 +29,8 @@ Verbosity options_verbosity(const Options *options);
 bool names_standard_input(const char *name);
 /* The value of -b if it names a file, else NULL. */
 const char *options_rhs_file(const Options *options);
+/* The value of a flag that takes a count: 1 if it is absent, and 0 if it is not a whole number from 1 to `most`. */
+int32_t options_count(const Options *options, FlagId id, int32_t most);
 /* The value of --columns: 1 if it is absent, and 0 if it is not a possible number of right-hand sides. */
 int32_t options_nrhs(const Options *options);
 /* The value of a flag that takes seconds: 0 if it is absent, and NaN if it is not a positive number. */

@@ -17,6 +17,10 @@ typedef struct Multiplier {
     LaneTable table;
 } Multiplier;
 
+DEVICE_FUNCTION int32_t value_bytes_of(Coding coding) {
+    return (int32_t)(coding == VALUES_FULL ? sizeof(real) : coding == VALUES_FLOAT ? sizeof(float) : 1);
+}
+
 DEVICE_FUNCTION Lanes load_values(const Multiplier *with, const uint8_t *values, int32_t item, Coding coding) {
     if (coding == VALUES_FULL)
         return lanes_load((const real *)values + item);
@@ -45,9 +49,7 @@ DEVICE_FUNCTION bool codes_are_alike(const uint8_t *codes) {
 /* The products of positions [first, first + PASS_ROWS). */
 DEVICE_FUNCTION void multiply_pass(const Multiplier *with, SliceHeader header, const uint8_t *values, int32_t first,
                                    int32_t width, Coding coding, real *products) {
-    const int32_t value_bytes = (int32_t)(coding == VALUES_FULL    ? sizeof(real)
-                                          : coding == VALUES_FLOAT ? sizeof(float)
-                                                                   : 1);
+    const int32_t value_bytes = value_bytes_of(coding);
     const uint8_t *indices = values + (ptrdiff_t)PLANE_BYTES(header.length, value_bytes);
     Lanes sums[PASS_REGISTERS];
     UNROLLED
@@ -195,17 +197,114 @@ DEVICE_FUNCTION int32_t first_slice_of(const CpuArguments *arguments, int32_t gr
     return arguments->parameters.first + (int32_t)((int64_t)arguments->parameters.count * group / GROUP_COUNT);
 }
 
+DEVICE_FUNCTION const uint8_t *payload_of(const CpuArguments *arguments, SliceHeader header) {
+    return OPERAND(const uint8_t, SPMV_PAYLOAD) +
+           (int64_t)(header.payload - arguments->parameters.origin) * PAYLOAD_UNIT;
+}
+
 DEVICE_FUNCTION void multiply_slices(const CpuArguments *arguments, int32_t begin, int32_t end, Coding coding) {
     const Multiplier with = multiplier_of(arguments, coding);
-    const uint32_t origin = arguments->parameters.origin;
     for (int32_t slice = begin; slice < end; slice++) {
         const SliceHeader header = OPERAND(const SliceHeader, SPMV_SLICES)[slice];
-        const uint8_t *payload =
-            OPERAND(const uint8_t, SPMV_PAYLOAD) + (int64_t)(header.payload - origin) * PAYLOAD_UNIT;
+        const uint8_t *payload = payload_of(arguments, header);
         real products[SLICE_ROWS];
         multiply_slice(&with, header, payload + SLICE_LIST_BYTES(header), coding, products);
         store_row_sums(arguments, slice, finish_slice(arguments, header, (const uint16_t *)payload, products));
     }
+}
+
+/* One column of a slice in a block form. It has too many sums for the registers, so those stay in the nearest cache. */
+DEVICE_FUNCTION void add_blocks(const Multiplier *with, const uint8_t *values, const int32_t *columns, int32_t form,
+                                Coding coding, real sums[][SLICE_ROWS]) {
+    const int32_t side = FORM_SIDE(form);
+    const int32_t bytes = LANES * FORM_PLANES(form) * value_bytes_of(coding);
+    const uint8_t *ahead = values + (ptrdiff_t)FORM_PLANES(form) * SLICE_ROWS * value_bytes_of(coding) + PREFETCH_BYTES;
+    for (int32_t p = 0; p < SLICE_ROWS; p += LANES, ahead += bytes) {
+        for (int32_t byte = 0; byte < bytes; byte += CACHE_LINE)
+            __builtin_prefetch(ahead + byte);
+        Lanes x[MAX_FORM_SIDE];
+        UNROLLED
+        for (int32_t k = 0; k < side; k++)
+            x[k] = lanes_gather(with->x + k, columns + p);
+        UNROLLED
+        for (int32_t i = 0; i < side; i++) {
+            Lanes sum = lanes_load(sums[i] + p);
+            UNROLLED
+            for (int32_t k = 0; k < side; k++) {
+                const Lanes value = load_values(with, values, FORM_PLANE(form, i, k) * SLICE_ROWS + p, coding);
+                sum = lanes_multiply_add(FORM_NEGATES(form, i, k) ? -value : value, x[k], sum);
+            }
+            lanes_store(sums[i] + p, sum);
+        }
+    }
+}
+
+DEVICE_FUNCTION void multiply_nodes(const Multiplier *with, SliceHeader header, const uint8_t *values, int32_t form,
+                                    Coding coding, real sums[][SLICE_ROWS]) {
+    const ptrdiff_t column_bytes = (ptrdiff_t)PLANE_BYTES(FORM_PLANES(form), value_bytes_of(coding));
+    const uint8_t *indices = values + header.length * column_bytes;
+    const int32_t width = SLICE_INDEX_WIDTH(header);
+    int32_t columns[SLICE_ROWS];
+    for (int32_t p = 0; p < SLICE_ROWS; p++)
+        columns[p] = header.base;
+    for (int32_t j = 0; j < header.length; j++, indices += (ptrdiff_t)SLICE_ROWS * width) {
+        for (int32_t byte = 0; byte < SLICE_ROWS * width; byte += CACHE_LINE)
+            __builtin_prefetch(indices + (ptrdiff_t)2 * SLICE_ROWS * width + byte);
+        for (int32_t p = 0; width == INDEX_STEP && p < SLICE_ROWS; p++)
+            columns[p] += ((const uint16_t *)indices)[p];
+        add_blocks(with, values + j * column_bytes, width == INDEX_STEP ? columns : (const int32_t *)indices, form,
+                   coding, sums);
+    }
+}
+
+/* Consecutive nodes are finished as so many slices of single rows. */
+static RowSums finish_nodes(const CpuArguments *arguments, SliceHeader header, const uint16_t *list, int32_t side,
+                            real sums[][SLICE_ROWS]) {
+    const bool listed = SLICE_ROW_KIND(header) == ROWS_LISTED;
+    const bool full =
+        !listed && header.rows == SLICE_ROWS && (header.first_row + SLICE_ROWS) * side <= arguments->parameters.items;
+    RowSums total = {0, 0};
+    real products[MAX_FORM_SIDE * SLICE_ROWS];
+    for (int32_t p = 0; p < header.rows; p++) {
+        const int32_t first = (header.first_row + (listed ? list[p] : p)) * side;
+        for (int32_t i = 0; i < side; i++) {
+            if (full)
+                products[p * side + i] = sums[i][p];
+            else if (first + i < arguments->parameters.items)
+                finish_one_row(arguments, first + i, sums[i][p], &total);
+        }
+    }
+    for (int32_t part = 0; full && part < side; part++) {
+        const SliceHeader rows = {.first_row = header.first_row * side + part * SLICE_ROWS, .rows = SLICE_ROWS};
+        const RowSums own = finish_slice(arguments, rows, NULL, products + (ptrdiff_t)part * SLICE_ROWS);
+        total = (RowSums){total.w_y + own.w_y, total.y_y + own.y_y};
+    }
+    return total;
+}
+
+DEVICE_FUNCTION void multiply_block_slices(const CpuArguments *arguments, int32_t begin, int32_t end, Coding coding) {
+    const Multiplier with = multiplier_of(arguments, coding);
+    const int32_t form = FORM_IN(arguments->parameters.flags);
+    for (int32_t slice = begin; slice < end; slice++) {
+        const SliceHeader header = OPERAND(const SliceHeader, SPMV_SLICES)[slice];
+        const uint8_t *payload = payload_of(arguments, header), *values = payload + SLICE_LIST_BYTES(header);
+        _Alignas(CACHE_LINE) real sums[MAX_FORM_SIDE][SLICE_ROWS] = {{0}};
+        if (form == FORM_3X3)
+            multiply_nodes(&with, header, values, FORM_3X3, coding, sums);
+        else if (form == FORM_2X2)
+            multiply_nodes(&with, header, values, FORM_2X2, coding, sums);
+        else
+            multiply_nodes(&with, header, values, FORM_COMPLEX, coding, sums);
+        store_row_sums(arguments, slice,
+                       finish_nodes(arguments, header, (const uint16_t *)payload, FORM_SIDE(form), sums));
+    }
+}
+
+static void multiply_block_run(const CpuArguments *arguments, int32_t begin, int32_t end) {
+    if ((arguments->parameters.flags & FLAG_FLOAT_VALUES) != 0)
+        multiply_block_slices(arguments, begin, end, VALUES_FLOAT);
+    else
+        multiply_block_slices(arguments, begin, end, VALUES_FULL);
 }
 
 static void multiply_run(const CpuArguments *arguments, int32_t begin, int32_t end) {
@@ -223,18 +322,22 @@ KERNEL(spmv) {
     multiply_run(arguments, first_slice_of(arguments, group), first_slice_of(arguments, group + 1));
 }
 
+KERNEL(spmv_blocks) {
+    multiply_block_run(arguments, first_slice_of(arguments, group), first_slice_of(arguments, group + 1));
+}
+
 /* The variants are about how a GPU loads. */
 #define spmv_coded spmv
 #define spmv_narrow spmv
 #define spmv_plain spmv
+#define spmv_blocks_plain spmv_blocks
 
 /* A few slices at a time, which stay in the cache from one column to the next. */
-#define HAS_OWN_SPMM
-KERNEL(spmm) {
-    enum { RUN = 4 };
+static void multiply_columns(const CpuArguments *arguments, int32_t group, int32_t run,
+                             void (*multiply)(const CpuArguments *arguments, int32_t begin, int32_t end)) {
     const KernelParameters parameters = arguments->parameters;
     const int32_t end = first_slice_of(arguments, group + 1);
-    for (int32_t slice = first_slice_of(arguments, group); slice < end; slice += RUN) {
+    for (int32_t slice = first_slice_of(arguments, group); slice < end; slice += run) {
         CpuArguments one = *arguments;
         for (int64_t column = 0; column < parameters.columns; column++) {
             if (BUFFER(real, BUFFER_SCALARS)[column * parameters.step + parameters.held] != 0)
@@ -244,9 +347,18 @@ KERNEL(spmm) {
             operands[SPMV_Y] = OPERAND(real, SPMV_Y) + column * parameters.pitch;
             operands[SPMV_W] = needs_w(parameters.flags) ? OPERAND(real, SPMV_W) + column * parameters.pitch : NULL;
             operands[SPMV_PIECE_SUMS] = OPERAND(real, SPMV_PIECE_SUMS) + column * parameters.stride;
-            multiply_run(&one, slice, slice + RUN < end ? slice + RUN : end);
+            multiply(&one, slice, slice + run < end ? slice + run : end);
         }
     }
+}
+
+#define HAS_OWN_SPMM
+KERNEL(spmm) {
+    multiply_columns(arguments, group, 4, multiply_run);
+}
+
+KERNEL(spmm_blocks) {
+    multiply_columns(arguments, group, 1, multiply_block_run);
 }
 
 KERNEL(spmv_split_rows) {

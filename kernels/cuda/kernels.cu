@@ -3,6 +3,7 @@
 
 #include "portable/kernels.h"
 #include "portable/spmv.h"
+#include "portable/spmv_blocks.h"
 
 #ifdef SINGLE
 #define FIND_KERNEL cuda_single_kernel

@@ -9,3 +9,4 @@
 #include "portable/groups.h"
 #include "portable/kernels.h"
 #include "portable/spmv.h"
+#include "portable/spmv_blocks.h"

@@ -2,14 +2,18 @@
 #ifndef LAMINA_PORTABLE_KERNEL_TABLE_H
 #define LAMINA_PORTABLE_KERNEL_TABLE_H
 
-/* X(enumerator, function, label). The label is what settings and profiles call it. */
-#define KERNEL_TABLE(X)                                                                                                \
+/* X(enumerator, function, label). The label is what settings and profiles call it. BLOCKS lists the kernels of the
+ * tiles' block forms, which a back end may lack. */
+#define KERNEL_LIST(X, BLOCKS)                                                                                         \
     X(KERNEL_SPMV, spmv, "spmv")                                                                                       \
     X(KERNEL_SPMV_CODED, spmv_coded, "spmv")                                                                           \
     X(KERNEL_SPMV_NARROW, spmv_narrow, "spmv")                                                                         \
+    BLOCKS(KERNEL_SPMV_BLOCKS, spmv_blocks, "spmv")                                                                    \
+    BLOCKS(KERNEL_SPMV_BLOCKS_PLAIN, spmv_blocks_plain, "spmv")                                                        \
     X(KERNEL_SPMV_PLAIN, spmv_plain, "spmv")                                                                           \
     X(KERNEL_SPMV_SPLIT_ROWS, spmv_split_rows, "spmv_split_rows")                                                      \
     X(KERNEL_SPMM, spmm, "spmm")                                                                                       \
+    BLOCKS(KERNEL_SPMM_BLOCKS, spmm_blocks, "spmm")                                                                    \
     X(KERNEL_SUBSTITUTE, substitute, "substitute")                                                                     \
     X(KERNEL_BLOCK_GRAM, block_gram, "block_gram")                                                                     \
     X(KERNEL_BLOCK_COMBINE, block_combine, "block_combine")                                                            \
@@ -30,6 +34,9 @@
     X(KERNEL_CG_SOLUTION, cg_solution, "cg_solution")                                                                  \
     X(KERNEL_PCG_UPDATE, pcg_update, "pcg_update")                                                                     \
     X(KERNEL_PCG_DIRECTION, pcg_direction, "pcg_direction")                                                            \
+    X(KERNEL_COCG_DOT, cocg_dot, "cocg_dot")                                                                           \
+    X(KERNEL_COCG_UPDATE, cocg_update, "cocg_update")                                                                  \
+    X(KERNEL_COCG_DIRECTION, cocg_direction, "cocg_direction")                                                         \
     X(KERNEL_PIPECG_UPDATE, pipecg_update, "pipecg_update")                                                            \
     X(KERNEL_MINRES_LANCZOS, minres_lanczos, "minres_lanczos")                                                         \
     X(KERNEL_MINRES_UPDATE, minres_update, "minres_update")                                                            \
@@ -41,6 +48,7 @@
     X(KERNEL_GMRES_NORMALIZE, gmres_normalize, "gmres_normalize")                                                      \
     X(KERNEL_GMRES_PROJECT, gmres_project, "gmres_project")                                                            \
     X(KERNEL_GMRES_SUBTRACT, gmres_subtract, "gmres_subtract")
+#define KERNEL_TABLE(X) KERNEL_LIST(X, X)
 
 #define KERNEL_ENUMERATOR(enumerator, function, label) enumerator,
 typedef enum KernelId { KERNEL_TABLE(KERNEL_ENUMERATOR) KERNEL_COUNT } KernelId;
@@ -60,11 +68,14 @@ enum KernelFlag {
     FLAG_NARROW_LOADS = 64, /* what spmv_plain leaves out, as do the next two */
     FLAG_NOT_UNROLLED = 128,
     FLAG_TABLE_IN_PLACE = 256,
-    FLAG_ADD = 512,          /* to what the output holds */
-    FLAG_ONE_GROUP = 1024,   /* the first group does all the work */
-    FLAG_SMOOTH = 2048,      /* the SpMV gives x + weight d (w - A x), and no sums */
-    FLAG_FLOAT_VALUES = 4096 /* the matrix's values are floats, and a real is not */
+    FLAG_ADD = 512,           /* to what the output holds */
+    FLAG_ONE_GROUP = 1024,    /* the first group does all the work */
+    FLAG_SMOOTH = 2048,       /* the SpMV gives x + weight d (w - A x), and no sums */
+    FLAG_FLOAT_VALUES = 4096, /* the matrix's values are floats, and a real is not */
+    FLAG_FORM = 8192          /* times the matrix's TileForm, which takes two bits */
 };
+
+#define FORM_IN(flags) ((flags) / FLAG_FORM & 3)
 
 enum { HELD_SUMS = 2, MAX_RHS = 32 /* right-hand sides in one launch */, MAX_BLOCK_ROWS = 8 /* of block Jacobi */ };
 

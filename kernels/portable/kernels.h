@@ -57,6 +57,7 @@
 #include "portable/bicgstab.h"
 #include "portable/block.h"
 #include "portable/cg.h"
+#include "portable/cocg.h"
 #include "portable/gmres.h"
 #include "portable/lsqr.h"
 #include "portable/minres.h"

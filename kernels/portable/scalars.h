@@ -22,6 +22,9 @@ enum ScalarSlot {
     S_OWED,
     S_DEFERS,
     S_LAST_BETA,
+    S_RHO_IMAGINARY,
+    S_ALPHA_IMAGINARY,
+    S_BETA_IMAGINARY,
     S_COSINE, /* MINRES and LSQR, as are the next eight */
     S_SINE,
     S_PHI,
@@ -72,6 +75,9 @@ typedef enum Step {
     STEP_PCG_RESIDUAL,
     STEP_PCG_BETA,
     STEP_PCG_END, /* the last two in one */
+    STEP_COCG_START,
+    STEP_COCG_ALPHA,
+    STEP_COCG_END,
     STEP_PIPECG_FIRST,
     STEP_PIPECG_NEXT,
     STEP_MINRES_START,

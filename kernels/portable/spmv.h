@@ -207,21 +207,50 @@ DEVICE_FUNCTION void store_row_sums(KERNEL_ARGUMENTS, RowSums sums, int32_t inde
 #endif
 }
 
-/* Multiplies a slice, and does with its rows what the flags say. */
-DEVICE_FUNCTION RowSums take_slice(KERNEL_ARGUMENTS, Cursor at, SliceHeader header, int32_t flags, bool coded) {
-    const GLOBAL real *w = OPERAND(const real, SPMV_W);
-    const GLOBAL real *d = OPERAND(const real, SPMV_DIAGONAL);
-    GLOBAL real *y = OPERAND(real, SPMV_Y);
-    const int32_t lane = at.lane;
-    int2 row = {lane, lane + SLICE_LANES};
+DEVICE_FUNCTION int2 rows_of_lane(Cursor at, SliceHeader header) {
+    int2 row = {at.lane, at.lane + SLICE_LANES};
     if (SLICE_ROW_KIND(header) == ROWS_LISTED) {
-        const uint32_t pair = LOAD_ONCE(uint32_t, (const GLOBAL uint32_t *)at.values + lane);
+        const uint32_t pair = LOAD_ONCE(uint32_t, (const GLOBAL uint32_t *)at.values + at.lane);
         row.x = (int32_t)(pair & 0xffff);
         row.y = (int32_t)(pair >> 16);
     }
     row.x += header.first_row;
     row.y += header.first_row;
+    return row;
+}
 
+/* Does what the flags say with those of a lane's two rows that exist. */
+DEVICE_FUNCTION void finish_pair(KERNEL_ARGUMENTS, int32_t flags, int2 row, bool low, bool high, real2 product,
+                                 RowSums *sums) {
+    const GLOBAL real *x = OPERAND(const real, SPMV_X);
+    const GLOBAL real *w = OPERAND(const real, SPMV_W);
+    const GLOBAL real *d = OPERAND(const real, SPMV_DIAGONAL);
+    GLOBAL real *y = OPERAND(real, SPMV_Y);
+    const real w_low = low && needs_w(flags) ? LOAD_SHARED(real, w + row.x) : 0;
+    const real w_high = high && needs_w(flags) ? LOAD_SHARED(real, w + row.y) : 0;
+    const real d_low = low && needs_diagonal(flags) ? LOAD_SHARED(real, d + row.x) : 1;
+    const real d_high = high && needs_diagonal(flags) ? LOAD_SHARED(real, d + row.y) : 1;
+    if ((flags & FLAG_SMOOTH) != 0) {
+        const real x_low = low ? LOAD_SHARED(real, x + row.x) : 0;
+        const real x_high = high ? LOAD_SHARED(real, x + row.y) : 0;
+        if (low)
+            y[row.x] = SMOOTHED(x_low, PARAMETERS.weight, d_low, w_low, product.x);
+        if (high)
+            y[row.y] = SMOOTHED(x_high, PARAMETERS.weight, d_high, w_high, product.y);
+    } else {
+        if (low)
+            finish_row(flags, product.x, w_low, d_low, y + row.x, sums);
+        if (high)
+            finish_row(flags, product.y, w_high, d_high, y + row.y, sums);
+    }
+}
+
+/* Multiplies a slice, and finishes its rows. */
+DEVICE_FUNCTION RowSums take_slice(KERNEL_ARGUMENTS, Cursor at, SliceHeader header, int32_t flags, bool coded) {
+    const GLOBAL real *w = OPERAND(const real, SPMV_W);
+    const GLOBAL real *d = OPERAND(const real, SPMV_DIAGONAL);
+    const int32_t lane = at.lane;
+    const int2 row = rows_of_lane(at, header);
     if (needs_diagonal(flags) && SLICE_ROW_KIND(header) == ROWS_CONSECUTIVE && 2 * lane < header.rows) {
         PREFETCH(d + header.first_row + 2 * lane);
         if ((flags & FLAG_SMOOTH) != 0)
@@ -240,26 +269,8 @@ DEVICE_FUNCTION RowSums take_slice(KERNEL_ARGUMENTS, Cursor at, SliceHeader head
             OPERAND(real, SPMV_PIECE_SUMS)[header.first_row] = total;
     }
 
-    const bool low = lane < rows;
-    const bool high = lane + SLICE_LANES < rows;
-    const real w_low = low && needs_w(flags) ? LOAD_SHARED(real, w + row.x) : 0;
-    const real w_high = high && needs_w(flags) ? LOAD_SHARED(real, w + row.y) : 0;
-    const real d_low = low && needs_diagonal(flags) ? LOAD_SHARED(real, d + row.x) : 1;
-    const real d_high = high && needs_diagonal(flags) ? LOAD_SHARED(real, d + row.y) : 1;
     RowSums sums = {0, 0};
-    if ((flags & FLAG_SMOOTH) != 0) {
-        const real x_low = low ? LOAD_SHARED(real, at.x + row.x) : 0;
-        const real x_high = high ? LOAD_SHARED(real, at.x + row.y) : 0;
-        if (low)
-            y[row.x] = SMOOTHED(x_low, PARAMETERS.weight, d_low, w_low, product.x);
-        if (high)
-            y[row.y] = SMOOTHED(x_high, PARAMETERS.weight, d_high, w_high, product.y);
-    } else {
-        if (low)
-            finish_row(flags, product.x, w_low, d_low, y + row.x, &sums);
-        if (high)
-            finish_row(flags, product.y, w_high, d_high, y + row.y, &sums);
-    }
+    finish_pair(PASS_ARGUMENTS, flags, row, lane < rows, lane + SLICE_LANES < rows, product, &sums);
     return sums;
 }
 
@@ -277,11 +288,7 @@ DEVICE_FUNCTION RowSums take_coded_slice(KERNEL_ARGUMENTS, Cursor at, SliceHeade
     return take_slice(PASS_ARGUMENTS, at, header, flags & FLAG_SUM_W_Y, true);
 }
 
-DEVICE_FUNCTION void multiply_tiles(KERNEL_ARGUMENTS, const LOCAL real *code_values, bool coded, int32_t variant) {
-    const KernelParameters parameters = PARAMETERS;
-    const int32_t per_group = (int32_t)((uint32_t)GROUP_SIZE / SLICE_LANES);
-    const int32_t end = parameters.first + parameters.count;
-    const GLOBAL uint4 *slices = OPERAND(const uint4, SPMV_SLICES);
+DEVICE_FUNCTION Cursor first_cursor(KERNEL_ARGUMENTS, const LOCAL real *code_values, int32_t variant) {
     Cursor at;
     at.pattern = OPERAND(const int32_t, SPMV_PATTERNS);
     at.x = OPERAND(const real, SPMV_X);
@@ -289,12 +296,25 @@ DEVICE_FUNCTION void multiply_tiles(KERNEL_ARGUMENTS, const LOCAL real *code_val
     at.code_values_in_place = OPERAND(const real, SPMV_CODE_VALUES);
     at.variant = variant;
     at.lane = LOCAL_ID & (SLICE_LANES - 1);
+    return at;
+}
+
+DEVICE_FUNCTION const GLOBAL uint8_t *payload_of(KERNEL_ARGUMENTS, SliceHeader header) {
+    return OPERAND(const uint8_t, SPMV_PAYLOAD) + (int64_t)(header.payload - PARAMETERS.origin) * PAYLOAD_UNIT;
+}
+
+DEVICE_FUNCTION void multiply_tiles(KERNEL_ARGUMENTS, const LOCAL real *code_values, bool coded, int32_t variant) {
+    const KernelParameters parameters = PARAMETERS;
+    const int32_t per_group = (int32_t)((uint32_t)GROUP_SIZE / SLICE_LANES);
+    const int32_t end = parameters.first + parameters.count;
+    const GLOBAL uint4 *slices = OPERAND(const uint4, SPMV_SLICES);
+    Cursor at = first_cursor(PASS_ARGUMENTS, code_values, variant);
     for (int32_t tile = parameters.first + GROUP_ID * per_group; tile < end; tile += GROUP_COUNT * per_group) {
         const int32_t slice = tile + (int32_t)((uint32_t)LOCAL_ID / SLICE_LANES);
         const SliceHeader header = load_header(slices, slice, end);
         if (at.lane == 0 && slice + HEADERS_AHEAD < end)
             PREFETCH(slices + slice + HEADERS_AHEAD);
-        at.values = OPERAND(const uint8_t, SPMV_PAYLOAD) + (int64_t)(header.payload - parameters.origin) * PAYLOAD_UNIT;
+        at.values = payload_of(PASS_ARGUMENTS, header);
         const RowSums sums = coded && (variant & VARIANT_PLAIN) == 0
                                  ? take_coded_slice(PASS_ARGUMENTS, at, header)
                                  : take_slice(PASS_ARGUMENTS, at, header, parameters.flags, coded);

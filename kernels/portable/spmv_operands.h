@@ -1,8 +1,8 @@
 /* The arguments of the SpMV, and what it does with a finished row.
  *
  * A launch multiplies `count` slices from slice `first` on. Its payload operand begins `origin` PAYLOAD_UNITs into the
- * matrix, and there are `items` value codes. Each slice, and after them each split row, has a partial sum of its own,
- * so that the sums do not depend on how the work is cut into launches and groups.
+ * matrix, and there are `items` value codes, or in a block form so many rows. Each slice, and after them each split
+ * row, has a partial sum of its own, so that the sums do not depend on how the work is cut into launches and groups.
  *
  * With FLAG_SMOOTH the diagonal operand holds inverses, the matrix is square, and y is not x.
  *

@@ -77,6 +77,20 @@ DEVICE_FUNCTION void pcg_beta(GLOBAL real *s, real z_r, real z_q) {
     s[S_RHO] = z_r;
 }
 
+/* Puts (a + i b) / (c + i d) in two slots. The divisor is scaled first, so that its square stays in range. */
+DEVICE_FUNCTION void complex_ratio(GLOBAL real *s, int32_t re, int32_t im, real a, real b, real c, real d) {
+    const real size = fmax(fabs(c), fabs(d));
+    const real cosine = safe_ratio(s, c, size);
+    const real sine = safe_ratio(s, d, size);
+    s[re] = safe_ratio(s, a * cosine + b * sine, c * cosine + d * sine);
+    s[im] = safe_ratio(s, b * cosine - a * sine, c * cosine + d * sine);
+}
+
+DEVICE_FUNCTION void cocg_take_rho(GLOBAL real *s) {
+    s[S_RHO] = s[S_SUMS];
+    s[S_RHO_IMAGINARY] = s[S_SUMS + 1];
+}
+
 /* p.Ap = w.u - beta^2 (its last value), which may round to the wrong sign once the recurrences have drifted. */
 DEVICE_FUNCTION void pipecg_coefficients(GLOBAL real *s, real r_u, real w_u) {
     s[S_BETA] = r_u * reciprocal(s[S_RHO]);
@@ -232,6 +246,17 @@ DEVICE_FUNCTION void run_step(Step step, GLOBAL real *s) {
     case STEP_PCG_END:
         end_iteration(s, sqrt(s[S_SUMS + 2]));
         pcg_beta(s, first, second);
+        break;
+    case STEP_COCG_START:
+        cocg_take_rho(s);
+        break;
+    case STEP_COCG_ALPHA:
+        complex_ratio(s, S_ALPHA, S_ALPHA_IMAGINARY, s[S_RHO], s[S_RHO_IMAGINARY], first, second);
+        break;
+    case STEP_COCG_END:
+        end_iteration(s, sqrt(s[S_SUMS + 2]));
+        complex_ratio(s, S_BETA, S_BETA_IMAGINARY, first, second, s[S_RHO], s[S_RHO_IMAGINARY]);
+        cocg_take_rho(s);
         break;
     case STEP_PIPECG_FIRST:
         pipecg_coefficients(s, first, second);

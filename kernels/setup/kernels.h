@@ -61,6 +61,8 @@ SETUP_FUNCTION uint32_t scramble(uint32_t bits) {
 #include "setup/dense.h"
 #include "setup/diagonal.h"
 #include "setup/examine.h"
+#include "setup/nodes.h"
+#include "setup/permutation.h"
 #include "setup/product.h"
 #include "setup/prolongator.h"
 #include "setup/rows.h"
@@ -68,5 +70,7 @@ SETUP_FUNCTION uint32_t scramble(uint32_t bits) {
 #include "setup/slice_index.h"
 #include "setup/slice_values.h"
 #include "setup/tiles.h"
+
+#include "setup/block_tiles.h"
 
 #endif

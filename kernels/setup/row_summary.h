@@ -36,7 +36,8 @@ SETUP_FUNCTION void add_summary(RowSummary *total, const RowSummary *part) {
 
 /* A nonzero and its mirror image have the same hash and add it with opposite signs, so in a symmetric matrix the sum
  * over all ranks cancels, with nothing sent anywhere. In another it does with a chance of 2^-64. Likewise they have the
- * same random weight in `skew`, whose sum over all ranks is about the Frobenius norm of A - A'. */
+ * same random weight in `skew`, whose sum over all ranks is about the Frobenius norm of A - A'. A complex
+ * matrix equals its transpose if its real equivalent does with every other row negated. */
 SETUP_FUNCTION void add_row(RowSummary *total, const Examination *with, int64_t row) {
     const int64_t begin = with->rows.begin[row], end = with->rows.begin[row + 1], i = with->first_row + row;
     double diagonal = 0, sum = 0, norm = 0, largest = 0, least_coupling = INFINITY, skew = 0;
@@ -69,7 +70,7 @@ SETUP_FUNCTION void add_row(RowSummary *total, const Examination *with, int64_t 
     const bool is_balanced = fabs(sum) <= 4 * DBL_EPSILON * norm && norm <= DBL_MAX;
     const bool is_outweighed = norm > (2 + 1e-12) * fabs(diagonal);
     const RowSummary own = {{asymmetry, diagonal > 0, diagonal < 0, begin == end, is_outweighed, !is_balanced},
-                            {skew, norm - fabs(diagonal)},
+                            {skew, i % 2 == 0 ? skew : -skew, norm - fabs(diagonal)},
                             {norm, norm > 0 ? -norm : -INFINITY, diagonal, -diagonal, length, -length, largest,
                              -largest, scale, scale > 0 ? -scale : -INFINITY, (double)reach, norm / divisor,
                              -least_coupling}};

@@ -96,6 +96,10 @@ SETUP_FUNCTION int64_t add_long_row(const Tiling *with, int64_t number, int32_t 
     return number;
 }
 
+SETUP_FUNCTION bool has_patterns(const Tiling *with) {
+    return with->options.index_compression && with->form == FORM_SCALAR;
+}
+
 /* Extra diagonals pay while their values take fewer bytes than a one-byte index would. */
 SETUP_FUNCTION int32_t pattern_limit(const Tiling *with, int32_t longest_row) {
     return longest_row + longest_row / with->value_bytes;
@@ -119,7 +123,7 @@ SETUP_FUNCTION void cut_rows(const Tiling *with, Rows rows, int64_t item) {
             continue;
         }
         slice = add_slice(with, slice, ROWS_CONSECUTIVE, first, row - first, pattern);
-        pattern += with->options.index_compression ? pattern_limit(with, longest) : 0;
+        pattern += has_patterns(with) ? pattern_limit(with, longest) : 0;
     }
     for (int32_t row = first_long; row < end; row++)
         if (whole_row(rows, row).count > long_row)

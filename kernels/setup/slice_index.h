@@ -94,7 +94,7 @@ SETUP_FUNCTION int32_t narrowest_index(const Tiling *with, Rows rows, PlannedSli
     SliceHeader *header = &slice->header;
     if (!with->options.index_compression || header->length == 0)
         return INDEX_FULL;
-    if (with->patterns != NULL && SLICE_ROW_KIND(*header) == ROWS_CONSECUTIVE) {
+    if (has_patterns(with) && with->patterns != NULL && SLICE_ROW_KIND(*header) == ROWS_CONSECUTIVE) {
         int32_t *pattern = with->patterns + slice->start;
         const int32_t diagonals = find_diagonals(rows, *header, pattern_limit(with, header->length), pattern);
         if (diagonals > 0 && padding_is_readable(with, *slice, diagonals, 0)) {

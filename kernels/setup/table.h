@@ -23,6 +23,16 @@
     X(merge_summaries, Examination)                                                                                    \
     X(unpack_rows, Unpacking)                                                                                          \
     X(merge_nodes, NodeMerge)                                                                                          \
+    X(mark_kept_columns, Permuting)                                                                                    \
+    X(measure_permuted_row, Permuting)                                                                                 \
+    X(fill_permuted_row, Permuting)                                                                                    \
+    X(hash_pattern, NodeSearch)                                                                                        \
+    X(find_twins, NodeSearch)                                                                                          \
+    X(sketch_pattern, NodeSearch)                                                                                      \
+    X(find_alike, NodeSearch)                                                                                          \
+    X(vote_components, ComponentVote)                                                                                  \
+    X(propose_orientations, Orienting)                                                                                 \
+    X(accept_orientations, Orienting)                                                                                  \
     X(invert_diagonal, Diagonal)                                                                                       \
     X(carry_magnitudes, Magnitudes)                                                                                    \
     X(lanczos_start, Lanczos)                                                                                          \
@@ -50,12 +60,16 @@
     X(eliminate, Elimination)                                                                                          \
     X(collect_values, ValueSurvey)                                                                                     \
     X(find_wide_value, ValueSurvey)                                                                                    \
+    X(sample_nodes, BlockCover)                                                                                        \
+    X(count_blocks, BlockCover)                                                                                        \
+    X(list_blocks, BlockCover)                                                                                         \
     X(cut_window, Tiling)                                                                                              \
     X(order_window, Tiling)                                                                                            \
     X(cut_ordered_window, Tiling)                                                                                      \
     X(measure_slice, Tiling)                                                                                           \
     X(sample_columns, Tiling)                                                                                          \
-    X(write_positions, Tiling)
+    X(write_positions, Tiling)                                                                                         \
+    X(write_nodes, Tiling)
 
 enum { MAX_BLOCK_SIDE = 8, SCAN_CHUNK = 64, NO_AGGREGATE = -1 };
 
@@ -97,7 +111,7 @@ typedef struct Scan {
 } Scan;
 
 enum { COUNT_ASYMMETRY, COUNT_POSITIVE, COUNT_NEGATIVE, COUNT_EMPTY, COUNT_OUTWEIGHED, COUNT_UNBALANCED, ROW_COUNTS };
-enum { SIZE_SKEW, SIZE_BESIDE_DIAGONAL, ROW_SIZES };
+enum { SIZE_SKEW, SIZE_COMPLEX_SKEW, SIZE_BESIDE_DIAGONAL, ROW_SIZES };
 /* A least value is kept as the most of its negative. */
 enum {
     MOST_NORM,
@@ -152,6 +166,7 @@ typedef struct Unpacking {
     const int32_t *patterns;
     const double *code_values; /* NULL where values are stored in full */
     const uint8_t *payload;
+    int32_t form;
     bool paired;
     bool narrow;
     Rows to;
@@ -163,6 +178,72 @@ typedef struct NodeMerge {
     const int32_t *ghost_place; /* of each ghost column: its node's column times the side, plus its place in the node */
     Rows to;
 } NodeMerge;
+
+enum { PADDING_ROW = -1, MAX_RANKED_ROW = 512, RANKED_AT_ONCE = 16 };
+
+typedef struct Permuting {
+    StackedRows from;      /* those received have their new columns already */
+    const int32_t *source; /* of each new row, or PADDING_ROW */
+    int32_t *place;        /* for each column of from.own: whether it is kept, and later its new number */
+    Rows to;
+} Permuting;
+
+/* A row's new columns in their old order, and where each of them goes. */
+typedef struct RankedRow {
+    int32_t key[MAX_RANKED_ROW];
+    int32_t rank[MAX_RANKED_ROW];
+    int64_t length;
+} RankedRow;
+
+typedef struct PatternSketch {
+    uint64_t bits[2];
+} PatternSketch;
+
+/* Between two rows of one node. Neighbouring nodes of a mesh differ in about as many columns as either has. */
+#define MOST_DIFFERING_COLUMNS(length) ((length) < 100 ? 3 * (length) / 10 : 30)
+
+typedef struct NodeSearch {
+    Rows a;
+    int64_t first;
+    const int64_t *ghost;
+    int32_t columns; /* among which a row's node is looked for */
+    int32_t block_size;
+    uint32_t *hash; /* this and the next two are for each column */
+    int32_t *twins;
+    PatternSketch *sketch;
+    int32_t *leader; /* the column of the node's first row */
+    int32_t *size;
+} NodeSearch;
+
+enum { NO_COMPONENT = -1, MAX_GROUP_ROWS = 32 };
+
+/* A group is the rows with one leader: a node, a part of one, or several that have the same neighbours. */
+typedef struct ComponentVote {
+    Rows a;
+    int32_t block_size;
+    const int32_t *leader;
+    const int32_t *begin; /* of each leader's rows in `member` */
+    const int32_t *member;
+    const int32_t *list;
+    const int32_t *component; /* for each column */
+    int32_t *voted;
+} ComponentVote;
+
+/* An orientation numbers an order of a node's two or three rows, in which row ORIENTED() is that component. Each
+ * takes three octal digits. */
+enum { MAX_ORIENTED_SIDE = 3, NOT_ORIENTED = -1, NEVER_ORIENTED = -2, LEAD_UNITS = 1 << 30 };
+#define ORIENTATIONS(side) ((side) == 2 ? 2 : 6)
+#define ORIENTED(orientation, component)                                                                               \
+    ((int32_t)(UINT64_C(0012102021120201210) >> (9 * (orientation) + 3 * (component)) & 3))
+
+typedef struct Orienting {
+    Rows a;
+    int32_t *orientation; /* this and the next are for each column */
+    int32_t *awake;       /* a neighbour has been oriented since the last proposal */
+    int32_t *proposed;
+    int32_t *lead; /* of that over the next best, as a share of the node's coupling; -1 if it has none */
+    int32_t least_lead;
+} Orienting;
 
 typedef struct Diagonal {
     Rows a;
@@ -292,8 +373,26 @@ typedef struct PackOptions {
     bool index_compression;
     bool value_compression; /* codes or floats, where they lose no bit */
     bool hubs;              /* are looked for, if index compression fails for most nonzeros */
+    bool blocks;            /* a block form is taken where it saves bytes */
+    bool blocks_fill_gpu;   /* and only where it leaves a GPU enough slices */
     double scale;           /* multiplies every value */
 } PackOptions;
+
+typedef struct NodeCover {
+    int32_t blocks;
+    int32_t nonzeros;
+    bool is_complex; /* all its blocks suit FORM_COMPLEX */
+} NodeCover;
+
+typedef struct BlockCover {
+    Rows from;
+    int32_t columns;
+    int32_t owned_columns;
+    int32_t side;
+    NodeCover *samples;
+    int32_t sample_count;
+    Rows to; /* a row for each node, with the first column of each of its blocks */
+} BlockCover;
 
 /* How rows are grouped into slices. Sorting them by length saves padding, but scatters y and spreads the reads of x. */
 typedef struct Slicing {
@@ -315,7 +414,9 @@ typedef struct PlannedSlice {
 } PlannedSlice;
 
 typedef struct Tiling {
-    Rows from;
+    int32_t form;
+    Rows from;    /* in a block form, a BlockCover's `to`, whose values mean nothing */
+    Rows covered; /* and then its `from` */
     int32_t columns;
     int32_t owned_columns;
     Slicing slicing;

@@ -11,38 +11,50 @@ SETUP_FUNCTION int64_t byte_place(bool paired, int32_t j, int32_t p) {
                   : j * SLICE_ROWS + p;
 }
 
-/* An item is a position of a slice of whole rows. Zeros are left out. */
-SETUP_KERNEL(unpack_rows, Unpacking) {
-    const SliceHeader header = with->slices[item / SLICE_ROWS];
+SETUP_FUNCTION void unpack_row(const Unpacking *with, int64_t item, int32_t form) {
+    const int32_t side = FORM_SIDE(form), planes = FORM_PLANES(form), i = (int32_t)(item / SLICE_ROWS % side);
+    const SliceHeader header = with->slices[item / SLICE_ROWS / side];
     const int32_t p = (int32_t)(item % SLICE_ROWS), width = SLICE_INDEX_WIDTH(header);
-    if (p >= header.rows)
-        return;
     const uint8_t *payload = with->payload + (int64_t)header.payload * PAYLOAD_UNIT;
     const uint8_t *values = payload + SLICE_LIST_BYTES(header);
     const int32_t value_bytes = with->code_values != NULL ? 1 : with->narrow ? 4 : 8;
-    const uint8_t *indices = values + (int64_t)PLANE_BYTES(header.length, value_bytes);
+    const uint8_t *indices = values + (int64_t)PLANE_BYTES(header.length * planes, value_bytes);
     const bool listed = SLICE_ROW_KIND(header) == ROWS_LISTED, fills = with->to.column != NULL;
-    const int32_t row = header.first_row + (listed ? ((const uint16_t *)payload)[wide_place(with->paired, 0, p)] : p);
+    const int32_t node = header.first_row + (listed ? ((const uint16_t *)payload)[wide_place(with->paired, 0, p)] : p);
+    const int32_t row = node * side + i;
+    if (p >= header.rows || row >= with->to.count)
+        return;
     int64_t next = fills ? with->to.begin[row] : 0;
     int32_t column = header.base;
     for (int32_t j = 0; j < header.length; j++) {
         const int64_t wide = wide_place(with->paired, j, p), byte = byte_place(with->paired, j, p);
-        const double value = value_bytes == 1   ? with->code_values[values[byte]]
-                             : value_bytes == 4 ? ((const float *)values)[wide]
-                                                : ((const double *)values)[wide];
         if (fills && width <= INDEX_NEAR)
             column = with->patterns[header.base + j] + row + (width == INDEX_NEAR ? indices[byte] : 0);
         else if (fills)
             column =
                 width == INDEX_STEP ? column + ((const uint16_t *)indices)[wide] : ((const int32_t *)indices)[wide];
-        if (fills && value != 0) {
-            with->to.column[next] = column;
-            with->to.value[next] = value;
+        for (int32_t k = 0; k < side; k++) {
+            const int64_t place = wide_place(with->paired, j * planes + FORM_PLANE(form, i, k), p);
+            const double value = value_bytes == 1   ? with->code_values[values[byte]]
+                                 : value_bytes == 4 ? ((const float *)values)[place]
+                                                    : ((const double *)values)[place];
+            if (fills && value != 0) {
+                with->to.column[next] = column + k;
+                with->to.value[next] = FORM_NEGATES(form, i, k) ? -value : value;
+            }
+            next += value != 0;
         }
-        next += value != 0;
     }
     if (!fills)
         with->to.begin[row] = next;
+}
+
+/* An item is one row of a position, in a slice of whole rows. Zeros are left out. */
+SETUP_KERNEL(unpack_rows, Unpacking) {
+    if (with->form == FORM_SCALAR)
+        unpack_row(with, item, FORM_SCALAR);
+    else
+        unpack_row(with, item, with->form);
 }
 
 /* The planes of a slice, as one of its positions sees them. */
@@ -122,6 +134,15 @@ SETUP_FUNCTION void write_by_pattern(const Tiling *with, Rows rows, PlannedSlice
     }
 }
 
+/* If the slice has one. Returns how far the position's row lies past the first: 0 for one that is not in use. */
+SETUP_FUNCTION int32_t write_list(const Tiling *with, PlannedSlice slice, int32_t p) {
+    if (SLICE_ROW_KIND(slice.header) != ROWS_LISTED)
+        return p < slice.header.rows ? p : 0;
+    uint16_t *list = (uint16_t *)(with->payload + (int64_t)slice.header.payload * PAYLOAD_UNIT);
+    return list[wide_place(with->options.paired, 0, p)] =
+               p < slice.header.rows ? with->order[slice.start + (uint32_t)p] : 0;
+}
+
 SETUP_FUNCTION void write_planes(const Tiling *with, Rows rows, PlannedSlice slice, int32_t first, int32_t value_bytes,
                                  int32_t index_bytes) {
     const int32_t length = slice.header.length;
@@ -133,9 +154,8 @@ SETUP_FUNCTION void write_planes(const Tiling *with, Rows rows, PlannedSlice sli
             write_by_pattern(with, rows, slice, planes);
         else
             write_in_order(with, rows, slice, planes);
-        if (index_bytes > INDEX_NEAR && SLICE_ROW_KIND(slice.header) == ROWS_LISTED)
-            ((uint16_t *)list)[wide_place(with->options.paired, 0, p)] =
-                p < slice.header.rows ? with->order[slice.start + (uint32_t)p] : 0;
+        if (index_bytes > INDEX_NEAR)
+            write_list(with, slice, p);
         for (int32_t j = length; j % BYTE_COLUMNS != 0; j++) {
             if (value_bytes == 1)
                 planes.values[byte_place(with->options.paired, j, p)] = 0;

@@ -165,6 +165,7 @@ static const char *examine(Adapter *adapter, Extensions extensions) {
     adapter->type = core.deviceType;
     adapter->limits = core.limits;
     adapter->is_portability_subset = offers(extensions, PORTABILITY_SUBSET);
+    properties->lacks_block_forms = true;
     properties->has_double = features.shaderFloat64 && !FOR_METAL;
     properties->has_single = true;
     properties->software = core.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;

@@ -7,14 +7,16 @@
 
 #define DECLARE_SHADERS(enumerator, function, label)                                                                   \
     extern const Shader shader_double_##function, shader_float_##function;
-KERNEL_TABLE(DECLARE_SHADERS)
+#define DECLARE_NONE(enumerator, function, label)
+KERNEL_LIST(DECLARE_SHADERS, DECLARE_NONE)
 
 #if FOR_METAL
 #define LIST_SHADERS(enumerator, function, label) {NULL, &shader_float_##function},
 #else
 #define LIST_SHADERS(enumerator, function, label) {&shader_double_##function, &shader_float_##function},
 #endif
-static const Shader *const shaders[KERNEL_COUNT][2] = {KERNEL_TABLE(LIST_SHADERS)};
+#define LIST_NONE(enumerator, function, label) {NULL, NULL},
+static const Shader *const shaders[KERNEL_COUNT][2] = {KERNEL_LIST(LIST_SHADERS, LIST_NONE)};
 
 static BackendResult compile(BackendContext *context, const Launch *launch, VkPipeline *pipeline) {
     const Adapter *adapter = context->adapter;

@@ -4,7 +4,8 @@
 #include "graph/nodes.h"
 #include "sparse/convert.h"
 
-/* Without the user's, each of a node's unknowns has a near-null vector that is constant in it. */
+/* Without the user's, each of a node's unknowns has a near-null vector that is constant in it, and 0 where the unknown
+ * is fixed or is padding. */
 static void load_near_nullspace(Engine *engine, const DistMatrix *matrix, int32_t side, Stage *stage) {
     const int32_t rows = matrix->rows.count,
                   count = matrix->near_nullspace_size > 0 ? matrix->near_nullspace_size : side;
@@ -17,8 +18,9 @@ static void load_near_nullspace(Engine *engine, const DistMatrix *matrix, int32_
 #pragma omp parallel for num_threads(engine->job->threads)
     for (int64_t row = 0; row < rows; row++)
         for (int64_t k = 0; k < count; k++)
-            by_rows[row * count + k] =
-                matrix->near_nullspace_size > 0 ? matrix->near_nullspace[k * rows + row] : row % side == k;
+            by_rows[row * count + k] = matrix->near_nullspace_size > 0
+                                           ? matrix->near_nullspace[k * rows + row]
+                                           : row % side == k && csr_row_length(&matrix->local, (int32_t)row) > 1;
     stage->near_nullspace = engine_upload(engine, by_rows, (int64_t)rows * count, sizeof *by_rows);
     engine_free(engine, by_rows);
 }

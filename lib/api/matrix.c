@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/integer.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "io/model/model.h"
 #include "sparse/assembly/complex.h"
 #include "sparse/hints.h"
@@ -208,6 +209,22 @@ lamina_status lamina_matrix_set_fields(lamina_matrix *matrix, const lamina_vecto
     REQUIRE_OBJECT(matrix);
     REQUIRE_GIVEN(matrix->job, fields != NULL);
     TRY(dist_matrix_set_fields(matrix->job, &matrix->dist, &fields->dist));
+    matrix->revision++;
+    return LAMINA_OK;
+}
+
+lamina_status lamina_matrix_set_block_size(lamina_matrix *matrix, int32_t block_size) {
+    REQUIRE_OBJECT(matrix);
+    Job *job = matrix->job;
+    const lamina_matrix_info *info = &matrix->info;
+    const int32_t side = dist_matrix_rows_per_unknown(&matrix->dist);
+    REQUIRE(job, ranks_agree_on(job, block_size), "the ranks differ in block_size");
+    if (info->rows != info->columns)
+        return FAIL(&job->error, LAMINA_BAD_INPUT, "only a square matrix takes a block size");
+    if (block_size < 0 || block_size > MAX_BLOCK_ROWS / side || info->rows % larger(block_size, 1) != 0)
+        return FAIL(&job->error, LAMINA_BAD_INPUT, "the block size is %d; it must be at most %d and divide the %s rows",
+                    block_size, MAX_BLOCK_ROWS / side, text_count(info->rows).text);
+    matrix->dist.node_rows = side * block_size;
     matrix->revision++;
     return LAMINA_OK;
 }

@@ -90,6 +90,10 @@ static void add_cheap(Candidates *candidates, const Problem *problem, const char
     if (!traits->nearly_symmetric) {
         candidates->why = traits->dominant ? "the matrix is not symmetric, and its diagonal dominates"
                                            : "the matrix is not symmetric";
+        if (traits->complex_symmetric && (chooses_pc(problem->config) || named_pc_has(problem, PROPERTY_DIAGONAL))) {
+            candidates->why = "the matrix is complex symmetric";
+            add(candidates, problem, "cocg", pc, STRENGTH_CHEAP);
+        }
         if (named_pc_has(problem, PROPERTY_LOWERS_ERROR)) /* applying it is worth more than the passes over a basis */
             add(candidates, problem, "gmres", pc, STRENGTH_CHEAP);
         add(candidates, problem, "bicgstab", pc, STRENGTH_CHEAP);
@@ -122,7 +126,8 @@ bool candidates_weigh_multigrid(const Problem *problem) {
 }
 
 /* It goes first if the cheap candidate is expected to take longer. Else it waits for that one to prove slow. GMRES can
- * use the same levels where CG finds the matrix indefinite. */
+ * use the same levels where CG finds the matrix indefinite. What slows multigrid on a solid, such as a Poisson's
+ * ratio near 1/2, slows the cheap candidate more. */
 static void add_multigrid(Candidates *candidates, const Problem *problem) {
     const int32_t index = candidates->count;
     if (problem->traits->nearly_symmetric)
@@ -134,7 +139,7 @@ static void add_multigrid(Candidates *candidates, const Problem *problem) {
     FOR_EACH_CANDIDATE (candidate, candidates) {
         if (candidate->strength == STRENGTH_CHEAP) {
             candidate->state = CANDIDATE_SET_ASIDE;
-            candidate->forecast = cheap;
+            candidate->forecast = problem->features->is_solid ? INFINITY : cheap;
         }
     }
     start_with(candidates, index,

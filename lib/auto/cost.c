@@ -190,3 +190,22 @@ bool cost_repays_reordering(const Problem *problem) {
     const double owned = -job_max_real(problem->job, -(csr->owned_columns + 1.0) / (csr->columns + 1.0));
     return expected_spmvs(problem) * owned * losses_of(problem).scatter > seconds_per_entry * fullest_rank(problem);
 }
+
+/* Multigrid and block Jacobi save far more than the copy costs, and so do tiles of blocks over Jacobi's many
+ * iterations. A small matrix is soon solved without them, and so is a dominant one. */
+NodeUse cost_use_of_nodes(const Problem *problem) {
+    const Config *config = problem->config;
+    const DistMatrix *matrix = problem->matrix;
+    const OpSpec *tree = &config->tree;
+    if (config->reorder == REORDER_NEVER || matrix->node_rows > 0 || matrix->is_complex)
+        return NODES_UNUSED;
+    const bool is_open =
+        config->reorder == REORDER_ALWAYS ||
+        ((chooses_pc(config) || (schema_pc_properties(tree) & PROPERTY_DIAGONAL) != 0) && !problem->traits->dominant &&
+         matrix->rows.total >= LEAST_MULTIGRID_ROWS && (schema_method_properties(tree) & PROPERTY_TAKES_NO_PC) == 0);
+    const bool needs_nodes = schema_tree_has(tree, PROPERTY_TAKES_NEAR_NULLSPACE) ||
+                             (schema_tree_has(tree, PROPERTY_TAKES_FIELDS) && matrix->field_count == 0);
+    if ((needs_nodes && traits_have_one_sign(problem->traits)) || (is_open && traits_look_definite(problem->traits)))
+        return NODES_OF_ONE_SIZE;
+    return is_open || needs_nodes || spec_is(tree, "pc", "block-jacobi") ? NODES_SIDE_BY_SIDE : NODES_UNUSED;
+}

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SAMPLES = 1024, LEAST_MULTIGRID_ROWS = 20000 };
+enum { SAMPLES = 1024 };
 
 /* Each is a share of the row's diagonal. */
 enum { SAMPLE_SURPLUS, SAMPLE_ALIKE, SAMPLE_SPREAD, SAMPLE_SIZES };
@@ -57,13 +57,15 @@ static void examine_sample(const Job *job, const DistMatrix *matrix, const Trait
         features->node_unknowns > dist_matrix_rows_per_unknown(matrix) || matrix->near_nullspace_size > 1;
     /* The Galerkin product depends on how the rows of a nonsymmetric matrix are scaled. */
     const double spread = traits->highest_diagonal / traits->lowest_diagonal;
-    const bool is_balanced = traits->nearly_symmetric || (spread < 100 && spread > 0.01);
+    const bool is_balanced = traits->nearly_symmetric || traits->complex_symmetric || (spread < 100 && spread > 0.01);
     features->is_solid = traits->nearly_symmetric && has_system;
     features->suits_multigrid =
         matrix->near_nullspace_size > 0 || features->is_solid || (is_balanced && 10 * diffusive > 9 * SAMPLES);
     const double factor = 2.9 * (held > 0 ? 1 : 2) * (features->is_solid ? 3 : 1);
     features->jacobi_iterations = factor / sqrt(energies[SAMPLES / 2]);
     features->cube_iterations = factor / sqrt(1.6 * pow((double)matrix->rows.total, -2.0 / 3) + surpluses[SAMPLES / 2]);
+    if (features->is_solid) /* it is a mesh, however little its numbering shows that */
+        features->jacobi_iterations = fmax(features->jacobi_iterations, features->cube_iterations);
 }
 
 Features features_examine(const Job *job, const DistMatrix *matrix, const Traits *traits) {

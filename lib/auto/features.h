@@ -4,6 +4,8 @@
 
 #include "sparse/traits.h"
 
+enum { LEAST_MULTIGRID_ROWS = 20000 };
+
 typedef struct Features {
     bool in_blocks;       /* a node's unknowns are coupled strongly, which calls for block Jacobi */
     bool suits_multigrid; /* it is large, and looks like diffusion or like a solid */

@@ -28,7 +28,7 @@ static int64_t own_group_size(const Device *device, KernelId kernel, int64_t ite
     int64_t size = device->properties.group_size;
     if (kernel_first_with_label(kernel) == KERNEL_SPMV)
         return smaller(device->config->tile_size / SLICE_ROWS * SLICE_LANES, size);
-    if (kernel == KERNEL_SPMM)
+    if (kernel_first_with_label(kernel) == KERNEL_SPMM)
         return smaller(SLICE_ROWS, size);
     /* Smaller groups spread a short vector over more compute units. */
     while (kernel >= KERNEL_FILL && size / 2 % SLICE_ROWS == 0 && size > 1 &&
@@ -45,11 +45,14 @@ static int64_t own_groups(const Device *device, KernelId kernel, int64_t items, 
     case KERNEL_SPMV:
     case KERNEL_SPMV_CODED:
     case KERNEL_SPMV_NARROW:
+    case KERNEL_SPMV_BLOCKS:
+    case KERNEL_SPMV_BLOCKS_PLAIN:
     case KERNEL_SPMV_PLAIN:
     case KERNEL_SPMM:
+    case KERNEL_SPMM_BLOCKS:
         if (cpu)
             return items * SLICE_ROWS < CPU_GROUP_ROWS ? 1 : tiles;
-        if (kernel == KERNEL_SPMM)
+        if (kernel_first_with_label(kernel) == KERNEL_SPMM)
             return items;
         return kernel == KERNEL_SPMV_CODED ? smaller(tiles, coded_threads(device) / size * units) : tiles;
     case KERNEL_SPMV_SPLIT_ROWS:

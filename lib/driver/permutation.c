@@ -5,10 +5,9 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "driver/check.h"
-#include "driver/explain.h"
-#include "driver/solve.h"
 #include "graph/locality.h"
+#include "graph/node_order.h"
+#include "graph/node_sample.h"
 #include "graph/nodes.h"
 #include "graph/partition.h"
 #include "sparse/contrast.h"
@@ -41,55 +40,152 @@ static void drop_copy(Solver *solver) {
     solver->system.host = solver->system.checked = solver->system.given;
 }
 
-/* `by_rows` has a rank for each row, or else its new place. */
-static Status make_copy(Solver *solver, Status (*create)(HostOperator *, const int32_t *, Renumbering *),
-                        const int32_t *by_rows) {
-    TRY(create(solver->system.given, by_rows, solver->system.renumbering));
+static Status new_copy(Solver *solver) {
+    const Status status = job_agree(solver->job, ALLOCATE_ZEROED(&solver->job->error, solver->system.renumbering, 1));
+    return solver->system.renumbering != NULL ? status : LAMINA_UNAVAILABLE;
+}
+
+static void use_copy(Solver *solver) {
     solver->system.host = solver->system.checked = &solver->system.renumbering->host;
+}
+
+/* The cuts of a file's rows take no notice of the block size that the user gives later. */
+static bool cuts_declared_nodes(const Solver *solver) {
+    const DistMatrix *matrix = solver->system.given->matrix;
+    return job_max(solver->job, matrix->rows.count % larger(matrix->node_rows, 1)) > 0;
+}
+
+static Status choose_owners(Solver *solver, int32_t node_rows, const NodeGroups *groups, bool by_graph,
+                            int32_t *owner) {
+    Job *job = solver->job;
+    const WeightList *list = &solver->config.rank_weights;
+    const PartitionRequest request = {solver->system.given,
+                                      solver->system.traits.shown.symmetric,
+                                      node_rows,
+                                      list->count > 0 ? list->weight : &(double){1},
+                                      larger(list->count, 1),
+                                      groups};
+    if (by_graph)
+        TRY(partition_by_graph(job, &request, owner));
+    else
+        partition_by_rows(job, &request, owner);
+    if (cuts_declared_nodes(solver))
+        partition_join_cut_nodes(request.a->matrix, owner);
+    return groups != NULL ? partition_join_groups(job, &request, owner) : LAMINA_OK;
+}
+
+static Status partition(Solver *solver, int32_t node_rows, const NodeGroups *groups, bool by_graph) {
+    Job *job = solver->job;
+    int32_t *owner = NULL;
+    Status status = job_agree(job, ALLOCATE(&job->error, owner, solver->system.given->matrix->rows.count));
+    if (status == LAMINA_OK)
+        status = choose_owners(solver, node_rows, groups, by_graph, owner);
+    if (status == LAMINA_OK)
+        status = new_copy(solver);
+    if (status == LAMINA_OK)
+        status = renumbering_create(solver->system.given, owner, solver->system.renumbering);
+    free(owner);
+    TRY(status);
+    use_copy(solver);
     return LAMINA_OK;
 }
 
-static Status partition(Solver *solver, int32_t node_rows, bool by_graph) {
-    Job *job = solver->job;
-    const WeightList *list = &solver->config.rank_weights;
-    const PartitionRequest request = {solver->system.given, solver->system.traits.shown.symmetric, node_rows,
-                                      list->count > 0 ? list->weight : &(double){1}, larger(list->count, 1)};
-    int32_t *owner = NULL;
-    Status status = job_agree(job, ALLOCATE(&job->error, owner, request.a->matrix->rows.count));
-    if (status == LAMINA_OK && by_graph)
-        status = partition_by_graph(job, &request, owner);
-    else if (status == LAMINA_OK)
-        partition_by_rows(job, &request, owner);
-    if (status == LAMINA_OK)
-        status = make_copy(solver, renumbering_create, owner);
-    free(owner);
-    return status;
+static Status reorder(Solver *solver, const Permutation *permutation) {
+    if (solver->system.host != solver->system.given)
+        return renumbering_reorder(solver->system.renumbering, permutation);
+    TRY(new_copy(solver));
+    TRY(renumbering_create_in_place(solver->system.given, permutation, solver->system.renumbering));
+    use_copy(solver);
+    return LAMINA_OK;
 }
 
-static Status reorder(Solver *solver, int32_t node_rows) {
+static Status reorder_for_locality(Solver *solver, int32_t node_rows) {
     Job *job = solver->job;
-    const Csr *csr = &solver->system.host->matrix->local;
-    int32_t *place = NULL;
-    Status status = job_agree(job, ALLOCATE(&job->error, place, csr->rows));
+    const DistMatrix *matrix = solver->system.host->matrix;
+    Permutation permutation = {.rows = matrix->rows.count, .node_rows = matrix->node_rows};
+    Status status = job_agree(job, ALLOCATE(&job->error, permutation.place, permutation.rows));
+    for (int32_t row = 0; status == LAMINA_OK && row < permutation.rows; row++)
+        permutation.place[row] = row;
     if (status == LAMINA_OK)
-        status = job_agree(job, locality_order(&job->error, csr, node_rows, place));
+        status = job_agree(job, locality_order(job, &matrix->local, node_rows, &permutation));
     if (status == LAMINA_OK)
-        status = solver->system.host != solver->system.given ? renumbering_reorder(solver->system.renumbering, place)
-                                                             : make_copy(solver, renumbering_create_in_place, place);
-    free(place);
+        status = reorder(solver, &permutation);
+    free(permutation.place);
     return status;
 }
 
 static Status permute(Solver *solver, bool by_graph, bool reorders) {
-    const int32_t node_rows = block_size_find(solver->job, solver->system.given->matrix);
-    TRY(job_agree(solver->job, ALLOCATE_ZEROED(&solver->job->error, solver->system.renumbering, 1)));
-    if (by_graph || (solver->config.rank_weights.count > 1))
-        TRY(partition(solver, node_rows, by_graph));
+    const Job *job = solver->job;
+    if (by_graph || solver->config.rank_weights.count > 1 || cuts_declared_nodes(solver))
+        TRY(partition(solver, block_size_find(job, solver->system.given->matrix), NULL, by_graph));
     if (reorders)
-        TRY(reorder(solver, node_rows));
+        TRY(reorder_for_locality(solver, block_size_find(job, solver->system.host->matrix)));
     solver->system.permutation.by_graph = by_graph;
     solver->system.permutation.reordered = reorders;
     return LAMINA_OK;
+}
+
+/* Padding mends the few nodes that the cuts between ranks split, which saves a copy. */
+static Status bring_nodes_together(Solver *solver, const NodeOrderRequest *request, bool by_graph) {
+    enum { ROWS_PER_STRAY = 1000 };
+    Job *job = solver->job;
+    const DistMatrix *matrix = solver->system.given->matrix;
+    const bool must_move = by_graph || solver->config.rank_weights.count > 1;
+    if (job->ranks == 1 || (!must_move && solver->config.partition == PARTITION_ROWS))
+        return LAMINA_OK;
+    NodeGroups groups;
+    Status status = node_groups_find(job, matrix, request->block_size, true, &groups);
+    int64_t strays = 0;
+    for (int32_t row = 0; status == LAMINA_OK && row < matrix->rows.count; row++)
+        strays += groups.leader[row] >= matrix->rows.count;
+    if (status == LAMINA_OK && (must_move || ROWS_PER_STRAY * job_sum(job, strays) > matrix->rows.total))
+        status = partition(solver, 1, &groups, by_graph);
+    node_groups_destroy(&groups);
+    return status;
+}
+
+static Status gather_nodes(Solver *solver, NodeOrderRequest request, bool by_graph, bool *is_done) {
+    TRY(bring_nodes_together(solver, &request, by_graph));
+    request.a = solver->system.host;
+    Permutation permutation;
+    Status status = node_order_create(&request, &permutation);
+    *is_done = status == LAMINA_OK && permutation.place != NULL;
+    if (*is_done)
+        status = reorder(solver, &permutation);
+    free(permutation.place);
+    return status;
+}
+
+/* Whether the solver now has a copy with each node's unknowns side by side. Multigrid needs all nodes of one size. */
+static bool try_gathering_nodes(Solver *solver, bool by_graph, bool for_locality) {
+    Job *job = solver->job;
+    const DistMatrix *matrix = solver->system.given->matrix;
+    const Traits *traits = &solver->system.traits;
+    const NodeUse use = cost_use_of_nodes(PROBLEM_OF(solver));
+    NodeSample sample = {0};
+    if (use == NODES_UNUSED || node_sample_take(job, matrix, &sample) != LAMINA_OK)
+        return false;
+    /* A padding row would not annihilate the constants. */
+    const bool pads = use == NODES_OF_ONE_SIZE && !solver_has_constant_null_vector(solver);
+    if (sample.is_aligned || (!pads && !sample.is_apart))
+        return false;
+    const NodeOrderRequest request = {.block_size = sample.block_size,
+                                      .is_elliptic = traits->nearly_symmetric || traits_have_one_sign(traits),
+                                      .pads = pads,
+                                      .for_locality = for_locality};
+    bool is_done = false;
+    const Status status = gather_nodes(solver, request, by_graph, &is_done);
+    if (status != LAMINA_OK || !is_done) {
+        job_log(job, LAMINA_LOG_DETAIL, "nodes of %d unknowns are not gathered: %s", sample.block_size,
+                status == LAMINA_OK ? "too few rows form them" : job->error.message);
+        drop_copy(solver);
+        return false;
+    }
+    job_log(job, LAMINA_LOG_DETAIL, "nodes of %d unknowns are put side by side, with %s padding rows",
+            sample.block_size, text_count(solver->system.host->matrix->rows.total - matrix->rows.total).text);
+    solver->system.permutation.by_graph = by_graph;
+    solver->system.permutation.reordered = true;
+    return true;
 }
 
 /* What the user did not ask for is given up where it fails, or gains nothing. */
@@ -104,6 +200,8 @@ static Status try_permuting(Solver *solver) {
                                    cost_repays_partition(PROBLEM_OF(solver)) && partition_has_graphs(solver->job));
     const bool reorders = must_reorder || (config->reorder == REORDER_AUTO && iterates &&
                                            (cuts || cost_repays_reordering(PROBLEM_OF(solver))));
+    if (try_gathering_nodes(solver, cuts, reorders))
+        return LAMINA_OK;
     if (cuts != must_cut || reorders != must_reorder) {
         const double before = cost_of_numbering(PROBLEM_OF(solver));
         const Status status = permute(solver, cuts, reorders);
@@ -113,8 +211,7 @@ static Status try_permuting(Solver *solver) {
                 status == LAMINA_OK ? "another proved no better" : solver->job->error.message);
         drop_copy(solver);
     }
-    return must_cut || must_reorder || config->rank_weights.count > 1 ? permute(solver, must_cut, must_reorder)
-                                                                      : LAMINA_OK;
+    return permute(solver, must_cut, must_reorder);
 }
 
 /* Multigrid, Lamina's or PETSc's, expects a symmetric matrix in the units of its mesh, and is indifferent to their
@@ -131,7 +228,7 @@ static Status equilibrate(Solver *solver) {
     if (solver->system.contrast > 1)
         job_log(solver->job, LAMINA_LOG_DETAIL, "the coefficients jump by %.0e, so stiff regions may float",
                 solver->system.contrast);
-    if (!solver->system.traits.nearly_symmetric)
+    if (!solver->system.traits.nearly_symmetric && !solver->system.traits.complex_symmetric)
         TRY(equilibrate_rows(solver->system.checked, &solver->system.scales, scaled));
     else if (!candidates_weigh_multigrid(PROBLEM_OF(solver)) && !schema_tree_has(&config->tree, PROPERTY_KEEPS_UNITS))
         TRY(equilibrate_symmetrically(solver->system.checked, &solver->system.scales, scaled));
@@ -162,7 +259,7 @@ Status permutation_choose(Solver *solver) {
     if (made->by_graph && made->halo_bytes > made->given_halo_bytes && solver->config.rank_weights.count == 0)
         job_log(solver->job, LAMINA_LOG_WARNING,
                 "the file's order has less halo than the graph's parts; leave out --partition");
-    if (solver->system.renumbering != NULL) {
+    if (solver->system.host != solver->system.given) {
         solver->system.traits.shown.bandwidth =
             traits_examine(solver->job, solver->system.host->matrix).shown.bandwidth;
         solver->system.features = features_examine(solver->job, solver->system.host->matrix, &solver->system.traits);
@@ -180,87 +277,4 @@ Status permutation_refresh(Solver *solver) {
     if (solver_is_square(solver))
         solver->system.features = features_examine(solver->job, solver->system.host->matrix, &solver->system.traits);
     return equilibrate(solver);
-}
-
-/* Returns whether a right-hand side that was solved is not any more. */
-static bool check_again(const Solver *solver, const Checker *checker, RhsPair *column, double *r) {
-    const Criterion criterion = criterion_create(checker, column->b, &solver->config);
-    const Check check = check_solution(&criterion, column->x, r, column->check.unrounded);
-    const NormPair residual = check_relative_pair(&criterion, check.residual);
-    const bool was_solved = column->check.solved;
-    column->residual =
-        (NormPair){fmax(column->residual.plain, residual.plain), fmax(column->residual.by_rows, residual.by_rows)};
-    if (was_solved && !check.meets_target) {
-        /* At the floor already, or so near the target that only the order of a sum decides. */
-        column->check.meets_target = false;
-        column->check.settled = check.at_floor;
-        column->check.solved = criterion.takes_floor && check.at_floor;
-    }
-    return was_solved && !column->check.solved;
-}
-
-/* The two orders round a row's sum differently. */
-static Status check_as_given(Solver *solver, RhsPair *columns, int32_t count, lamina_result *result) {
-    Job *job = solver->job;
-    RowScales scales = solver->system.scales;
-    Checker checker = {
-        .a = solver->system.given, .traits = &solver->system.given_traits, .scales = &scales, .contrast = 1};
-    bool overturned = false;
-    scales.owned = NULL;
-    Status status = checker_prepare(&checker);
-    if (status == LAMINA_OK && solver->system.scales.largest != NULL)
-        status = job_agree(job, ALLOCATE(&job->error, scales.owned, solver->system.given->matrix->rows.count));
-    if (status == LAMINA_OK && scales.owned != NULL)
-        renumbering_undo(solver->system.renumbering, solver->system.scales.largest, scales.owned);
-    scales.largest = scales.owned;
-    for (RhsPair *column = columns; status == LAMINA_OK && column < columns + count; column++)
-        overturned = check_again(solver, &checker, column, solver->system.renumbering->given_buffer) || overturned;
-    row_scales_destroy(&scales);
-    checker_destroy(&checker);
-    TRY(status);
-    solver_summarize(solver, columns, count, result);
-    if (!overturned || solver->last.reason[0] != '\0')
-        return LAMINA_OK;
-    text_format(solver->last.reason, sizeof solver->last.reason,
-                "the tolerance is so near the rounding floor that x misses it in the file's order; raise --rtol");
-    result->stop = explain_stop_name(STOP_ROUNDING_FLOOR);
-    return FAIL(&solver->job->error, LAMINA_NOT_CONVERGED, "%s", solver->last.reason);
-}
-
-static Status solve_copy(Solver *solver, RhsPair *columns, int32_t count, RhsPair *copies, double *values,
-                         lamina_result *result) {
-    const int64_t rows = solver->system.host->matrix->rows.count;
-    for (int32_t c = 0; c < count; c++) {
-        double *b = values + 2 * rows * c;
-        copies[c] = (RhsPair){.b = b, .x = b + rows};
-        renumbering_apply(solver->system.renumbering, columns[c].b, b);
-        renumbering_apply(solver->system.renumbering, columns[c].x, copies[c].x);
-    }
-    const Status status = solver_solve(solver, copies, count, result);
-    for (int32_t c = 0; c < count; c++) {
-        renumbering_undo(solver->system.renumbering, copies[c].x, columns[c].x);
-        copies[c].b = columns[c].b;
-        copies[c].x = columns[c].x;
-        columns[c] = copies[c];
-    }
-    if (status == LAMINA_OK || status == LAMINA_NOT_CONVERGED)
-        TRY(check_as_given(solver, columns, count, result));
-    return status;
-}
-
-Status permutation_solve(Solver *solver, RhsPair *columns, int32_t count, lamina_result *result) {
-    Job *job = solver->job;
-    if (solver->system.renumbering == NULL)
-        return solver_solve(solver, columns, count, result);
-    RhsPair *copies = NULL;
-    double *values = NULL;
-    Status status = job_agree(job, ALLOCATE(&job->error, copies, count));
-    if (status == LAMINA_OK)
-        status =
-            job_agree(job, ALLOCATE(&job->error, values, 2 * (int64_t)count * solver->system.host->matrix->rows.count));
-    if (status == LAMINA_OK)
-        status = solve_copy(solver, columns, count, copies, values, result);
-    free(copies);
-    free(values);
-    return status;
 }

@@ -5,6 +5,7 @@
     X(cg)                                                                                                              \
     X(pipecg)                                                                                                          \
     X(block_cg)                                                                                                        \
+    X(cocg)                                                                                                            \
     X(minres)                                                                                                          \
     X(bicgstab)                                                                                                        \
     X(gmres)                                                                                                           \

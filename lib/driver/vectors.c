@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "driver/explain.h"
-#include "driver/permutation.h"
+#include "driver/permuted_solve.h"
 #include "driver/solve.h"
 
 #include <math.h>

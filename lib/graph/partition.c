@@ -28,18 +28,57 @@ static double total_weight(const Job *job, const PartitionRequest *request) {
     return total;
 }
 
+/* Of the node that begins at this row. */
+static int64_t load_at(const PartitionRequest *request, int32_t row) {
+    const Csr *csr = &request->a->matrix->local;
+    const NodeGroups *groups = request->groups;
+    if (groups != NULL)
+        return groups->leader[row] == row ? (int64_t)groups->size[row] * csr_row_length(csr, row) : 0;
+    return csr->row_begin[row + request->node_rows] - csr->row_begin[row];
+}
+
 /* A node goes to the rank in whose share its middle nonzero lies. */
 void partition_by_rows(const Job *job, const PartitionRequest *request, int32_t *owner) {
-    const Csr *csr = &request->a->matrix->local;
-    const int64_t before = job_sum_before(job, csr_nonzeros(csr));
-    const double unit = (double)request->a->matrix->nonzeros / total_weight(job, request);
+    const int32_t rows = request->a->matrix->rows.count, side = request->node_rows;
+    int64_t own = 0;
+    for (int32_t row = 0; row < rows; row += side)
+        own += load_at(request, row);
+    int64_t before = job_sum_before(job, own);
+    const double unit = (double)job_sum(job, own) / total_weight(job, request);
     double end = unit * weight_of(request, 0);
-    for (int32_t row = 0, rank = 0; row < csr->rows; row++) {
-        const int32_t first = row - row % request->node_rows;
-        const int64_t middle = before + (csr->row_begin[first] + csr->row_begin[first + request->node_rows]) / 2;
+    for (int32_t row = 0, rank = 0; row < rows; row += side) {
+        const int64_t load = load_at(request, row), middle = before + load / 2;
         while (rank + 1 < job->ranks && (double)middle >= end)
             end += unit * weight_of(request, ++rank);
-        owner[row] = rank;
+        for (int32_t k = 0; k < side; k++)
+            owner[row + k] = rank;
+        before += load;
+    }
+}
+
+Status partition_join_groups(Job *job, const PartitionRequest *request, int32_t *owner) {
+    const int32_t rows = request->a->matrix->rows.count, *leader = request->groups->leader;
+    double *ranks = NULL; /* doubles, so that they travel like x */
+    const Status status = job_agree(job, ALLOCATE(&job->error, ranks, rows));
+    if (status == LAMINA_OK) {
+        for (int32_t row = 0; row < rows; row++)
+            ranks[row] = owner[row];
+        host_fetch_ghosts(request->a, ranks);
+        for (int32_t row = 0; row < rows; row++)
+            owner[row] = (int32_t)(leader[row] < rows ? ranks[leader[row]] : request->a->ghosts[leader[row] - rows]);
+    }
+    free(ranks);
+    return status;
+}
+
+void partition_join_cut_nodes(const DistMatrix *matrix, int32_t *owner) {
+    const Layout *rows = &matrix->rows;
+    for (int32_t row = 0; row < rows->count; row++) {
+        const int64_t first = rows->first + row - (rows->first + row) % matrix->node_rows;
+        if (first < rows->first || first + matrix->node_rows > rows->first + rows->count)
+            owner[row] = layout_owner(rows, first);
+        else
+            owner[row] = owner[first - rows->first];
     }
 }
 

@@ -2,6 +2,7 @@
 #ifndef LAMINA_GRAPH_PARTITION_H
 #define LAMINA_GRAPH_PARTITION_H
 
+#include "graph/node_search.h"
 #include "sparse/host_operator.h"
 
 typedef struct PartitionRequest {
@@ -10,10 +11,18 @@ typedef struct PartitionRequest {
     int32_t node_rows;     /* no rank cuts a node */
     const double *weights; /* rank r's share of the nonzeros follows weights[r % weight_count] */
     int64_t weight_count;
+    const NodeGroups *groups; /* with node_rows 1, for nodes that lie anywhere; else NULL */
 } PartitionRequest;
 
-/* Consecutive rows, in the order that they have. */
+/* Consecutive rows, in the order that they have. A group weighs where its leader lies. */
 void partition_by_rows(const Job *job, const PartitionRequest *request, int32_t *owner);
+
+/* After either way to partition: each row joins the leader of its group. */
+Status partition_join_groups(Job *job, const PartitionRequest *request, int32_t *owner);
+
+/* Local: the same for the nodes that the user has declared. One that lies on several ranks goes to the first of them.
+ */
+void partition_join_cut_nodes(const DistMatrix *matrix, int32_t *owner);
 
 /* Local: whether the matrix is so large that its nodes are first gathered into clusters. */
 bool partition_clusters_first(const Job *job, const DistMatrix *matrix, int32_t node_rows);

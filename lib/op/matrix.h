@@ -35,6 +35,12 @@ Status matrix_adopt_copy(Matrix *matrix);
 /* The same where its traits are known, or of no interest. */
 Status matrix_adopt_copy_as(Matrix *matrix, const Traits *traits);
 
+/* COCG requires of a complex symmetric matrix's approximate inverse only that it be complex symmetric too. */
+static inline bool linop_keeps_phases(const LinOp *op) {
+    const Traits *traits = &op->request.matrix->traits;
+    return op->request.requirement == REQUIRE_DEFINITE && traits->complex_symmetric && !traits->nearly_symmetric;
+}
+
 typedef struct Packaging {
     double scale;
     bool narrow; /* floats, also on a device that works in double */

@@ -73,7 +73,7 @@ static void store_inverse(const LinOp *op, const double *divisors, int32_t first
         for (int32_t j = 0; j < rows; j++)
             block.at[i][j] = sign * unit[i] * ldexp(block.at[i][j], request->matrix->exponent) * unit[j];
     DenseBlock inverse;
-    const bool inverted = invert(block, definite, &inverse);
+    const bool inverted = invert(block, definite && !linop_keeps_phases(op), &inverse);
     const double final_sign = linop_sign_of_positive(op);
     for (int32_t i = 0; i < rows; i++)
         for (int32_t j = 0; j < rows; j++)

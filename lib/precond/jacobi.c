@@ -20,6 +20,14 @@ static double squares_of(const Csr *csr, int32_t row, double scale) {
     return sum;
 }
 
+/* The imaginary part of a complex row's diagonal, up to its sign. */
+static double imaginary_part(const Csr *csr, int32_t row) {
+    FOR_EACH_ENTRY (entry, csr, row)
+        if (csr->column[entry] == (row ^ 1))
+            return csr->value[entry];
+    return 0;
+}
+
 /* In a saddle point [K B'; B -C], the rows of -C get the diagonal of the Schur complement, -(C + B diag(K)^-1 B'). Only
  * those rows change, and none of them is read. */
 static void take_schur_complement(HostOperator *a, double sign, double scale, double *diagonal) {
@@ -43,6 +51,7 @@ Status jacobi_divisors(const LinOp *op, Requirement requirement, double **diviso
     const double scale = ldexp(1, a->exponent), sign = op->request.sign;
     TRY(job_agree(job, ALLOCATE(&job->error, *divisors, csr->rows)));
     double *d = *divisors;
+    const bool keeps_signs = linop_keeps_phases(op);
 #pragma omp parallel for num_threads(job->threads)
     for (int32_t row = 0; row < csr->rows; row++)
         d[row] = requirement == REQUIRE_NORMAL ? squares_of(csr, row, scale) : scale * csr_diagonal(csr, row);
@@ -50,11 +59,13 @@ Status jacobi_divisors(const LinOp *op, Requirement requirement, double **diviso
         take_schur_complement(a->host, sign, scale, d);
 #pragma omp parallel for num_threads(job->threads)
     for (int32_t row = 0; row < csr->rows; row++) {
+        if (keeps_signs)
+            d[row] = copysign(hypot(d[row], scale * imaginary_part(csr, row)), d[row] != 0 ? d[row] : sign);
         if (!isnormal(d[row]))
             d[row] = scale * largest_of(csr, row);
         if (!isnormal(d[row]))
             d[row] = 1;
-        if (requirement == REQUIRE_DEFINITE || requirement == REQUIRE_POSITIVE)
+        if (!keeps_signs && (requirement == REQUIRE_DEFINITE || requirement == REQUIRE_POSITIVE))
             d[row] = copysign(d[row], requirement == REQUIRE_DEFINITE ? sign : 1);
     }
     return LAMINA_OK;

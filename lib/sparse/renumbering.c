@@ -3,11 +3,11 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "sparse/assembly/build.h"
 #include "sparse/convert.h"
 #include "sparse/remote_rows.h"
 
 #include <limits.h>
+#include <string.h>
 
 /* One copying of a matrix. Rows that stay on their rank are read where they lie. */
 typedef struct Move {
@@ -17,7 +17,7 @@ typedef struct Move {
     ParCsr view;
     int64_t first;   /* the rank's first new row */
     int64_t *number; /* each old column's new global one */
-    int32_t *source; /* each new row's old one, or -1 less its place among those that arrive */
+    int32_t *source; /* each new row's old one, where those that arrive follow the rank's own; or PADDING_ROW */
     RemoteRows arrived;
 } Move;
 
@@ -28,7 +28,10 @@ static Status move_open(Job *job, const DistMatrix *from, int32_t rows, Move *mo
     move->view = par_csr_view(&move->engine, from);
     NEW_ARRAY(&move->engine, move->number, from->local.columns);
     NEW_ARRAY(&move->engine, move->source, rows);
-    return engine_agree(&move->engine);
+    TRY(engine_agree(&move->engine));
+    for (int32_t row = 0; row < rows; row++)
+        move->source[row] = PADDING_ROW;
+    return LAMINA_OK;
 }
 
 static void move_close(Move *move) {
@@ -36,37 +39,89 @@ static void move_close(Move *move) {
     engine_close(&move->engine);
 }
 
-static int64_t write_moved_row(const void *context, const RowRequest *request) {
-    const Move *move = context;
-    const Csr *csr = &move->from->local;
+/* Numbers the new ghosts, which it lists in `matrix`, and gives each old column that is kept its new number. */
+static void place_columns(Move *move, Permuting *with, ColumnMap *map, DistMatrix *matrix) {
+    Engine *engine = &move->engine;
+    const Job *job = move->job;
     const RemoteRows *arrived = &move->arrived;
-    const int32_t source = move->source[request->row - move->first];
-    int64_t length = 0;
-    if (source >= 0) {
-        FOR_EACH_ENTRY (entry, csr, source)
-            request->entries[length++] = (RowEntry){move->number[csr->column[entry]], csr->value[entry]};
-    } else {
-        for (int64_t entry = arrived->begin[-1 - source]; entry < arrived->begin[-source]; entry++)
-            request->entries[length++] = (RowEntry){arrived->column[entry], arrived->value[entry]};
+    const int32_t columns = move->from->local.columns;
+    int32_t *place = NEW_ARRAY(engine, with->place, columns);
+    if (!engine_note(engine, column_map_create(&move->job->error, &matrix->columns, map)))
+        return;
+    if (job->ranks > 1) {
+        engine_clear(engine, place, columns * (int64_t)sizeof *place);
+        engine_run(engine, SETUP(mark_kept_columns, with->to.count, *with));
+        for (int32_t column = 0; column < columns; column++)
+            if (place[column] != 0)
+                column_map_add(map, move->number[column]);
     }
-    return row_sort_and_sum(request->entries, length);
+    const int64_t entries = arrived->count > 0 ? arrived->begin[arrived->count] : 0;
+#pragma omp parallel for num_threads(job->threads)
+    for (int64_t entry = 0; entry < entries; entry++)
+        column_map_add(map, arrived->column[entry]);
+    if (!engine_note(engine, column_map_number(&move->job->error, map, matrix)))
+        return;
+#pragma omp parallel for num_threads(job->threads)
+    for (int32_t column = 0; column < columns; column++)
+        if (job->ranks == 1 || place[column] != 0)
+            place[column] = column_map_local(map, move->number[column]);
 }
 
-/* Collective. */
-static RowSource source_of(const Move *move) {
-    const Csr *old = &move->from->local;
-    int64_t longest = 0;
-    for (int32_t row = 0; row < old->rows; row++)
-        longest = larger(longest, csr_row_length(old, row));
-    return (RowSource){.write_row = write_moved_row, .context = move, .longest_row = job_max(move->job, longest)};
+/* A padding row takes the diagonal of a row of its node, and so brings no new scale or sign. */
+static void set_padding(const Move *move, DistMatrix *matrix) {
+    const Csr *csr = &matrix->local;
+#pragma omp parallel for num_threads(move->job->threads)
+    for (int32_t row = 0; row < csr->rows; row++) {
+        if (move->source[row] != PADDING_ROW)
+            continue;
+        int32_t other = row - row % matrix->node_rows;
+        while (move->source[other] == PADDING_ROW)
+            other++;
+        const double diagonal = csr_diagonal(csr, other);
+        csr->value[csr->row_begin[row]] = diagonal != 0 ? diagonal : 1;
+    }
 }
 
-static Status build_moved(const Move *move, int32_t rows, DistMatrix *matrix) {
-    const RowSource source = source_of(move);
-    TRY(dist_matrix_from_own_source(move->job, &source, rows, matrix));
-    matrix->is_complex = move->from->is_complex;
-    matrix->node_rows = move->from->node_rows;
+static Status make_room(Move *move, Permuting *with, Csr *csr) {
+    Error *error = &move->job->error;
+    csr->rows = with->to.count;
+    TRY(ALLOCATE(error, csr->row_begin, (int64_t)csr->rows + 1));
+    with->to.begin = csr->row_begin;
+    engine_run(&move->engine, SETUP(measure_permuted_row, csr->rows, *with));
+    const int64_t entries = engine_scan(&move->engine, csr->row_begin, csr->rows);
+    TRY(ALLOCATE(error, csr->column, entries));
+    return ALLOCATE(error, csr->value, entries);
+}
+
+/* Into a matrix that has its layouts, and perhaps its pattern from an earlier move of the same rows. */
+static Status fill_moved(Move *move, DistMatrix *matrix) {
+    Engine *engine = &move->engine;
+    Csr *csr = &matrix->local;
+    const bool is_new = csr->row_begin == NULL;
+    Permuting with = {.from.own = move->view.rows, .source = move->source, .to.count = matrix->rows.count};
+    DistMatrix again = {.columns = matrix->columns};
+    ColumnMap map = {0};
+    place_columns(move, &with, &map, is_new ? matrix : &again);
+    with.from.received = remote_rows_localize(engine, &move->arrived, &map);
+    column_map_destroy(&map);
+    free(again.ghost);
+    if (is_new && engine_works(engine))
+        engine_note(engine, make_room(move, &with, csr));
+    with.to = (Rows){csr->row_begin, csr->column, csr->value, csr->rows, 1, 1};
+    SetupLaunch fill = SETUP(fill_permuted_row, csr->rows, with);
+    fill.scratch_bytes = sizeof(RankedRow);
+    engine_run(engine, fill);
+    TRY(engine_agree(engine));
+    set_padding(move, matrix);
+    matrix->nonzeros = job_sum(move->job, csr_nonzeros(csr));
     return LAMINA_OK;
+}
+
+static Status build_moved(Move *move, int32_t rows, int32_t node_rows, DistMatrix *matrix) {
+    *matrix = (DistMatrix){.is_complex = move->from->is_complex, .node_rows = node_rows};
+    TRY(layout_create(move->job, rows, &matrix->rows));
+    TRY(layout_create(move->job, rows, &matrix->columns));
+    return fill_moved(move, matrix);
 }
 
 static Status shares_create(Job *job, Shares *shares) {
@@ -119,13 +174,13 @@ static Status list_arriving(Renumbering *renumbering, int64_t rows) {
     return ALLOCATE(error, renumbering->own_buffer, rows);
 }
 
-static Status plan_route(HostOperator *given, const int32_t *owner, Renumbering *renumbering, int32_t *rows) {
+static Status plan_route(HostOperator *given, const int32_t *owner, Renumbering *renumbering) {
     Job *job = given->job;
     *renumbering = (Renumbering){.job = job, .given_rows = given->matrix->rows.count};
     TRY(job_agree(job, list_leaving(renumbering, owner)));
     MPI_Alltoall(renumbering->to.count, 1, MPI_INT, renumbering->from.count, 1, MPI_INT, job->comm);
     const int64_t arriving = shares_lay_out(job, renumbering->from);
-    *rows = (int32_t)smaller(arriving, MAX_LOCAL_SIZE);
+    renumbering->own_rows = (int32_t)smaller(arriving, MAX_LOCAL_SIZE);
     return job_agree(job, list_arriving(renumbering, arriving));
 }
 
@@ -141,12 +196,14 @@ static void send_back(Renumbering *renumbering) {
 
 void renumbering_apply(Renumbering *renumbering, const double *given, double *own) {
     send_forth(renumbering, given);
-    for (int32_t k = 0; k < renumbering->matrix.rows.count; k++)
+    if (renumbering->matrix.rows.count > renumbering->own_rows)
+        memset(own, 0, (size_t)renumbering->matrix.rows.count * sizeof *own);
+    for (int32_t k = 0; k < renumbering->own_rows; k++)
         own[renumbering->arriving[k]] = renumbering->own_buffer[k];
 }
 
 void renumbering_undo(Renumbering *renumbering, const double *own, double *given) {
-    for (int32_t k = 0; k < renumbering->matrix.rows.count; k++)
+    for (int32_t k = 0; k < renumbering->own_rows; k++)
         renumbering->own_buffer[k] = own[renumbering->arriving[k]];
     send_back(renumbering);
     for (int32_t k = 0; k < renumbering->given_rows; k++)
@@ -166,10 +223,13 @@ static int list_neighbours(const Job *job, Shares shares, Neighbour *neighbours,
 }
 
 /* The rows that change ranks are the plan's sends and its ghosts. */
-static Status plan_moves(const Renumbering *renumbering, int32_t rows, Move *move, HaloPlan *plan) {
+static Status plan_moves(const Renumbering *renumbering, Move *move, HaloPlan *plan) {
     Job *job = move->job;
     const Shares to = renumbering->to, from = renumbering->from;
     const int32_t staying = to.count[job->rank];
+    if ((int64_t)renumbering->given_rows + renumbering->own_rows - staying > INT32_MAX)
+        return FAIL(&job->error, LAMINA_UNAVAILABLE,
+                    "a rank would trade too many rows with the others; use more ranks");
     TRY(ALLOCATE(&job->error, plan->targets, job->ranks));
     TRY(ALLOCATE(&job->error, plan->sources, job->ranks));
     TRY(ALLOCATE(&job->error, plan->send_index, renumbering->given_rows - staying));
@@ -177,10 +237,10 @@ static Status plan_moves(const Renumbering *renumbering, int32_t rows, Move *mov
     plan->source_count = list_neighbours(job, from, plan->sources, &plan->ghosts);
     for (int32_t k = 0; k < plan->sends; k++)
         plan->send_index[k] = renumbering->leaving[k < to.first[job->rank] ? k : k + staying];
-    for (int32_t k = 0, arrived = 0; k < rows; k++) {
+    for (int32_t k = 0, arrived = renumbering->given_rows; k < renumbering->own_rows; k++) {
         const int32_t own = k - from.first[job->rank];
         move->source[renumbering->arriving[k]] =
-            own >= 0 && own < staying ? renumbering->leaving[to.first[job->rank] + own] : -1 - arrived++;
+            own >= 0 && own < staying ? renumbering->leaving[to.first[job->rank] + own] : arrived++;
     }
     return LAMINA_OK;
 }
@@ -189,14 +249,14 @@ static Status plan_moves(const Renumbering *renumbering, int32_t rows, Move *mov
 static Status move_between_ranks(Renumbering *renumbering, const DistMatrix *given, int32_t rows, Move *move) {
     Job *job = renumbering->job;
     TRY(move_open(job, given, rows, move));
-    for (int32_t k = 0; k < rows; k++)
+    for (int32_t k = 0; k < renumbering->own_rows; k++)
         renumbering->own_buffer[k] = (double)(move->first + renumbering->arriving[k]);
     send_back(renumbering);
     for (int32_t k = 0; k < renumbering->given_rows; k++)
         move->number[renumbering->leaving[k]] = (int64_t)renumbering->given_buffer[k];
     TRY(par_csr_share(&move->engine, &move->view, move->number, sizeof *move->number));
     HaloPlan plan = {0};
-    Status status = job_agree(job, plan_moves(renumbering, rows, move, &plan));
+    Status status = job_agree(job, plan_moves(renumbering, move, &plan));
     if (status == LAMINA_OK)
         status = remote_rows_fetch(&move->engine, &move->view, &plan, move->number, &move->arrived);
     halo_plan_destroy(&plan);
@@ -212,69 +272,70 @@ static Status bring_hints(Renumbering *renumbering, const DistMatrix *given) {
 }
 
 Status renumbering_refresh(Renumbering *renumbering, HostOperator *given) {
-    const DistMatrix *matrix = &renumbering->matrix;
+    DistMatrix *matrix = &renumbering->matrix;
     Move move;
     Status status = move_between_ranks(renumbering, given->matrix, matrix->rows.count, &move);
-    const RowSource source = source_of(&move);
     if (status == LAMINA_OK)
-        status = dist_matrix_refill(given->job, &source, matrix, matrix->local.value);
+        status = fill_moved(&move, matrix);
     move_close(&move);
     TRY(status);
     return bring_hints(renumbering, given->matrix);
 }
 
 Status renumbering_create(HostOperator *given, const int32_t *owner, Renumbering *renumbering) {
-    int32_t rows = 0;
-    TRY(plan_route(given, owner, renumbering, &rows));
+    TRY(plan_route(given, owner, renumbering));
+    const int32_t rows = renumbering->own_rows;
     Move move;
     Status status = move_between_ranks(renumbering, given->matrix, rows, &move);
     if (status == LAMINA_OK)
-        status = build_moved(&move, rows, &renumbering->matrix);
+        status = build_moved(&move, rows, given->matrix->node_rows, &renumbering->matrix);
     move_close(&move);
     TRY(status);
     TRY(bring_hints(renumbering, given->matrix));
     return host_operator_create(given->job, &renumbering->matrix, &renumbering->host);
 }
 
-static Status move_within_ranks(Job *job, const DistMatrix *old, const int32_t *place, Move *move, DistMatrix *matrix) {
-    const int32_t rows = old->rows.count;
-    TRY(move_open(job, old, rows, move));
+static Status move_within_ranks(Job *job, const DistMatrix *old, const Permutation *permutation, Move *move,
+                                DistMatrix *matrix) {
+    const int32_t rows = old->rows.count, *place = permutation->place;
+    TRY(move_open(job, old, permutation->rows, move));
+#pragma omp parallel for num_threads(job->threads)
     for (int32_t row = 0; row < rows; row++) {
         move->number[row] = move->first + place[row];
         move->source[place[row]] = row;
     }
     TRY(par_csr_share(&move->engine, &move->view, move->number, sizeof *move->number));
-    TRY(build_moved(move, rows, matrix));
+    TRY(build_moved(move, permutation->rows, permutation->node_rows, matrix));
     TRY(job_agree(job, dist_matrix_make_room_for_hints(&job->error, old, matrix)));
     for (int32_t hint = 0; hint < dist_matrix_hint_count(old); hint++)
-        for (int32_t row = 0; row < rows; row++)
-            dist_matrix_hint(matrix, hint)[place[row]] = dist_matrix_hint(old, hint)[row];
+        for (int32_t row = 0; row < permutation->rows; row++)
+            dist_matrix_hint(matrix, hint)[row] =
+                move->source[row] != PADDING_ROW ? dist_matrix_hint(old, hint)[move->source[row]] : 0;
     return LAMINA_OK;
 }
 
-static Status reorder_from(HostOperator *from, const int32_t *place, Renumbering *renumbering) {
+static Status reorder_from(HostOperator *from, const Permutation *permutation, Renumbering *renumbering) {
     Move move;
     DistMatrix matrix = {0};
-    const Status status = move_within_ranks(from->job, from->matrix, place, &move, &matrix);
+    const Status status = move_within_ranks(from->job, from->matrix, permutation, &move, &matrix);
     move_close(&move);
     host_operator_destroy(&renumbering->host);
     renumbering->host = (HostOperator){0};
     dist_matrix_destroy(&renumbering->matrix);
     renumbering->matrix = matrix;
     TRY(status);
-    for (int32_t k = 0; k < matrix.rows.count; k++)
-        renumbering->arriving[k] = place[renumbering->arriving[k]];
+    for (int32_t k = 0; k < renumbering->own_rows; k++)
+        renumbering->arriving[k] = permutation->place[renumbering->arriving[k]];
     return host_operator_create(renumbering->job, &renumbering->matrix, &renumbering->host);
 }
 
-Status renumbering_reorder(Renumbering *renumbering, const int32_t *place) {
-    return reorder_from(&renumbering->host, place, renumbering);
+Status renumbering_reorder(Renumbering *renumbering, const Permutation *permutation) {
+    return reorder_from(&renumbering->host, permutation, renumbering);
 }
 
-Status renumbering_create_in_place(HostOperator *given, const int32_t *place, Renumbering *renumbering) {
-    int32_t rows = 0;
-    TRY(plan_route(given, NULL, renumbering, &rows));
-    return reorder_from(given, place, renumbering);
+Status renumbering_create_in_place(HostOperator *given, const Permutation *permutation, Renumbering *renumbering) {
+    TRY(plan_route(given, NULL, renumbering));
+    return reorder_from(given, permutation, renumbering);
 }
 
 void renumbering_free(Renumbering *renumbering) {

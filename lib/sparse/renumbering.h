@@ -16,6 +16,7 @@ typedef struct Renumbering {
     DistMatrix matrix;
     HostOperator host;
     int32_t given_rows;
+    int32_t own_rows;  /* without the padding */
     int32_t *leaving;  /* the given rows, by the rank that they go to */
     int32_t *arriving; /* the new row of each that comes, by the rank that it comes from */
     Shares to;
@@ -24,15 +25,23 @@ typedef struct Renumbering {
     double *own_buffer;
 } Renumbering;
 
+/* A rank's row i becomes its row place[i]. A place that no row takes becomes a padding row, which has only a diagonal
+ * and whose unknown is 0. */
+typedef struct Permutation {
+    int32_t *place;
+    int32_t rows;      /* with the padding */
+    int32_t node_rows; /* for the copy. Padding needs nodes, and does not fill a whole one. */
+} Permutation;
+
 /* Each row moves to the rank in `owner`, where the rows keep their order. The caller frees `renumbering`, also after
  * a failure, and does not move it. */
 Status renumbering_create(HostOperator *given, const int32_t *owner, Renumbering *renumbering);
 
-/* Then each rank's rows change places: row i becomes row place[i]. */
-Status renumbering_reorder(Renumbering *renumbering, const int32_t *place);
+/* Then each rank's rows change places, once. */
+Status renumbering_reorder(Renumbering *renumbering, const Permutation *permutation);
 
 /* The same in one step, where no row changes its rank. */
-Status renumbering_create_in_place(HostOperator *given, const int32_t *place, Renumbering *renumbering);
+Status renumbering_create_in_place(HostOperator *given, const Permutation *permutation, Renumbering *renumbering);
 
 /* Brings over the values and hints that `given` has now, on the pattern that it had. */
 Status renumbering_refresh(Renumbering *renumbering, HostOperator *given);

@@ -82,7 +82,8 @@ Traits traits_examine_keeping(const Job *job, const DistMatrix *matrix, Upload *
     const int64_t diagonals = smaller(matrix->rows.total, matrix->columns.total);
     const bool square = matrix->rows.total == matrix->columns.total;
     const double size = sizes[SIZE_BESIDE_DIAGONAL] / sqrt((double)larger(matrix->nonzeros, 1));
-    const bool rounded = isfinite(size) && fabs(sizes[SIZE_SKEW]) < 1e-11 * size;
+    const double rounding = isfinite(size) ? 1e-11 * size : 0;
+    const bool rounded = fabs(sizes[SIZE_SKEW]) < rounding;
     return (Traits){.shown = {.symmetric = square && sums[COUNT_ASYMMETRY] == 0,
                               .positive_diagonals = (int64_t)sums[COUNT_POSITIVE],
                               .negative_diagonals = (int64_t)sums[COUNT_NEGATIVE],
@@ -101,6 +102,7 @@ Traits traits_examine_keeping(const Job *job, const DistMatrix *matrix, Upload *
                     .lowest_diagonal = -maxima[LEAST_DIAGONAL_VALUE],
                     .highest_diagonal = maxima[MOST_DIAGONAL],
                     .nearly_symmetric = square && (sums[COUNT_ASYMMETRY] == 0 || rounded),
+                    .complex_symmetric = square && matrix->is_complex && fabs(sizes[SIZE_COMPLEX_SKEW]) < rounding,
                     .rows_sum_to_zero = sums[COUNT_UNBALANCED] == 0,
                     .rows_are_level = maxima[MOST_LARGEST] == -maxima[LEAST_LARGEST] && !matrix->is_complex,
                     .dominant = sums[COUNT_OUTWEIGHED] == 0};

@@ -17,10 +17,11 @@ typedef struct Traits {
     const double *row_scales; /* of this rank, borrowed from traits_examine_keeping(); or NULL */
     double lowest_diagonal;
     double highest_diagonal;
-    bool nearly_symmetric; /* exactly, or but for rounding */
-    bool rows_sum_to_zero; /* so that constants are null vectors */
-    bool rows_are_level;   /* all have the same scale, and the matrix is real */
-    bool dominant;         /* no row outweighs its diagonal entry */
+    bool nearly_symmetric;  /* exactly, or but for rounding */
+    bool complex_symmetric; /* it equals its transpose without conjugation, as nearly */
+    bool rows_sum_to_zero;  /* so that constants are null vectors */
+    bool rows_are_level;    /* all have the same scale, and the matrix is real */
+    bool dominant;          /* no row outweighs its diagonal entry */
 } Traits;
 
 /* Collective. */

@@ -9,7 +9,7 @@ lamina_add_benchmark(read)
 
 find_package(CUDAToolkit 12.4 QUIET) # the first with cusparseSpMV_preprocess
 if(TARGET CUDA::cusparse AND TARGET CUDA::cublas)
-  lamina_add_benchmark(cusparse compare.c reference.c sell.c)
+  lamina_add_benchmark(cusparse bsr.c compare.c reference.c sell.c)
   target_link_libraries(bench_cusparse PRIVATE CUDA::cusparse CUDA::cublas CUDA::cudart_static)
 else()
   message(STATUS "No CUDA Toolkit 12.4 or later: bench_cusparse is not built")

@@ -2,7 +2,9 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "bsr.h"
 #include "compare.h"
+#include "graph/nodes.h"
 #include "sell.h"
 
 #include <cublas_v2.h>
@@ -15,16 +17,22 @@
 #define TRY_SPARSE(call) TRY_LIBRARY(call, describe_sparse)
 #define TRY_BLAS(call) TRY_LIBRARY(call, describe_blas)
 
-typedef enum Variant { CSR_ALG1, CSR_ALG2, SELL, VARIANTS } Variant;
-static const char *const VARIANT_NAME[VARIANTS] = {"CSR ALG1", "CSR ALG2", "SELL"};
+typedef enum Variant { CSR_ALG1, CSR_ALG2, SELL, BSR, VARIANTS } Variant;
+static const char *const VARIANT_NAME[VARIANTS] = {"CSR ALG1", "CSR ALG2", "SELL", "BSR"};
+#if CUSPARSE_VERSION >= 12603
+#define BSR_ALGORITHM CUSPARSE_SPMV_BSR_ALG1
+#else /* which has no SpMV for it */
+#define BSR_ALGORITHM CUSPARSE_SPMV_ALG_DEFAULT
+#endif
 static const cusparseSpMVAlg_t ALGORITHM[VARIANTS] = {CUSPARSE_SPMV_CSR_ALG1, CUSPARSE_SPMV_CSR_ALG2,
-                                                      CUSPARSE_SPMV_SELL_ALG1};
-enum { MOST_SELL_GROWTH = 3, MOST_ALLOCATIONS = 16 };
-static const double ZERO = 0, ONE = 1;
+                                                      CUSPARSE_SPMV_SELL_ALG1, BSR_ALGORITHM};
+enum { MOST_SELL_GROWTH = 3, MOST_ALLOCATIONS = 20 };
+_Alignas(16) static const double ZERO[2] = {0, 0}, ONE[2] = {1, 0}; /* real or complex */
 
 typedef struct Gpu {
     const Problem *problem;
     int rows;
+    cudaDataType type;
     size_t vector_bytes;
     cusparseHandle_t sparse;
     cublasHandle_t blas;
@@ -37,6 +45,7 @@ typedef struct Gpu {
     double *downloaded;
     int32_t *row_begin; /* on the host, narrowed */
     Sell sell;
+    Bsr bsr;
     void *allocation[MOST_ALLOCATIONS];
     int allocations;
 } Gpu;
@@ -73,8 +82,9 @@ static Status place_vectors(Gpu *gpu) {
     for (size_t v = 0; v < COUNT_OF(work); v++)
         TRY(place(gpu, NULL, gpu->vector_bytes, work[v]));
     TRY_CUDA(cudaMemcpy(gpu->p, gpu->b, gpu->vector_bytes, cudaMemcpyDeviceToDevice));
-    TRY_SPARSE(cusparseCreateDnVec(&gpu->p_descriptor, gpu->rows, gpu->p, CUDA_R_64F));
-    TRY_SPARSE(cusparseCreateDnVec(&gpu->q_descriptor, gpu->rows, gpu->q, CUDA_R_64F));
+    const int unknowns = gpu->rows / dist_matrix_rows_per_unknown(gpu->problem->matrix);
+    TRY_SPARSE(cusparseCreateDnVec(&gpu->p_descriptor, unknowns, gpu->p, gpu->type));
+    TRY_SPARSE(cusparseCreateDnVec(&gpu->q_descriptor, unknowns, gpu->q, gpu->type));
     return LAMINA_OK;
 }
 
@@ -109,10 +119,32 @@ static Status place_sell(Gpu *gpu, const Csr *csr) {
     return LAMINA_OK;
 }
 
+/* A complex matrix as complex CSR, or a real one as BSR where its nodes lie side by side. */
+static Status place_blocks(Gpu *gpu, const DistMatrix *matrix) {
+    const int32_t size = matrix->is_complex ? 2 : block_size_find(gpu->problem->job, matrix);
+    if (!matrix->is_complex && (size == 1 || ALGORITHM[BSR] == CUSPARSE_SPMV_ALG_DEFAULT))
+        return LAMINA_OK;
+    const Bsr *bsr = &gpu->bsr;
+    TRY(bsr_create(gpu->problem->job, matrix, size, &gpu->bsr));
+    void *begin = NULL, *column = NULL, *value = NULL;
+    TRY(place(gpu, bsr->row_begin, ((size_t)bsr->block_rows + 1) * sizeof(int32_t), &begin));
+    TRY(place(gpu, bsr->column, (size_t)bsr->blocks * sizeof(int32_t), &column));
+    TRY(place(gpu, bsr->value, (size_t)bsr->blocks * (size_t)bsr->block_values * sizeof(double), &value));
+    for (Variant variant = CSR_ALG1; variant <= CSR_ALG2 && matrix->is_complex; variant++)
+        TRY_SPARSE(cusparseCreateCsr(&gpu->matrix[variant], bsr->block_rows, bsr->block_rows, bsr->blocks, begin,
+                                     column, value, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO,
+                                     CUDA_C_64F));
+    if (!matrix->is_complex)
+        TRY_SPARSE(cusparseCreateBsr(&gpu->matrix[BSR], bsr->block_rows, bsr->block_rows, bsr->blocks, size, size,
+                                     begin, column, value, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
+                                     CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F, CUSPARSE_ORDER_ROW));
+    return LAMINA_OK;
+}
+
 /* What cusparseSpMV and its two companions all take, for q = A p. */
 #define PRODUCT(gpu)                                                                                                   \
-    (gpu)->sparse, CUSPARSE_OPERATION_NON_TRANSPOSE, &ONE, (gpu)->matrix[(gpu)->variant], (gpu)->p_descriptor, &ZERO,  \
-        (gpu)->q_descriptor, CUDA_R_64F, ALGORITHM[(gpu)->variant]
+    (gpu)->sparse, CUSPARSE_OPERATION_NON_TRANSPOSE, ONE, (gpu)->matrix[(gpu)->variant], (gpu)->p_descriptor, ZERO,    \
+        (gpu)->q_descriptor, (gpu)->type, ALGORITHM[(gpu)->variant]
 
 static Status multiply_batch(void *state, int count, double *seconds) {
     const Gpu *gpu = state;
@@ -135,7 +167,7 @@ static Status cg_iteration(const Gpu *gpu, double *rho) {
     TRY_BLAS(cublasDdot(gpu->blas, gpu->rows, gpu->r, 1, gpu->r, 1, rho));
     const double beta = *rho / previous_rho;
     TRY_BLAS(cublasDscal(gpu->blas, gpu->rows, &beta, gpu->p, 1));
-    TRY_BLAS(cublasDaxpy(gpu->blas, gpu->rows, &ONE, gpu->r, 1, gpu->p, 1));
+    TRY_BLAS(cublasDaxpy(gpu->blas, gpu->rows, ONE, gpu->r, 1, gpu->p, 1));
     return LAMINA_OK;
 }
 
@@ -161,7 +193,7 @@ static Status measure_multiply(Gpu *gpu, Variant variant) {
     TRY_CUDA(cudaMemset(gpu->q, 0, gpu->vector_bytes)); /* so that no variant passes on another's product */
     TRY_SPARSE(cusparseSpMV_bufferSize(PRODUCT(gpu), &bytes));
     TRY(place(gpu, NULL, bytes, &gpu->buffer[variant]));
-    if (variant != SELL)
+    if (variant <= CSR_ALG2)
         TRY_SPARSE(cusparseSpMV_preprocess(PRODUCT(gpu), gpu->buffer[variant]));
     TRY(problem_time(gpu->problem, multiply_batch, gpu, gpu->problem->multiply, VARIANT_NAME[variant]));
     TRY_CUDA(cudaMemcpy(gpu->downloaded, gpu->q, gpu->vector_bytes, cudaMemcpyDeviceToHost));
@@ -192,8 +224,12 @@ static Status measure_all(Gpu *gpu, char name[LAMINA_NAME_SIZE]) {
     text_format(name, LAMINA_NAME_SIZE, "cuSPARSE %d.%d on %s", version / 1000, version / 100 % 10, properties.name);
 
     TRY(place_vectors(gpu));
-    TRY(place_csr(gpu, &gpu->problem->matrix->local));
-    TRY(place_sell(gpu, &gpu->problem->matrix->local));
+    const DistMatrix *matrix = gpu->problem->matrix;
+    if (!matrix->is_complex) {
+        TRY(place_csr(gpu, &matrix->local));
+        TRY(place_sell(gpu, &matrix->local));
+    }
+    TRY(place_blocks(gpu, matrix));
     for (Variant variant = CSR_ALG1; variant < VARIANTS; variant++)
         if (gpu->matrix[variant] != NULL)
             TRY(measure_multiply(gpu, variant));
@@ -215,6 +251,7 @@ static void gpu_destroy(Gpu *gpu) {
     for (int i = 0; i < gpu->allocations; i++)
         cudaFree(gpu->allocation[i]);
     sell_destroy(&gpu->sell);
+    bsr_destroy(&gpu->bsr);
     free(gpu->row_begin);
     free(gpu->downloaded);
 }
@@ -224,7 +261,10 @@ static Status measure(const Problem *problem, char name[LAMINA_NAME_SIZE]) {
         return FAIL(&problem->job->error, LAMINA_BAD_INPUT,
                     "cuSPARSE is measured on one rank with fewer than 2^31 entries; add --no-peers");
     const int32_t rows = problem->matrix->rows.count;
-    Gpu gpu = {.problem = problem, .rows = rows, .vector_bytes = (size_t)rows * sizeof(double)};
+    Gpu gpu = {.problem = problem,
+               .rows = rows,
+               .type = problem->matrix->is_complex ? CUDA_C_64F : CUDA_R_64F,
+               .vector_bytes = (size_t)rows * sizeof(double)};
     const Status status = measure_all(&gpu, name);
     gpu_destroy(&gpu);
     return status;

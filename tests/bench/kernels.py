@@ -91,7 +91,7 @@ def arguments(options: argparse.Namespace, targets: Targets) -> list[str]:
 def gpu(options: argparse.Namespace) -> None:
     words = [program(options.build, "bench_cusparse", " and the CUDA Toolkit"), *arguments(options, GPU_TARGETS)]
     setting = ", ".join(["one rank", *options.settings])
-    multiply, cg = ["CSR ALG1", "CSR ALG2", "SELL"], ["CSR + cuBLAS"]
+    multiply, cg = ["CSR ALG1", "CSR ALG2", "SELL", "BSR"], ["CSR + cuBLAS"]
     rows = print_table(launch(words, len(CORES)), setting, multiply, cg, GPU_TARGETS)
     if not options.matrices:
         means = [*mean_cells(rows, "multiply", multiply), *mean_cells(rows, "cg", cg)]

@@ -41,11 +41,12 @@ static int32_t item_at(bool paired, int32_t item_bytes, int32_t j, int32_t posit
 static int64_t check_slice(const PackedMatrix *packed, bool paired, SliceHeader header, int32_t readable) {
     const int32_t value_bytes = packed->code_count > 0 ? 1 : packed->narrow ? 4 : 8, width = SLICE_INDEX_WIDTH(header);
     const uint8_t *values = packed->payload + (int64_t)header.payload * PAYLOAD_UNIT + SLICE_LIST_BYTES(header);
-    const uint8_t *indices = values + (ptrdiff_t)PLANE_BYTES(header.length, value_bytes);
+    const int32_t side = FORM_SIDE(packed->form), planes = FORM_PLANES(packed->form);
+    const uint8_t *indices = values + (ptrdiff_t)PLANE_BYTES(header.length * planes, value_bytes);
     int64_t entries = 0;
     for (int32_t p = 0; p < SLICE_ROWS; p++) {
         for (int32_t j = 0, column = header.base; j < header.length; j++) {
-            const int32_t index = item_at(paired, width, j, p), value = item_at(paired, value_bytes, j, p);
+            const int32_t index = item_at(paired, width, j, p);
             if (width == INDEX_FULL)
                 column = ((const int32_t *)indices)[index];
             else if (width == INDEX_STEP)
@@ -54,11 +55,14 @@ static int64_t check_slice(const PackedMatrix *packed, bool paired, SliceHeader 
                 column = packed->patterns[header.base + j] + header.first_row + p + (width > 0 ? indices[index] : 0);
             const bool hub = column >= packed->columns && column < packed->columns + packed->hubs.count;
             const int32_t source = hub ? packed->hubs.column[column - packed->columns] : column;
-            if (source < 0 || source >= readable)
+            if (source < 0 || source + side > readable)
                 fail_msg("a slice of kind %d reads column %d of %d", header.kind, source, readable);
-            entries += value_bytes == 1   ? values[value] != 0
-                       : value_bytes == 4 ? ((const float *)values)[value] != 0
-                                          : ((const double *)values)[value] != 0;
+            for (int32_t k = 0; k < side * side; k++) {
+                const int32_t value = item_at(paired, value_bytes, j * planes + k % planes, p);
+                entries += value_bytes == 1   ? values[value] != 0
+                           : value_bytes == 4 ? ((const float *)values)[value] != 0
+                                              : ((const double *)values)[value] != 0;
+            }
         }
     }
     return entries;
@@ -180,6 +184,54 @@ static void blocks_pack_as_their_single_values_do(void **state) {
     }
 }
 
+static void blocks_are_taken_only_where_they_save_bytes(void **state) {
+    for (size_t i = 0; i < COUNT_OF(packing_samples); i++) {
+        Rig *rig = rig_from_sample(*state, packing_samples[i]);
+        PackOptions options = all_compressions(true);
+        PackedMatrix chosen = pack(rig, &options, 1);
+        options.blocks = false;
+        PackedMatrix scalar = pack(rig, &options, 1);
+        assert_int_equal(scalar.form, FORM_SCALAR);
+        if (chosen.form == FORM_SCALAR)
+            check_same_tiles(&chosen, &scalar);
+        else
+            assert_true(chosen.payload_bytes < scalar.payload_bytes);
+        if (rig->job->rank == 0)
+            assert_int_equal(chosen.form != FORM_SCALAR, packing_samples[i].shape >= SHAPE_PAIRS);
+        packed_destroy(&chosen);
+        packed_destroy(&scalar);
+        rig_destroy(rig);
+    }
+}
+
+static int32_t form_of(Rig *rig, const PackOptions *options) {
+    PackedMatrix packed = pack(rig, options, 1);
+    const int32_t form = packed.form;
+    packed_destroy(&packed);
+    return form;
+}
+
+/* No sample of the nodes would find it. */
+static void one_value_that_is_not_complex_keeps_both_rows(void **state) {
+    Rig *rig = rig_from_sample(*state, (Sample){SHAPE_COMPLEX, {9000, 9000, 9000}, 0});
+    PackOptions options = all_compressions(true);
+    assert_int_equal(form_of(rig, &options), FORM_COMPLEX);
+    rig->matrix.local.value[777] *= 1 + DBL_EPSILON;
+    assert_int_not_equal(form_of(rig, &options), FORM_COMPLEX);
+    rig_destroy(rig);
+}
+
+static void a_gpu_takes_blocks_only_with_enough_slices(void **state) {
+    PackOptions options = all_compressions(true);
+    options.blocks_fill_gpu = true;
+    for (int32_t rows = 70000; rows <= 420000; rows *= 6) {
+        Rig *rig = rig_from_sample(*state, (Sample){SHAPE_COMPLEX, {rows, 0, 0}, 0});
+        if (rig->job->rank == 0)
+            assert_int_equal(form_of(rig, &options), rows > 70000 ? FORM_COMPLEX : FORM_SCALAR);
+        rig_destroy(rig);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(packing_does_not_depend_on_threads),
@@ -187,6 +239,9 @@ int main(void) {
         cmocka_unit_test(values_are_narrow_only_where_no_bit_is_lost),
         cmocka_unit_test(values_have_codes_up_to_the_last_that_a_byte_holds),
         cmocka_unit_test(blocks_pack_as_their_single_values_do),
+        cmocka_unit_test(blocks_are_taken_only_where_they_save_bytes),
+        cmocka_unit_test(one_value_that_is_not_complex_keeps_both_rows),
+        cmocka_unit_test(a_gpu_takes_blocks_only_with_enough_slices),
     };
     return harness_run(tests, COUNT_OF(tests));
 }

@@ -41,10 +41,12 @@ static void check_same_operator(Rig *rig, Renumbering *renumbering) {
     renumbering_free(renumbering);
 }
 
-static int32_t *breadth_first(Rig *rig, const Csr *csr) {
-    int32_t *place = new_indices(rig, csr->rows);
-    assert_ok(rig->job, locality_order(&rig->job->error, csr, 1, place));
-    return place;
+static Permutation breadth_first(Rig *rig, const Csr *csr) {
+    const Permutation permutation = {.place = new_indices(rig, csr->rows), .rows = csr->rows};
+    for (int32_t row = 0; permutation.place != NULL && row < csr->rows; row++)
+        permutation.place[row] = row;
+    assert_ok(rig->job, locality_order(rig->job, csr, 1, &permutation));
+    return permutation;
 }
 
 /* The rows go to ranks at random, of which there are `ranks`. */
@@ -57,14 +59,14 @@ static void check_rig(Rig *rig, int ranks) {
     for (int32_t row = 0; row < rig->matrix.rows.count; row++)
         owner[row] = (int32_t)(random_bits(5, (uint64_t)(rig->matrix.rows.first + row)) % (uint64_t)ranks);
     assert_ok(job, renumbering_create(&rig->host, owner, moved));
-    int32_t *place = breadth_first(rig, &moved->matrix.local);
-    assert_ok(job, renumbering_reorder(moved, place));
+    Permutation permutation = breadth_first(rig, &moved->matrix.local);
+    assert_ok(job, renumbering_reorder(moved, &permutation));
     check_same_operator(rig, moved);
-    free(place);
-    place = breadth_first(rig, &rig->matrix.local);
-    assert_ok(job, renumbering_create_in_place(&rig->host, place, in_place));
+    free(permutation.place);
+    permutation = breadth_first(rig, &rig->matrix.local);
+    assert_ok(job, renumbering_create_in_place(&rig->host, &permutation, in_place));
     check_same_operator(rig, in_place);
-    free(place);
+    free(permutation.place);
     free(owner);
     rig_destroy(rig);
 }

@@ -14,11 +14,18 @@ static const Sample packing_samples[] = {{SHAPE_BAND, {33001, 1000, 517}, 3},
                                          {SHAPE_HUBS, {140001, 999, 64}, 0},
                                          {SHAPE_TRIDIAGONAL, {65, 1, 64}, 0},
                                          {SHAPE_EMPTY, {65, 0, 3}, 0},
-                                         {SHAPE_RAGGED, {1501, 500, 77}, DISTINCT_FLOATS}};
+                                         {SHAPE_RAGGED, {1501, 500, 77}, DISTINCT_FLOATS},
+                                         {SHAPE_PAIRS, {4001, 501, 177}, 0},
+                                         {SHAPE_TRIPLES, {6001, 500, 177}, DISTINCT_FLOATS},
+                                         {SHAPE_COMPLEX, {70000, 500, 178}, 0}};
 
 static inline PackOptions all_compressions(bool paired) {
-    return (PackOptions){
-        .paired = paired, .index_compression = true, .value_compression = true, .hubs = true, .scale = 1};
+    return (PackOptions){.paired = paired,
+                         .index_compression = true,
+                         .value_compression = true,
+                         .hubs = true,
+                         .blocks = true,
+                         .scale = 1};
 }
 
 static inline void check_same_bytes(const void *left, const void *right, int64_t count, size_t size) {
@@ -27,6 +34,7 @@ static inline void check_same_bytes(const void *left, const void *right, int64_t
 
 static inline void check_same_tiles(const PackedMatrix *one, const PackedMatrix *other) {
     assert_int_equal(one->payload_bytes, other->payload_bytes);
+    assert_int_equal(one->form, other->form);
     assert_int_equal(one->slice_count, other->slice_count);
     assert_int_equal(one->interior_slices, other->interior_slices);
     assert_int_equal(one->pattern_length, other->pattern_length);

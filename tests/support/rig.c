@@ -54,7 +54,9 @@ Rig *rig_from_model(Job *job, const char *name) {
 
 Rig *rig_from_source(Job *job, const RowSource *source, int32_t own_rows) {
     Rig *rig = begin_rig(job);
-    assert_ok(job, dist_matrix_from_own_source(job, source, own_rows, &rig->matrix));
+    assert_ok(job, layout_create(job, own_rows, &rig->matrix.rows));
+    assert_ok(job, layout_create(job, own_rows, &rig->matrix.columns));
+    assert_ok(job, dist_matrix_fill(job, source, &rig->matrix));
     return finish_rig(rig);
 }
 

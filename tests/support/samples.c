@@ -16,6 +16,14 @@ static int64_t draw(int64_t row, int64_t k, int64_t below) {
     return (int64_t)(random_bits((uint64_t)row, (uint64_t)k) % (uint64_t)below);
 }
 
+static int64_t side_of(Shape shape) {
+    return shape == SHAPE_TRIPLES ? 3 : 2;
+}
+
+static int64_t blocks_of(int64_t node) {
+    return node < 1024 ? 5 + node / 256 : node > 2048 ? 2 : draw(node, -1, 12);
+}
+
 static int64_t length_of(Shape shape, int64_t row) {
     static const int64_t long_rows[] = {64, 65, 256, 257, 2047, 2048, 2049, 4096, 4097, LONGEST_ROW};
     switch (shape) {
@@ -33,10 +41,27 @@ static int64_t length_of(Shape shape, int64_t row) {
         return row / 100 % 9 == 4 ? 0 : draw(row, -1, 30);
     case SHAPE_LONG:
         return row % 431 == 0 ? long_rows[(size_t)(row / 431) % COUNT_OF(long_rows)] : 2;
+    case SHAPE_PAIRS:
+    case SHAPE_TRIPLES:
+    case SHAPE_COMPLEX:
+        return side_of(shape) * blocks_of(row / side_of(shape));
     case SHAPE_HUBS:
         break;
     }
     return row % 20011 == 0 ? 150 + row % 2 * 5000 : draw(row, -1, 7);
+}
+
+/* The first nodes reach round to the last columns. */
+static int64_t column_in_block(Shape shape, int64_t total, int64_t row, int64_t k) {
+    const int64_t side = side_of(shape), node = row / side, nodes = divide_up(total, side);
+    const int64_t other = (node + 100 * nodes + 40 * (k / side - 2) + draw(node, k / side, 40)) % nodes;
+    const bool is_hole = shape == SHAPE_COMPLEX ? (node + other) % 7 == 0 && k % 2 != row % 2 : draw(row, k, 50) == 0;
+    return is_hole ? -1 : other * side + k % side;
+}
+
+static double complex_part(int64_t row, int64_t column) {
+    const double part = sample_number((uint64_t)(row / 2), column / 2 * 2 + (row + column) % 2);
+    return row % 2 < column % 2 ? -part : part;
 }
 
 /* May lie outside the matrix. */
@@ -59,6 +84,10 @@ static int64_t column_of(Shape shape, const SampleRows *rows, int64_t row, int64
         if (k % 2 == 1 && k < 8)
             return rows->first + draw(row, k, HUB_COLUMNS) * (rows->count / HUB_COLUMNS);
         return draw(row, -2, 4) == 0 ? draw(row, k, rows->total) : rows->first + draw(row, k, rows->count);
+    case SHAPE_PAIRS:
+    case SHAPE_TRIPLES:
+    case SHAPE_COMPLEX:
+        return column_in_block(shape, rows->total, row, k);
     case SHAPE_FAR:
         break;
     }
@@ -82,6 +111,8 @@ static void append_row(Sample sample, SampleRows *rows, int32_t row) {
             continue;
         rows->column[end] = previous = drawn[k];
         rows->value[end] = sample_number((uint64_t)rows->first, sample.distinct > 0 ? end % sample.distinct : end);
+        if (sample.shape == SHAPE_COMPLEX)
+            rows->value[end] = complex_part(rows->first + row, drawn[k]);
         if (sample.distinct == DISTINCT_FLOATS)
             rows->value[end] = (float)rows->value[end];
         end++;

@@ -14,7 +14,10 @@ typedef enum Shape {
     SHAPE_RAGGED,   /* the same with any length, also 0 */
     SHAPE_LONG,     /* a few rows on either side of each limit on a slice's length */
     SHAPE_FAR,      /* scattered over all columns */
-    SHAPE_HUBS      /* the same, ragged, with half the entries in a few columns */
+    SHAPE_HUBS,     /* the same, ragged, with half the entries in a few columns */
+    SHAPE_PAIRS,    /* nodes of two rows, with holes in their blocks; the first thousand have as many blocks each */
+    SHAPE_TRIPLES,  /* of three */
+    SHAPE_COMPLEX   /* of two, as [a -b; b a], where some b are left out */
 } Shape;
 
 enum { DISTINCT_FLOATS = -1 };

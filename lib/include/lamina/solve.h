@@ -113,6 +113,10 @@ lamina_status lamina_matrix_set_near_nullspace(lamina_matrix *matrix, const lami
 /* Tells `pc fieldsplit` the field of each unknown of a square matrix, in the same way: one column of up to 16 different
  * integers. The lowest is field 0. */
 lamina_status lamina_matrix_set_fields(lamina_matrix *matrix, const lamina_vector *fields);
+/* Declares that each `block_size` rows in turn of a square matrix are one mesh node: up to 8, or 4 if it is complex.
+ * With 0 the pattern tells. Call it before lamina_solver_create(), which brings together a node that lies on two ranks.
+ */
+lamina_status lamina_matrix_set_block_size(lamina_matrix *matrix, int32_t block_size);
 
 /* One column of zeros. */
 lamina_status lamina_vector_create(lamina_matrix *matrix, lamina_vector_role role, lamina_vector **vector);

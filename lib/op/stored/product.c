@@ -61,7 +61,7 @@ static void take_columns(const Device *device, const Product *product, Launch *l
     KernelParameters *parameters = &launch->parameters;
     if (!device_is_host(device))
         launch->dispatch =
-            dispatch_choose(device, KERNEL_SPMM, parameters->count * divide_up(product->nrhs, SPMM_COLUMNS));
+            dispatch_choose(device, launch->kernel, parameters->count * divide_up(product->nrhs, SPMM_COLUMNS));
     parameters->held = parameters->gate;
     parameters->gate = S_NEVER;
     parameters->columns = product->nrhs;
@@ -72,24 +72,36 @@ static void take_columns(const Device *device, const Product *product, Launch *l
     parameters->value = (float)reals_bytes(device, 1);
 }
 
+/* `without` has the flags of the optimisations that are off. */
+static KernelId kernel_for(const PackedMatrix *packed, int32_t nrhs, int32_t without, bool narrow) {
+    if (packed->form != FORM_SCALAR)
+        return nrhs > 1                                ? KERNEL_SPMM_BLOCKS
+               : (without & ~FLAG_TABLE_IN_PLACE) != 0 ? KERNEL_SPMV_BLOCKS_PLAIN
+                                                       : KERNEL_SPMV_BLOCKS;
+    return nrhs > 1                 ? KERNEL_SPMM
+           : without != 0           ? KERNEL_SPMV_PLAIN
+           : packed->code_count > 0 ? KERNEL_SPMV_CODED
+           : narrow                 ? KERNEL_SPMV_NARROW
+                                    : KERNEL_SPMV;
+}
+
 /* `payload` holds the matrix from byte `origin` on. */
 static void multiply_slices(const DeviceMatrix *matrix, const Product *product, StreamId stream, Buffer payload,
                             int64_t origin, int32_t begin, int32_t end) {
     const KernelOptimizations *optimizations = &matrix->device->config->kernel_optimizations;
-    const int32_t without = (optimizations->vectorized_loads ? 0 : FLAG_NARROW_LOADS) |
+    const PackedMatrix *packed = matrix->packed;
+    const bool splits_numbers = packed->form == FORM_COMPLEX && product->x.offset % reals_bytes(matrix->device, 2) != 0;
+    const int32_t without = (optimizations->vectorized_loads && !splits_numbers ? 0 : FLAG_NARROW_LOADS) |
                             (optimizations->loop_unrolling ? 0 : FLAG_NOT_UNROLLED) |
                             (optimizations->shared_memory_tiling ? 0 : FLAG_TABLE_IN_PLACE);
-    const bool narrow = matrix->packed->narrow && !matrix->device->single;
-    const KernelId kernel = product->nrhs > 1                ? KERNEL_SPMM
-                            : without != 0                   ? KERNEL_SPMV_PLAIN
-                            : matrix->packed->code_count > 0 ? KERNEL_SPMV_CODED
-                            : narrow                         ? KERNEL_SPMV_NARROW
-                                                             : KERNEL_SPMV;
-    Launch launch = launch_of(matrix, product, kernel, begin, end - begin);
+    const bool narrow = packed->narrow && !matrix->device->single;
+    Launch launch = launch_of(matrix, product, kernel_for(packed, product->nrhs, without, narrow), begin, end - begin);
     launch.buffers[BUFFER_OPERANDS + SPMV_PAYLOAD] = payload;
     launch.parameters.origin = (uint32_t)(origin / PAYLOAD_UNIT);
-    launch.parameters.flags |= without | (narrow ? FLAG_FLOAT_VALUES : 0);
-    if (kernel == KERNEL_SPMM)
+    launch.parameters.flags |= without | (narrow ? FLAG_FLOAT_VALUES : 0) | packed->form * FLAG_FORM;
+    if (packed->form != FORM_SCALAR)
+        launch.parameters.items = packed->rows;
+    if (product->nrhs > 1)
         take_columns(matrix->device, product, &launch);
     launch.bytes = bytes_moved(matrix, product, begin, end);
     device_launch(matrix->device, stream, &launch);

@@ -73,10 +73,11 @@ int64_t stored_unpack(const StoredMatrix *matrix, Engine *engine, Rows *rows) {
         .patterns = (const int32_t *)address(directory[DIRECTORY_PATTERNS].buffer),
         .code_values = packed->code_count > 0 ? (const double *)address(directory[DIRECTORY_CODE_VALUES].buffer) : NULL,
         .payload = (const uint8_t *)address(matrix->local.hot[0].memory.buffer),
+        .form = packed->form,
         .paired = engine->device->properties.group_size > 1,
         .narrow = packed->narrow,
         .to = rows_begin(engine, packed->rows, 1, 1)};
-    const int64_t positions = (int64_t)packed->slice_count * SLICE_ROWS;
+    const int64_t positions = (int64_t)packed->slice_count * SLICE_ROWS * FORM_SIDE(packed->form);
     engine_run(engine, SETUP(unpack_rows, positions, with));
     const int64_t entries = rows_make_room(engine, &with.to);
     engine_run(engine, SETUP(unpack_rows, positions, with));

@@ -152,13 +152,6 @@ Status dist_matrix_fill(Job *job, const RowSource *source, DistMatrix *matrix) {
     return status;
 }
 
-Status dist_matrix_from_own_source(Job *job, const RowSource *source, int64_t rows, DistMatrix *matrix) {
-    *matrix = (DistMatrix){0};
-    TRY(layout_create(job, rows, &matrix->rows));
-    TRY(layout_create(job, rows, &matrix->columns));
-    return dist_matrix_fill(job, source, matrix);
-}
-
 /* In store_row()'s order. */
 static void store_values(const Layout *columns, const RowEntry *entries, int64_t length, double *value) {
     int64_t left = 0;

@@ -26,9 +26,6 @@ typedef struct RowSource {
 /* A square matrix of `rows` rows, balanced by nonzeros, from a source that can write any row on any rank. */
 Status dist_matrix_from_source(Job *job, const RowSource *source, int64_t rows, DistMatrix *matrix);
 
-/* The same where each rank has so many `rows`, and the source can write only those. */
-Status dist_matrix_from_own_source(Job *job, const RowSource *source, int64_t rows, DistMatrix *matrix);
-
 /* The same for a matrix that has its two layouts and nothing else. */
 Status dist_matrix_fill(Job *job, const RowSource *source, DistMatrix *matrix);
 

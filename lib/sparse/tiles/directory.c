@@ -28,8 +28,18 @@ static int32_t store_pattern(PackedMatrix *packed, int32_t *recent, const int32_
     return start;
 }
 
-/* Appends the interior or the boundary slices. Pieces are numbered across both, the same in either pass. */
-static void append_slices(const Packer *packer, const int32_t *patterns, int32_t *recent, bool boundary) {
+/* The order of the slices. A long one of blocks takes a good part of a GPU's whole SpMV, so it must start early. */
+typedef enum SliceGroup { GROUP_EARLY, GROUP_INTERIOR, GROUP_BOUNDARY } SliceGroup;
+
+static SliceGroup group_of(const Packer *packer, const PlannedSlice *slice) {
+    const int32_t side = FORM_SIDE(packer->with.form);
+    const bool is_early = packer->with.form != FORM_SCALAR && packer->with.options.paired &&
+                          2 * packer_rows(packer) * slice->header.length * side * side > 3 * packer->slots;
+    return slice->boundary ? GROUP_BOUNDARY : is_early ? GROUP_EARLY : GROUP_INTERIOR;
+}
+
+/* Pieces are numbered across all groups, the same in each pass. */
+static void append_slices(const Packer *packer, const int32_t *patterns, int32_t *recent, SliceGroup group) {
     PackedMatrix *packed = packer->packed;
     packed->split_row_count = packed->piece_count = 0;
     for (PlannedSlice *slice = packer->slices; slice < packer->slices + packer->slice_count; slice++) {
@@ -40,7 +50,7 @@ static void append_slices(const Packer *packer, const int32_t *patterns, int32_t
             packed->split_rows[packed->split_row_count - 1].pieces++;
             header.first_row = packed->piece_count++;
         }
-        if (slice->boundary != boundary)
+        if (group_of(packer, slice) != group)
             continue;
         header.payload = slice->header.payload = (uint32_t)(packed->payload_bytes / PAYLOAD_UNIT);
         if (SLICE_INDEX_WIDTH(header) <= INDEX_NEAR)
@@ -54,12 +64,11 @@ static void append_slices(const Packer *packer, const int32_t *patterns, int32_t
 static Status make_directory(const Packer *packer, const int32_t *patterns) {
     Error *error = &packer->engine->job->error;
     PackedMatrix *packed = packer->packed;
-    int64_t pattern_length = 0, bytes = 0;
-    for (const PlannedSlice *slice = packer->slices; slice < packer->slices + packer->slice_count; slice++) {
+    const int64_t bytes = packer_payload_bytes(packer);
+    int64_t pattern_length = 0;
+    for (const PlannedSlice *slice = packer->slices; slice < packer->slices + packer->slice_count; slice++)
         pattern_length +=
             SLICE_INDEX_WIDTH(slice->header) <= INDEX_NEAR ? round_up(slice->header.length, BYTE_COLUMNS) : 0;
-        bytes += slice_bytes(packer, slice->header);
-    }
     if (bytes / PAYLOAD_UNIT > UINT32_MAX || packer->slice_count > INT32_MAX / 4 || pattern_length > INT32_MAX ||
         packer->pattern_room > UINT32_MAX)
         return FAIL(error, LAMINA_UNAVAILABLE, "one rank's rows would pack into %s, past the limit; use more ranks",
@@ -68,9 +77,10 @@ static Status make_directory(const Packer *packer, const int32_t *patterns) {
     TRY(ALLOCATE(error, packed->patterns, pattern_length));
     TRY(ALLOCATE(error, packed->split_rows, packer->nonzeros / packer->with.slicing.piece_nonzeros));
     int32_t recent[PATTERN_SLOTS] = {0};
-    append_slices(packer, patterns, recent, false);
+    append_slices(packer, patterns, recent, GROUP_EARLY);
+    append_slices(packer, patterns, recent, GROUP_INTERIOR);
     packed->interior_slices = packed->slice_count;
-    append_slices(packer, patterns, recent, true);
+    append_slices(packer, patterns, recent, GROUP_BOUNDARY);
     return packed_cut_layers(error, packed, INT64_MAX);
 }
 

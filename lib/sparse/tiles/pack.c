@@ -5,11 +5,15 @@
 
 PackOptions pack_options_for(const Device *device, double scale) {
     const KernelOptimizations *optimizations = &device->config->kernel_optimizations;
+    const BlockTiles blocks = device->config->block_tiles;
     return (PackOptions){.paired = device->properties.group_size > 1,
                          .single = device->single,
                          .index_compression = optimizations->index_compression,
                          .value_compression = optimizations->value_compression,
                          .hubs = true,
+                         .blocks = blocks != BLOCK_TILES_NEVER && optimizations->index_compression &&
+                                   !device->properties.lacks_block_forms,
+                         .blocks_fill_gpu = blocks == BLOCK_TILES_AUTO && !device_is_host(device),
                          .scale = scale};
 }
 
@@ -31,11 +35,51 @@ static void write_payload(Packer *packer, Kept *payload) {
     engine_free(engine, with->slices);
     with->slices = engine_upload(engine, packer->slices, packer->slice_count, sizeof(PlannedSlice));
     engine_free(engine, packer->slices);
+    packer->slices = NULL;
     with->positions = packer_on_cpu(packer) ? SLICE_ROWS : 1;
     with->payload = engine_keep(engine, packer->packed->payload_bytes, payload);
     packer->packed->payload = payload->host;
     const int64_t items = packer->slice_count * SLICE_ROWS / with->positions;
-    engine_run(engine, visiting(packer, packer->nonzeros, SETUP(write_positions, items, *with)));
+    const SetupLaunch launch =
+        with->form == FORM_SCALAR ? SETUP(write_positions, items, *with) : SETUP(write_nodes, items, *with);
+    engine_run(engine, visiting(packer, packer->nonzeros, launch));
+}
+
+static void free_plan(const Packer *packer) {
+    Engine *engine = packer->engine;
+    const Tiling *with = &packer->with;
+    engine_free(engine, packer->slices);
+    engine_free(engine, with->order);
+    engine_free(engine, with->patterns);
+    engine_free(engine, with->slices);
+    if (with->form != FORM_SCALAR) {
+        engine_free(engine, with->from.begin);
+        engine_free(engine, with->from.column);
+    }
+}
+
+/* Rows that have full blocks need a byte of index for a nonzero, or as many extra diagonals. */
+static bool blocks_surely_win(const Packer *of_blocks) {
+    const int64_t nonzeros = of_blocks->nonzeros;
+    return of_blocks->slots <= nonzeros + nonzeros / 50 &&
+           packer_payload_bytes(of_blocks) <= nonzeros * (of_blocks->with.value_bytes + INDEX_NEAR);
+}
+
+/* Leaves the plan with the fewest bytes. */
+static void plan_best_form(Packer *packer) {
+    Packer of_blocks;
+    if (!packer_find_blocks(packer, &of_blocks)) {
+        packer_plan_slices(packer);
+        return;
+    }
+    packer_plan_slices(&of_blocks);
+    const bool is_sure = blocks_surely_win(&of_blocks);
+    if (!is_sure)
+        packer_plan_slices(packer);
+    const bool wins = is_sure || packer_payload_bytes(&of_blocks) < packer_payload_bytes(packer);
+    free_plan(wins ? packer : &of_blocks);
+    if (wins)
+        *packer = of_blocks;
 }
 
 void packed_create_on(Engine *engine, const PackSource *source, Slicing slicing, const PackOptions *options,
@@ -52,16 +96,15 @@ void packed_create_on(Engine *engine, const PackSource *source, Slicing slicing,
                               .options = *options},
                      .packed = packed};
     packer_choose_values(&packer);
-    packer_plan_slices(&packer);
+    plan_best_form(&packer);
+    packed->form = packer.with.form;
     packer_place_slices(&packer);
-    if (options->hubs)
+    if (options->hubs && packed->form == FORM_SCALAR)
         packer_find_hubs(&packer);
     write_payload(&packer, payload);
     engine_free(engine, packer.with.codes);
-    engine_free(engine, packer.with.order);
-    engine_free(engine, packer.with.patterns);
     engine_free(engine, packer.with.hub_number);
-    engine_free(engine, packer.with.slices);
+    free_plan(&packer);
 }
 
 void packed_create_from_csr(Engine *engine, const Csr *csr, Rows rows, const PackOptions *options, PackedMatrix *packed,

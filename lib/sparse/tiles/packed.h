@@ -27,6 +27,7 @@ typedef struct PackedMatrix {
     int32_t rows;
     int32_t columns;
     int32_t owned_columns;
+    int32_t form; /* a TileForm */
     SliceHeader *slices;
     int32_t slice_count;
     int32_t interior_slices;

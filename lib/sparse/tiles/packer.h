@@ -9,6 +9,7 @@
 typedef struct Packer {
     Engine *engine;
     int64_t nonzeros;
+    int64_t slots; /* in a block form, the nonzeros and the zeros that fill its blocks */
     Tiling with;
     PlannedSlice *slices; /* on the host, by windows */
     int64_t slice_count;
@@ -18,6 +19,8 @@ typedef struct Packer {
 
 /* Chooses between codes, floats and doubles. */
 void packer_choose_values(Packer *packer);
+/* Whether a block form may save bytes. `of_blocks` then becomes a packer for it, which owns its with.from. */
+bool packer_find_blocks(const Packer *packer, Packer *of_blocks);
 /* Groups the rows into slices, and measures those. */
 void packer_plan_slices(Packer *packer);
 /* Makes the directory, and gives each slice its place in the payload. */
@@ -26,8 +29,21 @@ void packer_place_slices(Packer *packer);
 void packer_find_hubs(Packer *packer);
 
 static inline int64_t slice_bytes(const Packer *packer, SliceHeader header) {
-    return SLICE_LIST_BYTES(header) + PLANE_BYTES(header.length, packer->with.value_bytes) +
+    return SLICE_LIST_BYTES(header) +
+           PLANE_BYTES(header.length * FORM_PLANES(packer->with.form), packer->with.value_bytes) +
            PLANE_BYTES(header.length, SLICE_INDEX_WIDTH(header));
+}
+
+static inline int64_t packer_payload_bytes(const Packer *packer) {
+    int64_t bytes = 0;
+    for (int64_t i = 0; i < packer->slice_count && packer->slices != NULL; i++)
+        bytes += slice_bytes(packer, packer->slices[i].header);
+    return bytes;
+}
+
+/* The rows that it slices: in a block form, the nodes. */
+static inline int64_t packer_rows(const Packer *packer) {
+    return (int64_t)packer->with.from.count * packer->with.from.height;
 }
 
 static inline bool packer_on_cpu(const Packer *packer) {

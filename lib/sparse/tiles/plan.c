@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* A trial window is sorted only if it is padded by more than the first share, and a whole window only if it still is by
- * the second. */
+ * the second. Padding in blocks costs more, and scattering whole nodes less, so they have only the first. */
 static const double trial_padding_limit = 0.04;
 static const double window_padding_limit = 0.20;
 static const double least_saving = 0.03;
@@ -13,7 +13,7 @@ static const double least_saving = 0.03;
 static PlannedSlice *slice_windows(Packer *packer, int64_t windows, bool sorted, int64_t *count) {
     Engine *engine = packer->engine;
     Tiling *with = &packer->with;
-    const int64_t entries = windows * with->window * divide_up(packer->nonzeros, larger(packer->packed->rows, 1));
+    const int64_t entries = windows * with->window * divide_up(packer->nonzeros, larger(packer_rows(packer), 1));
     engine_free(engine, with->slices);
     with->slices = NULL;
     NEW_ARRAY(engine, with->first_slice, windows + 1);
@@ -99,7 +99,7 @@ static void try_sorting(Packer *packer, int32_t window, double padding_limit) {
     Engine *engine = packer->engine;
     Tiling *with = &packer->with;
     with->window = window;
-    int32_t *padded = NEW_HOST_ARRAY(engine, padded, divide_up(packer->packed->rows, window));
+    int32_t *padded = NEW_HOST_ARRAY(engine, padded, divide_up(packer_rows(packer), window));
     const int64_t windows = engine_works(engine) ? list_padded_windows(packer, padding_limit, padded) : 0;
     if (windows > 0) {
         int64_t count = 0;
@@ -117,7 +117,7 @@ static void try_sorting(Packer *packer, int32_t window, double padding_limit) {
 void packer_plan_slices(Packer *packer) {
     Tiling *with = &packer->with;
     const Slicing slicing = with->slicing;
-    const int64_t windows = divide_up(packer->packed->rows, slicing.window);
+    const int64_t windows = divide_up(packer_rows(packer), slicing.window);
     const bool always_sorted = slicing.trial_window == 0;
     with->window = slicing.window;
     NEW_ARRAY(packer->engine, with->order, (always_sorted ? 1 : 2) * windows * slicing.window);
@@ -125,5 +125,5 @@ void packer_plan_slices(Packer *packer) {
     if (always_sorted)
         return;
     try_sorting(packer, slicing.trial_window, trial_padding_limit);
-    try_sorting(packer, slicing.window, window_padding_limit);
+    try_sorting(packer, slicing.window, with->form == FORM_SCALAR ? window_padding_limit : trial_padding_limit);
 }

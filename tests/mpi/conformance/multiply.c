@@ -245,6 +245,45 @@ void multiplies_float_values(void **state) {
     }
 }
 
+static void check_block_form(Rig *rig, const char *settings, enum TileForm form) {
+    char all[128];
+    text_format(all, sizeof all, "block_tiles=always %s", settings);
+    check_products(rig, all);
+    const BackendKind kind = rig->solver->device.kind;
+    if (rig->job->rank == 0)
+        assert_int_equal(packed_of(rig)->form, kind == BACKEND_VULKAN || kind == BACKEND_METAL ? FORM_SCALAR : form);
+}
+
+/* But for complex numbers, the first rank's last node lacks rows, and the second rank starts inside it. */
+void multiplies_each_block_form(void **state) {
+    static const struct {
+        Shape shape;
+        enum TileForm form;
+        int32_t rest; /* of the first rank's rows, past a multiple of six */
+    } cases[] = {{SHAPE_PAIRS, FORM_2X2, 1}, {SHAPE_TRIPLES, FORM_3X3, 1}, {SHAPE_COMPLEX, FORM_COMPLEX, 0}};
+    static const char *const settings[] = {
+        "", "kernel_optimizations.vectorized_loads=false", "kernel_optimizations.loop_unrolling=false tile_size=64",
+        "kernel_optimizations.vectorized_loads=false kernel_optimizations.loop_unrolling=false"};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const int32_t rest = cases[i].rest;
+        Rig *rig = rig_from_sample(*state, (Sample){cases[i].shape, {69000 + rest, 504 - rest, 178}, FULL_VALUES});
+        check_block_form(rig, "", cases[i].form);
+        if (job_max(rig->job, packed_of(rig)->form) != FORM_SCALAR) {
+            assert_true(count_slices(rig, ROWS_CONSECUTIVE, INDEX_STEP) > 0);
+            assert_true(count_slices(rig, ROWS_CONSECUTIVE, INDEX_FULL) > 0);
+            assert_true(count_slices(rig, ROWS_LISTED, INDEX_STEP) > 0);
+        }
+        rig_destroy(rig);
+        for (int32_t distinct = DISTINCT_FLOATS; distinct <= FULL_VALUES; distinct++) {
+            rig = rig_from_sample(*state, (Sample){cases[i].shape, {3000 + rest, 504 - rest, 178}, distinct});
+            for (size_t k = 0; k < COUNT_OF(settings); k++)
+                check_block_form(rig, settings[k], cases[i].form);
+            check_block_form(rig, "block_tiles=never", FORM_SCALAR);
+            rig_destroy(rig);
+        }
+    }
+}
+
 void multiplies_odd_sizes_and_empty_ranks(void **state) {
     static const Sample samples[] = {{SHAPE_TRIDIAGONAL, {1, 0, 0}, 0},     {SHAPE_TRIDIAGONAL, {2, 1, 1}, 0},
                                      {SHAPE_BAND, {31, 0, 33}, 0},          {SHAPE_FAR, {63, 65, 0}, 0},

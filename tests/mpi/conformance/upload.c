@@ -63,6 +63,7 @@ static void check_traits(Device *device, Rig *rig) {
     SAME(lowest_diagonal);
     SAME(highest_diagonal);
     SAME(nearly_symmetric);
+    SAME(complex_symmetric);
     SAME(rows_sum_to_zero);
     SAME(rows_are_level);
     SAME(dominant);

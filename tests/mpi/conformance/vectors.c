@@ -12,7 +12,9 @@ static const double last_beta = 0.6, rho = 1.9, delta = 0.2, epsilon = -0.15, ph
 /* One row of every operand. */
 typedef struct Row {
     double v[MAX_OPERANDS];
-    double d; /* 1 without Jacobi */
+    double other[MAX_OPERANDS]; /* the other part of a complex number */
+    double sign;                /* of the imaginary unit times that, in this part */
+    double d;                   /* 1 without Jacobi */
     bool jacobi;
     int32_t variant;
     long double *sums;
@@ -161,6 +163,25 @@ static void gmres_project(Row *r) {
         r->sums[k] += r->v[0] * r->v[2 + k];
 }
 
+static void cocg_dot(Row *r) {
+    r->sums[0] -= r->sign * r->v[0] * r->v[1];
+    r->sums[1] += r->v[0] * r->other[1];
+}
+
+static void cocg_update(Row *r) {
+    r->v[0] += alpha * r->v[2] + r->sign * omega * r->other[2];
+    r->v[1] -= alpha * r->v[3] + r->sign * omega * r->other[3];
+    r->sums[0] += r->v[1] * r->v[1];
+}
+
+static void cocg_direction(Row *r) {
+    r->v[0] = r->v[1] + beta * r->v[0] + r->sign * sine * r->other[0];
+}
+
+static int32_t rows_per_item(KernelId kernel) {
+    return kernel >= KERNEL_COCG_DOT && kernel <= KERNEL_COCG_DIRECTION ? 2 : 1;
+}
+
 static double coefficient(int32_t k) {
     return 0.1 * (k + 1);
 }
@@ -191,6 +212,9 @@ static const Formula formulas[] = {{KERNEL_FILL, fill, 1, NO_DIAGONAL, 0, 0},
 
                                    {KERNEL_PCG_UPDATE, pcg_update, 4, NO_DIAGONAL, 1, 0},
                                    {KERNEL_PCG_DIRECTION, pcg_direction, 2, NO_DIAGONAL, 0, 0},
+                                   {KERNEL_COCG_DOT, cocg_dot, 2, NO_DIAGONAL, 2, 0},
+                                   {KERNEL_COCG_UPDATE, cocg_update, 4, NO_DIAGONAL, 1, 0},
+                                   {KERNEL_COCG_DIRECTION, cocg_direction, 2, NO_DIAGONAL, 0, 0},
                                    {KERNEL_PIPECG_UPDATE, pipecg_update, MAX_OPERANDS, NO_DIAGONAL, 3, 0},
                                    {KERNEL_MINRES_LANCZOS, minres_lanczos, 5, 4, 1, 0},
                                    {KERNEL_MINRES_UPDATE, minres_update, 6, NO_DIAGONAL, 1, 0},
@@ -219,6 +243,8 @@ static void set_scalars(const Rig *rig, const Formula *formula, bool stopped) {
                                           [S_ALPHA] = alpha,
                                           [S_BETA] = beta,
                                           [S_OMEGA] = omega,
+                                          [S_ALPHA_IMAGINARY] = omega,
+                                          [S_BETA_IMAGINARY] = sine,
                                           [S_OWED] = owed,
                                           [S_SCALE] = scale,
                                           [S_RESTART] = RESTART,
@@ -254,7 +280,8 @@ static void launch(const Operands *operands, const Formula *formula, int32_t fla
             flags | (formula->kernel == KERNEL_PRODUCT_SUMS || formula->kernel == KERNEL_COPY ? formula->variant : 0),
         .first = formula->kernel == KERNEL_GMRES_SUBTRACT ? S_COEFFICIENTS(RESTART) : 0,
         .items = formula->variant % FLAG_ADD};
-    frame_launch(frame, formula->kernel, frame->shape.rows, parameters, buffers, MAX_OPERANDS);
+    frame_launch(frame, formula->kernel, frame->shape.rows / rows_per_item(formula->kernel), parameters, buffers,
+                 MAX_OPERANDS);
     for (int32_t slot = 0; slot < formula->operands; slot++)
         rig_read(rig, operands->after + slot * operands->length, rig_vector(rig, slot), operands->length);
 }
@@ -268,10 +295,13 @@ static void check_formula(const Operands *operands, const Formula *formula, int3
     long double sums[1 + BASIS_CHUNK] = {0};
     Row row = {.jacobi = (flags & FLAG_JACOBI) != 0, .variant = formula->variant, .sums = held ? sums + 1 : sums};
     for (int64_t i = 0; i < operands->length; i++) {
-        for (int32_t slot = 0; slot < formula->operands; slot++)
+        for (int32_t slot = 0; slot < formula->operands; slot++) {
             row.v[slot] = operands->before[slot * operands->length + i];
+            row.other[slot] = operands->before[slot * operands->length + smaller(i ^ 1, operands->length - 1)];
+        }
+        row.sign = i % 2 == 0 ? -1 : 1;
         row.d = row.jacobi && formula->diagonal != NO_DIAGONAL ? row.v[formula->diagonal] : 1;
-        if (i < frame->shape.rows)
+        if (i < frame->shape.rows - frame->shape.rows % rows_per_item(formula->kernel))
             formula->apply(&row);
         if (i < frame->shape.rows && held)
             sums[0] += row.v[0] * row.v[1];

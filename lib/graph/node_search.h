@@ -1,0 +1,18 @@
+/* Which rows of a square matrix belong to one node: those that are coupled, and have the same columns or nearly so. */
+#ifndef LAMINA_GRAPH_NODE_SEARCH_H
+#define LAMINA_GRAPH_NODE_SEARCH_H
+
+#include "base/job.h"
+#include "sparse/matrix.h"
+
+/* Rows with one leader are a group: a node, a part of one, or several nodes that have the same neighbours. */
+typedef struct NodeGroups {
+    int32_t *leader; /* for each row, the column of its group's first row */
+    int32_t *size;   /* of that group, as far as the row can tell */
+} NodeGroups;
+
+/* Collective, for nodes of at most `block_size` rows. The caller destroys `groups`, also after a failure. */
+Status node_groups_find(Job *job, const DistMatrix *matrix, int32_t block_size, bool across_ranks, NodeGroups *groups);
+void node_groups_destroy(NodeGroups *groups);
+
+#endif

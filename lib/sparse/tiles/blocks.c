@@ -1,0 +1,94 @@
+/* Choosing a block form, and covering the rows with its blocks. */
+#include "sparse/tiles/packer.h"
+
+#include <math.h>
+
+/* A GPU's thread takes a node's blocks in turn, one wait for memory after another. The card moves about this many bytes
+ * in two such waits. Where the matrix has fewer for each block of its longest node, the card would idle. */
+enum { BYTES_PER_WAIT = 2 << 20 };
+
+static BlockCover cover_of(const Packer *packer, int32_t side) {
+    return (BlockCover){.from = packer->with.from,
+                        .columns = packer->with.columns,
+                        .owned_columns = packer->with.owned_columns,
+                        .side = side,
+                        .to = {.count = (int32_t)divide_up(packer->packed->rows, side), .height = 1, .width = 1}};
+}
+
+static int32_t form_of(int32_t side, bool is_complex) {
+    return is_complex ? FORM_COMPLEX : side == 2 ? FORM_2X2 : FORM_3X3;
+}
+
+static int64_t block_bytes(const Packer *packer, int32_t form) {
+    return FORM_PLANES(form) * packer->with.value_bytes + INDEX_FULL;
+}
+
+/* The bytes for a nonzero in blocks of this side, from a sample of the nodes. */
+static double estimate_bytes(const Packer *packer, int32_t side) {
+    enum { SAMPLES = 128 };
+    Engine *engine = packer->engine;
+    BlockCover cover = cover_of(packer, side);
+    const int32_t ghosts = cover.columns - cover.owned_columns;
+    if (cover.owned_columns < side || (ghosts > 0 && ghosts < side))
+        return INFINITY;
+    cover.sample_count = (int32_t)smaller(SAMPLES, cover.to.count);
+    NEW_ARRAY(engine, cover.samples, cover.sample_count);
+    engine_run(engine, SETUP(sample_nodes, cover.sample_count, cover));
+    const NodeCover *samples = engine_download(engine, cover.samples, cover.sample_count, sizeof *samples);
+    NodeCover all = {.is_complex = true};
+    for (int32_t i = 0; i < cover.sample_count && engine_works(engine); i++)
+        all = (NodeCover){all.blocks + samples[i].blocks, all.nonzeros + samples[i].nonzeros,
+                          all.is_complex && samples[i].is_complex};
+    engine_free(engine, samples);
+    engine_free(engine, cover.samples);
+    return all.nonzeros > 0 ? (double)(all.blocks * block_bytes(packer, form_of(side, all.is_complex))) / all.nonzeros
+                            : INFINITY;
+}
+
+/* 0 unless blocks are likely to save bytes, at least against the widest index. */
+static int32_t choose_side(const Packer *packer) {
+    int32_t chosen = 0;
+    double least = 0.9 * (packer->with.value_bytes + INDEX_FULL);
+    for (int32_t side = 2; side <= MAX_FORM_SIDE; side++) {
+        const double bytes = estimate_bytes(packer, side);
+        chosen = bytes < least ? side : chosen;
+        least = fmin(bytes, least);
+    }
+    return chosen;
+}
+
+/* Complex blocks are so small that a thread waits for several at once. */
+static bool fills_a_gpu(const Packer *packer, int32_t form, int64_t blocks, int64_t longest) {
+    return blocks * block_bytes(packer, form) >= divide_up(longest, form == FORM_COMPLEX ? 4 : 1) * BYTES_PER_WAIT;
+}
+
+bool packer_find_blocks(const Packer *packer, Packer *of_blocks) {
+    Engine *engine = packer->engine;
+    const PackOptions *options = &packer->with.options;
+    const bool is_small = options->blocks_fill_gpu && packer->nonzeros * packer->with.value_bytes < BYTES_PER_WAIT;
+    if (!options->blocks || packer->with.value_bytes == 1 || packer->nonzeros == 0 || is_small)
+        return false;
+    const int32_t side = choose_side(packer);
+    if (side == 0)
+        return false;
+    BlockCover cover = cover_of(packer, side);
+    NEW_ARRAY(engine, cover.to.begin, cover.to.count + 1);
+    const Tally tally = engine_tally(engine, SETUP(count_blocks, cover.to.count, cover));
+    const int64_t blocks = engine_scan(engine, cover.to.begin, cover.to.count), longest = (int64_t)tally.most;
+    const int32_t form = form_of(side, tally.sum == 0);
+    if (!engine_works(engine) || longest > MAX_LONG_ROW ||
+        (options->blocks_fill_gpu && !fills_a_gpu(packer, form, blocks, longest))) {
+        engine_free(engine, cover.to.begin);
+        return false;
+    }
+    NEW_ARRAY(engine, cover.to.column, blocks);
+    engine_run(engine, SETUP(list_blocks, cover.to.count, cover));
+    cover.to.value = cover.from.value;
+    *of_blocks = *packer;
+    of_blocks->slots = blocks * side * side;
+    of_blocks->with.form = form;
+    of_blocks->with.covered = cover.from;
+    of_blocks->with.from = cover.to;
+    of_blocks->with.slicing.long_row = (int32_t)longest;
+    return true;
+}

@@ -1,0 +1,106 @@
+"""A solid's nodes are found in any numbering, and the user sees the file's order."""
+
+import unittest
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.sparse.linalg import spsolve
+
+from program import CHECKPOINT, ROUNDING, ProgramTest
+from systems import draw, grid_laplacian
+
+AMG = ["--method", "cg", "--pc", "amg"]
+
+
+def cube_of_tetrahedra(side):
+    """Linear elasticity on a jittered mesh, held at one face. Returns the matrix and its nodes' places."""
+    index = np.arange(side**3).reshape(side, side, side)
+    points = np.indices(index.shape).reshape(3, -1).T + np.random.default_rng(2).uniform(-0.2, 0.2, (side**3, 3))
+    corner, steps = index[:-1, :-1, :-1].reshape(-1, 1), np.array([side * side, side, 1])
+    paths = [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]]
+    cells = np.vstack([corner + np.cumsum([0, *steps[path]]) for path in paths])
+    frames = np.concatenate([np.ones((len(cells), 4, 1)), points[cells]], axis=2)
+    g = np.linalg.inv(frames)[:, 1:]
+    local = 1.5 * np.einsum("eia,ejb->eaibj", g, g) + np.einsum("eja,eib->eaibj", g, g)
+    local += np.einsum("eka,ekb,ij->eaibj", g, g, np.eye(3))
+    local = local.reshape(-1, 12, 12) * abs(np.linalg.det(frames))[:, None, None]
+    unknowns = (3 * cells[:, :, None] + np.arange(3)).reshape(-1, 12)
+    whole = sp.csr_matrix((local.ravel(), (np.repeat(unknowns, 12, 1).ravel(), np.tile(unknowns, 12).ravel())))
+    held = side * side
+    return ((whole + whole.T) / 2)[3 * held :, 3 * held :], points[held:]
+
+
+SOLID, POINTS = cube_of_tetrahedra(12)
+ROWS = np.arange(SOLID.shape[0])
+ON_ROLLER = (ROWS % 3 == 2) & (POINTS[ROWS // 3, 2] < 0.5)
+NUMBERINGS = {
+    "by component": np.argsort(ROWS % 3, kind="stable"),
+    "with a roller": ROWS[~ON_ROLLER],
+    "by component, with a roller": np.array(sorted(ROWS[~ON_ROLLER], key=lambda row: row % 3)),
+    "shuffled": np.random.default_rng(3).permutation(ROWS),
+}
+
+
+class Nodes(ProgramTest):
+    def system(self, matrix):
+        return [self.save("A.mtx", sp.coo_matrix(matrix)), "-b", self.save("b.mtx", draw(matrix.shape[0]))]
+
+    def numbered(self, name):
+        return SOLID[NUMBERINGS[name]][:, NUMBERINGS[name]]
+
+    def test_multigrid_does_as_well_in_any_numbering(self):
+        usual = self.solve(*self.system(SOLID), *AMG)[2]["iterations"]
+        for name in NUMBERINGS:
+            matrix = self.numbered(name)
+            system = self.system(matrix)
+            expected = spsolve(matrix.tocsc(), self.vector("b.mtx"))
+            for ranks in (1, 3):
+                with self.subTest(name=name, ranks=ranks):
+                    _, x, report = self.solve(*system, *AMG, ranks=ranks)
+                    self.assertEqual(report["multigrid"]["node_unknowns"], 3)
+                    self.assertLess(report["iterations"], 1.3 * usual)
+                    self.assertLess(np.linalg.norm(x - expected), 1e-6 * np.linalg.norm(expected))
+            self.assertEqual(self.solve(*system, *AMG, "--reorder", "never")[2]["multigrid"]["node_unknowns"], 1)
+
+    def test_dropped_zeros_do_not_hide_them(self):
+        matrix = self.numbered("by component").tocoo()
+        keep = abs(matrix.data) > 0.02
+        kept = sp.coo_matrix((matrix.data[keep], (matrix.row[keep], matrix.col[keep])))
+        system = self.system(kept + sp.eye(len(ROWS)))
+        _, x, report = self.solve(*system, *AMG, ranks=2)
+        self.assertEqual(report["multigrid"]["node_unknowns"], 3)
+        self.assertLess(self.residual(system, x), 1e-8 * ROUNDING)
+
+    def test_hints_a_guess_and_a_checkpoint_keep_the_order_of_the_file(self):
+        name = "by component, with a roller"
+        system, order = self.system(self.numbered(name)), NUMBERINGS[name]
+        shifts = np.eye(3)[ROWS % 3].T
+        turns = [np.cross(axis, POINTS).ravel() for axis in np.eye(3)]
+        rigid = self.save("rigid.mtx", sp.coo_matrix(np.column_stack([*shifts, *turns])[order]))
+        plain = self.solve(*system, *AMG)[2]["iterations"]
+        self.assertLess(self.solve(*system, *AMG, "--near-nullspace", rigid, ranks=3)[2]["iterations"], 0.8 * plain)
+        (self.folder / "x.mtx").rename(self.folder / "guess.mtx")
+        self.assertEqual(self.solve(*system, *AMG, "-x", "guess.mtx", ranks=2)[2]["iterations"], 0)
+        self.solve(*system, *AMG, "--checkpoint", CHECKPOINT, "--max-iterations", plain // 2, status=1, ranks=3)
+        _, x, report = self.solve(*system, *AMG, "--checkpoint", CHECKPOINT)
+        self.assertLess(report["iterations"], 1.3 * plain)
+        self.assertLess(self.residual(system, x), 1e-8 * ROUNDING)
+
+    def test_a_scalar_problem_has_none(self):
+        report = self.solve(*self.system(grid_laplacian(40) @ grid_laplacian(40) + sp.eye(1600)), *AMG)[2]
+        self.assertEqual(report["multigrid"]["node_unknowns"], 1)
+
+    def test_a_block_size_is_taken_or_refused(self):
+        """No pattern shows that these unknowns belong together, and four ranks would cut a node."""
+        system = self.system(sp.kron(grid_laplacian(13), sp.eye(7), format="csr"))
+        for ranks in (1, 4):
+            _, x, report = self.solve(*system, *AMG, "--block-size", 7, ranks=ranks)
+            self.assertEqual(report["multigrid"]["node_unknowns"], 7)
+            self.assertLess(self.residual(system, x), 1e-8 * ROUNDING)
+        self.refused("solve", *system, "--block-size", 2, says="at most 8 and divide the 1,183 rows")
+        self.refused("solve", *system, "--block-size", 13, says="at most 8")
+        self.refused("solve", *system, "--block-size", "1.5", says="positive whole number")
+
+
+if __name__ == "__main__":
+    unittest.main()
