@@ -6,9 +6,11 @@
 #include <sanitizer/asan_interface.h>
 #include <sanitizer/lsan_interface.h>
 
-/* The sanitizers' own exit status, 1, would pass for "not converged". A refused allocation is Lamina's to report. */
+/* The sanitizers' own exit status, 1, would pass for "not converged". A refused allocation is Lamina's to report.
+ * Up to GCC 13 the runtime guesses the size of a loaded module's thread-local block, and a wrong guess crashes the
+ * search for leaks. */
 const char *__asan_default_options(void) {
-    return "exitcode=99:allocator_may_return_null=1";
+    return "exitcode=99:allocator_may_return_null=1:intercept_tls_get_addr=0";
 }
 
 const char *__ubsan_default_options(void); /* NOLINT(bugprone-reserved-identifier,cert-dcl*): no header in GCC */
