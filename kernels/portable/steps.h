@@ -13,7 +13,7 @@ DEVICE_FUNCTION void stop_with(GLOBAL real *s, Stop stop) {
         s[S_STOP] = stop;
 }
 
-DEVICE_FUNCTION void judge_residual(GLOBAL real *s, real norm) {
+DEVICE_FUNCTION void test_residual(GLOBAL real *s, real norm) {
     s[S_RESIDUAL] = norm;
     if (!isfinite(norm))
         stop_with(s, STOP_NOT_FINITE);
@@ -27,7 +27,7 @@ DEVICE_FUNCTION void end_iteration(GLOBAL real *s, real norm) {
     const real laps = floor(s[S_ITERATION] / HISTORY_SLOTS);
     s[S_HISTORY + (int32_t)(s[S_ITERATION] - laps * HISTORY_SLOTS)] = norm;
     s[S_ITERATION] += 1;
-    judge_residual(s, norm);
+    test_residual(s, norm);
 }
 
 /* A coefficient, or 0 with the reason to stop. */
@@ -151,7 +151,7 @@ DEVICE_FUNCTION void bicgstab_beta(GLOBAL real *s, real rho, real r_r) {
 
 DEVICE_FUNCTION void gmres_begin_cycle(GLOBAL real *s, real r_r) {
     const real norm = sqrt(r_r);
-    judge_residual(s, norm);
+    test_residual(s, norm);
     s[S_ROTATED_RHS((int32_t)s[S_RESTART])] = norm;
     s[S_SCALE] = safe_ratio(s, 1, norm);
     s[S_COLUMN] = 0;

@@ -149,7 +149,6 @@ Status config_load(Job *job, Config *config, const char *path);
 /* The words that users type. */
 const char *backend_name(BackendKind kind);
 const char *device_selection_name(DeviceSelection selection);
-const char *memory_strategy_name(MemoryStrategy strategy);
 const char *halo_name(HaloKind kind);
 const char *kernel_label(KernelId kernel);
 

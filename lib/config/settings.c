@@ -226,7 +226,3 @@ const char *device_selection_name(DeviceSelection selection) {
 const char *halo_name(HaloKind kind) {
     return halos[kind];
 }
-
-const char *memory_strategy_name(MemoryStrategy strategy) {
-    return strategies[strategy];
-}

@@ -20,14 +20,6 @@ static double squares_of(const Csr *csr, int32_t row, double scale) {
     return sum;
 }
 
-/* The imaginary part of a complex row's diagonal, up to its sign. */
-static double imaginary_part(const Csr *csr, int32_t row) {
-    FOR_EACH_ENTRY (entry, csr, row)
-        if (csr->column[entry] == (row ^ 1))
-            return csr->value[entry];
-    return 0;
-}
-
 /* In a saddle point [K B'; B -C], the rows of -C get the diagonal of the Schur complement, -(C + B diag(K)^-1 B'). Only
  * those rows change, and none of them is read. */
 static void take_schur_complement(HostOperator *a, double sign, double scale, double *diagonal) {
@@ -59,8 +51,8 @@ Status jacobi_divisors(const LinOp *op, Requirement requirement, double **diviso
         take_schur_complement(a->host, sign, scale, d);
 #pragma omp parallel for num_threads(job->threads)
     for (int32_t row = 0; row < csr->rows; row++) {
-        if (keeps_signs)
-            d[row] = copysign(hypot(d[row], scale * imaginary_part(csr, row)), d[row] != 0 ? d[row] : sign);
+        if (keeps_signs) /* the imaginary part lies beside the diagonal */
+            d[row] = copysign(hypot(d[row], scale * csr_value_at(csr, row, row ^ 1)), d[row] != 0 ? d[row] : sign);
         if (!isnormal(d[row]))
             d[row] = scale * largest_of(csr, row);
         if (!isnormal(d[row]))

@@ -39,11 +39,15 @@ static inline int64_t csr_first_ghost(const Csr *csr, int64_t begin, int64_t end
     return end;
 }
 
-static inline double csr_diagonal(const Csr *csr, int32_t row) {
+static inline double csr_value_at(const Csr *csr, int32_t row, int32_t column) {
     FOR_EACH_ENTRY (entry, csr, row)
-        if (csr->column[entry] == row)
+        if (csr->column[entry] == column)
             return csr->value[entry];
     return 0;
+}
+
+static inline double csr_diagonal(const Csr *csr, int32_t row) {
+    return csr_value_at(csr, row, row);
 }
 
 #endif

@@ -104,7 +104,7 @@ class ProgramTest(unittest.TestCase):
         return job
 
     def check_signal(self, number, *flags, ranks=1, env=None):
-        """Signals the last rank of a solve that has written a checkpoint. Another run then goes on from there."""
+        """Signals the last rank of a solve that has written a checkpoint. Another run then resumes from there."""
         solve = ["solve", *self.long_solve(), "--checkpoint", CHECKPOINT, "--report", "report.json"]
         line = command([*solve, "--checkpoint-every", 0.01, "-q", *flags], ranks)
         at = line.index(PROGRAM)

@@ -1,4 +1,4 @@
-/* The reader of checkpoints, and the solve that goes on from what it read. With FUZZ_SEEDS naming a folder, the
+/* The reader of checkpoints, and the solve that resumes from what it read. With FUZZ_SEEDS naming a folder, the
  * program first puts a true checkpoint of each of its systems there. */
 #include "harness.h"
 

@@ -104,14 +104,14 @@ static Status try_halos(Transport *transport, Halos halos, bool *pays) {
     const Job *job = transport->device->job;
     for (int32_t i = 0; i < halos.count && *pays; i++) {
         Halo *halo = halos.list[i];
-        Race race = {.staged_seconds = 1};
+        HaloTimes times = {.staged_seconds = 1};
         if (job_max(job, halo_has_neighbours(halo)) != 0)
-            TRY(trial_of_halo(transport, halo, is_automatic(transport) ? &race : NULL));
-        halo->is_direct = race.direct_seconds < 0.9 * race.staged_seconds;
+            TRY(trial_of_halo(transport, halo, is_automatic(transport) ? &times : NULL));
+        halo->is_direct = times.direct_seconds < 0.9 * times.staged_seconds;
         *pays = i > 0 || halo->is_direct;
-        if (i == 0 && race.direct_seconds > 0)
+        if (i == 0 && times.direct_seconds > 0)
             job_log(job, LAMINA_LOG_DETAIL, "halo: an exchange takes %.0f us by %s and %.0f us staged",
-                    1e6 * race.direct_seconds, halo_name(transport->path->kind), 1e6 * race.staged_seconds);
+                    1e6 * times.direct_seconds, halo_name(transport->path->kind), 1e6 * times.staged_seconds);
     }
     transport->adds_sums = should_add_sums(transport);
     return transport->adds_sums ? trial_of_sums(transport) : LAMINA_OK;

@@ -86,23 +86,23 @@ static double time_lap(const Trial *trial, bool direct) {
     return job_max_real(device->job, clock_seconds() - start) / EXCHANGES_A_LAP;
 }
 
-static Status run(Trial *trial, Race *race) {
+static Status run(Trial *trial, HaloTimes *times) {
     TRY(job_agree(trial->transport->device->job, allocate(trial)));
     compare(trial);
     TRY(agree_on_trial(trial->transport));
-    if (race == NULL)
+    if (times == NULL)
         return LAMINA_OK;
-    *race = (Race){INFINITY, INFINITY};
+    *times = (HaloTimes){INFINITY, INFINITY};
     for (int32_t lap = 0; lap < LAPS; lap++) {
-        race->staged_seconds = fmin(race->staged_seconds, time_lap(trial, false));
-        race->direct_seconds = fmin(race->direct_seconds, time_lap(trial, true));
+        times->staged_seconds = fmin(times->staged_seconds, time_lap(trial, false));
+        times->direct_seconds = fmin(times->direct_seconds, time_lap(trial, true));
     }
     return agree_on_trial(trial->transport);
 }
 
-Status trial_of_halo(Transport *transport, Halo *halo, Race *race) {
+Status trial_of_halo(Transport *transport, Halo *halo, HaloTimes *times) {
     Trial trial = {.transport = transport, .halo = halo};
-    const Status status = run(&trial, race);
+    const Status status = run(&trial, times);
     device_finish_all(transport->device);
     device_release_extra(transport->device, &trial.target);
     free(trial.values);

@@ -6,13 +6,13 @@
 #include "comm/halo/path.h"
 
 /* Of one exchange on the slowest rank. */
-typedef struct Race {
+typedef struct HaloTimes {
     double staged_seconds;
     double direct_seconds;
-} Race;
+} HaloTimes;
 
-/* Both must deliver the same bits. Unless `race` is NULL, they are timed too. */
-Status trial_of_halo(Transport *transport, Halo *halo, Race *race);
+/* Both must deliver the same bits. Unless `times` is NULL, they are timed too. */
+Status trial_of_halo(Transport *transport, Halo *halo, HaloTimes *times);
 
 Status trial_of_sums(Transport *transport);
 

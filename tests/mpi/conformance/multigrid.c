@@ -1,4 +1,4 @@
-/* Multigrid on the device, held against the one that the host sets up. */
+/* Multigrid on the device, checked against the one that the host sets up. */
 #include "conformance.h"
 
 static void check_set_ups_agree(Rig *rig) {
