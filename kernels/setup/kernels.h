@@ -80,6 +80,7 @@ SETUP_FUNCTION uint32_t scramble(uint32_t bits) {
 #include "setup/colours.h"
 #include "setup/dense.h"
 #include "setup/diagonal.h"
+#include "setup/edges.h"
 #include "setup/examine.h"
 #include "setup/factors.h"
 #include "setup/graph.h"

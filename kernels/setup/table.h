@@ -5,6 +5,7 @@
 
 #include "setup/arguments/algebra.h"
 #include "setup/arguments/constraints.h"
+#include "setup/arguments/edges.h"
 #include "setup/arguments/examination.h"
 #include "setup/arguments/factors.h"
 #include "setup/arguments/graph.h"
@@ -108,6 +109,13 @@
     X(count_columns, Transposition)                                                                                    \
     X(deal_entries, Transposition)                                                                                     \
     X(fill_transpose, Transposition)                                                                                   \
+    X(fill_gradient, Incidence)                                                                                        \
+    X(interleave_axes, EdgeWeighing)                                                                                   \
+    X(change_edge_units, EdgeWeighing)                                                                                 \
+    X(interpolate_component, EdgeWeighing)                                                                             \
+    X(weigh_by_edges, EdgeWeighing)                                                                                    \
+    X(measure_noise, Regularising)                                                                                     \
+    X(regularise_diagonal, Regularising)                                                                               \
     X(spread_dense, Elimination)                                                                                       \
     X(eliminate, Elimination)                                                                                          \
     X(collect_values, ValueSurvey)                                                                                     \

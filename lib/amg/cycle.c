@@ -29,23 +29,12 @@ void cycle_declare(LinOp *op, MemoryPlan *plan) {
     }
 }
 
-/* x <- x + damping M (b - A x), for any M. */
-static void sweep(Level *level, Frame *frame, Iterate *iterate) {
-    const KernelParameters damped = scaled_until_stop(level->damping);
-    if (!iterate->is_zero)
-        iterate_form_residual(iterate, level->a, frame);
-    linop_apply(level->solver, frame, vec_buffer(&level->change), iterate->is_zero ? iterate->b : iterate->spare);
-    LAUNCH_OVER(frame, level->a->rows, KERNEL_COPY, with_flags(damped, iterate->is_zero ? 0 : FLAG_ADD), iterate->x,
-                vec_buffer(&level->change));
-    iterate->is_zero = false;
-}
-
 static void smooth(Level *level, Frame *frame, Iterate *iterate) {
     if (level->solver->type->smooth != NULL)
         level->solver->type->smooth(level->solver, frame, iterate);
     else
         for (int32_t i = 0; i < level->sweeps; i++)
-            sweep(level, frame, iterate);
+            iterate_sweep(iterate, level->a, frame, level->solver, vec_buffer(&level->change), level->damping);
 }
 
 /* A W-cycle ends where launches would outweigh the work. */

@@ -115,14 +115,6 @@ static Status build_levels(Builder *builder) {
     }
 }
 
-/* Rounding a level's values adds noise of a float's precision to x, whose energy counts beside that of the smooth
- * errors once the coefficients differ by about its square. */
-static bool floats_suffice(const LinOpRequest *request) {
-    const Traits *traits = &request->matrix->traits;
-    return request->context->config->kernel_optimizations.value_compression &&
-           traits->norm < 1e13 * traits->least_row_norm && fabs(log2(traits->norm) + request->matrix->exponent) < 64;
-}
-
 /* Inverting takes the cube of the rows, which should stay a small part of the whole. */
 static CoarseningRequest request_for(const LinOp *op, Engine *engine) {
     enum { LEAST_DENSE = 100, MOST_DENSE = 1000, CPU_RANK_ROWS = 500, GPU_RANK_ROWS = 5000 };
@@ -148,7 +140,7 @@ Status hierarchy_build(LinOp *op, Engine *engine) {
                        .hierarchy = hierarchy,
                        .engine = engine,
                        .request = request_for(op, engine),
-                       .narrow = floats_suffice(&op->request)};
+                       .narrow = matrix_may_be_rounded(op->request.matrix)};
     Status status = stage_load_finest(engine, op->request.matrix, &builder.stages[0]);
     if (status == LAMINA_OK) {
         builder.request.finest_blocks = job_sum(engine->job, builder.stages[0].a.nonzeros);

@@ -83,6 +83,14 @@ Status matrix_pack(Matrix *matrix, Engine *engine, ParCsr *from, Packaging packa
     return engine_agree(engine);
 }
 
+/* Rounding adds noise of a float's precision to x, whose energy counts beside that of the smooth errors once the
+ * coefficients differ by about its square. */
+bool matrix_may_be_rounded(const Matrix *matrix) {
+    const Traits *traits = &matrix->traits;
+    return matrix->op.request.context->config->kernel_optimizations.value_compression &&
+           traits->norm < 1e13 * traits->least_row_norm && fabs(log2(traits->norm) + matrix->exponent) < 64;
+}
+
 void matrix_init_rounded(Matrix *matrix, Matrix *exact) {
     matrix_init(matrix, exact->op.request.context, exact->rows, exact->exponent);
     matrix->host = exact->host;

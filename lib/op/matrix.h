@@ -52,6 +52,8 @@ typedef struct Packaging {
 /* Collective: packs a matrix of the set-up where it lies, for the engine's target. */
 Status matrix_pack(Matrix *matrix, Engine *engine, ParCsr *from, Packaging packaging);
 
+/* Local: whether a preconditioner may keep its values, and those that follow from them, as floats. */
+bool matrix_may_be_rounded(const Matrix *matrix);
 /* Local: `exact` with its doubles rounded to floats, for a preconditioner. It shares that one's vectors, and its
  * `host`, which is not rounded. */
 void matrix_init_rounded(Matrix *matrix, Matrix *exact);

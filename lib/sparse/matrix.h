@@ -4,6 +4,7 @@
 
 #include "sparse/columns.h"
 #include "sparse/csr.h"
+#include "sparse/edges.h"
 
 enum { MAX_NEAR_NULLSPACE = 8, MAX_FIELDS = 16 };
 
@@ -27,6 +28,7 @@ typedef struct DistMatrix {
     int32_t dimensions;
     double *fields; /* the field of each row, from 0 to field_count - 1. Owned; NULL if none were given. */
     int32_t field_count;
+    Edges edges; /* owned */
 } DistMatrix;
 
 /* Accepts a zeroed or partly built matrix. */
@@ -34,14 +36,15 @@ void dist_matrix_destroy(DistMatrix *matrix);
 
 /* The hints that have a number for each row, and that follow the rows wherever those go. */
 static inline int32_t dist_matrix_hint_count(const DistMatrix *matrix) {
-    return matrix->near_nullspace_size + matrix->dimensions + (matrix->field_count > 0);
+    return matrix->near_nullspace_size + matrix->dimensions + matrix->edges.columns + (matrix->field_count > 0);
 }
 
 static inline double *dist_matrix_hint(const DistMatrix *matrix, int32_t index) {
-    const int32_t axis = index - matrix->near_nullspace_size;
-    return axis < 0                    ? matrix->near_nullspace + (int64_t)index * matrix->rows.count
-           : axis < matrix->dimensions ? matrix->coordinates + (int64_t)axis * matrix->rows.count
-                                       : matrix->fields;
+    const int32_t axis = index - matrix->near_nullspace_size, column = axis - matrix->dimensions;
+    return axis < 0                         ? matrix->near_nullspace + (int64_t)index * matrix->rows.count
+           : axis < matrix->dimensions      ? matrix->coordinates + (int64_t)axis * matrix->rows.count
+           : column < matrix->edges.columns ? edges_column(&matrix->edges, column)
+                                            : matrix->fields;
 }
 
 /* Local: replaces the hints with room for those that `other` has. */

@@ -96,6 +96,14 @@ Status dist_matrix_restrict_near_nullspace(Job *job, const DistMatrix *matrix, c
         for (int32_t row = 0; row < count; row++)
             submatrix->coordinates[axis * count + row] =
                 matrix->coordinates[axis * matrix->rows.count + rows->local[row]];
+    Edges edges = {.count = count, .columns = matrix->edges.columns, .vertices = matrix->edges.vertices};
+    const Status status =
+        edges.columns > 0 ? ALLOCATE(&job->error, edges.values, (int64_t)edges.columns * count) : LAMINA_OK;
+    submatrix->edges = edges;
+    TRY(job_agree(job, status));
+    for (int32_t column = 0; column < edges.columns; column++)
+        for (int32_t row = 0; row < count; row++)
+            edges_column(&edges, column)[row] = edges_column(&matrix->edges, column)[rows->local[row]];
     for (int32_t mode = 0; mode < matrix->near_nullspace_size; mode++) {
         double *kept = submatrix->near_nullspace + (int64_t)submatrix->near_nullspace_size * count;
         bool is_zero = true;

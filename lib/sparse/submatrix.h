@@ -27,8 +27,8 @@ Status par_csr_submatrix(Engine *engine, ParCsr *matrix, const IndexSet *rows, c
 Status dist_matrix_submatrix(Job *job, const DistMatrix *matrix, const IndexSet *rows, const IndexSet *columns,
                              DistMatrix *submatrix);
 
-/* Collective: gives a square submatrix its coordinates, and those of the near-nullspace vectors that are not zero in
- * its rows. */
+/* Collective: gives a square submatrix its coordinates and edges, and those of the near-nullspace vectors that are not
+ * zero in its rows. */
 Status dist_matrix_restrict_near_nullspace(Job *job, const DistMatrix *matrix, const IndexSet *rows,
                                            DistMatrix *submatrix);
 
