@@ -31,7 +31,7 @@ static bool differs_from_first(const char *typed) {
 
 /* Ranks that did different things would wait for one another, or solve a system that nobody named. */
 static lamina_status agree_on_task(const Session *session) {
-    const unsigned free_flags =
+    const uint64_t free_flags =
         FLAG_BIT(FLAG_PRESET) | FLAG_BIT(FLAG_CONFIG) | FLAG_BIT(FLAG_QUIET) | FLAG_BIT(FLAG_VERBOSE);
     const Options *options = session->options;
     Line what = {""};

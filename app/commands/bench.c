@@ -86,6 +86,6 @@ const Command bench_command = {
     .takes_settings = true,
     .runs_on_devices = true,
     .own_flags = FLAG_BIT(FLAG_NEAR_NULLSPACE) | FLAG_BIT(FLAG_COORDINATES) | FLAG_BIT(FLAG_FIELDS) |
-                 FLAG_BIT(FLAG_BLOCK_SIZE) | FLAG_BIT(FLAG_TRACE),
+                 FLAG_BIT(FLAG_GRADIENT) | FLAG_BIT(FLAG_BLOCK_SIZE) | FLAG_BIT(FLAG_TRACE),
     .run = bench,
 };

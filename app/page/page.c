@@ -77,6 +77,7 @@ static bool write_run(FILE *out, const json_t *report) {
                  {"near_nullspace", "Near-null vectors", NULL},
                  {"coordinates", "Coordinates", NULL},
                  {"fields", "Fields", NULL},
+                 {"gradient", "Gradient", NULL},
                  {"output", "x", "not written"},
                  {"previous", "Earlier x", NULL},
                  {"checkpoint", "Checkpoint", NULL},

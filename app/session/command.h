@@ -14,7 +14,7 @@ typedef struct Command {
     bool takes_target; /* a file to write, after the matrix */
     bool takes_settings;
     bool runs_on_devices; /* so a GPU is started while the matrix loads */
-    unsigned own_flags;   /* FLAG_BITs, beyond those that every command takes */
+    uint64_t own_flags;   /* FLAG_BITs, beyond those that every command takes */
     lamina_status (*run)(Session *session);
 } Command;
 

@@ -11,6 +11,7 @@ typedef enum FlagId {
     FLAG_NEAR_NULLSPACE,
     FLAG_COORDINATES,
     FLAG_FIELDS,
+    FLAG_GRADIENT,
     FLAG_BLOCK_SIZE,
     FLAG_OUTPUT,
     FLAG_RHS_OUTPUT,
@@ -49,7 +50,7 @@ typedef struct Flag {
 
 extern const Flag flags[FLAG_COUNT];
 
-#define FLAG_BIT(id) (1U << (id))
+#define FLAG_BIT(id) (UINT64_C(1) << (id))
 
 /* The flag of a settings key, without its two dashes. */
 Line flag_of_setting(const char *key);

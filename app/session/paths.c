@@ -68,6 +68,7 @@ static lamina_status check_overwrites(const Options *options, Line *complaint) {
         {options->given[FLAG_NEAR_NULLSPACE], "the near-null vectors", NULL},
         {options->given[FLAG_COORDINATES], "the coordinates", NULL},
         {options->given[FLAG_FIELDS], "the fields", NULL},
+        {options->given[FLAG_GRADIENT], "the gradient", NULL},
         {options->given[FLAG_CONFIG], "the settings", NULL},
         {options->target, "the converted matrix", "converting"},
         {options->given[FLAG_RHS_OUTPUT], "the converted right-hand side", "--rhs-output"},
@@ -105,6 +106,7 @@ static lamina_status check_names(const Options *options, Line *complaint) {
     TRY(check_readable(options->given[FLAG_NEAR_NULLSPACE], "--near-nullspace", complaint));
     TRY(check_readable(options->given[FLAG_COORDINATES], "--coordinates", complaint));
     TRY(check_readable(options->given[FLAG_FIELDS], "--fields", complaint));
+    TRY(check_readable(options->given[FLAG_GRADIENT], "--gradient", complaint));
     return check_overwrites(options, complaint);
 }
 

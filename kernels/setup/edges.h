@@ -57,10 +57,14 @@ SETUP_KERNEL(weigh_by_edges, EdgeWeighing) {
         with->magnitude[item] *= dot_of_edges(with, item, item);
 }
 
-/* The tally's `most` is the largest diagonal of the wrong sign, which shows how far rounding reaches. */
+/* The tally's `most` is the largest diagonal of the wrong sign, which shows how far rounding reaches. Its sum counts
+ * those that are within the `noise`. */
 SETUP_KERNEL(measure_noise, Regularising) {
     FOR_EACH_BLOCK (entry, with->a, item) {
-        const double opposed = with->a.column[entry] == item ? -with->sign * with->a.value[entry] : 0;
+        if (with->a.column[entry] != item)
+            continue;
+        const double opposed = -with->sign * with->a.value[entry];
+        team->tally.sum += -opposed <= with->noise * with->magnitude[item];
         if (opposed > 0)
             tally_most(team, (uint64_t)(fmin(opposed / with->magnitude[item], 1.0) * NOISE_UNITS));
     }
@@ -75,7 +79,8 @@ SETUP_KERNEL(regularise_diagonal, Regularising) {
             continue;
         const double energy = with->sign * with->a.value[entry];
         const bool is_live = energy > with->noise * magnitude;
-        with->a.value[entry] = with->sign * (is_live ? energy + with->shift * magnitude : magnitude);
+        with->a.value[entry] =
+            with->sign * (is_live ? energy * (1 + with->shift) + with->noise * magnitude : magnitude);
         team->tally.sum += is_live;
     }
 }

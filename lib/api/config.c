@@ -105,6 +105,8 @@ bool lamina_child_describe(size_t index, lamina_child_info *info) {
 
 bool lamina_config_takes_hint(const lamina_config *config, lamina_hint hint) {
     const Config read = config != NULL ? *config : config_defaults();
+    if (hint == LAMINA_HINT_GRADIENT)
+        return chooses_pc(&read) || schema_tree_has(&read.tree, PROPERTY_TAKES_GRADIENT);
     return candidates_may_have(&read,
                                hint == LAMINA_HINT_FIELDS ? PROPERTY_TAKES_FIELDS : PROPERTY_TAKES_NEAR_NULLSPACE);
 }

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "io/model/model.h"
 #include "sparse/assembly/complex.h"
+#include "sparse/edge_hint.h"
 #include "sparse/hints.h"
 
 #include "portable/kernel_table.h"
@@ -217,6 +218,18 @@ lamina_status lamina_matrix_set_fields(lamina_matrix *matrix, const lamina_vecto
     REQUIRE_OBJECT(matrix);
     REQUIRE_GIVEN(matrix->job, fields != NULL);
     TRY(dist_matrix_set_fields(matrix->job, &matrix->dist, &fields->dist));
+    matrix->revision++;
+    return LAMINA_OK;
+}
+
+lamina_status lamina_matrix_set_gradient(lamina_matrix *matrix, lamina_matrix *gradient,
+                                         const lamina_vector *coordinates) {
+    REQUIRE_OBJECT(matrix);
+    Job *job = matrix->job;
+    REQUIRE_GIVEN(job, gradient != NULL);
+    REQUIRE(job, gradient->job == job && gradient != matrix, "the gradient must be another matrix of the same context");
+    REQUIRE(job, ranks_agree_on(job, coordinates != NULL), "only some ranks give coordinates");
+    TRY(dist_matrix_set_gradient(&matrix->dist, &gradient->host, coordinates != NULL ? &coordinates->dist : NULL));
     matrix->revision++;
     return LAMINA_OK;
 }

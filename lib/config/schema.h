@@ -18,14 +18,15 @@ typedef enum Property {
     PROPERTY_TAKES_NEAR_NULLSPACE = 1 << 5,
     PROPERTY_TAKES_FIELDS = 1 << 6,
     PROPERTY_TAKES_PETSC_OPTIONS = 1 << 7,
-    PROPERTIES_OF_TREES = (1 << 8) - 1,
+    PROPERTY_TAKES_GRADIENT = 1 << 8,
+    PROPERTIES_OF_TREES = (1 << 9) - 1,
 
-    PROPERTY_DIAGONAL = 1 << 8,        /* a method's own kernels apply it */
-    PROPERTY_LOWERS_ERROR = 1 << 9,    /* about as it does the residual */
-    PROPERTY_NEEDS_SYMMETRY = 1 << 10, /* a method, of its preconditioner; the rest are of methods too */
-    PROPERTY_NEEDS_DIAGONAL = 1 << 11,
-    PROPERTY_TAKES_NO_PC = 1 << 12,
-    PROPERTY_LEAST_SQUARES = 1 << 13 /* it takes a rectangular matrix */
+    PROPERTY_DIAGONAL = 1 << 9,        /* a method's own kernels apply it */
+    PROPERTY_LOWERS_ERROR = 1 << 10,   /* about as it does the residual */
+    PROPERTY_NEEDS_SYMMETRY = 1 << 11, /* a method, of its preconditioner; the rest are of methods too */
+    PROPERTY_NEEDS_DIAGONAL = 1 << 12,
+    PROPERTY_TAKES_NO_PC = 1 << 13,
+    PROPERTY_LEAST_SQUARES = 1 << 14 /* it takes a rectangular matrix */
 } Property;
 
 enum { MAX_NUMBERED_CHILDREN = 16 };

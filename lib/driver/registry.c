@@ -12,7 +12,8 @@
     X(lsqr)                                                                                                            \
     X(identity)                                                                                                        \
     X(jacobi)                                                                                                          \
-    X(block_jacobi) X(chebyshev) X(dilu) X(ilu0) X(ilu) X(amg) X(schwarz) X(fieldsplit) X(inverse) X(direct) X(petsc)
+    X(block_jacobi)                                                                                                    \
+    X(chebyshev) X(dilu) X(ilu0) X(ilu) X(amg) X(ams) X(schwarz) X(fieldsplit) X(inverse) X(direct) X(petsc)
 
 #define DECLARE(name) extern const LinOpType name##_type;
 #define LIST(name) &name##_type,

@@ -67,12 +67,8 @@ Status dist_matrix_set_near_nullspace(Job *job, DistMatrix *matrix, const DistVe
     return LAMINA_OK;
 }
 
-static Status check_coordinates(Job *job, const DistMatrix *matrix, const DistVector *given) {
+Status coordinates_check(Job *job, const DistVector *given) {
     Error *error = &job->error;
-    if (given->layout != &matrix->rows && given->layout != &matrix->columns)
-        return FAIL(error, LAMINA_BAD_INPUT, "the coordinates must be made from this matrix");
-    if (matrix->rows.total != matrix->columns.total)
-        return FAIL(error, LAMINA_BAD_INPUT, "only a square matrix takes coordinates");
     if (given->columns < 2 || given->columns > 3 || given->field == VECTOR_SPLIT)
         return FAIL(error, LAMINA_BAD_INPUT, "the coordinates have %d %s column%s; give 2 or 3 real ones",
                     given->columns, given->field == VECTOR_SPLIT ? "complex" : "real", given->columns > 1 ? "s" : "");
@@ -81,6 +77,15 @@ static Status check_coordinates(Job *job, const DistMatrix *matrix, const DistVe
             return FAIL(error, LAMINA_BAD_INPUT, "column %d of the coordinates has an entry that is not finite",
                         axis + 1);
     return LAMINA_OK;
+}
+
+static Status check_coordinates(Job *job, const DistMatrix *matrix, const DistVector *given) {
+    Error *error = &job->error;
+    if (given->layout != &matrix->rows && given->layout != &matrix->columns)
+        return FAIL(error, LAMINA_BAD_INPUT, "the coordinates must be made from this matrix");
+    if (matrix->rows.total != matrix->columns.total)
+        return FAIL(error, LAMINA_BAD_INPUT, "only a square matrix takes coordinates");
+    return coordinates_check(job, given);
 }
 
 /* Far from the origin, a rotation would be lost in the translations. */

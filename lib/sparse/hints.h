@@ -15,4 +15,7 @@ Status dist_matrix_set_coordinates(Job *job, DistMatrix *matrix, const DistVecto
 /* Collective: the same for the fields, which are up to MAX_FIELDS different integers, numbered from the lowest. */
 Status dist_matrix_set_fields(Job *job, DistMatrix *matrix, const DistVector *given);
 
+/* Collective: refuses any but 2 or 3 real and finite columns. */
+Status coordinates_check(Job *job, const DistVector *given);
+
 #endif

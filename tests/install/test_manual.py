@@ -97,7 +97,7 @@ class Completion(Help):
         self.assertEqual(self.press_tab("lamina ")[0], sorted([*self.commands(), "--help", "--version"]))
         for command in self.commands():
             names = [name for entry in self.flags(command) for name in entry[:2] if name and "CHILD" not in name]
-            self.assertEqual(self.press_tab(f"lamina {command} -")[0], sorted(names))
+            self.assertEqual(self.press_tab(f"lamina {command} -")[0], sorted(set(names)))
         for _, name, value, _ in self.flags("solve"):
             if "|" in value and value.islower():
                 offered = self.press_tab(f"lamina solve {name.replace('CHILD', '1.pc.coarse')} ")[0]
@@ -120,8 +120,8 @@ class Completion(Help):
             ("solve A --dispatch.spmv.work", "-groups "),
             ("solve A --pc.smoo", "ther.pc "),
             ("solve A --pc.12.me", "thod "),
-            ("solve A --pc.0.pc am", "g "),
-            ("solve A --pc.0.pc=am", "g "),
+            ("solve A --pc.0.pc che", "byshev "),
+            ("solve A --pc.0.pc=che", "byshev "),
             ("solve A --pc.0.pc.local.ilu", "-fill "),
             ("solve --pc.0.pc.cycle w gen:ela", "sticity:"),
             ("solve A --pc.0.back", ""),

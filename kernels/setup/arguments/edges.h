@@ -28,8 +28,8 @@ typedef struct Regularising {
     Rows a;
     const double *magnitude;
     double sign;
-    double noise; /* these two are shares of the magnitude */
-    double shift;
+    double noise; /* as a share of the magnitude */
+    double shift; /* as a share of the diagonal */
 } Regularising;
 
 /* A tally holds a share of a magnitude in units of one over this. */

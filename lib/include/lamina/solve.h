@@ -115,6 +115,11 @@ lamina_status lamina_matrix_set_coordinates(lamina_matrix *matrix, const lamina_
 /* Tells `pc fieldsplit` the field of each unknown of a square matrix, in the same way: one column of up to 16 different
  * integers. The lowest is field 0. */
 lamina_status lamina_matrix_set_fields(lamina_matrix *matrix, const lamina_vector *fields);
+/* Tells `pc ams` the discrete gradient of edge elements, in the same way: a row for each unknown, on any rank, and a
+ * column for each vertex. `coordinates` is a solution made from `gradient`, with 2 or 3 real columns; or the edges'
+ * vectors, made from `matrix`; or NULL. */
+lamina_status lamina_matrix_set_gradient(lamina_matrix *matrix, lamina_matrix *gradient,
+                                         const lamina_vector *coordinates);
 /* Declares that each `block_size` rows in turn of a square matrix are one mesh node: up to 8, or 4 if it is complex.
  * With 0 the pattern tells. Call it before lamina_solver_create(), which brings together a node that lies on two ranks.
  */

@@ -21,7 +21,12 @@ bool lamina_setting_describe_nested(size_t index, lamina_setting_info *info);
 /* The same for the children of all preconditioners. */
 bool lamina_child_describe(size_t index, lamina_child_info *info);
 
-typedef enum lamina_hint { LAMINA_HINT_NEAR_NULLSPACE, LAMINA_HINT_FIELDS, LAMINA_HINT_COORDINATES } lamina_hint;
+typedef enum lamina_hint {
+    LAMINA_HINT_NEAR_NULLSPACE,
+    LAMINA_HINT_FIELDS,
+    LAMINA_HINT_COORDINATES,
+    LAMINA_HINT_GRADIENT
+} lamina_hint;
 
 /* Local: whether a solver with these settings may use that hint. */
 bool lamina_config_takes_hint(const lamina_config *config, lamina_hint hint);

@@ -1,0 +1,190 @@
+/* The gradients have the matrix G'AG. With P the interpolation of one component of a vector field, the sum of P'AP over
+ * the axes is a Laplacian with the coefficients of A, times one less than their number. That serves every component. */
+#include "precond/ams/spaces.h"
+
+#include "sparse/gradient.h"
+#include "sparse/product.h"
+#include "sparse/transpose.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct Builder {
+    const LinOp *op;
+    Engine *engine;
+    ParCsr *a;
+    bool narrow;
+    Layout vertices;
+    ParCsr p; /* the gradient, and then other values on its pattern */
+    ParCsr r; /* its transpose */
+    ParCsr product;
+    double *vectors; /* of the edges, as EdgeWeighing has them */
+    int32_t axes;
+} Builder;
+
+static double *copy_for(Engine *engine, const ParCsr *matrix, const double *values, int32_t width) {
+    double *copy = NEW_ARRAY(engine, copy, (int64_t)par_csr_columns(matrix) * width);
+    engine_gather(engine, copy, values, NULL, (int64_t)matrix->columns->count * width, sizeof *copy);
+    return copy;
+}
+
+/* The product's rows are sorted by their local columns, as those of a Csr are. */
+static Status adopt_product(Builder *builder, Matrix *matrix) {
+    Engine *engine = builder->engine;
+    Job *job = engine->job;
+    ParCsr *from = &builder->product;
+    DistMatrix *copy = &matrix->copy;
+    Csr *csr = &copy->local;
+    const int32_t rows = from->rows.count;
+    TRY(layout_create(job, rows, &copy->rows));
+    TRY(layout_create(job, rows, &copy->columns));
+    TRY(job_agree(job, csr_create(&job->error, rows, par_csr_columns(from), from->nonzeros, csr)));
+    csr->owned_columns = rows;
+    copy->nonzeros = job_sum(job, from->nonzeros);
+    copy->ghost = from->ghost;
+    from->ghost = NULL;
+    engine_read(engine, csr->row_begin, from->rows.begin, (rows + 1) * (int64_t)sizeof *csr->row_begin);
+    engine_read(engine, csr->column, from->rows.column, from->nonzeros * (int64_t)sizeof *csr->column);
+    engine_read(engine, csr->value, from->rows.value, from->nonzeros * (int64_t)sizeof *csr->value);
+    TRY(engine_agree(engine));
+    return matrix_adopt_copy(matrix);
+}
+
+/* Where the mass term vanishes, a gradient's energy is only rounding, of either sign. A conductor then floats, and
+ * without a shift the solver would enlarge that null vector until its rounding fills the residual. Leaves the space
+ * without a matrix if no vertex has more. */
+static Status form_matrix(Builder *builder, ParCsr *a, const double *magnitude, double least_noise, Matrix *matrix) {
+    Engine *engine = builder->engine;
+    const int32_t count = builder->vertices.count;
+    TRY(par_csr_galerkin(engine, &(Galerkin){.r = &builder->r, .a = a, .p = &builder->p}, &builder->product));
+    double *fine = copy_for(engine, &builder->r, magnitude, 1), *coarse = NEW_ARRAY(engine, coarse, count);
+    TRY(par_csr_share(engine, &builder->r, fine, sizeof *fine));
+    engine_run(engine, SETUP(carry_magnitudes, count, {builder->r.rows, fine, coarse}));
+    Regularising with = {builder->product.rows, coarse, builder->op->request.sign, .noise = least_noise};
+    const Tally found = engine_tally(engine, SETUP(measure_noise, count, with));
+    with.noise = fmax(least_noise, 10 * (double)job_max(engine->job, (int64_t)found.most) / NOISE_UNITS);
+    with.shift = job_sum(engine->job, (int64_t)found.sum) > 0 ? 1e-5 : 0;
+    const int64_t live =
+        job_sum(engine->job, (int64_t)engine_tally(engine, SETUP(regularise_diagonal, count, with)).sum);
+    ENGINE_FREE_ALL(engine, fine, coarse);
+    matrix_init(matrix, builder->op->request.context, count, 0);
+    if (live > 0)
+        TRY(adopt_product(builder, matrix));
+    par_csr_destroy(engine, &builder->product);
+    return engine_agree(engine);
+}
+
+static Status add_component(Builder *builder, double gain, Space *space) {
+    const Context *context = builder->op->request.context;
+    const Matrix *a = builder->op->request.matrix;
+    Transfer *transfer = &space->transfers[space->components++];
+    matrix_init(&transfer->restriction, context, builder->vertices.count, 0);
+    matrix_init(&transfer->correction, context, a->rows, 0);
+    transfer->restriction.space = a->space;
+    transfer->correction.space = space->matrix.space;
+    TRY(matrix_pack(&transfer->restriction, builder->engine, &builder->r, (Packaging){1, builder->narrow}));
+    return matrix_pack(&transfer->correction, builder->engine, &builder->p, (Packaging){-gain, builder->narrow});
+}
+
+/* `of_r` are the vectors of the columns of r. */
+static void interpolate(const Builder *builder, const double *of_p, const double *of_r, int32_t axis) {
+    const Rows p = builder->p.rows, r = builder->r.rows;
+    engine_run(builder->engine,
+               SETUP(interpolate_component, p.count, {p, of_p, builder->axes, axis, false, p.value, NULL}));
+    engine_run(builder->engine,
+               SETUP(interpolate_component, r.count, {r, of_r, builder->axes, axis, true, r.value, NULL}));
+}
+
+static Status form_vector_matrix(Builder *builder, double *magnitude, Matrix *matrix) {
+    Engine *engine = builder->engine;
+    const ParCsr *a = builder->a;
+    ParCsr weighed = {.rows = a->rows, .nonzeros = a->nonzeros};
+    par_csr_borrow_columns(&weighed, par_csr_numbering(a));
+    EdgeWeighing with = {a->rows, builder->vectors, builder->axes, .magnitude = magnitude};
+    with.to = NEW_ARRAY(engine, weighed.rows.value, a->nonzeros);
+    engine_run(engine, in_teams(SETUP(weigh_by_edges, a->rows.count, with), par_csr_mean_row(a)));
+    interpolate(builder, NULL, NULL, 0);
+    const Status status = form_matrix(builder, &weighed, magnitude, 1e-9, matrix);
+    weighed.rows = (Rows){.value = with.to};
+    par_csr_destroy(engine, &weighed);
+    return status;
+}
+
+static Status build_vectors(Builder *builder, double *magnitude, Space *space) {
+    Engine *engine = builder->engine;
+    const size_t bytes = (size_t)builder->axes * sizeof *builder->vectors;
+    TRY(par_csr_share(engine, builder->a, builder->vectors, bytes));
+    TRY(form_vector_matrix(builder, magnitude, &space->matrix));
+    double *of_r = copy_for(engine, &builder->r, builder->vectors, builder->axes);
+    TRY(par_csr_share(engine, &builder->r, of_r, bytes));
+    for (int32_t axis = 0; axis < builder->axes && space->matrix.host != NULL; axis++) {
+        interpolate(builder, builder->vectors, of_r, axis);
+        TRY(add_component(builder, builder->axes - 1, space));
+    }
+    engine_free(engine, of_r);
+    return LAMINA_OK;
+}
+
+/* A matrix that has been scaled on both sides has its unknowns in other units. */
+static const double *column_divisors_of(const Csr *csr) {
+    return csr_is_derived(csr) ? csr->derivation->column_divisors : NULL;
+}
+
+static void load_vectors(Builder *builder, const Edges *edges) {
+    Engine *engine = builder->engine;
+    const int64_t count = edges->count;
+    const double *given = engine_borrow(engine, edges_column(edges, EDGE_VECTOR), count * builder->axes, sizeof *given);
+    NEW_ARRAY(engine, builder->vectors, (int64_t)par_csr_columns(builder->a) * builder->axes);
+    engine_run(engine,
+               SETUP(interleave_axes, count,
+                     {.from.count = edges->count, .vectors = given, .axes = builder->axes, .to = builder->vectors}));
+    engine_free(engine, given);
+}
+
+static void change_units(const Builder *builder) {
+    Engine *engine = builder->engine;
+    const Csr *csr = &builder->op->request.matrix->host->matrix->local;
+    if (column_divisors_of(csr) == NULL)
+        return;
+    const double *units = engine_borrow(engine, column_divisors_of(csr), csr->rows, sizeof *units);
+    engine_run(engine,
+               SETUP(change_edge_units, csr->rows,
+                     {.from = builder->p.rows, .vectors = units, .axes = builder->axes, .to = builder->vectors}));
+    engine_free(engine, units);
+}
+
+static Status build(Builder *builder, const LevelSetup *level, const Edges *edges, Space spaces[SPACES]) {
+    Engine *engine = builder->engine;
+    Space *gradients = &spaces[SPACE_OF_GRADIENTS];
+    TRY(gradient_create(engine, edges, &builder->vertices, &builder->p));
+    if (builder->vertices.total == 0)
+        return LAMINA_OK;
+    if (builder->axes > 0)
+        load_vectors(builder, edges);
+    change_units(builder);
+    TRY(par_csr_transpose(engine, &builder->p, level->nodes, &builder->r));
+    TRY(form_matrix(builder, builder->a, level->magnitude, 1e-13, &gradients->matrix));
+    if (gradients->matrix.host != NULL)
+        TRY(add_component(builder, 1, gradients));
+    return builder->axes > 0 ? build_vectors(builder, level->magnitude, &spaces[SPACE_OF_VECTORS]) : LAMINA_OK;
+}
+
+Status spaces_build(const LinOp *op, const LevelSetup *level, const Edges *edges, bool narrow, Space spaces[SPACES]) {
+    Builder builder = {.op = op, .engine = level->engine, .a = level->a, .narrow = narrow, .axes = edges_axes(edges)};
+    const Status status = build(&builder, level, edges, spaces);
+    par_csr_destroy(level->engine, &builder.product);
+    par_csr_destroy(level->engine, &builder.r);
+    par_csr_destroy(level->engine, &builder.p);
+    engine_free(level->engine, builder.vectors);
+    layout_destroy(&builder.vertices);
+    return status;
+}
+
+void space_clear(Space *space) {
+    for (Transfer *transfer = space->transfers; transfer < space->transfers + space->components; transfer++) {
+        matrix_destroy(&transfer->restriction);
+        matrix_destroy(&transfer->correction);
+    }
+    matrix_destroy(&space->matrix);
+    memset(space, 0, sizeof *space);
+}

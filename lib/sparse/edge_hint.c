@@ -1,0 +1,181 @@
+#include "sparse/edge_hint.h"
+
+#include "base/integer.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "comm/host_vector.h"
+#include "sparse/hints.h"
+
+#include <math.h>
+
+static Status check_shapes(Job *job, const DistMatrix *matrix, const DistMatrix *gradient,
+                           const DistVector *coordinates) {
+    Error *error = &job->error;
+    const int64_t unknowns = matrix->rows.total / dist_matrix_rows_per_unknown(matrix);
+    const int64_t side = dist_matrix_rows_per_unknown(gradient), rows = gradient->rows.total / side;
+    if (matrix->rows.total != matrix->columns.total)
+        return FAIL(error, LAMINA_BAD_INPUT, "only a square matrix takes a gradient");
+    if (rows != unknowns)
+        return FAIL(error, LAMINA_BAD_INPUT, "the gradient has %s rows, and the matrix has %s unknowns; %s",
+                    text_count(rows).text, text_count(unknowns).text,
+                    gradient->columns.total / side == unknowns ? "transpose it, to edges by vertices"
+                    : rows > unknowns ? "if edges were removed from the matrix, remove their rows too"
+                                      : "give a row for each, which is empty for one that is no edge");
+    if (coordinates == NULL)
+        return LAMINA_OK;
+    if (job_max(job, coordinates->layout != &gradient->columns && coordinates->layout != &matrix->rows &&
+                         coordinates->layout != &matrix->columns) != 0)
+        return FAIL(error, LAMINA_BAD_INPUT,
+                    "the coordinates must be a solution made from the gradient, or edge vectors made from the matrix");
+    return coordinates_check(job, coordinates);
+}
+
+/* A complex gradient has its real values in the even rows and columns. */
+static Status read_row(Error *error, const DistMatrix *gradient, int32_t edge, const Edges *edges) {
+    const Csr *csr = &gradient->local;
+    const int32_t side = dist_matrix_rows_per_unknown(gradient);
+    int32_t count = 0;
+    double sum = 0;
+    double *weight = edges_column(edges, EDGE_WEIGHT) + edge;
+    bool is_real = true;
+    FOR_EACH_ENTRY (entry, csr, (int64_t)edge * side) {
+        const double value = csr->value[entry];
+        const int64_t column = dist_matrix_global_column(gradient, csr->column[entry]);
+        if (value == 0)
+            continue;
+        const int64_t vertex = column / side + 1;
+        edges_column(edges, value > 0 ? EDGE_HEAD : EDGE_TAIL)[edge] = (double)vertex;
+        is_real = is_real && column % side == 0;
+        *weight = fabs(value);
+        sum += value;
+        count++;
+    }
+    if (count <= 2 && is_real && (count < 2 || fabs(sum) <= 1e-6 * *weight))
+        return LAMINA_OK;
+    const ShortText row = text_count(gradient->rows.first / side + edge + 1);
+    if (count > 2 && is_real)
+        return FAIL(error, LAMINA_BAD_INPUT,
+                    "row %s of the gradient has %d nonzeros, and an edge has two vertices; only the lowest order is "
+                    "taken, so leave the rows of other unknowns empty",
+                    row.text, count);
+    return FAIL(error, LAMINA_BAD_INPUT,
+                "row %s of the gradient is not a real value and its opposite; give -1 at an edge's first vertex and 1 "
+                "at its second",
+                row.text);
+}
+
+/* Collective, for `edges` that lie like the gradient's rows. */
+static Status multiply_coordinates(HostOperator *gradient, const DistVector *coordinates, const Edges *edges) {
+    Job *job = gradient->job;
+    const int32_t side = dist_matrix_rows_per_unknown(gradient->matrix);
+    double *product = NULL;
+    const Status status = job_agree(job, ALLOCATE(&job->error, product, gradient->matrix->rows.count));
+    for (int32_t axis = 0; axis < coordinates->columns && status == LAMINA_OK; axis++) {
+        host_multiply(gradient, dist_vector_real_column(coordinates, axis), product);
+        for (int64_t edge = 0; edge < edges->count; edge++) {
+            const bool is_whole = edges_column(edges, EDGE_TAIL)[edge] > 0 && edges_column(edges, EDGE_HEAD)[edge] > 0;
+            edges_column(edges, EDGE_VECTOR + axis)[edge] = is_whole ? product[edge * side] : 0;
+        }
+    }
+    free(product);
+    return status;
+}
+
+static Status read_gradient(HostOperator *gradient, const DistVector *coordinates, Edges *edges) {
+    Job *job = gradient->job;
+    const DistMatrix *matrix = gradient->matrix;
+    Status status = ALLOCATE_ZEROED(&job->error, edges->values, (int64_t)edges->columns * edges->count);
+    for (int32_t edge = 0; edge < edges->count && status == LAMINA_OK; edge++)
+        status = read_row(&job->error, matrix, edge, edges);
+    TRY(job_agree(job, status));
+    if (host_norms(job, edges_column(edges, EDGE_WEIGHT), edges->count).largest == 0)
+        return FAIL(&job->error, LAMINA_BAD_INPUT, "the gradient is all zero");
+    return coordinates != NULL && coordinates->layout == &matrix->columns
+               ? multiply_coordinates(gradient, coordinates, edges)
+               : LAMINA_OK;
+}
+
+/* The edges of a rank, which are `side` rows each. */
+static lamina_range range_of(const Layout *rows, int32_t side, int rank) {
+    return (lamina_range){rows->begin[rank] / side, (rows->begin[rank + 1] - rows->begin[rank]) / side};
+}
+
+static void find_overlap(lamina_range own, lamina_range other, int *first, int *count) {
+    const int64_t begin = clamp(other.first - own.first, 0, own.count);
+    *first = (int)begin;
+    *count = (int)(clamp(other.first + other.count - own.first, 0, own.count) - begin);
+}
+
+/* To the ranks that have those rows of the matrix. Both parts of a complex unknown get its edge. */
+static Status move_edges(Job *job, const DistMatrix *gradient, const Edges *from, const DistMatrix *matrix, Edges *to) {
+    const int32_t from_side = dist_matrix_rows_per_unknown(gradient), side = dist_matrix_rows_per_unknown(matrix);
+    const int64_t ranks = job->ranks;
+    int *plan = NULL;
+    Status status = ALLOCATE(&job->error, plan, 4 * ranks);
+    status = status == LAMINA_OK ? ALLOCATE(&job->error, to->values, (int64_t)to->columns * to->count) : status;
+    status = job_agree(job, status);
+    for (int rank = 0; rank < ranks && status == LAMINA_OK; rank++) {
+        find_overlap(range_of(&gradient->rows, from_side, job->rank), range_of(&matrix->rows, side, rank), plan + rank,
+                     plan + ranks + rank);
+        find_overlap(range_of(&matrix->rows, side, job->rank), range_of(&gradient->rows, from_side, rank),
+                     plan + 2 * ranks + rank, plan + 3 * ranks + rank);
+    }
+    for (int32_t column = 0; column < to->columns && status == LAMINA_OK; column++) {
+        double *values = edges_column(to, column);
+        MPI_Alltoallv(edges_column(from, column), plan + ranks, plan, MPI_DOUBLE, values, plan + 3 * ranks,
+                      plan + 2 * ranks, MPI_DOUBLE, job->comm);
+        for (int32_t row = to->count - 1; side > 1 && row > 0; row--)
+            values[row] = values[row / side];
+    }
+    free(plan);
+    return status;
+}
+
+/* The longest edge comes to about 1, and an axis along which no edge goes is dropped. */
+static Status normalise_vectors(Job *job, Edges *edges) {
+    double largest[3] = {0};
+    const int32_t axes = edges_axes(edges);
+    for (int32_t axis = 0; axis < axes; axis++)
+        largest[axis] = host_norms(job, edges_column(edges, EDGE_VECTOR + axis), edges->count).largest;
+    const double longest = fmax(fmax(largest[0], largest[1]), largest[2]);
+    edges->columns = EDGE_VECTOR;
+    for (int32_t axis = 0; axis < axes; axis++) {
+        const double *from = edges_column(edges, EDGE_VECTOR + axis);
+        if (!(largest[axis] > 1e-12 * longest))
+            continue;
+        double *to = edges_column(edges, edges->columns++);
+        for (int32_t edge = 0; edge < edges->count; edge++)
+            to[edge] = from[edge] / longest;
+    }
+    return axes > 0 && edges_axes(edges) < 2
+               ? FAIL(&job->error, LAMINA_BAD_INPUT, "the coordinates put every edge on one line")
+               : LAMINA_OK;
+}
+
+static Status make_edges(const DistMatrix *matrix, HostOperator *gradient, const DistVector *coordinates,
+                         Edges *edges) {
+    Job *job = gradient->job;
+    Edges given = *edges;
+    given.count = gradient->matrix->rows.count / dist_matrix_rows_per_unknown(gradient->matrix);
+    Status status = read_gradient(gradient, coordinates, &given);
+    status = status == LAMINA_OK ? move_edges(job, gradient->matrix, &given, matrix, edges) : status;
+    free(given.values);
+    TRY(status);
+    for (int32_t axis = 0; axis < edges_axes(edges) && coordinates->layout != &gradient->matrix->columns; axis++)
+        for (int32_t row = 0; row < edges->count; row++)
+            edges_column(edges, EDGE_VECTOR + axis)[row] =
+                *dist_vector_at(coordinates, row / dist_vector_stride(coordinates), axis, 0);
+    return normalise_vectors(job, edges);
+}
+
+Status dist_matrix_set_gradient(DistMatrix *matrix, HostOperator *gradient, const DistVector *coordinates) {
+    TRY(check_shapes(gradient->job, matrix, gradient->matrix, coordinates));
+    Edges edges = {.count = matrix->rows.count,
+                   .columns = EDGE_VECTOR + (coordinates != NULL ? coordinates->columns : 0),
+                   .vertices = gradient->matrix->columns.total / dist_matrix_rows_per_unknown(gradient->matrix)};
+    const Status status = make_edges(matrix, gradient, coordinates, &edges);
+    free(status == LAMINA_OK ? matrix->edges.values : edges.values);
+    if (status == LAMINA_OK)
+        matrix->edges = edges;
+    return status;
+}
