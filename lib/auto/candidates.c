@@ -3,6 +3,7 @@
 #include "auto/cost.h"
 #include "auto/direct_cost.h"
 #include "auto/direct_rule.h"
+#include "auto/maxwell.h"
 #include "auto/switch_rule.h"
 #include "base/text.h"
 #include "krylov/type.h"
@@ -155,7 +156,10 @@ static void add_levels(Candidates *candidates, const Problem *problem) {
         "pc.coarsening", "aggregation", "pc.smoother.pc", "dilu", "pc.cycle", "v", NULL};
     static const char *const bordered[] = {"pc.composition", "additive", "pc.0.pc", "amg", "pc.1.pc", "jacobi", NULL};
     const Traits *traits = problem->traits;
-    if (traits_have_border(traits)) {
+    if (problem->features->edges.are_found) {
+        add(candidates, problem, traits->nearly_symmetric ? "cg" : "gmres", "ams", STRENGTH_MULTIGRID);
+        add(candidates, problem, "gmres", "ams", STRENGTH_MULTIGRID);
+    } else if (traits_have_border(traits)) {
         add_tree(candidates, problem, traits->nearly_symmetric ? "minres" : "gmres", "fieldsplit", bordered,
                  STRENGTH_MULTIGRID);
     } else if (traits->nearly_symmetric) {
@@ -190,7 +194,8 @@ static void add_multigrid(Candidates *candidates, const Problem *problem) {
         }
     }
     start_with(candidates, index,
-               problem->features->is_solid ? "the matrix looks like a solid, and is large enough to repay the set-up"
+               problem->features->edges.are_found ? maxwell_why(problem)
+               : problem->features->is_solid ? "the matrix looks like a solid, and is large enough to repay the set-up"
                : !problem->traits->nearly_symmetric && !problem->traits->dominant && !problem->traits->mostly_symmetric
                    ? "the matrix looks like transport, and is large enough to repay the set-up"
                    : "the matrix looks like diffusion, and is large enough to repay the set-up");
@@ -231,7 +236,7 @@ static void add_square(Candidates *candidates, const Problem *problem) {
     if (chooses_all(problem) && direct_is_available(problem))
         add(candidates, problem, "direct", "", STRENGTH_DIRECT);
     add_last_resorts(candidates, problem);
-    const int32_t direct = direct_place_if_first(problem, candidates);
+    const int32_t direct = maxwell_is_hinted(problem) ? 0 : direct_place_if_first(problem, candidates);
     if (direct > 0)
         start_with(candidates, direct, "the factors are predicted to cost less than any iteration");
 }

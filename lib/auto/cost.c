@@ -190,7 +190,8 @@ NodeUse cost_use_of_nodes(const Problem *problem) {
     const Config *config = problem->config;
     const DistMatrix *matrix = problem->matrix;
     const OpSpec *tree = &config->tree;
-    if (config->reorder == REORDER_NEVER || matrix->node_rows > 0 || matrix->is_complex)
+    if (config->reorder == REORDER_NEVER || matrix->node_rows > 0 || matrix->is_complex ||
+        problem->features->edges.are_found)
         return NODES_UNUSED;
     const bool is_open =
         config->reorder == REORDER_ALWAYS ||

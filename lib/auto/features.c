@@ -107,11 +107,28 @@ static void examine_sample(const Job *job, const DistMatrix *matrix, const Trait
     features->jacobi_iterations = factor / sqrt((sample.is_mesh ? fmin(sample.energy, cube) : sample.energy) + surplus);
 }
 
+/* Jacobi has to resolve the gradients, which are as slow as diffusion and have less energy besides. */
+static bool examine_edges(const Job *job, const DistMatrix *matrix, const Traits *traits, Features *features) {
+    const bool has_gradient = matrix->edges.columns > 0;
+    if (!has_gradient && (matrix->rows.total < LEAST_MULTIGRID_ROWS || matrix->near_nullspace_size > 0))
+        return false;
+    const EdgeElements edges = features->edges = edge_elements_examine(job, matrix, traits);
+    if (!edges.are_found)
+        return false;
+    features->suits_multigrid = !edges.are_waves && !matrix->is_complex && has_gradient;
+    features->node_unknowns = dist_matrix_rows_per_unknown(matrix);
+    features->difficulty = 3;
+    features->jacobi_iterations = has_gradient ? 1e9 : 3 * features->cube_iterations;
+    return true;
+}
+
 Features features_examine(const Job *job, const DistMatrix *matrix, const Traits *traits) {
     Features features = {.in_blocks = blocks_coupling(job, matrix) > 0.5,
                          .difficulty = 1,
                          .cube_iterations = 3 * cbrt((double)matrix->rows.total),
                          .growth = growth_measure(job, matrix)};
+    if (examine_edges(job, matrix, traits, &features))
+        return features;
     if (matrix->rows.total >= LEAST_MULTIGRID_ROWS && (traits_have_one_sign(traits) || traits_have_border(traits))) {
         features.node_unknowns = components_count(job, matrix);
         examine_sample(job, matrix, traits, &features);

@@ -2,6 +2,7 @@
 #ifndef LAMINA_AUTO_FEATURES_H
 #define LAMINA_AUTO_FEATURES_H
 
+#include "graph/edge_elements.h"
 #include "graph/growth.h"
 #include "sparse/traits.h"
 
@@ -11,6 +12,7 @@ typedef struct Features {
     bool in_blocks;       /* a node's unknowns are coupled strongly, which calls for block Jacobi */
     bool suits_multigrid; /* it is large, and looks like an elliptic equation, or one of transport */
     bool is_solid;        /* it has node blocks or several near-null vectors */
+    EdgeElements edges;
     int32_t node_unknowns;
     double difficulty;        /* how many times the iterations of plain diffusion are to be expected of multigrid */
     double jacobi_iterations; /* that CG would take for eight digits */

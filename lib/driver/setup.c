@@ -2,6 +2,7 @@
 
 #include "auto/candidates.h"
 #include "auto/direct_rule.h"
+#include "auto/maxwell.h"
 #include "comm/halo/transport.h"
 #include "driver/conditioning.h"
 #include "driver/describe.h"
@@ -19,6 +20,7 @@ static Status set_up(Solver *solver) {
         TRY(tree_open_devices(solver));
     TRY(candidates_create(PROBLEM_OF(solver), 1, &candidates));
     direct_name_missing(PROBLEM_OF(solver), &candidates);
+    maxwell_name_missing(PROBLEM_OF(solver));
     const Candidate *first = &candidates.items[candidates.items[0].strength == STRENGTH_LU];
     const Status status = tree_prepare(solver, &first->spec, 1, &root);
     if (status != LAMINA_OK)
