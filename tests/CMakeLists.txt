@@ -132,7 +132,7 @@ lamina_add_mpi_test(conformance_mock_mixed 2 $<TARGET_FILE:conformance> cuda pre
 lamina_add_mpi_test(conformance_mock_streamed 3 $<TARGET_FILE:conformance> cuda memory_strategy=streaming)
 file(GLOB mock_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} mock/test_*.c)
 foreach(source ${mock_tests})
-  if(source STREQUAL "mock/test_module.c")
+  if(source MATCHES "^mock/test_(module|threads).c$")
     lamina_add_program(${source})
   elseif(source STREQUAL "mock/test_paths.c")
     lamina_add_program(${source} 2 3)

@@ -42,8 +42,8 @@ SETUP_FUNCTION void team_post(int32_t *word, int32_t value) {
     __atomic_store_n(word, value, __ATOMIC_RELAXED);
 }
 
-SETUP_FUNCTION void team_count(int32_t *total) {
-    ++*total;
+SETUP_FUNCTION void team_count(int32_t *total, int32_t more) {
+    *total += more;
 }
 
 SETUP_FUNCTION void team_raise(int32_t *most, int32_t value) {

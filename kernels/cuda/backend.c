@@ -4,6 +4,7 @@
 #include "common/pci.h"
 #include "cuda/vendor.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,7 +46,7 @@ static int32_t patch_bytes_of(int32_t ordinal) {
     return bytes < 0 ? 0 : bytes < MOST_PATCH_BYTES ? bytes : MOST_PATCH_BYTES;
 }
 
-static void describe(int32_t ordinal, DeviceProperties *properties) {
+static void inquire(int32_t ordinal, DeviceProperties *properties) {
     struct cudaDeviceProp device = {.name = "unknown"};
     (void)cudaGetDeviceProperties(&device, ordinal);
     *properties = (DeviceProperties){.memory_bytes = (int64_t)device.totalGlobalMem,
@@ -64,6 +65,18 @@ static void describe(int32_t ordinal, DeviceProperties *properties) {
     properties->numa_node = (int32_t)pci_number(properties->identity, "numa_node");
 }
 
+/* The driver takes half a millisecond over each answer, and a solver asks ten times. */
+static void describe(int32_t ordinal, DeviceProperties *properties) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static DeviceProperties known[16];
+    DeviceProperties *kept = (size_t)ordinal < sizeof known / sizeof *known ? &known[ordinal] : properties;
+    pthread_mutex_lock(&lock);
+    if (kept == properties || kept->memory_bytes == 0)
+        inquire(ordinal, kept);
+    *properties = *kept;
+    pthread_mutex_unlock(&lock);
+}
+
 static int64_t peek_free_memory(int32_t ordinal) {
     DeviceProperties properties;
     describe(ordinal, &properties);
@@ -75,6 +88,8 @@ static BackendContext *open_device(int32_t ordinal, int32_t threads, char reason
     cudaError_t error = cudaSetDevice(ordinal);
     /* Loaded now, so that a device that cannot run them fails to open, and none takes memory later. */
     struct cudaFuncAttributes attributes;
+    if (error == cudaSuccess)
+        error = cudaFuncGetAttributes(&attributes, cuda_setup_kernel(SETUP_examine_rows));
     for (KernelId kernel = 0; kernel < KERNEL_COUNT && error == cudaSuccess; kernel++)
         error = cudaFuncGetAttributes(&attributes, cuda_double_kernel(kernel));
     BackendContext *context = error == cudaSuccess ? calloc(1, sizeof *context) : NULL;

@@ -1,4 +1,4 @@
-/* The set-up kernels (setup/kernels.h) in CUDA and HIP. A team's lanes lie within one warp. */
+/* The set-up kernels (setup/kernels.h) in CUDA and HIP. A team's lanes lie within one warp, or fill a group. */
 #include "cuda/kernels.h"
 
 #include <float.h>
@@ -23,7 +23,10 @@ struct Team {
 };
 
 SETUP_FUNCTION void team_sync(const Team *team) {
-    SYNC_LANES(team->lane, team->lanes);
+    if (team->lanes == SETUP_GROUP_SIZE)
+        __syncthreads();
+    else
+        SYNC_LANES(team->lane, team->lanes);
 }
 
 SETUP_FUNCTION uint32_t team_claim(uint32_t *slot, uint32_t key) {
@@ -39,8 +42,8 @@ SETUP_FUNCTION int32_t team_peek(const int32_t *count) {
     return *static_cast<const volatile int32_t *>(count);
 }
 
-SETUP_FUNCTION void team_count(int32_t *total) {
-    atomicAdd(total, 1);
+SETUP_FUNCTION void team_count(int32_t *total, int32_t more) {
+    atomicAdd(total, more);
 }
 
 SETUP_FUNCTION void team_raise(int32_t *most, int32_t value) {

@@ -126,10 +126,8 @@ SETUP_KERNEL(join_aggregates, Coarsening) {
     team->tally.sum += best == NO_AGGREGATE;
 }
 
-/* The tally's sum counts the nodes without one. */
 SETUP_KERNEL(localize_aggregates, AggregateNumbers) {
     const int64_t global = with->global[item];
-    team->tally.sum += global == NO_AGGREGATE;
     if (global == NO_AGGREGATE || (global >= with->first && global < with->first + with->owned)) {
         with->local[item] = (int32_t)(global == NO_AGGREGATE ? global : global - with->first);
         return;

@@ -98,7 +98,8 @@ SETUP_KERNEL(link_cell, CellSearch) {
             if (node < with->graph.count && with->cell[node] != item &&
                 team_peek(&scratch->count) <= MOST_CELL_NEIGHBOURS)
                 team_count(scratch->couplings +
-                           enter_key(scratch->key, CELL_SLOTS, with->cell[node], scratch->list, &scratch->count));
+                               enter_key(scratch->key, CELL_SLOTS, with->cell[node], scratch->list, &scratch->count),
+                           1);
         }
     }
     team_sync(team);

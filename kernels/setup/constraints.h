@@ -35,3 +35,11 @@ SETUP_KERNEL(amend_row, Amending) {
         with->to.value[to + k] = from.value[first + k];
     }
 }
+
+SETUP_KERNEL(clear_couplings, Clearing) {
+    const Rows rows = with->rows;
+    const int64_t first = rows.begin[item];
+    FOR_EACH_LANE (k, row_length(rows, item))
+        with->to[first + k] =
+            CLEARED_VALUE(with->is_cleared, with->diagonal, item, rows.column[first + k], rows.value[first + k]);
+}

@@ -9,7 +9,7 @@
  *     team_sync(team)                       waits for the lanes, which then see what the others have written
  *     team_claim(slot, key)                 stores the key if the slot holds 0, and returns what it held
  *     team_append(list, count, item)        adds to a list that the lanes share
- *     team_count(total), team_raise(most, value)  a count and a maximum that the lanes share
+ *     team_count(total, more), team_raise(most, value)  a count and a maximum that the lanes share
  *     team_peek(word), team_post(word, new) a word that others may be reading or changing, such as that list's length
  *     team_sort(team, keys, count)          of distinct keys that every lane sees, as it then sees the result
  *     take_turn(counter), count_one(total)  atomic increments of 32 and 64 bits

@@ -8,12 +8,12 @@ SETUP_FUNCTION bool is_in_patch(const Patching *with, int32_t node, int64_t patc
     return node < with->graph.count && with->patch[node] == patch;
 }
 
-/* An item is a patch. Its scratch is a count, a list of `room` and MAX_LANES keys, and a table. The tally counts the
- * patches that do not fit. */
+/* An item is a patch. Its scratch is a count, a list of `room` and SETUP_GROUP_SIZE keys, and a table. The tally counts
+ * the patches that do not fit. */
 SETUP_KERNEL(list_patch, Patching) {
     int32_t *count = (int32_t *)(void *)team->scratch;
     int64_t *list = (int64_t *)(void *)team->scratch + 1;
-    uint32_t *table = (uint32_t *)(void *)(list + with->room + MAX_LANES);
+    uint32_t *table = (uint32_t *)(void *)(list + with->room + SETUP_GROUP_SIZE);
     int32_t *members = with->member + with->begin[item], *halo = with->halos + item * with->room;
     const int32_t own = own_nodes_of(with, item), most = with->room - 2 * own, side = FORM_SIDE(with->form);
     FOR_EACH_LANE (k, own)

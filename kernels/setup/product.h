@@ -4,6 +4,7 @@
 typedef struct RowTable {
     int32_t *used;
     int64_t *order; /* a column and its slot */
+    LaneTerm *posted;
     uint32_t *keys; /* a column plus one */
     double *values;
     int32_t slot_bits;
@@ -12,9 +13,11 @@ typedef struct RowTable {
 /* row_table_bytes() of table.h gives its size. */
 SETUP_FUNCTION RowTable row_table_of(const SparseProduct *with, const Team *team) {
     int64_t *order = (int64_t *)team->scratch + 1;
-    uint32_t *keys = (uint32_t *)(order + with->most + team->lanes);
-    const RowTable table = {(int32_t *)team->scratch, order, keys, (double *)(keys + (INT64_C(1) << with->slot_bits)),
-                            with->slot_bits};
+    LaneTerm *posted = (LaneTerm *)(void *)(order + with->most + team->lanes);
+    uint32_t *keys = (uint32_t *)(void *)(posted + team->lanes);
+    const RowTable table = {
+        (int32_t *)team->scratch, order, posted, keys, (double *)(keys + (INT64_C(1) << with->slot_bits)),
+        with->slot_bits};
     return table;
 }
 
@@ -90,6 +93,21 @@ SETUP_FUNCTION void empty_table(RowTable table, Team *team, int32_t used) {
     team_sync(team);
 }
 
+/* A nonzero whose column has no name becomes a zero on the diagonal. Where `to` shares its values, the tally's sum
+ * counts those that are yet to be zeroed. */
+SETUP_KERNEL(rename_columns, Renaming) {
+    const int64_t first = with->from.begin[item];
+    const int32_t own = with->name[item];
+    FOR_EACH_LANE (k, row_length(with->from, item)) {
+        const int32_t name = with->name[with->from.column[first + k]];
+        with->to.column[first + k] = name != NO_AGGREGATE ? name : own != NO_AGGREGATE ? own : 0;
+        if (with->to.value != with->from.value)
+            with->to.value[first + k] = name != NO_AGGREGATE ? with->from.value[first + k] : 0;
+        else if (name == NO_AGGREGATE && own != NO_AGGREGATE)
+            team->tally.sum += with->from.value[first + k] != 0;
+    }
+}
+
 /* The tally's sum counts the products of blocks. */
 SETUP_KERNEL(count_terms, SparseProduct) {
     FOR_EACH_BLOCK (entry, with->left, item)
@@ -119,18 +137,51 @@ SETUP_KERNEL(count_product, SparseProduct) {
     empty_table(table, team, used);
 }
 
-/* The lanes find their slots together. Where columns repeat they add in turn, which keeps the nonzeros' order. */
+#define NO_SLOT UINT32_MAX
+
+/* Each of the first `count` lanes has a term. The first lane with a slot adds all that go there, in the lanes' order.
+ */
+SETUP_FUNCTION void add_in_order(RowTable table, const Team *team, int32_t count, uint32_t slot, double term) {
+    table.posted[team->lane].value = term;
+    table.posted[team->lane].slot = slot;
+    team_sync(team);
+    int32_t first = 0;
+    while (table.posted[first].slot != slot)
+        first++;
+    if (slot != NO_SLOT && first == team->lane) {
+        double sum = table.values[slot];
+        for (int32_t lane = first; lane < count; lane++)
+            if (table.posted[lane].slot == slot)
+                sum += table.posted[lane].value;
+        table.values[slot] = sum;
+    }
+}
+
+/* Term k of `terms`, where it has so many. With `sharers`, so many lanes may have terms for one column. */
+SETUP_FUNCTION void add_scalar_term(const SparseProduct *with, RowTable table, const Team *team, double left,
+                                    Terms terms, int32_t k, int32_t sharers) {
+    const uint32_t slot = k < terms.count ? slot_of(table, term_column(with, terms, k)) : NO_SLOT;
+    const double term = k < terms.count && terms.value != NULL ? left * terms.value[k] : left;
+    if (team->lanes > 1 && sharers > 1)
+        add_in_order(table, team, sharers < team->lanes ? sharers : team->lanes, slot, term);
+    else if (k < terms.count)
+        table.values[slot] += term;
+    team_sync(team);
+}
+
 SETUP_FUNCTION void add_scalar_terms(const SparseProduct *with, RowTable table, Team *team, double left, Terms terms) {
-    const int32_t turns = with->repeats ? team->lanes : 1;
-    for (int32_t k = team->lane; k - team->lane < terms.count; k += team->lanes) {
-        const bool has_term = k < terms.count;
-        const uint32_t slot = has_term ? slot_of(table, term_column(with, terms, k)) : 0;
-        const double term = has_term && terms.value != NULL ? left * terms.value[k] : left;
-        for (int32_t turn = 0; turn < turns; turn++) {
-            if (has_term && (turns == 1 || team->lane == turn))
-                table.values[slot] += term;
-            team_sync(team);
-        }
+    for (int32_t first = 0; first < terms.count; first += team->lanes)
+        add_scalar_term(with, table, team, left, terms, first + team->lane, with->repeats ? terms.count - first : 1);
+}
+
+/* A row of the tentative prolongator has one nonzero at most, so here the lanes share out the left row. */
+SETUP_FUNCTION void add_tentative_terms(const SparseProduct *with, int64_t row, RowTable table, Team *team) {
+    const int64_t end = with->left.begin[row + 1];
+    for (int64_t first = with->left.begin[row]; first < end; first += team->lanes) {
+        const bool has_entry = first + team->lane < end;
+        const int64_t entry = has_entry ? first + team->lane : first;
+        add_scalar_term(with, table, team, with->left.value[entry], terms_of(with, row, entry, 1), has_entry ? 0 : 1,
+                        (int32_t)(end - first));
     }
 }
 
@@ -152,21 +203,29 @@ SETUP_FUNCTION void add_block_terms(const SparseProduct *with, RowTable table, T
     team_sync(team);
 }
 
+SETUP_FUNCTION void add_right_rows(const SparseProduct *with, int64_t row, RowTable table, Team *team, int32_t height,
+                                   int32_t inner, int32_t width) {
+    FOR_EACH_BLOCK (entry, with->left, row) {
+        const Terms terms = terms_of(with, row, entry, inner * width);
+        const double *left = with->left.value + entry * height * inner;
+        fetch_later_terms(with, entry, height * inner * width == 1);
+        if (height * inner * width == 1)
+            add_scalar_terms(with, table, team, *left, terms);
+        else
+            add_block_terms(with, table, team, left, terms, height, inner, width);
+    }
+}
+
 SETUP_FUNCTION void fill_row(const SparseProduct *with, int64_t row, Team *team, int32_t height, int32_t inner,
                              int32_t width) {
     const int32_t length = row_length(with->out, row), area = height * width;
     if (length <= with->least || length > with->most)
         return;
     const RowTable table = row_table_of(with, team);
-    FOR_EACH_BLOCK (entry, with->left, row) {
-        const Terms terms = terms_of(with, row, entry, inner * width);
-        const double *left = with->left.value + entry * height * inner;
-        fetch_later_terms(with, entry, area * inner == 1);
-        if (area * inner == 1)
-            add_scalar_terms(with, table, team, *left, terms);
-        else
-            add_block_terms(with, table, team, left, terms, height, inner, width);
-    }
+    if (area * inner == 1 && with->aggregate != NULL)
+        add_tentative_terms(with, row, table, team);
+    else
+        add_right_rows(with, row, table, team, height, inner, width);
     if (with->sorted)
         team_sort(team, table.order, length);
     const int64_t first = with->out.begin[row];

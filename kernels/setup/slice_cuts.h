@@ -105,36 +105,38 @@ SETUP_FUNCTION int32_t pattern_limit(const Tiling *with, int32_t longest_row) {
     return longest_row + longest_row / with->value_bytes;
 }
 
+/* A window has a count of slices for the short rows of each of its trial windows, and then one for the long rows of
+ * each. */
 SETUP_FUNCTION void cut_rows(const Tiling *with, Rows rows, int64_t item) {
-    const Window window = window_of(with, item);
-    const int32_t end = window.first + window.rows, long_row = with->slicing.long_row;
+    const int32_t size = with->slicing.trial_window, parts = with->window / size, long_row = with->slicing.long_row;
+    const int64_t total = (int64_t)rows.count * rows.height, of_short = item + item / parts * parts;
+    const int32_t begin = at_most(item * size, (int32_t)total), end = begin + at_most(total - begin, size);
     const bool fills = with->slices != NULL;
-    int64_t slice = fills ? with->first_slice[item] : 0;
+    int64_t slice = fills ? with->first_slice[of_short] : 0;
+    int64_t long_slice = fills ? with->first_slice[of_short + parts] : 0;
     int64_t pattern = fills ? with->first_pattern[item] : 0;
-    int32_t first_long = end;
-    for (int32_t row = window.first; row < end;) {
-        const int32_t first = row, to_border = with->slicing.trial_window - first % with->slicing.trial_window;
-        const int32_t stop = first + at_most(end - first, at_most(to_border, SLICE_ROWS));
+    for (int32_t row = begin; row < end;) {
+        const int32_t first = row, stop = first + at_most(end - first, SLICE_ROWS);
         int32_t longest = 0;
         for (; row < stop && whole_row(rows, row).count <= long_row; row++)
             longest = whole_row(rows, row).count > longest ? whole_row(rows, row).count : longest;
         if (row == first) {
-            first_long = at_most(row++, first_long);
+            long_slice = add_long_row(with, long_slice, row, whole_row(rows, row).count);
+            row++;
             continue;
         }
         slice = add_slice(with, slice, ROWS_CONSECUTIVE, first, row - first, pattern);
         pattern += has_patterns(with) ? pattern_limit(with, longest) : 0;
     }
-    for (int32_t row = first_long; row < end; row++)
-        if (whole_row(rows, row).count > long_row)
-            slice = add_long_row(with, slice, row, whole_row(rows, row).count);
     if (!fills) {
-        with->first_slice[item] = slice;
+        with->first_slice[of_short] = slice;
+        with->first_slice[of_short + parts] = long_slice;
         with->first_pattern[item] = pattern;
     }
 }
 
-/* Slices a window's rows in their own order. Without `slices` it counts those, and the room for their patterns. */
+/* Slices a trial window's rows in their own order. Without `slices` it counts those, and the room for their patterns.
+ */
 SETUP_KERNEL(cut_window, Tiling) {
     WITH_ROWS(cut_rows, item);
 }
@@ -148,40 +150,45 @@ SETUP_FUNCTION int32_t class_of(const Tiling *with, Rows rows, Strand row) {
     return boundary ? classes + size : classes - 1 - size;
 }
 
-SETUP_FUNCTION void order_rows(const Tiling *with, Rows rows, int64_t item, uint16_t *next) {
-    const Window window = window_of(with, item);
-    const int32_t classes = 2 * with->slicing.length_classes;
-    for (int32_t k = 0; k < classes; k++)
-        next[k] = 0;
-    int64_t long_slices = 0;
-    for (int32_t i = 0; i < window.rows; i++) {
+SETUP_FUNCTION void classify_rows(const Tiling *with, Rows rows, Window window, uint16_t *row_class, const Team *team) {
+    FOR_EACH_LANE (i, window.rows) {
         const Strand row = whole_row(rows, window.first + i);
-        if (row.count > with->slicing.long_row)
-            long_slices = add_long_row(with, long_slices, window.first + i, row.count);
-        else
-            next[class_of(with, rows, row)]++;
+        row_class[i] = (uint16_t)(row.count > with->slicing.long_row ? 2 * with->slicing.length_classes
+                                                                     : class_of(with, rows, row));
     }
-    int32_t placed = 0;
-    for (int32_t k = 0; k < classes; k++) {
+}
+
+SETUP_FUNCTION void order_by_class(const Tiling *with, int64_t item, const uint16_t *row_class, uint16_t *next) {
+    const Window window = window_of(with, item);
+    const int32_t long_class = 2 * with->slicing.length_classes;
+    for (int32_t i = 0; i < window.rows; i++)
+        next[row_class[i]]++;
+    for (int32_t k = 0, placed = 0; k <= long_class; k++) {
         const int32_t members = next[k];
         next[k] = (uint16_t)placed;
         placed += members;
     }
-    with->first_slice[item] = (placed + SLICE_ROWS - 1) / SLICE_ROWS + long_slices;
+    int64_t slices = (next[long_class] + SLICE_ROWS - 1) / SLICE_ROWS;
     uint16_t *order = with->order + with->order_start + item * with->window;
     for (int32_t i = 0; i < window.rows; i++) {
-        const Strand row = whole_row(rows, window.first + i);
-        order[row.count > with->slicing.long_row ? placed++ : next[class_of(with, rows, row)]++] = (uint16_t)i;
+        order[next[row_class[i]]++] = (uint16_t)i;
+        if (row_class[i] == long_class)
+            slices = add_long_row(with, slices, window.first + i, whole_row(with->from, window.first + i).count);
     }
+    with->first_slice[item] = slices;
 }
 
-/* Sorts a window's rows by counting, the long ones last, and leaves its number of slices in first_slice. */
+/* Sorts a window's rows by counting, the long ones last, and leaves its number of slices in first_slice. Its scratch is
+ * the class of each row, and a counter for each class. */
 SETUP_KERNEL(order_window, Tiling) {
-    uint16_t counters[2 * FEW_LENGTH_CLASSES];
-    if (with->slicing.length_classes <= FEW_LENGTH_CLASSES)
-        WITH_ROWS(order_rows, item, counters);
-    else
-        WITH_ROWS(order_rows, item, (uint16_t *)team->scratch);
+    uint16_t *row_class = (uint16_t *)(void *)team->scratch, *next = row_class + with->window;
+    FOR_EACH_LANE (k, 2 * with->slicing.length_classes + 1)
+        next[k] = 0;
+    WITH_ROWS(classify_rows, window_of(with, item), row_class, team);
+    team_sync(team);
+    if (team->lane == 0)
+        order_by_class(with, item, row_class, next);
+    team_sync(team);
 }
 
 /* Slices a window's rows in that order. Where all windows are sorted, consecutive rows do without a list. */

@@ -73,8 +73,8 @@ SETUP_FUNCTION bool padding_is_readable(const Tiling *with, PlannedSlice slice, 
            pattern[length - 1] + row + SLICE_ROWS <= (slice.boundary ? with->columns : with->owned_columns);
 }
 
-SETUP_FUNCTION bool steps_fit(const Tiling *with, Rows rows, PlannedSlice slice) {
-    for (int32_t p = 0; p < slice.header.rows; p++) {
+SETUP_FUNCTION bool steps_fit(const Tiling *with, Rows rows, PlannedSlice slice, const Team *team) {
+    FOR_EACH_LANE (p, slice.header.rows) {
         const Strand strand = strand_at(with, rows, slice, p);
         int32_t previous = slice.header.base;
         if (strand.count == 0 || strand_column(rows, strand, strand.count - 1) - previous <= UINT16_MAX)
@@ -88,52 +88,76 @@ SETUP_FUNCTION bool steps_fit(const Tiling *with, Rows rows, PlannedSlice slice)
     return true;
 }
 
-/* Diagonals may lengthen the slice. */
-SETUP_FUNCTION int32_t narrowest_index(const Tiling *with, Rows rows, PlannedSlice *slice, int32_t longest,
-                                       int32_t highest) {
+/* INDEX_FULL where there is none. Diagonals may lengthen the slice. */
+SETUP_FUNCTION int32_t index_by_pattern(const Tiling *with, Rows rows, PlannedSlice *slice, int32_t longest) {
     SliceHeader *header = &slice->header;
-    if (!with->options.index_compression || header->length == 0)
+    if (!has_patterns(with) || with->patterns == NULL || SLICE_ROW_KIND(*header) != ROWS_CONSECUTIVE ||
+        header->length == 0)
         return INDEX_FULL;
-    if (has_patterns(with) && with->patterns != NULL && SLICE_ROW_KIND(*header) == ROWS_CONSECUTIVE) {
-        int32_t *pattern = with->patterns + slice->start;
-        const int32_t diagonals = find_diagonals(rows, *header, pattern_limit(with, header->length), pattern);
-        if (diagonals > 0 && padding_is_readable(with, *slice, diagonals, 0)) {
-            header->length = (uint16_t)diagonals;
-            return INDEX_DIAGONAL;
-        }
-        if (find_near_pattern(rows, *header, header->first_row + longest, pattern) &&
-            padding_is_readable(with, *slice, header->length, UINT8_MAX))
-            return INDEX_NEAR;
+    int32_t *pattern = with->patterns + slice->start;
+    const int32_t diagonals = find_diagonals(rows, *header, pattern_limit(with, header->length), pattern);
+    if (diagonals > 0 && padding_is_readable(with, *slice, diagonals, 0)) {
+        header->length = (uint16_t)diagonals;
+        return INDEX_DIAGONAL;
     }
-    return highest - header->base <= UINT16_MAX || steps_fit(with, rows, *slice) ? INDEX_STEP : INDEX_FULL;
+    const bool is_near = find_near_pattern(rows, *header, header->first_row + longest, pattern) &&
+                         padding_is_readable(with, *slice, header->length, UINT8_MAX);
+    return is_near ? INDEX_NEAR : INDEX_FULL;
 }
 
-SETUP_FUNCTION PlannedSlice measured(const Tiling *with, Rows rows, PlannedSlice slice) {
-    int32_t length = 0, longest = 0, entries = 0;
-    int32_t lowest = INT32_MAX, highest = -1;
-    for (int32_t p = 0; p < slice.header.rows; p++) {
+SETUP_FUNCTION int32_t at_least(int32_t count, int32_t limit) {
+    return count > limit ? count : limit;
+}
+
+SETUP_FUNCTION void find_extent(const Tiling *with, Rows rows, PlannedSlice slice, SliceExtent *all, const Team *team) {
+    SliceExtent own = {0, 0, 0, 0, 0, 0};
+    FOR_EACH_LANE (p, slice.header.rows) {
         const Strand strand = strand_at(with, rows, slice, p);
         if (strand.count == 0)
             continue;
-        const int32_t low = strand_column(rows, strand, 0), high = strand_column(rows, strand, strand.count - 1);
-        entries += strand.count;
-        longest = strand.count > length ? p : longest;
-        length = strand.count > length ? strand.count : length;
-        lowest = low < lowest ? low : lowest;
-        highest = high > highest ? high : highest;
+        own.longest = at_least(own.longest, strand.count * SLICE_ROWS + SLICE_ROWS - 1 - p);
+        own.nonzeros += strand.count;
+        own.below_top = at_least(own.below_top, INT32_MAX - strand_column(rows, strand, 0));
+        own.end = at_least(own.end, strand_column(rows, strand, strand.count - 1) + 1);
     }
-    slice.boundary = highest >= with->owned_columns;
-    slice.header.length = (uint16_t)length;
-    slice.header.base = length > 0 ? lowest : 0;
-    const int32_t width = narrowest_index(with, rows, &slice, longest, highest);
-    slice.header.kind = (uint8_t)(slice.header.kind | width);
-    slice.padding = (uint16_t)(slice.header.length * SLICE_ROWS - entries);
-    return slice;
+    team_raise(&all->longest, own.longest);
+    team_count(&all->nonzeros, own.nonzeros);
+    team_raise(&all->below_top, own.below_top);
+    team_raise(&all->end, own.end);
+    team_sync(team);
 }
 
-/* Completes a slice, but for the places of its payload and its pattern. */
+SETUP_FUNCTION void measure_rows(const Tiling *with, Rows rows, PlannedSlice *planned, const Team *team) {
+    SliceExtent *all = (SliceExtent *)(void *)team->scratch;
+    PlannedSlice slice = *planned;
+    find_extent(with, rows, slice, all, team);
+    slice.boundary = all->end > with->owned_columns;
+    slice.header.length = (uint16_t)(all->longest / SLICE_ROWS);
+    slice.header.base = all->nonzeros > 0 ? INT32_MAX - all->below_top : 0;
+    int32_t width = INDEX_FULL;
+    if (team->lane == 0) {
+        width = index_by_pattern(with, rows, &slice, SLICE_ROWS - 1 - all->longest % SLICE_ROWS);
+        all->has_pattern = width != INDEX_FULL;
+    }
+    team_sync(team);
+    const bool may_step = with->options.index_compression && all->nonzeros > 0 && !all->has_pattern;
+    if (may_step && all->end - 1 - slice.header.base > UINT16_MAX && !steps_fit(with, rows, slice, team))
+        team_raise(&all->has_long_step, 1);
+    team_sync(team);
+    if (team->lane == 0) {
+        const SliceExtent none = {0, 0, 0, 0, 0, 0};
+        slice.header.kind =
+            (uint8_t)(slice.header.kind | (may_step && !all->has_long_step ? (int32_t)INDEX_STEP : width));
+        slice.padding = (uint16_t)(slice.header.length * SLICE_ROWS - all->nonzeros);
+        *planned = slice;
+        *all = none;
+    }
+    team_sync(team);
+}
+
+/* Completes a slice, but for the places of its payload and its pattern. Its scratch is a SliceExtent. */
 SETUP_KERNEL(measure_slice, Tiling) {
-    with->slices[item] = WITH_ROWS(measured, with->slices[item]);
+    WITH_ROWS(measure_rows, with->slices + item, team);
 }
 
 /* An item is a single value, at every HUB_SAMPLE_STRIDE. */

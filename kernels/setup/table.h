@@ -68,6 +68,7 @@
     X(find_roles, RowRoles)                                                                                            \
     X(mark_constrained_rows, RowRoles)                                                                                 \
     X(amend_row, Amending)                                                                                             \
+    X(clear_couplings, Clearing)                                                                                       \
     X(mark_hubs, Isolating)                                                                                            \
     X(isolate_hubs, Isolating)                                                                                         \
     X(invert_diagonal, Diagonal)                                                                                       \
@@ -102,6 +103,7 @@
     X(place_unknown, Colouring)                                                                                        \
     X(factor_colour, Factoring)                                                                                        \
     X(extract_factor, Factoring)                                                                                       \
+    X(rename_columns, Renaming)                                                                                        \
     X(count_terms, SparseProduct)                                                                                      \
     X(count_product, SparseProduct)                                                                                    \
     X(fill_product, SparseProduct)                                                                                     \
@@ -164,7 +166,7 @@ enum { SETUP_GROUP_SIZE = 128, SETUP_LOCAL_BYTES = 48 << 10 };
 
 typedef struct SetupLaunch {
     SetupKernelId kernel;
-    int32_t lanes; /* of a team: a power of two up to MAX_LANES, and 1 on a CPU */
+    int32_t lanes; /* of a team: a power of two up to MAX_LANES, or a whole group; 1 on a CPU */
     int32_t teams; /* on a GPU, whole groups of them */
     int64_t items;
     int64_t scratch_bytes; /* of a team: a multiple of 8 */

@@ -83,8 +83,7 @@ static void localize(Engine *engine, const ParCsr *a, const int64_t *global, Agg
                                    frame->columns->count,
                                    frame->ghosts,
                                    engine_upload(engine, frame->ghost, frame->ghosts, sizeof *frame->ghost)};
-    const Tally left_out = engine_tally(engine, SETUP(localize_aggregates, par_csr_columns(a), with));
-    aggregates->hold_all = job_max(engine->job, (int64_t)left_out.sum) == 0;
+    engine_run(engine, SETUP(localize_aggregates, par_csr_columns(a), with));
     engine_free(engine, with.ghost);
 }
 

@@ -23,8 +23,7 @@ static Status form_galerkin(Engine *engine, Stage *fine, double damping, int64_t
     const Galerkin factors = {.r = &transfers->r,
                               .a = &fine->a,
                               .p = &transfers->p,
-                              .unit_column =
-                                  aggregates_are_prolongator(fine, aggregates, damping) ? aggregates->aggregate : NULL,
+                              .unit_column = aggregates_are_prolongator(fine, damping) ? aggregates->aggregate : NULL,
                               .most_terms = most_terms};
     return par_csr_galerkin(engine, &factors, &coarse->a);
 }

@@ -46,8 +46,8 @@ static Status orthonormalize(Engine *engine, const Stage *fine, const Aggregates
     return status;
 }
 
-bool aggregates_are_prolongator(const Stage *fine, const Aggregates *aggregates, double damping) {
-    return fine->near_nullspace == NULL && damping == 0 && aggregates->hold_all;
+bool aggregates_are_prolongator(const Stage *fine, double damping) {
+    return fine->near_nullspace == NULL && damping == 0;
 }
 
 Status stage_prolongator(Engine *engine, Stage *fine, const Aggregates *aggregates, double damping, Stage *coarse,
@@ -55,7 +55,7 @@ Status stage_prolongator(Engine *engine, Stage *fine, const Aggregates *aggregat
     const int32_t count = coarse->near_nullspace_size = fine->near_nullspace_size;
     const bool has_near_nullspace = fine->near_nullspace != NULL;
     double *inverse_factor = NULL;
-    if (aggregates_are_prolongator(fine, aggregates, damping)) {
+    if (aggregates_are_prolongator(fine, damping)) {
         make_tentative(engine, fine, aggregates, p);
         return engine_agree(engine);
     }

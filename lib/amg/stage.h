@@ -39,7 +39,6 @@ typedef struct AggregateRequest {
 typedef struct Aggregates {
     uint8_t *link;      /* for each nonzero of the fine matrix */
     int32_t *aggregate; /* for each of its columns: a column of `frame` */
-    bool hold_all;      /* nodes, on every rank */
     ParCsr frame;       /* the columns of a prolongator, without rows */
 } Aggregates;
 
@@ -49,8 +48,8 @@ Status stage_aggregate(Engine *engine, Stage *fine, AggregateRequest request, La
 void aggregates_free_arrays(Engine *engine, Aggregates *aggregates);
 void aggregates_destroy(Engine *engine, Aggregates *aggregates);
 
-/* Whether P has a single one in each row, in the column of the row's aggregate. */
-bool aggregates_are_prolongator(const Stage *fine, const Aggregates *aggregates, double damping);
+/* Whether a row of P has only a one, in the column of its aggregate, or is empty if it has none. */
+bool aggregates_are_prolongator(const Stage *fine, double damping);
 
 /* Makes P, which borrows the columns of `aggregates`, and gives the coarse stage its near-nullspace. Without `damping`,
  * P is not smoothed. */

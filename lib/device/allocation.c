@@ -50,12 +50,6 @@ Status device_allocate_columns(Device *device, int64_t bytes, int32_t columns, A
     return LAMINA_OK;
 }
 
-Status device_allocate_copy(Device *device, const void *from, int64_t bytes, Allocation *allocation) {
-    TRY(device_allocate(device, bytes, allocation));
-    device_write(device, allocation->buffer, from, bytes);
-    return device_status(device);
-}
-
 void device_release(Device *device, Allocation *allocation) {
     if (allocation->buffer.handle != NULL && !allocation->pooled) {
         device->backend->release(device->context, allocation->buffer.handle);
@@ -140,35 +134,4 @@ void device_release_host(Device *device, Pin *pin) {
     device_unpin(device, pin);
     free(pin->memory);
     *pin = (Pin){0};
-}
-
-/* Piece by piece, each of whole pages within the cap but for the two ends. A copy must lie wholly inside or outside
- * pinned memory. */
-static void copy_and_wait(Device *device, Buffer buffer, char *host, int64_t bytes, bool upload) {
-    enum { LEAST_PINNED = 4 << 20, MOST_PINNED = 256 << 20 };
-    const int64_t most = smaller(usage_left(&device->pinned), MOST_PINNED) & -PAGE_BYTES;
-    const bool pins = device->config->prefer_direct_host_dma && !device_is_host(device) && most >= LEAST_PINNED;
-    for (int64_t done = 0, piece = 0; done < bytes; done += piece) {
-        const int64_t to_page = (int64_t)(-(uintptr_t)(host + done) % PAGE_BYTES);
-        Pin pin = {0};
-        piece = bytes - done;
-        if (pins && piece >= LEAST_PINNED) {
-            piece = to_page > 0 ? to_page : smaller(piece & -PAGE_BYTES, most);
-            device_pin(device, host + done, to_page > 0 ? 0 : piece, &pin);
-        }
-        if (upload)
-            device_upload(device, STREAM_MAIN, buffer_at(buffer, done), host + done, piece);
-        else
-            device_download(device, STREAM_MAIN, host + done, buffer_at(buffer, done), piece);
-        device_finish(device, STREAM_MAIN);
-        device_unpin(device, &pin);
-    }
-}
-
-void device_write(Device *device, Buffer to, const void *from, int64_t bytes) {
-    copy_and_wait(device, to, (char *)from, bytes, true);
-}
-
-void device_read(Device *device, void *to, Buffer from, int64_t bytes) {
-    copy_and_wait(device, from, to, bytes, false);
 }

@@ -4,7 +4,7 @@
 #define LAMINA_DEVICE_ALLOCATION_H
 
 #include "base/integer.h"
-#include "device/device.h"
+#include "device/copy.h"
 
 typedef struct Allocation {
     Buffer buffer;
@@ -23,8 +23,6 @@ Status device_fits_a_buffer(const Device *device, int64_t bytes);
 Status device_allocate(Device *device, int64_t bytes, Allocation *allocation);
 /* `bytes` for each right-hand side. */
 Status device_allocate_columns(Device *device, int64_t bytes, int32_t columns, Allocation *allocation);
-/* Also uploads `bytes` from the host, and waits for them. */
-Status device_allocate_copy(Device *device, const void *from, int64_t bytes, Allocation *allocation);
 /* The device's work on it must have finished. */
 void device_release(Device *device, Allocation *allocation);
 
@@ -51,10 +49,5 @@ void device_unpin(Device *device, Pin *pin);
 /* Zeroed host memory for copies, on pages of its own, pinned if possible. */
 Status device_allocate_host(Device *device, int64_t bytes, Pin *pin);
 void device_release_host(Device *device, Pin *pin);
-
-/* Copies between the device and ordinary host memory, finished on return. A large one pins the memory while it lasts,
- * which is several times as fast as leaving it to the driver. */
-void device_write(Device *device, Buffer to, const void *from, int64_t bytes);
-void device_read(Device *device, void *to, Buffer from, int64_t bytes);
 
 #endif

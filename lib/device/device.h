@@ -1,8 +1,8 @@
-/* Opening and closing one rank's device, and copies to and from it. They fail as handle.h describes. */
+/* Opening and closing one rank's device. */
 #ifndef LAMINA_DEVICE_DEVICE_H
 #define LAMINA_DEVICE_DEVICE_H
 
-#include "device/handle.h"
+#include "device/transfer.h"
 
 /* A back end's device, not yet started. */
 typedef struct DeviceChoice {
@@ -18,11 +18,5 @@ void device_describe(Job *job, const Config *config, DeviceChoice choice, Device
 /* The host's processor, on the back end that every one can run. */
 Status device_open_host(Job *job, const Config *config, Device *device);
 void device_close(Device *device);
-
-/* Follows each launch and copy: without async_execution it waits for it. */
-void device_issued(Device *device, StreamId stream, int64_t bytes);
-
-void device_upload(Device *device, StreamId stream, Buffer to, const void *from, int64_t bytes);
-void device_download(Device *device, StreamId stream, void *to, Buffer from, int64_t bytes);
 
 #endif

@@ -3,16 +3,18 @@
 #include "base/memory.h"
 #include "device/profile.h"
 
+enum { TALLIES = 64 };
+
 /* The engine has its job, target and device. */
 static void start(Engine *engine, const Config *config, int64_t entries) {
     enum { SLAB_BYTES_PER_ENTRY = 16, LEAST_SLAB = 1 << 20 };
-    engine->arena.device = engine->staging.device = engine->device;
+    engine->arena.device = engine->device;
     engine->host_arena.device = &engine->host;
     engine_note(engine, device_open_host(engine->job, config, &engine->host));
     if (!engine_is_host(engine))
         engine->arena.slab_bytes =
             smaller(LEAST_SLAB + SLAB_BYTES_PER_ENTRY * entries, usage_left(&engine->device->memory) / 4 + 1);
-    NEW_ARRAY(engine, engine->tally, 1);
+    NEW_ARRAY(engine, engine->tallies, TALLIES);
 }
 
 void engine_open(Engine *engine, Job *job, Device *target, bool on_target, int64_t entries) {
@@ -28,7 +30,6 @@ void engine_open_host(Engine *engine, Job *job) {
 void engine_close(Engine *engine) {
     arena_destroy(&engine->arena);
     arena_destroy(&engine->host_arena);
-    staging_destroy(&engine->staging);
     device_close(&engine->host);
 }
 
@@ -91,7 +92,7 @@ void engine_write(Engine *engine, void *to, const void *from, int64_t bytes) {
     if (engine_is_host(engine))
         memory_copy(to, from, bytes, engine->job->threads);
     else
-        staging_write(&engine->staging, arena_buffer(&engine->arena, to), from, bytes);
+        device_send(engine->device, arena_buffer(&engine->arena, to), from, bytes);
 }
 
 void engine_read(Engine *engine, void *to, const void *from, int64_t bytes) {
@@ -123,6 +124,7 @@ void *engine_download(Engine *engine, const void *from, int64_t count, size_t it
  * of their own are fewer, so that those rows stay in the nearest cache. */
 static void choose_teams(const Engine *engine, SetupLaunch *launch) {
     enum { THREADS_A_UNIT = 2048, ROWS_A_UNIT = 768, LEAST_SHARED_WORK = 2048, MOST_SCRATCH = 256 << 20 };
+    enum { TWO_CACHE_LINES = 128 };
     const DeviceProperties *properties = &engine->device->properties;
     const int64_t most = larger(MOST_SCRATCH / larger(launch->scratch_bytes, 1), 1);
     launch->lanes = (int32_t)larger(launch->lanes, 1);
@@ -130,6 +132,7 @@ static void choose_teams(const Engine *engine, SetupLaunch *launch) {
         launch->teams =
             launch->items * launch->lanes < LEAST_SHARED_WORK ? 1 : (int32_t)smaller(engine->job->threads, most);
         launch->lanes = 1;
+        launch->scratch_bytes = round_up(launch->scratch_bytes, TWO_CACHE_LINES);
         return;
     }
     const int64_t threads = launch->lanes == 1 && launch->scratch_bytes == 0 ? ROWS_A_UNIT : THREADS_A_UNIT;
@@ -159,10 +162,15 @@ void engine_run(Engine *engine, SetupLaunch launch) {
 
 Tally engine_tally(Engine *engine, SetupLaunch launch) {
     Tally tally = {0, 0};
-    launch.tally = engine->tally;
-    engine_clear(engine, engine->tally, sizeof tally);
+    if (!engine_works(engine))
+        return tally;
+    if (engine->clear_tallies == 0) {
+        engine_clear(engine, engine->tallies, TALLIES * (int64_t)sizeof tally);
+        engine->clear_tallies = TALLIES;
+    }
+    launch.tally = engine->tallies + --engine->clear_tallies;
     engine_run(engine, launch);
-    engine_read(engine, &tally, engine->tally, sizeof tally);
+    engine_read(engine, &tally, launch.tally, sizeof tally);
     return engine_works(engine) ? tally : (Tally){0, 0};
 }
 

@@ -7,7 +7,7 @@
 #define LAMINA_DEVICE_ENGINE_H
 
 #include "device/arena.h"
-#include "device/staging.h"
+#include "device/device.h"
 
 typedef struct Engine {
     Job *job;
@@ -17,8 +17,8 @@ typedef struct Engine {
     Config defaults; /* for `host`, where there is no solver */
     Arena arena;
     Arena host_arena;
-    Staging staging;
-    Tally *tally;
+    Tally *tallies;        /* which are cleared together */
+    int32_t clear_tallies; /* the first so many are */
     Status status;
     Error failure;
 } Engine;
@@ -93,6 +93,12 @@ Tally engine_tally(Engine *engine, SetupLaunch launch);
 static inline SetupLaunch in_teams(SetupLaunch launch, int64_t tasks) {
     for (launch.lanes = 1; launch.lanes < smaller(tasks, MAX_LANES);)
         launch.lanes *= 2;
+    return launch;
+}
+
+/* For a few long items. The whole of a GPU's local memory may then be one team's scratch. */
+static inline SetupLaunch in_groups(SetupLaunch launch) {
+    launch.lanes = SETUP_GROUP_SIZE;
     return launch;
 }
 

@@ -34,6 +34,7 @@ typedef enum StreamId {
 } StreamId;
 
 typedef struct Profile Profile;
+typedef struct Staging Staging;
 typedef struct Transport Transport;
 
 typedef struct Device {
@@ -50,6 +51,7 @@ typedef struct Device {
     Usage memory;
     Usage pinned;
     Pool pool;
+    Staging *ring;        /* NULL until a large copy repays it */
     Profile *profile;     /* NULL unless profiling */
     Transport *transport; /* NULL until the ranks have chosen how their halos travel */
     void (*watch)(struct Device *device);

@@ -1,7 +1,5 @@
 #include "device/reals.h"
 
-#include "device/allocation.h"
-
 #include <string.h>
 
 void reals_from_doubles(const Device *device, void *to, const double *from, int64_t count) {

@@ -4,11 +4,9 @@
 #include "base/memory.h"
 #include "device/profile.h"
 
-enum { LARGEST_PIECE = 8 << 20 };
-
 Status staging_create(Device *device, int64_t bytes, int64_t allowance, Staging *staging) {
     const int64_t piece =
-        smaller(smaller(round_up(bytes, PAGE_BYTES), LARGEST_PIECE), allowance / STAGING_SLOTS) & -PAGE_BYTES;
+        smaller(smaller(round_up(bytes, PAGE_BYTES), LARGEST_STAGED_PIECE), allowance / STAGING_SLOTS) & -PAGE_BYTES;
     *staging = (Staging){.device = device};
     if (piece == 0)
         return LAMINA_OK;
@@ -16,48 +14,58 @@ Status staging_create(Device *device, int64_t bytes, int64_t allowance, Staging 
     if (staging->ring.mapped.handle != NULL)
         staging->piece_bytes = piece;
     for (int32_t slot = 0; slot < STAGING_SLOTS; slot++)
-        staging->emptied[slot] = device_event_create(device);
+        staging->passed[slot] = device_event_create(device);
     return device_status(device);
 }
 
 void staging_destroy(Staging *staging) {
     for (int32_t slot = 0; slot < STAGING_SLOTS; slot++)
-        device_event_destroy(staging->device, staging->emptied[slot]);
+        device_event_destroy(staging->device, staging->passed[slot]);
     device_release_host(staging->device, &staging->ring);
     *staging = (Staging){0};
 }
 
-static void stage(Staging *staging, StreamId stream, Buffer to, const char *from, int64_t bytes) {
-    Device *device = staging->device;
-    const int32_t slot = staging->next_slot;
-    staging->next_slot = (slot + 1) % STAGING_SLOTS;
-    char *piece = (char *)staging->ring.memory + slot * staging->piece_bytes;
-    device_host_wait(device, staging->emptied[slot]);
+static char *piece_of(const Staging *staging, int64_t slot) {
+    return (char *)staging->ring.memory + slot * staging->piece_bytes;
+}
+
+static void copy_on_host(Device *device, void *to, const void *from, int64_t bytes) {
     const double start = clock_seconds();
-    memory_copy(piece, from, bytes, device->job->threads);
+    memory_copy(to, from, bytes, device->job->threads);
     profile_host(device, LABEL_STAGING, start, bytes);
-    device_upload(device, stream, to, piece, bytes);
-    device_record(device, stream, staging->emptied[slot]);
 }
 
+static void take_next_slot(Staging *staging) {
+    staging->slot = (staging->slot + 1) % STAGING_SLOTS;
+    staging->filled = 0;
+    device_host_wait(staging->device, staging->passed[staging->slot]);
+}
+
+/* A piece has one event, so only copies that are all on the main stream may share it. */
 void staging_upload(Staging *staging, StreamId stream, Buffer to, const void *from, int64_t bytes) {
-    for (int64_t done = 0; done < bytes && !staging->device->failed; done += staging->piece_bytes)
-        stage(staging, stream, buffer_at(to, done), (const char *)from + done,
-              smaller(staging->piece_bytes, bytes - done));
+    for (int64_t done = 0; done < bytes && !staging->device->failed; done += staging->piece_bytes) {
+        const int64_t length = smaller(staging->piece_bytes, bytes - done);
+        if (stream != STREAM_MAIN || staging->filled + length > staging->piece_bytes)
+            take_next_slot(staging);
+        char *place = piece_of(staging, staging->slot) + staging->filled;
+        staging->filled = stream == STREAM_MAIN ? staging->filled + allocation_bytes(length) : staging->piece_bytes;
+        copy_on_host(staging->device, place, (const char *)from + done, length);
+        device_upload(staging->device, stream, buffer_at(to, done), place, length);
+        device_record(staging->device, stream, staging->passed[staging->slot]);
+    }
 }
 
-/* The driver pins on one thread, at half the bus's rate. Several threads copy faster than that. */
-void staging_write(Staging *staging, Buffer to, const void *from, int64_t bytes) {
-    enum { LEAST_THREADS = 4 };
-    const int64_t ring_bytes = (int64_t)STAGING_SLOTS * LARGEST_PIECE;
+void staging_download(Staging *staging, void *to, Buffer from, int64_t bytes) {
     Device *device = staging->device;
-    if (staging->ring.memory == NULL && device->job->threads >= LEAST_THREADS && bytes >= 4 * ring_bytes &&
-        usage_left(&device->pinned) >= 2 * ring_bytes)
-        (void)staging_create(device, bytes, ring_bytes, staging);
-    if (staging->piece_bytes == 0 || bytes < LARGEST_PIECE) {
-        device_write(device, to, from, bytes);
-        return;
+    const int64_t size = staging->piece_bytes, pieces = divide_up(bytes, size);
+    for (int64_t issued = 0, taken = 0; taken < pieces && !device->failed; taken++) {
+        for (; issued < smaller(taken + STAGING_SLOTS, pieces); issued++) {
+            device_download(device, STREAM_MAIN, piece_of(staging, issued % STAGING_SLOTS),
+                            buffer_at(from, issued * size), smaller(size, bytes - issued * size));
+            device_record(device, STREAM_MAIN, staging->passed[issued % STAGING_SLOTS]);
+        }
+        device_host_wait(device, staging->passed[taken % STAGING_SLOTS]);
+        copy_on_host(device, (char *)to + taken * size, piece_of(staging, taken % STAGING_SLOTS),
+                     smaller(size, bytes - taken * size));
     }
-    staging_upload(staging, STREAM_MAIN, to, from, bytes);
-    device_finish(device, STREAM_MAIN);
 }

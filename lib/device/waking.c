@@ -14,6 +14,9 @@ static void *wake(void *context) {
     for (size_t k = 0; k < COUNT_OF(lasting) && devices == 0; k++)
         if (selection_allows(waking->config, waking->rows, lasting[k]))
             devices = registry_find(lasting[k], &backend, reason);
+    DeviceProperties properties;
+    if (devices == 1)
+        backend->describe(0, &properties);
     BackendContext *opened = devices == 1 ? backend->open(0, 1, reason) : NULL;
     if (opened != NULL)
         backend->close(opened);

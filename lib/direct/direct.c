@@ -101,6 +101,10 @@ static void describe(LinOp *op, Description *description) {
                 recipe->is_single ? " in single precision" : "", library_name(recipe->library));
 }
 
+static bool shrink(LinOp *op) {
+    return direct_factors_leave_gpu(factors_of(op));
+}
+
 static void destroy(LinOp *op) {
     Direct *direct = op->state;
     direct_factors_destroy(&direct->factors);
@@ -123,6 +127,7 @@ const LinOpType direct_type = {
     .update = take_values,
     .apply = host_solver_apply,
     .work = work,
+    .shrink = shrink,
     .describe = describe,
     .destroy = destroy,
     .solver = &steps};

@@ -118,7 +118,7 @@ static void set_memory(Factorisation *f, FactorMemory memory) {
     f->memory = memory;
 }
 
-static void close_library(Factorisation *f) {
+void factorisation_close_library(Factorisation *f) {
     library_close(&f->library);
     set_memory(f, (FactorMemory){0});
     f->is_analysed = false;
@@ -127,7 +127,7 @@ static void close_library(Factorisation *f) {
 void factorisation_want(Factorisation *f, LibraryKind library) {
     if (f->library.place.error != NULL && f->library.kind == library)
         return;
-    close_library(f);
+    factorisation_close_library(f);
     if (library == LIBRARY_MUMPS || f->job->rank == 0)
         library_start(&f->library, library, f->device);
 }
@@ -167,7 +167,7 @@ Status factorisation_analyse(Factorisation *f, Recipe recipe) {
     const bool is_shared =
         recipe.library == LIBRARY_MUMPS && (is_large || (double)f->a->matrix->nonzeros > SMALL_NONZEROS);
     if (f->is_shared != is_shared && job->ranks > 1 && f->library.kind == LIBRARY_MUMPS)
-        close_library(f);
+        factorisation_close_library(f);
     factorisation_want(f, recipe.library);
     const bool is_same = f->is_analysed && !recipe.is_raw && !f->matrix.is_raw && f->matrix.form == recipe.form &&
                          f->matrix.is_single == recipe.is_single;
@@ -267,7 +267,7 @@ Status factorisation_solve(void *factorisation, const double *r, double *d, bool
 void factorisation_destroy(Factorisation *f) {
     if (f->job == NULL)
         return;
-    close_library(f);
+    factorisation_close_library(f);
     factorisation_trim(f);
     free_arrays(f);
     pivoting_destroy(&f->pivoting);

@@ -62,6 +62,9 @@ double factorisation_operations(const Factorisation *f, FactorForm form);
 /* Local: begins to load a library, unless it is the one at hand. */
 void factorisation_want(Factorisation *f, LibraryKind library);
 
+/* Local: frees its analysis and its factors. The ordering stays. */
+void factorisation_close_library(Factorisation *f);
+
 /* Finishes the ordering and analyses, where the recipe calls for that. */
 Status factorisation_analyse(Factorisation *f, Recipe recipe);
 

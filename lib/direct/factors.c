@@ -73,6 +73,7 @@ static Status find_libraries(DirectFactors *factors) {
 
 static Status prepare(DirectFactors *factors, FactorForm form) {
     Factorisation *f = &factors->current;
+    factors->was_released = false;
     return factorisation_prepare(f, (PivotingKind){form != FORM_GENERAL, factors->recipe.is_raw || factors->is_band});
 }
 
@@ -243,6 +244,10 @@ static Status try_recipe(DirectFactors *factors, const char **flaw) {
 }
 
 Status direct_factors_make(DirectFactors *factors) {
+    if (factors->was_released) {
+        factorisation_want(&factors->current, factors->recipe.library);
+        TRY(prepare(factors, factors->recipe.form));
+    }
     while (!factors->is_factorised) {
         const Recipe tried = factors->recipe;
         const char *flaw = NULL;
@@ -296,6 +301,15 @@ Status direct_factors_solve(DirectFactors *factors, const double *r, double *d, 
             return LAMINA_OK;
         TRY(start_again(factors, &tried, "its factors do not lower the residual"));
     }
+}
+
+bool direct_factors_leave_gpu(DirectFactors *factors) {
+    if (factors->recipe.library != LIBRARY_CUDSS || !factors->current.is_analysed)
+        return false;
+    factorisation_close_library(&factors->current);
+    factors->is_factorised = false;
+    factors->was_released = true;
+    return true;
 }
 
 void direct_factors_destroy(DirectFactors *factors) {

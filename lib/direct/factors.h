@@ -25,6 +25,7 @@ typedef struct DirectFactors {
     bool has[LIBRARY_MODULES];
     Recipe recipe;
     bool is_factorised;
+    bool was_released; /* and must be prepared again */
     bool is_singular;
     bool is_band; /* and is to be factorised as one */
 } DirectFactors;
@@ -42,6 +43,9 @@ Status direct_factors_apply(DirectFactors *factors, const double *r, double *d, 
 
 /* The same, but factors that are not exact iterate, and any give way to better ones if they stall. */
 Status direct_factors_solve(DirectFactors *factors, const double *r, double *d, Convergence *convergence);
+
+/* Local, on all ranks alike: frees any factors that lie on a GPU until their next use, and returns whether it did. */
+bool direct_factors_leave_gpu(DirectFactors *factors);
 
 void direct_factors_destroy(DirectFactors *factors);
 

@@ -151,10 +151,10 @@ static double whole_norm(const Checker *checker, const Check *check, const doubl
     return host_norms_divided(checker->a->job, r, checker->row_divisors, checker->a->matrix->rows.count).euclidean;
 }
 
-static double remaining_of(const Criterion *criterion, const Check *check, bool x_is_zero, const double *r) {
+static double remaining_of(const Criterion *criterion, const Check *check, const double *r) {
     if (criterion->checker->scales->largest == NULL || isinf(check->residual.plain))
         return check->residual.plain;
-    const double open = x_is_zero ? 0 : select_open_rows(criterion, check, r);
+    const double open = check->x_is_zero ? 0 : select_open_rows(criterion, check, r);
     return open > 0 ? open : whole_norm(criterion->checker, check, r);
 }
 
@@ -192,7 +192,7 @@ static Check check_residual(const Criterion *criterion, const double *x, Norms x
     const double longest = (double)checker->traits->shown.longest_row;
     RowNorms norms =
         x_norms.largest > 0 ? norms_of(checker, r) : (RowNorms){criterion->b_norms, criterion->scaled_b_norms};
-    Check check = {.residual = euclidean(norms), .unrounded = unrounded};
+    Check check = {.residual = euclidean(norms), .unrounded = unrounded, .x_is_zero = x_norms.largest == 0};
     NormPair exact = check.residual;
     const bool is_finite = !isinf(x_norms.largest) && !isinf(exact.plain);
     const bool may_be_noise = is_finite && either_could_decide(noise, exact, target);
@@ -213,7 +213,7 @@ static Check check_residual(const Criterion *criterion, const double *x, Norms x
     decide(criterion, exact, &check);
     check.r_norm = norms.plain.euclidean;
     check.reduction = needed_reduction(criterion, &check);
-    check.remaining = check.solved ? 0 : remaining_of(criterion, &check, x_norms.largest == 0, r);
+    check.remaining = check.solved ? 0 : remaining_of(criterion, &check, r);
     check.backward_error =
         fmax(backward_error(norms.plain.largest, checker->traits->norm, x_norms.largest, criterion->b_norms.largest),
              backward_error(norms.by_rows.largest, checker->scales->norm, x_norms.largest,

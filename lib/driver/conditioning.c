@@ -14,21 +14,24 @@ static Status take_as_host(Solver *solver, HostOperator *host, double *row_scale
     return LAMINA_OK;
 }
 
+static Status find_constraints(void *user) {
+    Solver *solver = user;
+    System *system = &solver->system;
+    return constraints_eliminate(system->checked, &system->traits, &solver->tree.upload, &system->constraints);
+}
+
 static Status eliminate_constraints(Solver *solver) {
     System *system = &solver->system;
-    Upload *upload = &solver->tree.upload;
     Constraints *constraints = &system->constraints;
     if (!solver_may_eliminate(solver))
         return LAMINA_OK;
-    Status status = constraints_eliminate(system->checked, &system->traits, upload, constraints);
-    if (upload_leaves_gpu(upload, solver->job, status))
-        status = constraints_eliminate(system->checked, &system->traits, upload, constraints);
-    if (status == LAMINA_OK && !solver_has_constraints(solver) && system->traits.multiplier_rows > 0)
+    TRY(upload_attempt(&solver->tree.upload, solver->job, find_constraints, solver));
+    if (!solver_has_constraints(solver) && system->traits.multiplier_rows > 0)
         job_log(solver->job, LAMINA_LOG_DETAIL,
                 "the %s short rows without a diagonal cannot be eliminated as multipliers",
                 text_count(system->traits.multiplier_rows).text);
-    if (status != LAMINA_OK || !solver_has_constraints(solver))
-        return status;
+    if (!solver_has_constraints(solver))
+        return LAMINA_OK;
     const int64_t side = dist_matrix_rows_per_unknown(system->checked->matrix);
     job_log(solver->job, LAMINA_LOG_DETAIL, "constraints are eliminated: %s identity or penalty rows, %s multipliers",
             text_count(constraints->fixed_rows / side).text, text_count(constraints->ties.count).text);
@@ -77,7 +80,8 @@ static bool may_become_symmetric(const Solver *solver) {
 
 /* Multigrid, Lamina's or PETSc's, expects a symmetric matrix in the units of its mesh, and is indifferent to their
  * spread. */
-static Status find_divisors(Solver *solver) {
+static Status find_divisors(void *user) {
+    Solver *solver = user;
     System *system = &solver->system;
     Upload *upload = &solver->tree.upload;
     equilibration_destroy(&system->equilibration);
@@ -100,8 +104,7 @@ static Status find_divisors(Solver *solver) {
 static Status equilibrate(Solver *solver) {
     System *system = &solver->system;
     Equilibration *scaled = &system->equilibration;
-    const Status status = find_divisors(solver);
-    TRY(upload_leaves_gpu(&solver->tree.upload, solver->job, status) ? find_divisors(solver) : status);
+    TRY(upload_attempt(&solver->tree.upload, solver->job, find_divisors, solver));
     if (scaled->row_divisors == NULL)
         return LAMINA_OK;
     const double spread = system->traits.row_spread;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "driver/checkpoint/checkpoint.h"
 #include "driver/least_squares.h"
+#include "driver/patience.h"
 #include "driver/stop_reason.h"
 #include "krylov/type.h"
 
@@ -58,29 +59,6 @@ static Stop take_pause(void *user, const Goal *goals) {
     return checkpoint_amid_correction(refinement, krylov_of(refinement->root), goals);
 }
 
-/* On a symmetric matrix CG's error falls even while its residual does not, and the method itself notices if not.
- * Factors or levels that bring no progress soon will bring none. But CG's residual may first rise for long: under
- * multigrid on a nearly incompressible solid, and for COCG until the waves have crossed the mesh many times. */
-static int64_t patience_of(const Refinement *refinement, const Krylov *krylov) {
-    enum { LEAST = 2000, SHORT = 500 };
-    const Solver *solver = refinement->solver;
-    const bool factors = linop_has(krylov->pc, PROPERTY_STRONG);
-    if (refinement_worst(refinement)->check.at_floor) /* all that is left to find is whether x has settled */
-        return LEAST;
-    if (krylov->least_squares) /* ||r|| falls all the while that A'r, which is watched, does not */
-        return solver->tree.single ? larger(LEAST, 4 * solver->system.host->matrix->columns.total) : INT64_MAX;
-    if (krylov->method->requirement == REQUIRE_DEFINITE && solver->system.traits.nearly_symmetric && !factors)
-        return solver->tree.single ? larger(LEAST, 4 * solver->system.host->matrix->rows.total) : INT64_MAX;
-    const double rows = (double)solver->system.host->matrix->rows.total;
-    if (krylov->method->requirement == REQUIRE_DEFINITE && solver->system.traits.complex_symmetric && !factors)
-        return larger(LEAST, (int64_t)(20 * sqrt(rows)));
-    if (krylov->method->requirement == REQUIRE_DEFINITE && solver->system.features.is_solid &&
-        linop_has(krylov->pc, PROPERTY_LOWERS_ERROR))
-        return larger(SHORT, (int64_t)(20 * cbrt(rows)));
-    return larger(factors || refinement->rule.is_last_resort ? SHORT : LEAST,
-                  (refinement->rule.is_last_resort ? 2 : 5) * (int64_t)krylov->restart);
-}
-
 /* Of a correction whose right-hand side has this norm, once it has been divided by `unit`. The two residuals do not
  * fall in step, nor does a recurrence stay exact, so it aims a little lower unless it is the first of a matrix with
  * level rows.
@@ -103,6 +81,7 @@ static Goal begin_correction(Refinement *refinement, Rhs *rhs, bool first) {
     Check check = rhs->check;
     if (solver_has_constant_null_vector(solver)) {
         const double mean = host_mean(solver->job, rhs->r, rows);
+#pragma omp parallel for num_threads(solver->job->threads)
         for (int32_t row = 0; row < rows->count; row++)
             rhs->r[row] -= mean;
         check.remaining = INFINITY; /* no row may be left out */
@@ -180,7 +159,7 @@ static Status correct(Refinement *refinement, bool first) {
     const SolveTask task = {.goals = goals,
                             .nrhs = krylov != NULL ? krylov->frame.nrhs : refinement->count,
                             .limit = smaller(solver->config.max_iterations - refinement->iterations, countable),
-                            .patience = krylov != NULL ? patience_of(refinement, krylov) : INT64_MAX,
+                            .patience = krylov != NULL ? patience_for(refinement, krylov) : INT64_MAX,
                             .observe = observe,
                             .is_too_slow = is_too_slow,
                             .pause = take_pause,

@@ -58,6 +58,7 @@ typedef struct Check {
     double reduction;        /* the factor on that which should solve the system */
     double misfit_reduction; /* least squares: or this factor on ||r|| */
     double backward_error;
+    bool x_is_zero; /* only for a square A */
 } Check;
 
 #endif

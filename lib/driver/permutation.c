@@ -161,13 +161,23 @@ static Status bring_nodes_together(Solver *solver, const NodeOrderRequest *reque
     return status;
 }
 
-static Status gather_nodes(Solver *solver, NodeOrderRequest request, bool by_graph, bool *is_done) {
-    TRY(bring_nodes_together(solver, &request, by_graph));
-    request.a = solver->system.host;
+typedef struct Gathering {
+    Solver *solver;
+    NodeOrderRequest request;
+    bool by_graph;
+    bool is_done;
+} Gathering;
+
+static Status gather_nodes(void *user) {
+    Gathering *gathering = user;
+    Solver *solver = gathering->solver;
+    drop_copy(solver);
+    TRY(bring_nodes_together(solver, &gathering->request, gathering->by_graph));
+    gathering->request.a = solver->system.host;
     Permutation permutation;
-    Status status = node_order_create(&request, &permutation);
-    *is_done = status == LAMINA_OK && permutation.place != NULL;
-    if (*is_done)
+    Status status = node_order_create(&gathering->request, &permutation);
+    gathering->is_done = status == LAMINA_OK && permutation.place != NULL;
+    if (gathering->is_done)
         status = reorder(solver, &permutation);
     free(permutation.place);
     return status;
@@ -246,13 +256,9 @@ static bool try_gathering_nodes(Solver *solver, bool by_graph, bool for_locality
                                                      solver_may_eliminate(solver),
                                       .pads = pads,
                                       .for_locality = for_locality};
-    bool is_done = false;
-    Status status = gather_nodes(solver, request, by_graph, &is_done);
-    if (upload_leaves_gpu(&solver->tree.upload, job, status)) {
-        drop_copy(solver);
-        status = gather_nodes(solver, request, by_graph, &is_done);
-    }
-    if (status != LAMINA_OK || !is_done) {
+    Gathering gathering = {solver, request, by_graph, false};
+    const Status status = upload_attempt(request.upload, job, gather_nodes, &gathering);
+    if (status != LAMINA_OK || !gathering.is_done) {
         job_log(job, LAMINA_LOG_DETAIL, "nodes of %d unknowns are not gathered: %s", sample.block_size,
                 status == LAMINA_OK ? "too few rows form them" : job->error.message);
         drop_copy(solver);

@@ -122,7 +122,7 @@ void refinement_impose_constraints(Refinement *refinement, Rhs *rhs) {
     Constraints *constraints = &refinement->solver->system.constraints;
     const Job *job = refinement->solver->job;
     const int32_t rows = constraints->a->matrix->rows.count;
-    const bool is_zero = host_norms(job, rhs->x, rows).largest == 0;
+    const bool is_zero = rhs->check.x_is_zero;
     double *d = is_zero ? rhs->x : refinement->trials[0];
     if (!is_zero)
         memory_zero(d, rows * (int64_t)sizeof *d, job->threads);

@@ -112,7 +112,8 @@ static Status find_solutions(Batch *batch) {
             job_log(job, LAMINA_LOG_INFO, "starting from x = 0: its residual is far smaller than the guess's");
             start_from_zero(batch, rhs);
         }
-        rhs->has_guess = !is_own_work && host_norms(job, rhs->x, unknowns_of(batch)).largest > 0;
+        rhs->has_guess =
+            !is_own_work && !rhs->check.x_is_zero && host_norms(job, rhs->x, unknowns_of(batch)).largest > 0;
     }
     if (job_max(job, refinement->solver->last.history.length) == 0)
         refinement_record(refinement, rhs_residual(refinement_worst(refinement)));

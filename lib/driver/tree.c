@@ -200,6 +200,8 @@ Status tree_prepare(Solver *solver, const OpSpec *spec, int32_t nrhs, LinOp **ro
     const bool iterates = krylov_method_for(spec) != NULL;
     if (!iterates)
         upload_close(&tree->upload);
+    else if (tree->direct != NULL && tree->direct->type->shrink != NULL)
+        (void)tree->direct->type->shrink(tree->direct);
     TRY(iterates ? prepare_iterative(solver, spec, nrhs) : prepare_direct(solver, spec));
     *root = iterates ? tree->iterative : tree->direct;
     return LAMINA_OK;

@@ -71,21 +71,39 @@ static int compare_separators(const void *one, const void *other) {
     return compare_reals(&((const Growth *)one)->separator, &((const Growth *)other)->separator);
 }
 
+typedef struct Finding {
+    bool tells;
+    bool is_dense; /* or scattered over the ranks */
+    Growth growth;
+} Finding;
+
+static Finding try_seed(const DistMatrix *matrix, int32_t seed) {
+    Ball ball;
+    const bool goes_on = grow(matrix, (int32_t)(random_mix((uint64_t)seed) % (uint64_t)matrix->rows.count), &ball);
+    const bool is_scattered = 4 * ball.ghosts > ball.edges;
+    if (goes_on && !is_scattered && ball.radius >= 2)
+        return (Finding){.tells = true, .growth = extrapolate(&ball, (double)matrix->rows.total)};
+    return (Finding){.is_dense = goes_on || is_scattered};
+}
+
 /* Where no ball tells, the graph is dense, scattered over the ranks, or in small pieces. */
-static Growth measure_own(const DistMatrix *matrix) {
+static Growth measure_own(const Job *job, const DistMatrix *matrix) {
     const double rows = (double)matrix->rows.total, row_length = (double)matrix->nonzeros / rows;
     Growth found[BALLS];
     Growth unknown = {1, row_length, 4};
-    Ball ball;
     int32_t count = 0;
-    for (uint64_t seed = 0; seed < SEEDS && count < BALLS; seed++) {
-        const bool goes_on = grow(matrix, (int32_t)(random_mix(seed) % (uint64_t)matrix->rows.count), &ball);
-        const bool is_scattered = 4 * ball.ghosts > ball.edges;
-        if (goes_on && !is_scattered && ball.radius >= 2)
-            found[count++] = extrapolate(&ball, rows);
-        else if (goes_on || is_scattered)
-            unknown = (Growth){3, fmin(pow(rows, 2.0 / 3) * cbrt(row_length / 15), rows),
-                               2 * cbrt(rows / fmax(row_length, 1))};
+    for (int32_t first = 0; first < SEEDS && count < BALLS; first += BALLS) {
+        Finding findings[BALLS];
+#pragma omp parallel for num_threads(job->threads)
+        for (int32_t k = 0; k < BALLS; k++)
+            findings[k] = try_seed(matrix, first + k);
+        for (const Finding *finding = findings; finding < findings + BALLS && count < BALLS; finding++) {
+            if (finding->tells)
+                found[count++] = finding->growth;
+            else if (finding->is_dense)
+                unknown = (Growth){3, fmin(pow(rows, 2.0 / 3) * cbrt(row_length / 15), rows),
+                                   2 * cbrt(rows / fmax(row_length, 1))};
+        }
     }
     qsort(found, (size_t)count, sizeof *found, compare_separators);
     return count > 0 ? found[count / 2] : unknown;
@@ -93,7 +111,7 @@ static Growth measure_own(const DistMatrix *matrix) {
 
 Growth growth_measure(const Job *job, const DistMatrix *matrix) {
     const int owner = matrix->rows.total > 0 ? layout_owner(&matrix->rows, matrix->rows.total / 2) : -1;
-    Growth growth = job->rank == owner ? measure_own(matrix) : (Growth){1, 0, 0};
+    Growth growth = job->rank == owner ? measure_own(job, matrix) : (Growth){1, 0, 0};
     MPI_Bcast(&growth, sizeof growth, MPI_BYTE, owner >= 0 ? owner : 0, job->comm);
     return growth;
 }

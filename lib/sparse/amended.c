@@ -16,7 +16,7 @@ static Status join_ghosts(Error *error, const DistMatrix *from, ColumnMap *map, 
     TRY(ALLOCATE(error, amended->ghost_place, dist_matrix_ghosts(from)));
     for (int32_t ghost = 0; ghost < dist_matrix_ghosts(from); ghost++)
         amended->ghost_place[ghost] = column_map_local(map, from->ghost[ghost]);
-    for (int64_t entry = 0; entry < csr_nonzeros(&amendment->local); entry++)
+    for (int64_t entry = 0; dist_matrix_ghosts(amendment) > 0 && entry < csr_nonzeros(&amendment->local); entry++)
         amendment->local.column[entry] =
             column_map_local(map, dist_matrix_global_column(amendment, amendment->local.column[entry]));
     return LAMINA_OK;
@@ -46,7 +46,19 @@ Status amended_create(Job *job, const DistMatrix *from, Amended *amended) {
     return host_operator_create(job, &amended->matrix, &amended->host);
 }
 
+void amended_clear(const HostOperator *from, int32_t *is_cleared, double diagonal, Amended *amended) {
+    amended->is_cleared = is_cleared;
+    amended->derivation = (Derivation){.is_cleared = is_cleared, .diagonal = diagonal};
+    host_operator_revalue(from, &amended->derivation, &amended->matrix, &amended->host);
+}
+
 void amended_destroy(Amended *amended) {
+    if (amended->is_cleared != NULL) {
+        free(amended->is_cleared);
+        free(amended->matrix.local.value);
+        *amended = (Amended){0};
+        return;
+    }
     host_operator_destroy(&amended->host);
     csr_destroy(&amended->matrix.local);
     free(amended->matrix.ghost);

@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 
+enum { ROWS_PER_TURN = 1024 };
+
 void constraints_destroy(Constraints *constraints) {
     free(constraints->changed);
     free(constraints->role);
@@ -32,7 +34,7 @@ static double multiply_row(const Constraints *constraints, int32_t k, const doub
 
 void constraints_multiply(Constraints *constraints, const double *x, double *y) {
     host_fetch_ghosts(constraints->a, x);
-#pragma omp parallel for num_threads(constraints->a->job->threads)
+#pragma omp parallel for schedule(dynamic, ROWS_PER_TURN) num_threads(constraints->a->job->threads)
     for (int32_t k = 0; k < constraints->before.rows; k++)
         y[constraints->changed[k]] = multiply_row(constraints, k, x);
 }
@@ -40,6 +42,7 @@ void constraints_multiply(Constraints *constraints, const double *x, double *y) 
 static void impose_fixed(Constraints *constraints, const double *r, double *d) {
     const int32_t *changed = constraints->changed;
     host_fetch_ghosts(constraints->a, d);
+#pragma omp parallel for schedule(dynamic, ROWS_PER_TURN) num_threads(constraints->a->job->threads)
     for (int32_t k = 0; k < constraints->before.rows; k++)
         if (constraints->role[k] == ROW_FIXED)
             constraints->scratch[k] =
@@ -77,6 +80,7 @@ static void impose_ties(Constraints *constraints, const double *r, double *d) {
 
     host_fetch_ghosts(constraints->a, d);
     memset(of_ties, 0, (size_t)ties->count * sizeof *of_ties);
+#pragma omp parallel for schedule(dynamic, ROWS_PER_TURN) num_threads(constraints->a->job->threads)
     for (int32_t k = 0; k < constraints->before.rows; k++)
         if (constraints->role[k] > 0)
             of_ties[constraints->role[k] - 1] = r[constraints->changed[k]] - multiply_row(constraints, k, d);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include "setup/arguments/algebra.h"
+#include "setup/arguments/constraints.h"
 
 #include <string.h>
 
@@ -47,7 +48,9 @@ static double padding_value(const Derivation *by, int32_t row) {
     return PADDING_VALUE(csr_diagonal(by->from, by->source[other]));
 }
 
-static double divided(const Derivation *by, int32_t row, int32_t column, double value) {
+static double revalued(const Derivation *by, int32_t row, int32_t column, double value) {
+    if (by->is_cleared != NULL)
+        return CLEARED_VALUE(by->is_cleared, by->diagonal, row, column, value);
     return value / by->row_divisors[row] / (by->column_divisors != NULL ? by->column_divisors[column] : 1);
 }
 
@@ -61,7 +64,7 @@ Nonzero csr_deferred_nonzero(const Csr *csr, int32_t row, int32_t k) {
     if (by->amendment != NULL)
         return (Nonzero){old.column < csr->rows ? old.column : by->ghost_place[old.column - csr->rows], old.value};
     return by->source != NULL ? (Nonzero){by->place[old.column], old.value}
-                              : (Nonzero){old.column, divided(by, row, old.column, old.value)};
+                              : (Nonzero){old.column, revalued(by, row, old.column, old.value)};
 }
 
 double csr_deferred_value_at(const Csr *csr, int32_t row, int32_t column) {
@@ -69,7 +72,7 @@ double csr_deferred_value_at(const Csr *csr, int32_t row, int32_t column) {
     if (by->amendment != NULL)
         return csr_value_at(csr_row_length(by->amendment, row) > 0 ? by->amendment : by->from, row, column);
     if (by->source == NULL)
-        return divided(by, row, column, csr_value_at(by->from, row, column));
+        return revalued(by, row, column, csr_value_at(by->from, row, column));
     if (by->source[row] == PADDING_ROW || by->source[column] == PADDING_ROW)
         return row == column ? padding_value(by, row) : 0;
     return csr_value_at(by->from, by->source[row], by->source[column]);

@@ -20,8 +20,8 @@ typedef struct Csr {
     const Derivation *derivation; /* or NULL. With one, `column` and `value` are NULL until csr_complete(). */
 } Csr;
 
-/* How a square matrix follows from another on the same rank: by a permutation, by an amendment, or else by dividing its
- * values. */
+/* How a square matrix follows from another on the same rank: by a permutation, by an amendment, by clearing rows and
+ * columns, or else by dividing its values. */
 struct Derivation {
     const Csr *from;
     Csr *own;
@@ -30,6 +30,8 @@ struct Derivation {
     int32_t node_rows;          /* within which a padding row finds its diagonal */
     const Csr *amendment;       /* whose rows replace the old ones, unless they are empty; or NULL */
     const int32_t *ghost_place; /* with that, the new column of each old ghost */
+    const int32_t *is_cleared;  /* for each column: whether it and its row hold zeros, but for `diagonal`; or NULL */
+    double diagonal;
     const double *row_divisors;
     const double *column_divisors; /* also of the ghosts; NULL for none */
 };

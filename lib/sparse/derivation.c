@@ -45,6 +45,14 @@ static void fill(Engine *engine, const Csr *csr, Rows from, Rows to) {
         fill_amended(engine, csr, from, to);
         return;
     }
+    if (by->is_cleared != NULL) {
+        const Clearing with = {from, engine_borrow(engine, by->is_cleared, csr->columns, sizeof *by->is_cleared),
+                               by->diagonal, to.value};
+        engine_run(engine,
+                   in_teams(SETUP(clear_couplings, csr->rows, with), csr_nonzeros(csr) / larger(csr->rows, 1) / 2));
+        engine_free(engine, with.is_cleared);
+        return;
+    }
     Scaling with = {from, engine_borrow(engine, by->row_divisors, csr->rows, sizeof(double)), .to = to.value};
     if (by->column_divisors != NULL)
         with.column_divisors = engine_borrow(engine, by->column_divisors, csr->columns, sizeof(double));

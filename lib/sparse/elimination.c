@@ -53,7 +53,8 @@ static Status find_roles(Eliminator *e) {
     NEW_ARRAY(engine, e->with.role, par_csr_columns(&e->view));
     const Tally free_rows = engine_tally(engine, SETUP(find_roles, e->view.rows.count, e->with));
     TRY(par_csr_share(engine, &e->view, e->with.role, sizeof *e->with.role));
-    e->role = engine_download(engine, e->with.role, par_csr_columns(&e->view), sizeof *e->role);
+    engine_note(engine, ALLOCATE(&e->job->error, e->role, par_csr_columns(&e->view)));
+    engine_read(engine, e->role, e->with.role, par_csr_columns(&e->view) * (int64_t)sizeof *e->role);
     TRY(engine_agree(engine));
     const bool has_positive = job_max(e->job, (int64_t)(free_rows.sum & UINT32_MAX)) > 0;
     const uint64_t bits = ~free_rows.most;
@@ -142,6 +143,7 @@ static Status find_slaves(Eliminator *e) {
 static void find_mirrors(const Eliminator *e) {
     const Constraints *constraints = e->constraints;
     const Csr *before = &constraints->before;
+#pragma omp parallel for schedule(dynamic, 1024) num_threads(e->job->threads)
     for (int32_t k = 0; k < before->rows; k++) {
         const int32_t tie = constraints->role[k] - 1;
         for (int64_t entry = before->row_begin[k]; tie >= 0 && entry < before->row_begin[k + 1]; entry++)
@@ -263,10 +265,22 @@ static Status emit_rows(const Eliminator *e, const EntrySet *set, int64_t *total
     return status;
 }
 
+/* A few stored zeros cost less than a new pattern. */
+static bool may_keep_pattern(const Eliminator *e) {
+    enum { NONZEROS_PER_CHANGED = 8 };
+    return e->constraints->ties.count == 0 && !e->matrix->is_complex &&
+           NONZEROS_PER_CHANGED * job_sum(e->job, csr_nonzeros(&e->constraints->before)) <= e->matrix->nonzeros;
+}
+
 static Status make_what_is_left(Eliminator *e) {
     enum { FEW_NONZEROS = 1 << 22 };
     const DistMatrix *matrix = e->matrix;
     Amended *left = &e->constraints->left;
+    if (may_keep_pattern(e)) {
+        amended_clear(e->constraints->a, e->role, e->diagonal, left);
+        e->role = NULL;
+        return LAMINA_OK;
+    }
     int64_t nonzeros = 0;
     TRY(emit_rows(e, NULL, &nonzeros));
     e->declines = job_sum(e->job, nonzeros) > larger(matrix->nonzeros / 2, FEW_NONZEROS);
@@ -317,7 +331,7 @@ Status constraints_eliminate(HostOperator *a, const Traits *traits, Upload *uplo
                     .view = upload_view(upload, a->job, a->matrix)};
     const Status status = eliminate(&e);
     engine_free(e.engine, e.with.role);
-    engine_free(e.engine, e.role);
+    free(e.role);
     upload_end_view(upload, &e.view);
     if (status != LAMINA_OK || e.declines)
         constraints_destroy(constraints);

@@ -13,15 +13,8 @@ bool equilibration_is_needed(const RowScales *scales) {
 }
 
 static void defer_scaled(HostOperator *a, Equilibration *scaled) {
-    scaled->matrix = *a->matrix;
-    scaled->host = *a;
-    scaled->host.matrix = &scaled->matrix;
-    Csr *csr = &scaled->matrix.local;
-    scaled->derivation = (Derivation){&a->matrix->local, csr, .row_divisors = scaled->row_divisors,
-                                      .column_divisors = scaled->column_divisors};
-    csr->derivation = &scaled->derivation;
-    csr->column = NULL;
-    csr->value = NULL;
+    scaled->derivation = (Derivation){.row_divisors = scaled->row_divisors, .column_divisors = scaled->column_divisors};
+    host_operator_revalue(a, &scaled->derivation, &scaled->matrix, &scaled->host);
 }
 
 static Status sum_couplings(HostOperator *a, Upload *upload, double *sums) {

@@ -28,6 +28,17 @@ Status host_operator_create_permuted(HostOperator *origin, const DistMatrix *mat
                      ALLOCATE(&job->error, host->origin_vectors, (int64_t)2 * HOST_RHS * origin->matrix->rows.count));
 }
 
+void host_operator_revalue(const HostOperator *a, Derivation *by, DistMatrix *matrix, HostOperator *host) {
+    *matrix = *a->matrix;
+    *host = *a;
+    host->matrix = matrix;
+    by->from = &a->matrix->local;
+    by->own = &matrix->local;
+    matrix->local.derivation = by;
+    matrix->local.column = NULL;
+    matrix->local.value = NULL;
+}
+
 Status host_operator_complete(HostOperator *host) {
     return job_agree(host->job, csr_complete(host->job, &host->matrix->local));
 }
@@ -63,11 +74,22 @@ static inline RowSum add_terms(RowSum row, const Csr *csr, int64_t begin, int64_
     return row;
 }
 
+/* A core that is busy with sums keeps too few of its misses in flight. */
+static inline __attribute__((always_inline)) void fetch_ahead(const Csr *csr, int32_t row) {
+    enum { LINE_REALS = 8, AHEAD = 512 };
+    const int64_t end = smaller(csr->row_begin[row + 1] + AHEAD, csr_nonzeros(csr));
+    for (int64_t entry = csr->row_begin[row] + AHEAD; entry < end; entry += LINE_REALS) {
+        __builtin_prefetch(csr->value + entry);
+        __builtin_prefetch(csr->column + entry);
+    }
+}
+
 static void multiply_sized(HostOperator *host, const double *x, double *y, double *sizes) {
     const Csr *csr = &host->matrix->local;
     host_fetch_ghosts(host, x);
 #pragma omp parallel for schedule(dynamic, 4096) num_threads(host->job->threads)
     for (int32_t row = 0; row < csr->rows; row++) {
+        fetch_ahead(csr, row);
         const RowOrder order = row_order(host->matrix, row);
         RowSum total = add_terms((RowSum){0}, csr, order.below, order.above, host->ghosts, csr->owned_columns);
         total = add_terms(total, csr, order.owned, order.below, x, 0);
@@ -168,6 +190,7 @@ static double residual_accurate(HostOperator *host, const double *b, const doubl
 #pragma omp parallel for schedule(dynamic, 4096) reduction(max : most) num_threads(host->job->threads)
     for (int32_t row = 0; row < host->matrix->local.rows; row++) {
         double doubt = 0;
+        fetch_ahead(&host->matrix->local, row);
         r[row] = accurate_row_residual(host, x, row, b[row], &doubt);
         most = fmax(most, doubt);
     }

@@ -26,6 +26,10 @@ Status host_operator_create(Job *job, const DistMatrix *matrix, HostOperator *ho
 /* For a matrix that follows from that of `origin` by a permutation. */
 Status host_operator_create_permuted(HostOperator *origin, const DistMatrix *matrix, HostOperator *host);
 
+/* Local: `matrix` and `host` become those of `a` with other values, which are deferred. `by` says how they follow, and
+ * gets its two matrices. They borrow all else, so the caller frees only the values. */
+void host_operator_revalue(const HostOperator *a, Derivation *by, DistMatrix *matrix, HostOperator *host);
+
 /* Gives a deferred matrix its arrays. One that is only permuted needs none for its products. */
 Status host_operator_complete(HostOperator *host);
 

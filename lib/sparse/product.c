@@ -10,21 +10,29 @@ typedef struct Tables {
     int32_t growth;
 } Tables;
 
+/* The `most` of single values that fits a warp's share of the local memory. */
+enum { LARGEST_LOCAL_TABLE = 256 };
+
 static Tables tables_of(const Engine *engine, int32_t area) {
     return engine->device->properties.group_size > 1 ? (Tables){8, 1, 2} : (Tables){area > 1 ? 128 : 512, 3, 8};
+}
+
+/* A GPU then takes them in a few waves, and a launch lasts as long as its rows wait for memory, whatever its tables. */
+static bool has_few_rows(const Engine *engine, const SparseProduct *product) {
+    enum { ROWS_A_UNIT = 32 };
+    const DeviceProperties *properties = &engine->device->properties;
+    return properties->group_size > 1 && product->left.count <= (int64_t)ROWS_A_UNIT * properties->compute_units;
 }
 
 /* More lanes a team mean fewer tables a group. */
 static SetupLaunch with_table(const Engine *engine, SetupKernelId kernel, SparseProduct product, int64_t tasks,
                               int32_t values) {
-    enum { LOCAL_BYTES_A_THREAD = 128, LANES_IN_TURN = 8 };
+    enum { LOCAL_BYTES_A_THREAD = 128 };
     const bool is_cpu = engine->device->properties.group_size == 1;
     product.slot_bits = __builtin_ctz((unsigned)product.most) + tables_of(engine, values).spare_bits;
     const int64_t lanes_for_room = row_table_bytes(&product, 0, values) / LOCAL_BYTES_A_THREAD;
     SetupLaunch launch = {.kernel = kernel, .items = product.left.count, .arguments.count_product = product};
-    launch = in_teams(launch, values > 1 ? MAX_LANES
-                                         : larger(product.repeats && values > 0 ? smaller(tasks, LANES_IN_TURN) : tasks,
-                                                  lanes_for_room));
+    launch = in_teams(launch, values > 1 || has_few_rows(engine, &product) ? MAX_LANES : larger(tasks, lanes_for_room));
     if (!is_cpu && values == 0) /* each lane may add a key past `most`, and a slot must stay free */
         launch.lanes = (int32_t)smaller(launch.lanes, product.most / 2);
     launch.scratch_bytes = row_table_bytes(&product, launch.lanes, values);
@@ -34,7 +42,8 @@ static SetupLaunch with_table(const Engine *engine, SetupKernelId kernel, Sparse
 static int32_t count_rows(Engine *engine, SparseProduct product, int64_t right_length) {
     const Tables tables = tables_of(engine, 1);
     int32_t longest = 0;
-    for (product.most = tables.first_most; product.most < 4 * right_length && product.most < 1024;)
+    const int64_t expected = has_few_rows(engine, &product) ? LARGEST_LOCAL_TABLE : 0;
+    for (product.most = tables.first_most; product.most < larger(4 * right_length, expected) && product.most < 1024;)
         product.most *= 2;
     for (;; product.most *= 4) {
         const Tally tally = engine_tally(engine, with_table(engine, SETUP_count_product, product, right_length, 0));
@@ -46,6 +55,7 @@ static int32_t count_rows(Engine *engine, SparseProduct product, int64_t right_l
 }
 
 void par_csr_form_rows(Engine *engine, SparseProduct factors, int64_t right_length, int32_t width, ParCsr *product) {
+    enum { TENTATIVE_LANES = 8 };
     const int32_t area = factors.left.height * width;
     const Tables tables = tables_of(engine, area);
     const SetupKernelId kernel = area * factors.left.width > 1 ? SETUP_fill_block_product : SETUP_fill_product;
@@ -53,10 +63,12 @@ void par_csr_form_rows(Engine *engine, SparseProduct factors, int64_t right_leng
     const int32_t longest = count_rows(engine, factors, right_length);
     product->nonzeros = rows_make_room(engine, &factors.out);
     product->rows = factors.out;
-    for (factors.most = tables.first_most; factors.most < par_csr_mean_row(product);)
+    const int64_t first = has_few_rows(engine, &factors) ? smaller(longest, LARGEST_LOCAL_TABLE / area) : 0;
+    for (factors.most = tables.first_most; factors.most < larger(par_csr_mean_row(product), first);)
         factors.most *= 2;
     for (; factors.least < longest; factors.most *= tables.growth) {
-        engine_run(engine, with_table(engine, kernel, factors, right_length, area));
+        engine_run(engine, with_table(engine, kernel, factors,
+                                      factors.aggregate != NULL ? TENTATIVE_LANES : right_length, area));
         factors.least = factors.most;
     }
 }
@@ -101,15 +113,21 @@ Status par_csr_multiply(Engine *engine, ParCsr *left, const ParCsr *right, Produ
     return multiply(engine, left, right, false, limits, product);
 }
 
-/* A P is A with its columns renamed, and borrows all else. */
+/* A P is A with its columns renamed, and borrows what it can. */
 static Status multiply_renamed(Engine *engine, const Galerkin *factors, ProductLimits limits, ParCsr *product) {
     const ParCsr *a = factors->a;
     ParCsr a_p = {.rows = a->rows, .nonzeros = a->nonzeros};
     par_csr_borrow_columns(&a_p, par_csr_numbering(factors->p));
     NEW_ARRAY(engine, a_p.rows.column, a->nonzeros);
-    engine_gather(engine, a_p.rows.column, factors->unit_column, a->rows.column, a->nonzeros, sizeof *a->rows.column);
+    SetupLaunch rename = in_teams(SETUP(rename_columns, a->rows.count, {a->rows, factors->unit_column, a_p.rows}),
+                                  par_csr_mean_row(a) / 2);
+    double *values = NULL;
+    if (engine_tally(engine, rename).sum > 0) {
+        a_p.rows.value = rename.arguments.rename_columns.to.value = NEW_ARRAY(engine, values, a->nonzeros);
+        engine_run(engine, rename);
+    }
     const Status status = multiply(engine, factors->r, &a_p, true, limits, product);
-    engine_free(engine, a_p.rows.column);
+    ENGINE_FREE_ALL(engine, a_p.rows.column, values);
     return status;
 }
 

@@ -19,8 +19,8 @@ typedef struct Galerkin {
     ParCsr *r;
     ParCsr *a;
     const ParCsr *p;
-    /* Optional, where the blocks are 1 by 1 and each row of P is a single one: on the engine, P's column for each
-     * column of A, ghosts included. It saves forming A P. */
+    /* Optional, where the blocks are 1 by 1 and each row of P is a single one or empty: on the engine, P's column for
+     * each column of A, ghosts included, or NO_AGGREGATE. It saves forming A P. */
     const int32_t *unit_column;
     /* Optional: the result is left without rows if A P takes more products of blocks, or R (A P) twice as many. */
     int64_t most_terms;

@@ -21,6 +21,7 @@ void upload_open(Upload *upload, Device *device, const Csr *csr, int64_t room) {
         return;
     upload_close(upload);
     upload->source = csr;
+    transfer_expect(device, csr_nonzeros(csr) * (int64_t)sizeof *csr->value);
     engine_open(&upload->engine, device->job, device, true, csr_nonzeros(csr));
     upload->rows = rows_of_csr(&upload->engine, csr);
     if (!engine_works(&upload->engine))
@@ -52,11 +53,12 @@ void upload_end_view(Upload *upload, ParCsr *view) {
     par_csr_destroy(&upload->engine, view);
 }
 
-bool upload_leaves_gpu(Upload *upload, const Job *job, Status status) {
-    const bool leaves = status != LAMINA_OK && job_max(job, upload_is_on_gpu(upload)) != 0;
-    if (leaves)
-        upload_close(upload);
-    return leaves;
+Status upload_attempt(Upload *upload, const Job *job, Status (*step)(void *user), void *user) {
+    const Status status = step(user);
+    if (status == LAMINA_OK || job_max(job, upload_is_on_gpu(upload)) == 0)
+        return status;
+    upload_close(upload);
+    return step(user);
 }
 
 void upload_close(Upload *upload) {

@@ -32,9 +32,8 @@ void upload_hold(Upload *upload, Job *job, const Csr *csr);
 ParCsr upload_view(Upload *upload, Job *job, const DistMatrix *matrix);
 void upload_end_view(Upload *upload, ParCsr *view);
 
-/* Collective: whether a step that has failed, perhaps only for want of a GPU's memory, is to be taken again on the
- * hosts. */
-bool upload_leaves_gpu(Upload *upload, const Job *job, Status status);
+/* Collective: takes a step, and again on the hosts if it fails on a GPU, perhaps only for want of memory there. */
+Status upload_attempt(Upload *upload, const Job *job, Status (*step)(void *user), void *user);
 
 void upload_close(Upload *upload);
 

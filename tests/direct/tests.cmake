@@ -15,6 +15,12 @@ foreach(module ${stand_in_folder}/liblamina_cudss.so ${CMAKE_LIBRARY_OUTPUT_DIRE
   file(CREATE_LINK ${module} ${stand_in_folder}/and-mumps/${file} SYMBOLIC)
 endforeach()
 lamina_add_script(direct_solves direct/test_solves.py STAND_IN=${stand_in_folder})
+function(lamina_add_on_stand_in)
+  list(APPEND test_environment LAMINA_MODULE_PATH=${stand_in_folder} CUDA_VISIBLE_DEVICES=0)
+  lamina_add_program(${ARGN})
+endfunction()
+lamina_add_on_stand_in(direct/test_release.c 1 2)
+add_dependencies(direct_release stand_in_cudss)
 
 lamina_add_program(direct/test_dissection.c)
 if(TARGET lamina_mumps)

@@ -66,12 +66,25 @@ typedef struct SparseProduct {
     int32_t slot_bits;
 } SparseProduct;
 
+typedef struct Renaming {
+    Rows from;
+    const int32_t *name; /* of each column, or NO_AGGREGATE */
+    Rows to;
+} Renaming;
+
 /* The count of a row that has more nonzeros than a launch could hold. */
 enum { ROW_OVERFLOWED = -1, MAX_LANES = 32 };
 
-/* A team's scratch: a count, a list, and for each slot a key and so many values. */
+typedef struct LaneTerm {
+    double value;
+    uint32_t slot;
+    uint32_t unused;
+} LaneTerm;
+
+/* A team's scratch: a count, a list, a LaneTerm for each lane, and for each slot a key and so many values. */
 static inline int64_t row_table_bytes(const SparseProduct *product, int32_t lanes, int32_t values) {
-    return 8 * (1 + (int64_t)product->most + lanes) + ((4 + 8 * (int64_t)values) << product->slot_bits);
+    return 8 * (1 + (int64_t)product->most + lanes) + lanes * (int64_t)sizeof(LaneTerm) +
+           ((4 + 8 * (int64_t)values) << product->slot_bits);
 }
 
 typedef struct Transposition {

@@ -24,4 +24,14 @@ typedef struct Amending {
     Rows to;
 } Amending;
 
+typedef struct Clearing {
+    Rows rows;
+    const int32_t *is_cleared; /* for each column */
+    double diagonal;
+    double *to;
+} Clearing;
+
+#define CLEARED_VALUE(is_cleared, diagonal, row, column, value)                                                        \
+    (((is_cleared)[row] | (is_cleared)[column]) == 0 ? (value) : (row) == (column) ? (diagonal) : 0)
+
 #endif

@@ -43,9 +43,6 @@ typedef struct ValueSurvey {
 } ValueSurvey;
 
 enum { MAX_LONG_ROW = 1024, HUB_SAMPLE_STRIDE = 61, LEAST_HUB_HITS = 6 };
-/* Sorting takes two counters of 16 bits for each class. Those of more classes lie in the team's scratch, since they
- * would outgrow a GPU thread's stack. */
-enum { FEW_LENGTH_CLASSES = 128 };
 
 typedef struct PackOptions {
     bool paired; /* the order of items within a plane */
@@ -98,6 +95,16 @@ typedef struct PlannedSlice {
     uint16_t padding; /* slots without a nonzero */
     bool boundary;    /* reads a ghost column */
 } PlannedSlice;
+
+/* What a team finds of a slice's rows. Each grows from zero. */
+typedef struct SliceExtent {
+    int32_t longest; /* its length times SLICE_ROWS, plus the positions after it */
+    int32_t nonzeros;
+    int32_t below_top; /* INT32_MAX less the lowest column */
+    int32_t end;       /* past the highest */
+    int32_t has_pattern;
+    int32_t has_long_step;
+} SliceExtent;
 
 typedef struct Tiling {
     int32_t form;

@@ -78,9 +78,11 @@ Status device_matrix_create(Device *device, const PackedMatrix *packed, const Ti
         const HostPart host = directory_part(device, packed, part);
         TRY(device_allocate(device, host.bytes, &matrix->directory[part]));
         if (host.memory != NULL)
-            device_write(device, matrix->directory[part].buffer, host.memory, host.bytes);
+            device_send(device, matrix->directory[part].buffer, host.memory, host.bytes);
     }
-    reals_write(device, matrix->directory[DIRECTORY_CODE_VALUES].buffer, packed->code_values, MAX_VALUE_CODES);
+    double codes[MAX_VALUE_CODES];
+    reals_from_doubles(device, codes, packed->code_values, MAX_VALUE_CODES);
+    device_send(device, matrix->directory[DIRECTORY_CODE_VALUES].buffer, codes, reals_bytes(device, MAX_VALUE_CODES));
     TRY(ALLOCATE(&device->job->error, matrix->hot, most_hot_blocks(device, packed)));
     if (tiers->in_place)
         return map_payload(matrix);

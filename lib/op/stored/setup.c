@@ -24,11 +24,12 @@ void stored_pack(StoredMatrix *matrix, Engine *engine, const ParCsr *from, doubl
                                .columns = par_csr_columns(from) * width,
                                .owned_columns = from->columns->count * width};
     const Slicing slicing = {.window = 256,
-                             .length_classes = FEW_LENGTH_CLASSES,
+                             .length_classes = 128,
                              .long_row = long_row_of(engine, from),
                              .piece_nonzeros = UINT16_MAX * SLICE_ROWS};
     PackOptions options = pack_options_for(engine->target, scale);
     options.narrow = narrow;
+    options.blocks = options.blocks && from->rows.height * width > 1;
     options.patch_bytes = 0;
     options.value_compression = options.hubs = false;
     packed_create_on(engine, &source, slicing, &options, &matrix->packed, &matrix->payload);

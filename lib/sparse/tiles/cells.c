@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { NO_PATCH = -1 };
+enum { NO_PATCH = -1, ELSEWHERE = -2, NO_REGION = -1, MOST_REGIONS = 16 };
 
 static int32_t number_marked(Engine *engine, const CellSearch *with) {
     engine_run(engine, SETUP(mark_cell_nodes, with->graph.count, *with));
@@ -125,27 +125,70 @@ static void grow_patch(Gatherer *at, int32_t patch, int32_t room) {
     at->front_count = 0;
 }
 
-/* `patch` gets each cell's. */
-static int32_t gather_cells(Engine *engine, const Cell *cells, int32_t count, int32_t most_nodes, int32_t *patch) {
-    Gatherer at = {.cells = cells, .count = count};
-    NEW_HOST_ARRAY(engine, at.standings, count);
-    NEW_HOST_ARRAY(engine, at.front, count);
-    NEW_HOST_ARRAY(engine, at.queue, count);
-    if (!engine_works(engine))
-        return 0;
-#pragma omp parallel for num_threads(engine->job->threads)
+/* Regions grow from evenly numbered cells, along the heaviest links, and over the others only where that ends. */
+static void find_regions(const Cell *cells, int32_t count, int32_t regions, int8_t *region, int32_t *queue) {
+    enum { HEAVY_LINKS = 6, AHEAD = 8 };
+    memset(region, regions > 1 ? NO_REGION : 0, (size_t)count);
+    int32_t end = 0;
+    for (; regions > 1 && end < regions; end++)
+        region[queue[end] = (int32_t)share_begin(count, 2 * end + 1, (int64_t)2 * regions)] = (int8_t)end;
+    for (int32_t head = 0; head < end; head++) {
+        const Cell *own = &cells[queue[head]];
+        __builtin_prefetch(cells[queue[smaller(head + AHEAD, end - 1)]].neighbour);
+        for (int32_t k = 0; k < smaller(own->links, HEAVY_LINKS); k++)
+            if (region[own->neighbour[k]] == NO_REGION)
+                region[queue[end++] = own->neighbour[k]] = region[queue[head]];
+    }
     for (int32_t cell = 0; cell < count; cell++) {
-        at.standings[cell] = (Standing){NO_PATCH, .open = 1, .nodes = (int16_t)cells[cell].nodes};
-        for (int32_t k = 0; k < cells[cell].links; k++)
-            at.standings[cell].open += cells[cell].couplings[k];
+        for (int32_t k = 0; region[cell] == NO_REGION && k < cells[cell].links; k++)
+            region[cell] = region[cells[cell].neighbour[k]];
+        if (region[cell] == NO_REGION)
+            region[cell] = (int8_t)((int64_t)cell * regions / count);
+    }
+}
+
+/* Returns its patches. */
+static int32_t gather_region(Gatherer at, const int8_t *region, int32_t own, int32_t most_nodes) {
+    for (int32_t cell = 0; cell < at.count; cell++) {
+        const Cell *links = &at.cells[cell];
+        at.standings[cell] = (Standing){ELSEWHERE, .open = 1};
+        if (region[cell] != own)
+            continue;
+        at.standings[cell] = (Standing){NO_PATCH, .open = 1, .nodes = (int16_t)links->nodes};
+        for (int32_t k = 0; k < links->links; k++)
+            at.standings[cell].open += region[links->neighbour[k]] == own ? links->couplings[k] : 0;
     }
     int32_t patches = 0;
     while (next_seed(&at) != NO_CELL)
         grow_patch(&at, patches++, most_nodes);
-    for (int32_t cell = 0; cell < count; cell++)
-        patch[cell] = at.standings[cell].patch;
-    ENGINE_FREE_ALL(engine, at.standings, at.front, at.queue);
     return patches;
+}
+
+/* `patch` gets each cell's. The threads take a region each, whose number does not depend on theirs. */
+static int32_t gather_cells(Engine *engine, const Cell *cells, int32_t count, int32_t most_nodes, int32_t *patch) {
+    enum { LEAST_REGION_CELLS = 2048 };
+    const int32_t regions = (int32_t)clamp(count / LEAST_REGION_CELLS, 1, MOST_REGIONS);
+    Gatherer all;
+    int8_t *region = NEW_HOST_ARRAY(engine, region, count);
+    NEW_HOST_ARRAY(engine, all.standings, (int64_t)regions * count);
+    NEW_HOST_ARRAY(engine, all.front, (int64_t)regions * count);
+    NEW_HOST_ARRAY(engine, all.queue, (int64_t)regions * count);
+    if (!engine_works(engine))
+        return 0;
+    find_regions(cells, count, regions, region, all.queue);
+    int32_t first_patch[MOST_REGIONS + 1] = {0};
+#pragma omp parallel for schedule(dynamic) num_threads(engine->job->threads)
+    for (int32_t own = 0; own < regions; own++) {
+        const int64_t first = (int64_t)own * count;
+        const Gatherer at = {cells, all.standings + first, count, all.front + first, .queue = all.queue + first};
+        first_patch[own + 1] = gather_region(at, region, own, most_nodes);
+    }
+    for (int32_t own = 0; own < regions; own++)
+        first_patch[own + 1] += first_patch[own];
+    for (int32_t cell = 0; cell < count; cell++)
+        patch[cell] = first_patch[region[cell]] + all.standings[(int64_t)region[cell] * count + cell].patch;
+    ENGINE_FREE_ALL(engine, region, all.standings, all.front, all.queue);
+    return first_patch[regions];
 }
 
 /* Returns the patches, or 0; and whether a cell `is_too_large` for one. */

@@ -69,9 +69,9 @@ static bool list_patches(Patcher *patcher, int32_t most_nodes, int32_t *patch) {
     with->member = members.member;
     NEW_ARRAY(engine, with->halos, (int64_t)patcher->count * with->room);
     NEW_ARRAY(engine, with->patches, patcher->count);
-    SetupLaunch list = in_teams(SETUP(list_patch, patcher->count, *with), MAX_LANES);
+    SetupLaunch list = in_groups(SETUP(list_patch, patcher->count, *with));
     list.scratch_bytes =
-        (1 + with->room + MAX_LANES) * (int64_t)sizeof(int64_t) + ((int64_t)sizeof(uint32_t) << HALO_SLOT_BITS);
+        (1 + with->room + SETUP_GROUP_SIZE) * (int64_t)sizeof(int64_t) + ((int64_t)sizeof(uint32_t) << HALO_SLOT_BITS);
     return engine_tally(engine, visiting(patcher->packer, patcher->packer->nonzeros, list)).sum == 0;
 }
 
@@ -107,7 +107,7 @@ static void plan_steps(Patcher *patcher) {
     if (with->lanes > 1) {
         NEW_ARRAY(engine, with->step, items);
         NEW_ARRAY(engine, with->ends, (int64_t)patcher->count * PATCH_LANES);
-        steps = visiting(packer, items, in_teams(SETUP(schedule_patch, patcher->count, *with), MAX_LANES));
+        steps = visiting(packer, items, in_groups(SETUP(schedule_patch, patcher->count, *with)));
         steps.scratch_bytes = sizeof(StepScratch);
     }
     engine_run(engine, steps);

@@ -9,6 +9,14 @@ static const double trial_padding_limit = 0.04;
 static const double window_padding_limit = 0.20;
 static const double least_saving = 0.03;
 
+static SetupLaunch ordering(const Tiling *with, int64_t windows) {
+    SetupLaunch launch = SETUP(order_window, windows, *with);
+    launch.scratch_bytes =
+        round_up((with->window + 2 * with->slicing.length_classes + 1) * (int64_t)sizeof(uint16_t), sizeof(int64_t));
+    return launch.scratch_bytes * (SETUP_GROUP_SIZE / MAX_LANES) > SETUP_LOCAL_BYTES ? in_groups(launch)
+                                                                                     : in_teams(launch, MAX_LANES);
+}
+
 /* Leaves the slices of these windows on the host. The engine's stay in with.slices. */
 static PlannedSlice *slice_windows(Packer *packer, int64_t windows, bool sorted, int64_t *count) {
     Engine *engine = packer->engine;
@@ -16,21 +24,24 @@ static PlannedSlice *slice_windows(Packer *packer, int64_t windows, bool sorted,
     const int64_t entries = windows * with->window * divide_up(packer->nonzeros, larger(packer_rows(packer), 1));
     engine_free(engine, with->slices);
     with->slices = NULL;
-    NEW_ARRAY(engine, with->first_slice, windows + 1);
-    NEW_ARRAY(engine, with->first_pattern, windows + 1);
-    SetupLaunch launch = sorted ? SETUP(order_window, windows, *with) : SETUP(cut_window, windows, *with);
-    if (sorted && with->slicing.length_classes > FEW_LENGTH_CLASSES)
-        launch.scratch_bytes = round_up(2 * (int64_t)sizeof(uint16_t) * with->slicing.length_classes, sizeof(int64_t));
+    const int64_t items = sorted ? windows : windows * (with->window / with->slicing.trial_window);
+    const int64_t runs = sorted ? items : 2 * items;
+    NEW_ARRAY(engine, with->first_slice, runs + 1);
+    NEW_ARRAY(engine, with->first_pattern, items + 1);
+    SetupLaunch launch = sorted ? ordering(with, windows) : SETUP(cut_window, items, *with);
     engine_run(engine, visiting(packer, entries, launch));
-    *count = engine_scan(engine, with->first_slice, windows);
+    *count = engine_scan(engine, with->first_slice, runs);
     NEW_ARRAY(engine, with->slices, *count);
     if (!sorted) {
-        packer->pattern_room = engine_scan(engine, with->first_pattern, windows);
+        packer->pattern_room = engine_scan(engine, with->first_pattern, items);
         NEW_ARRAY(engine, with->patterns, packer->pattern_room);
     }
-    launch = sorted ? SETUP(cut_ordered_window, windows, *with) : SETUP(cut_window, windows, *with);
+    launch = sorted ? SETUP(cut_ordered_window, windows, *with) : SETUP(cut_window, items, *with);
     engine_run(engine, visiting(packer, entries, launch));
-    engine_run(engine, visiting(packer, entries, SETUP(measure_slice, *count, *with)));
+    /* One lane seeks a pattern, which sorted rows do not have. */
+    launch = in_teams(SETUP(measure_slice, *count, *with), sorted ? MAX_LANES : 1);
+    launch.scratch_bytes = sizeof(SliceExtent);
+    engine_run(engine, visiting(packer, entries, launch));
     engine_free(engine, with->first_slice);
     engine_free(engine, with->first_pattern);
     return engine_download(engine, with->slices, *count, sizeof(PlannedSlice));

@@ -37,12 +37,17 @@ static int32_t collect_again(const Packer *packer, int64_t count, ValueSurvey *s
     return codes;
 }
 
-/* One short stretch rules most matrices out, before a GPU sets up thousands of tables. */
-static bool may_have_codes(const Packer *packer, ValueSurvey survey) {
+/* One short stretch rules most matrices out, before a GPU sets up thousands of tables or waits for its slowest part. */
+static ValueSurvey stretch_of(ValueSurvey survey, int64_t parts) {
     enum { STRETCH = 4 * MAX_VALUE_CODES };
+    return (ValueSurvey){
+        .values = survey.values + survey.count / 2, .count = STRETCH, .parts = parts, .scale = survey.scale};
+}
+
+static bool may_have_codes(const Packer *packer, ValueSurvey survey) {
     if (survey.parts == 1 || !engine_works(packer->engine))
         return true;
-    survey = (ValueSurvey){.values = survey.values + survey.count / 2, .count = STRETCH, .parts = 1};
+    survey = stretch_of(survey, 1);
     const int32_t codes = collect(packer, &survey);
     ENGINE_FREE_ALL(packer->engine, survey.tables, survey.distinct);
     return codes <= MAX_VALUE_CODES;
@@ -69,6 +74,11 @@ static bool find_codes(Packer *packer, ValueSurvey survey) {
     return packed->code_count > 0;
 }
 
+static bool fit_floats(const Packer *packer, ValueSurvey survey) {
+    return engine_tally(packer->engine, visiting(packer, survey.count, SETUP(find_wide_value, survey.parts, survey)))
+               .most == 0;
+}
+
 void packer_choose_values(Packer *packer) {
     const PackOptions *options = &packer->with.options;
     Engine *engine = packer->engine;
@@ -80,8 +90,8 @@ void packer_choose_values(Packer *packer) {
     packer->packed->narrow = options->narrow;
     if (options->value_compression && !coded && !options->single)
         packer->packed->narrow =
-            engine_tally(engine, visiting(packer, survey.count, SETUP(find_wide_value, survey.parts, survey))).most ==
-            0;
+            (survey.parts == 1 || !engine_works(engine) || fit_floats(packer, stretch_of(survey, MAX_LANES))) &&
+            fit_floats(packer, survey);
     const size_t real_bytes = options->single || packer->packed->narrow ? sizeof(float) : sizeof(double);
     packer->with.value_bytes = coded ? 1 : (int32_t)real_bytes;
 }

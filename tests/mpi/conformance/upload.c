@@ -137,8 +137,8 @@ static Status equilibrate_both_sides(HostOperator *a, const RowScales *scales, U
     return equilibrate_symmetrically(a, scales->spread, upload, scaled);
 }
 
-/* A chain with an identity row at one end, and a multiplier that ties the other end to the middle. */
-static Rig *constrained_chain(Job *job) {
+/* A chain with an identity row at one end, and perhaps a multiplier that ties the other end to the middle. */
+static Rig *constrained_chain(Job *job, bool is_tied) {
     enum { N = 30 };
     double a[N][N] = {{7}};
     for (int32_t i = 1; i < N - 1; i++) {
@@ -148,17 +148,19 @@ static Rig *constrained_chain(Job *job) {
     }
     a[N - 1][N - 2] = 1;
     a[N - 1][N / 3] = a[N / 3][N - 1] = -0.5;
+    a[N - 1][N - 1] = is_tied ? 0 : 40;
     return rig_from_dense(job, N, &a[0][0]);
 }
 
 /* The solver still multiplies by the user's matrix. */
-static void check_elimination(Device *device, Rig *rig) {
-    Job *job = rig->job;
+static void check_elimination(Device *device, Job *job, bool is_tied) {
+    Rig *rig = constrained_chain(job, is_tied);
     Upload upload;
     Constraints constraints;
     send_rows(device, &rig->matrix.local, &upload);
     assert_ok(job, constraints_eliminate(&rig->host, &rig->traits, &upload, &constraints));
-    assert_true(constraints.fixed_rows == 1 && constraints.ties.count == 1);
+    assert_true(constraints.fixed_rows == 1 && constraints.ties.count == is_tied);
+    assert_true((constraints.left.is_cleared == NULL) == is_tied);
     check_same_rows(&upload, &constraints.left.matrix.local);
     assert_true(traits_examine(job, &constraints.left.matrix).shown.symmetric);
     upload_close(&upload);
@@ -209,7 +211,8 @@ void traits_and_tiles_are_the_same_from_device_and_host(void **state) {
     if (runs) {
         check_and_destroy(device, rig_from_model(*state, "gen:jumps:42"));
         check_derivations(device, *state);
-        check_elimination(device, constrained_chain(*state));
+        check_elimination(device, *state, true);
+        check_elimination(device, *state, false);
     }
     rig_destroy(holder);
     if (!runs)
