@@ -97,6 +97,7 @@ SETUP_FUNCTION uint32_t scramble(uint32_t bits) {
 #include "setup/slice_cuts.h"
 #include "setup/slice_index.h"
 #include "setup/slice_values.h"
+#include "setup/stars.h"
 #include "setup/tiles.h"
 
 #include "setup/block_tiles.h"

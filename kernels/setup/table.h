@@ -12,6 +12,7 @@
 #include "setup/arguments/multigrid.h"
 #include "setup/arguments/nodes.h"
 #include "setup/arguments/patches.h"
+#include "setup/arguments/stars.h"
 #include "setup/arguments/tiling.h"
 
 /* X(function, type of its arguments) */
@@ -118,6 +119,16 @@
     X(weigh_by_edges, EdgeWeighing)                                                                                    \
     X(measure_noise, Regularising)                                                                                     \
     X(regularise_diagonal, Regularising)                                                                               \
+    X(draw_probes, Filtering)                                                                                          \
+    X(filter_probes, Filtering)                                                                                        \
+    X(find_sides, StarSearch)                                                                                          \
+    X(confirm_sides, StarSearch)                                                                                       \
+    X(spread_ends, StarSearch)                                                                                         \
+    X(complete_stars, StarSearch)                                                                                      \
+    X(sign_ends, StarSearch)                                                                                           \
+    X(spread_signs, StarSearch)                                                                                        \
+    X(turn_stars, StarSearch)                                                                                          \
+    X(difference_probes, Differencing)                                                                                 \
     X(spread_dense, Elimination)                                                                                       \
     X(eliminate, Elimination)                                                                                          \
     X(collect_values, ValueSurvey)                                                                                     \

@@ -57,3 +57,9 @@ Status par_csr_extend(Engine *engine, ParCsr *matrix, double **reals, int32_t wi
     }
     return par_csr_share(engine, matrix, *reals, (size_t)width * sizeof **reals);
 }
+
+Status par_csr_spread(Engine *engine, ParCsr *matrix, const void *owned, size_t item_bytes, void **items) {
+    *items = engine_allocate(engine, &engine->arena, par_csr_columns(matrix), item_bytes);
+    engine_gather(engine, *items, owned, NULL, matrix->columns->count, item_bytes);
+    return par_csr_share(engine, matrix, *items, item_bytes);
+}

@@ -47,4 +47,7 @@ Status par_csr_share(Engine *engine, ParCsr *matrix, void *items, size_t item_by
 /* The same for an array of `width` reals for each owned column, which it replaces with a longer one. */
 Status par_csr_extend(Engine *engine, ParCsr *matrix, double **reals, int32_t width);
 
+/* The same into a new array, which the caller frees, from one that has an item for each owned column. */
+Status par_csr_spread(Engine *engine, ParCsr *matrix, const void *owned, size_t item_bytes, void **items);
+
 #endif
