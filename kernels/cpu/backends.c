@@ -7,7 +7,6 @@
 #include "cpu/kernels.h"
 
 #include <omp.h>
-#include <pthread.h>
 #include <string.h>
 
 #ifdef __x86_64__
@@ -25,9 +24,14 @@ struct BackendEvent {
     double seconds;
 };
 
-static char processor_name[BACKEND_TEXT_SIZE] = "host processor";
-
-static void find_processor_name(void) {
+static void describe(int32_t ordinal, DeviceProperties *properties) {
+    (void)ordinal;
+    *properties = (DeviceProperties){.name = "host processor",
+                                     .identity = "host",
+                                     .has_double = true,
+                                     .numa_node = -1,
+                                     .group_size = 1,
+                                     .patch_bytes = MOST_PATCH_BYTES};
 #ifdef __x86_64__
     uint32_t brand[13] = {0};
     for (size_t leaf = 0; leaf < 3; leaf++)
@@ -38,18 +42,8 @@ static void find_processor_name(void) {
     while (length > 0 && name[length - 1] == ' ')
         length--;
     if (length > 0)
-        text_format(processor_name, sizeof processor_name, "%.*s", length, name);
+        text_format(properties->name, sizeof properties->name, "%.*s", length, name);
 #endif
-}
-
-/* A virtual machine traps each question to the processor, and every set-up engine describes the host. */
-static void describe(int32_t ordinal, DeviceProperties *properties) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    (void)ordinal;
-    *properties = (DeviceProperties){
-        .identity = "host", .has_double = true, .numa_node = -1, .group_size = 1, .patch_bytes = MOST_PATCH_BYTES};
-    (void)pthread_once(&once, find_processor_name);
-    text_format(properties->name, sizeof properties->name, "%s", processor_name);
 }
 
 static BackendContext *open_with(const CpuKernel *kernels, int32_t threads, char reason[BACKEND_REASON_SIZE]) {

@@ -1,16 +1,8 @@
 /* The SpMV with patches on a CPU, after cpu/spmv.h. Its one lane takes the rows in turn. */
 
-/* A node of three unknowns takes four reals, where those fill a vector. The fourth means nothing. */
-enum { QUAD = 4 };
-#define NODE_REALS(form) ((form) == FORM_3X3 && LANES > 1 ? QUAD : FORM_SIDE(form))
-
-typedef real Quad __attribute__((vector_size(QUAD * sizeof(real)), aligned(sizeof(real)), may_alias));
-typedef float FloatQuad __attribute__((vector_size(QUAD * sizeof(float)), aligned(sizeof(float)), may_alias));
-
 typedef struct PatchRoom {
-    _Alignas(QUAD * sizeof(real))
-        real unused[QUAD]; /* takes the image of a block that is not mirrored, which saves a branch */
-    real x[MOST_PATCH_BYTES / sizeof(real) / 3 * QUAD]; /* and after it y */
+    real x[MOST_PATCH_BYTES / sizeof(real)]; /* and after it y */
+    real unused[MAX_FORM_SIDE];              /* takes the image of a block that is not mirrored, which saves a branch */
 } PatchRoom;
 
 DEVICE_FUNCTION real patch_value(const uint8_t *values, int64_t item, Coding coding) {
@@ -57,65 +49,24 @@ DEVICE_FUNCTION int32_t multiply_patch_row(const uint8_t *values, const uint16_t
     return slot;
 }
 
-/* The last row of a patch reads a few bytes of the indices after it. */
-DEVICE_FUNCTION void load_block_row(const uint8_t *values, int64_t item, Coding coding, Quad *row) {
-    if (coding == VALUES_FLOAT) {
-        const FloatQuad narrow = *(const FloatQuad *)((const float *)values + item);
-        *row = (Quad){narrow[0], narrow[1], narrow[2], narrow[3]};
-        return;
-    }
-    *row = *(const Quad *)((const real *)values + item);
-    if (coding == VALUES_ROUNDED)
-        *row = __builtin_convertvector(__builtin_convertvector(*row, FloatQuad), Quad);
-}
-
-/* The same for 3 by 3 blocks, each of whose rows is a vector. */
-DEVICE_FUNCTION int32_t multiply_row_in_quads(const uint8_t *values, const uint16_t *indices, int32_t slot,
-                                              int32_t slots, Coding coding, PatchRoom *room, real *y) {
-    enum { SIDE = 3 };
-    const int32_t row = (indices[slot] & PATCH_NODE_BITS) * QUAD;
-    const Quad row_x = *(const Quad *)(room->x + row);
-    Quad sums[SIDE] = {{0}};
-    do {
-        const int32_t column = (indices[slot] & PATCH_NODE_BITS) * QUAD;
-        const int64_t first = (int64_t)slot * SIDE * SIDE;
-        const Quad x = *(const Quad *)(room->x + column);
-        real *image = (indices[slot] & PATCH_MIRRORED) != 0 ? y + column : room->unused;
-        Quad block[SIDE];
-        __builtin_prefetch(values + first * value_bytes_of(coding) + PREFETCH_BYTES);
-        UNROLLED
-        for (int32_t i = 0; i < SIDE; i++) {
-            load_block_row(values, first + (int64_t)i * SIDE, coding, &block[i]);
-            sums[i] += block[i] * x;
-        }
-        *(Quad *)image += block[0] * row_x[0] + block[1] * row_x[1] + block[2] * row_x[2];
-    } while (++slot < slots && (indices[slot] & PATCH_STARTS) == 0);
-    *(Quad *)(y + row) += (Quad){sums[0][0] + sums[0][1] + sums[0][2], sums[1][0] + sums[1][1] + sums[1][2],
-                                 sums[2][0] + sums[2][1] + sums[2][2], 0};
-    return slot;
-}
-
 DEVICE_FUNCTION RowSums multiply_patch(const CpuArguments *arguments, SliceHeader header, int32_t form, Coding coding,
                                        PatchRoom *room) {
     const int32_t side = FORM_SIDE(form), slots = PATCH_SLOTS(header), last = arguments->parameters.items - 1;
     const uint8_t *values = payload_of(arguments, header);
     const uint16_t *indices = (const uint16_t *)(values + (int64_t)slots * FORM_PLANES(form) * value_bytes_of(coding));
     const int32_t *nodes = (const int32_t *)(indices + slots);
-    const int32_t pitch = NODE_REALS(form);
-    real *y = room->x + (ptrdiff_t)PATCH_NODES(header) * pitch;
+    real *y = room->x + (ptrdiff_t)PATCH_NODES(header) * side;
     for (int32_t node = 0; node < PATCH_NODES(header); node++)
-        for (int32_t i = 0; i < pitch; i++)
-            room->x[node * pitch + i] =
-                i < side ? OPERAND(const real, SPMV_X)[nodes[node] + i < last ? nodes[node] + i : last] : 0;
-    memset(y, 0, (size_t)(PATCH_OWN_NODES(header) * pitch) * sizeof *y);
+        for (int32_t i = 0; i < side; i++)
+            room->x[node * side + i] = OPERAND(const real, SPMV_X)[nodes[node] + i < last ? nodes[node] + i : last];
+    memset(y, 0, (size_t)(PATCH_OWN_NODES(header) * side) * sizeof *y);
     memset(room->unused, 0, sizeof room->unused);
     for (int32_t slot = 0; slot < slots;)
-        slot = pitch == QUAD ? multiply_row_in_quads(values, indices, slot, slots, coding, room, y)
-                             : multiply_patch_row(values, indices, slot, slots, form, coding, room, y);
+        slot = multiply_patch_row(values, indices, slot, slots, form, coding, room, y);
     RowSums sums = {0, 0};
     for (int32_t node = 0; node < PATCH_OWN_NODES(header); node++)
         for (int32_t i = 0; i < side; i++)
-            finish_one_row(arguments, nodes[node] + i, y[node * pitch + i], &sums);
+            finish_one_row(arguments, nodes[node] + i, y[node * side + i], &sums);
     return sums;
 }
 

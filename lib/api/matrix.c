@@ -4,6 +4,7 @@
 #include "base/integer.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "graph/edge_elements.h"
 #include "io/model/model.h"
 #include "sparse/assembly/complex.h"
 #include "sparse/edge_hint.h"
@@ -229,7 +230,16 @@ lamina_status lamina_matrix_set_gradient(lamina_matrix *matrix, lamina_matrix *g
     REQUIRE_GIVEN(job, gradient != NULL);
     REQUIRE(job, gradient->job == job && gradient != matrix, "the gradient must be another matrix of the same context");
     REQUIRE(job, ranks_agree_on(job, coordinates != NULL), "only some ranks give coordinates");
-    TRY(dist_matrix_set_gradient(&matrix->dist, &gradient->host, coordinates != NULL ? &coordinates->dist : NULL));
+    DistMatrix hinted = matrix->dist;
+    Status status =
+        edges_create(&matrix->dist, &gradient->host, coordinates != NULL ? &coordinates->dist : NULL, &hinted.edges);
+    if (status == LAMINA_OK && edge_elements_contradict_gradient(job, &hinted))
+        status = FAIL(&job->error, LAMINA_BAD_INPUT,
+                      "the matrix has gradients, and they are not these; check that the edges have the order and the "
+                      "directions of its unknowns");
+    free(status == LAMINA_OK ? matrix->dist.edges.values : hinted.edges.values);
+    TRY(status);
+    matrix->dist.edges = hinted.edges;
     matrix->revision++;
     return LAMINA_OK;
 }

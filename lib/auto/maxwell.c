@@ -19,13 +19,13 @@ void maxwell_name_missing(const Problem *problem) {
     if (!chooses_pc(problem->config) || (schema_method_properties(&problem->config->tree) & PROPERTY_TAKES_NO_PC) != 0)
         return;
     if (has_gradient(matrix) && !maxwell_is_hinted(problem))
-        job_log(problem->job, LAMINA_LOG_INFO, "the gradient is unused: the matrix is %s",
-                matrix->is_complex ? "complex" : "not definite");
+        job_log(problem->job, LAMINA_LOG_INFO, "the gradient is unused, since the matrix is not definite");
     else if (has_gradient(matrix) && edges_axes(&matrix->edges) == 0)
         job_log(problem->job, LAMINA_LOG_INFO,
                 "--coordinates FILE, with a row for each vertex, would make this faster");
-    else if (!has_gradient(matrix) && edges->are_found && !edges->are_waves && !matrix->is_complex)
+    else if (!has_gradient(matrix) && edges->are_found && !edges->are_waves)
         job_log(problem->job, LAMINA_LOG_INFO,
                 "the matrix looks like edge elements: --gradient FILE (edges by vertices) and --coordinates FILE (of "
-                "the vertices) would make this many times faster");
+                "the vertices) would make this %s",
+                edges->are_tetrahedra ? "faster" : "many times faster on a large mesh");
 }

@@ -124,7 +124,7 @@ static Status equilibrate(Solver *solver) {
 Status conditioning_apply(Solver *solver) {
     TRY(eliminate_constraints(solver));
     TRY(find_scales_and_contrast(solver));
-    return solver_is_square(solver) && !solver->system.is_band ? equilibrate(solver) : LAMINA_OK;
+    return solver_is_square(solver) ? equilibrate(solver) : LAMINA_OK;
 }
 
 void conditioning_undo(Solver *solver) {

@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "direct/band.h"
 #include "driver/conditioning.h"
 #include "graph/components.h"
 #include "graph/locality.h"
@@ -301,22 +300,12 @@ static Status try_permuting(Solver *solver) {
     return permute(solver, must_cut, must_reorder);
 }
 
-static Status note_band(Solver *solver) {
-    System *system = &solver->system;
-    if (!chooses_method(&solver->config) || !band_suits(system->given->matrix, &system->traits))
-        return LAMINA_OK;
-    TRY(select_devices(solver->job, &solver->config, system->given->matrix->rows.total, &solver->selection));
-    system->is_band = candidates_start_direct(PROBLEM_OF(solver));
-    return LAMINA_OK;
-}
-
 Status permutation_choose(Solver *solver) {
     const double start = clock_seconds();
     lamina_arrangement *made = &solver->system.permutation;
     TRY(check_request(solver));
     if (solver_is_square(solver)) {
         solver->system.features = features_examine(solver->job, solver->system.given->matrix, &solver->system.traits);
-        TRY(note_band(solver));
         TRY(try_permuting(solver));
     }
     made->given_halo_bytes = halo_of(solver, solver->system.given);
@@ -339,7 +328,7 @@ Status permutation_refresh(Solver *solver) {
     if (solver->tree.has_devices)
         upload_open(&solver->tree.upload, &solver->device, &solver->system.checked->matrix->local,
                     usage_left(&solver->device.memory));
-    if (solver_is_square(solver) && !solver->system.is_band)
+    if (solver_is_square(solver))
         solver->system.features = features_examine(solver->job, solver->system.host->matrix, &solver->system.traits);
     return conditioning_apply(solver);
 }

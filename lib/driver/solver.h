@@ -14,7 +14,6 @@
 typedef struct System {
     HostOperator *given;
     Traits given_traits;
-    bool is_band;             /* which `auto` factorises as it is, whatever values follow */
     Renumbering *renumbering; /* NULL unless the solver has a copy in another order */
     lamina_arrangement permutation;
     HostOperator *checked; /* the one of those two that iterative refinement works on */
@@ -113,8 +112,7 @@ static inline bool solver_may_eliminate(const Solver *solver) {
     const Traits *traits = &solver->system.given_traits;
     const bool has_border =
         solver->system.given->matrix->field_count == 0 && traits->shown.zero_diagonals > traits->multiplier_rows;
-    return solver->config.eliminate_constraints && !solver->system.is_band &&
-           (has_border || !schema_tree_has(tree, PROPERTY_TAKES_FIELDS)) &&
+    return solver->config.eliminate_constraints && (has_border || !schema_tree_has(tree, PROPERTY_TAKES_FIELDS)) &&
            (schema_method_properties(tree) & PROPERTY_TAKES_NO_PC) == 0 &&
            constraints_are_likely(solver->system.given->matrix, &solver->system.given_traits);
 }

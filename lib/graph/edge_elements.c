@@ -7,110 +7,182 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SAMPLES = 24, PATCH_ROWS = 96, LONGEST_ROW = 40 };
+enum { SAMPLES = 24, PATCH_ROWS = 48, KNOWN_ROWS = 192, LONGEST_ROW = 40 };
 
 static const double small_pivot = 0.01, rounding = 1e-9;
 
-/* Unknowns near one another on this rank, and the lower triangle of the real parts between them. */
+/* Cholesky's factors of the real parts, scaled to a unit diagonal, among some unknowns on this rank. */
 typedef struct Patch {
-    int32_t row[PATCH_ROWS];
+    int32_t row[KNOWN_ROWS]; /* those that are eliminated, and their neighbours */
     int32_t count;
-    double a[PATCH_ROWS][PATCH_ROWS];
+    double scale[KNOWN_ROWS];
+    double pivot[KNOWN_ROWS]; /* that each would have; infinite once it is eliminated */
+    double factor[KNOWN_ROWS][PATCH_ROWS];
 } Patch;
 
-static int32_t place_of(Patch *patch, int32_t row) {
+/* KNOWN_ROWS for one that has no room, or no diagonal. */
+static int32_t place_of(const Csr *csr, int32_t row, Patch *patch) {
     int32_t place = 0;
     while (place < patch->count && patch->row[place] != row)
         place++;
-    if (place == patch->count && place < PATCH_ROWS)
-        patch->row[patch->count++] = row;
-    return place;
+    if (place < patch->count || place == KNOWN_ROWS)
+        return place;
+    patch->row[place] = row;
+    patch->scale[place] = 1 / sqrt(fabs(csr_diagonal(csr, row)));
+    patch->pivot[place] = 1;
+    for (int32_t step = 0; step < PATCH_ROWS; step++)
+        patch->factor[place][step] = 0;
+    return isfinite(patch->scale[place]) ? patch->count++ : KNOWN_ROWS;
 }
 
-/* The least pivot over its diagonal. It adds a row at a time, in the order of a breadth-first search. */
-static double least_pivot(const DistMatrix *matrix, int32_t seed, Patch *patch) {
+/* Returns the place of the least pivot that is left. */
+static int32_t eliminate(const DistMatrix *matrix, int32_t own, int32_t step, Patch *patch) {
     const Csr *csr = &matrix->local;
-    const int32_t side = dist_matrix_rows_per_unknown(matrix);
-    double least = 1;
-    patch->row[0] = seed;
-    patch->count = 1;
-    for (int32_t i = 0; i < patch->count && least > small_pivot; i++) {
-        double *own = patch->a[i];
-        for (int32_t j = 0; j <= i; j++)
-            own[j] = 0;
-        for (int32_t k = 0; k < csr_row_length(csr, patch->row[i]); k++) {
-            const Nonzero at = csr_nonzero(csr, patch->row[i], k);
-            const int32_t j = at.column < csr->rows && at.column % side == 0 ? place_of(patch, at.column) : PATCH_ROWS;
-            if (j <= i)
-                own[j] = at.value;
-        }
-        const double diagonal = own[i];
-        for (int32_t j = 0; j < i; j++)
-            for (int32_t k = 0; k < j; k++)
-                own[j] -= own[k] * patch->a[j][k];
-        for (int32_t j = 0; j < i; j++) {
-            const double factor = own[j] / patch->a[j][j];
-            own[i] -= factor * own[j];
-            own[j] = factor;
-        }
-        least = diagonal != 0 ? fmin(least, own[i] / diagonal) : -1;
+    const int32_t row = patch->row[own], side = dist_matrix_rows_per_unknown(matrix);
+    const double scale = copysign(patch->scale[own], csr_diagonal(csr, row)), root = sqrt(patch->pivot[own]);
+    for (int32_t k = 0; k < smaller(csr_row_length(csr, row), KNOWN_ROWS); k++) {
+        const Nonzero at = csr_nonzero(csr, row, k);
+        const int32_t place =
+            at.column < csr->rows && at.column % side == 0 ? place_of(csr, at.column, patch) : KNOWN_ROWS;
+        if (place < KNOWN_ROWS)
+            patch->factor[place][step] = at.value * scale * patch->scale[place];
+    }
+    patch->pivot[own] = INFINITY;
+    int32_t least = own;
+    for (int32_t place = 0; place < patch->count; place++) {
+        double *factor = patch->factor[place], sum = factor[step];
+        if (isinf(patch->pivot[place]))
+            continue;
+        for (int32_t k = 0; k < step; k++)
+            sum -= factor[k] * patch->factor[own][k];
+        factor[step] = sum / root;
+        patch->pivot[place] -= factor[step] * factor[step];
+        least = patch->pivot[place] < patch->pivot[least] ? place : least;
     }
     return least;
 }
 
+/* Always taking the least pivot draws the patch towards a vector without energy. */
+static double least_pivot(const DistMatrix *matrix, int32_t seed, Patch *patch) {
+    double least = 1;
+    patch->count = 0;
+    int32_t next = place_of(&matrix->local, seed, patch);
+    for (int32_t step = 0;
+         step < PATCH_ROWS && least > small_pivot && next < KNOWN_ROWS && isfinite(patch->pivot[next]); step++) {
+        next = eliminate(matrix, next, step, patch);
+        least = fmin(least, patch->pivot[next]);
+    }
+    return least;
+}
+
+/* The rest take the sampled row, and may use the patch. */
+typedef double RowMeasure(const DistMatrix *matrix, int32_t row, Patch *patch);
+
 /* Its length, or 0 for a row that cannot be an edge's, since it is long or all but annihilates a constant. */
-static int32_t length_if_likely(const DistMatrix *matrix, int32_t row) {
+static double length_if_likely(const DistMatrix *matrix, int32_t row, Patch *patch) {
+    (void)patch;
     const Csr *csr = &matrix->local;
-    const int32_t side = dist_matrix_rows_per_unknown(matrix), length = csr_row_length(csr, row);
+    const int32_t side = dist_matrix_rows_per_unknown(matrix), length = csr_row_length(csr, row) / side;
     double sum = 0;
     double size = 0;
-    for (int32_t k = 0; k < length && length <= side * LONGEST_ROW; k++) {
+    for (int32_t k = 0; k < length * side && length <= LONGEST_ROW; k++) {
         const Nonzero at = csr_nonzero(csr, row, k);
         sum += dist_matrix_global_column(matrix, at.column) % side == 0 ? at.value : 0;
         size += fabs(at.value);
     }
-    return fabs(sum) > 0.01 * size && length > 2 * side ? length / side : 0;
+    return fabs(sum) > 0.01 * size && length > 2 ? length : 0;
 }
 
-static int32_t sampled_row(const DistMatrix *matrix, uint64_t sample) {
+static double gradient_at(const Edges *edges, int32_t row, double vertex) {
+    return edges_column(edges, EDGE_WEIGHT)[row] *
+           ((edges_column(edges, EDGE_HEAD)[row] == vertex) - (edges_column(edges, EDGE_TAIL)[row] == vertex));
+}
+
+/* The row times the gradient of one of its vertices, over the diagonal's part of that: the less of the two. Infinite
+ * where that cannot be told. */
+static double misfit_of(const DistMatrix *matrix, int32_t row, Patch *patch) {
+    (void)patch;
+    const Csr *csr = &matrix->local;
+    const int32_t side = dist_matrix_rows_per_unknown(matrix);
+    double least = INFINITY;
+    for (int32_t end = EDGE_TAIL; end <= EDGE_HEAD && csr_row_length(csr, row) > side; end++) {
+        const double vertex = edges_column(&matrix->edges, end)[row];
+        double sum = 0;
+        for (int32_t k = 0; k < csr_row_length(csr, row) && vertex > 0; k++) {
+            const Nonzero at = csr_nonzero(csr, row, k);
+            if (at.column >= csr->rows)
+                return INFINITY;
+            sum += at.column % side == 0 ? at.value * gradient_at(&matrix->edges, at.column, vertex) : 0;
+        }
+        const double misfit =
+            vertex > 0 ? sum / (csr_diagonal(csr, row) * gradient_at(&matrix->edges, row, vertex)) : least;
+        least = fabs(misfit) < fabs(least) ? misfit : least;
+    }
+    return least;
+}
+
+/* Collective: in ascending order. */
+static void take_sample(const Job *job, const DistMatrix *matrix, RowMeasure *measure, int32_t count, double *values) {
     const int64_t side = dist_matrix_rows_per_unknown(matrix);
-    const int64_t row = (int64_t)(random_mix(sample) % (uint64_t)matrix->rows.total) / side * side - matrix->rows.first;
-    return row >= 0 && row < matrix->rows.count ? (int32_t)row : NO_COLUMN;
+    Patch patch;
+    for (int32_t sample = 0; sample < count; sample++) {
+        const int64_t row =
+            (int64_t)(random_mix((uint64_t)sample) % (uint64_t)matrix->rows.total) / side * side - matrix->rows.first;
+        values[sample] = row >= 0 && row < matrix->rows.count ? measure(matrix, (int32_t)row, &patch) : 0;
+    }
+    MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, job->comm);
+    qsort(values, (size_t)count, sizeof *values, compare_reals);
 }
 
-static void sort_over_ranks(const Job *job, double values[SAMPLES]) {
-    MPI_Allreduce(MPI_IN_PLACE, values, SAMPLES, MPI_DOUBLE, MPI_SUM, job->comm);
-    qsort(values, SAMPLES, sizeof *values, compare_reals);
+typedef struct Misfits {
+    int32_t known;
+    int32_t small;
+    int32_t negative;
+} Misfits;
+
+static Misfits count_misfits(const Job *job, const DistMatrix *matrix) {
+    enum { ROWS = 256 };
+    double values[ROWS];
+    Misfits found = {0};
+    take_sample(job, matrix, misfit_of, ROWS, values);
+    for (const double *misfit = values; misfit < values + ROWS; misfit++) {
+        found.known += isfinite(*misfit) != 0;
+        found.small += fabs(*misfit) < small_pivot;
+        found.negative += *misfit < -rounding;
+    }
+    return found;
 }
 
-static void sample_pivots(const Job *job, const DistMatrix *matrix, double pivots[SAMPLES]) {
-    Patch *patch = malloc(sizeof *patch);
-    for (uint64_t sample = 0; sample < SAMPLES; sample++)
-        if (sampled_row(matrix, sample) != NO_COLUMN)
-            pivots[sample] = patch != NULL ? least_pivot(matrix, sampled_row(matrix, sample), patch) : 1;
-    free(patch);
-    sort_over_ranks(job, pivots);
+bool edge_elements_contradict_gradient(const Job *job, const DistMatrix *matrix) {
+    const Misfits misfits = count_misfits(job, matrix);
+    double pivots[SAMPLES];
+    if (misfits.known < SAMPLES || 2 * misfits.small > misfits.known)
+        return false;
+    take_sample(job, matrix, least_pivot, SAMPLES, pivots);
+    return pivots[SAMPLES / 8] > -small_pivot / 10 && pivots[3 * SAMPLES / 4] < small_pivot / 10;
 }
 
 /* An edge has 5 neighbours in triangles, itself included, 7 in quadrilaterals, about 16 in tetrahedra and 33 in
  * hexahedra. */
 EdgeElements edge_elements_examine(const Job *job, const DistMatrix *matrix, const Traits *traits) {
-    const bool is_given = matrix->edges.columns > 0;
     const bool is_symmetric = traits->nearly_symmetric || traits->mostly_symmetric || traits->complex_symmetric;
-    double lengths[SAMPLES] = {0};
-    double pivots[SAMPLES] = {0};
-    if (matrix->rows.total == 0 || !traits_have_one_sign(traits) || !(is_given || is_symmetric))
-        return (EdgeElements){.energy = 1};
-    for (uint64_t sample = 0; sample < SAMPLES; sample++)
-        if (sampled_row(matrix, sample) != NO_COLUMN)
-            lengths[sample] = length_if_likely(matrix, sampled_row(matrix, sample));
-    sort_over_ranks(job, lengths);
-    if (!is_given && lengths[SAMPLES / 2] == 0)
-        return (EdgeElements){.energy = 1};
-    sample_pivots(job, matrix, pivots);
+    const EdgeElements none = {.energy = 1};
+    double lengths[SAMPLES];
+    double pivots[SAMPLES];
+    if (matrix->rows.total == 0 || !traits_have_one_sign(traits))
+        return none;
+    if (matrix->edges.columns > 0) {
+        const Misfits misfits = count_misfits(job, matrix);
+        return (EdgeElements){.are_found = true, .are_waves = 4 * misfits.negative > 3 * misfits.known, .energy = 1};
+    }
+    take_sample(job, matrix, length_if_likely, SAMPLES, lengths);
+    if (!is_symmetric || lengths[SAMPLES / 2] == 0)
+        return none;
+    take_sample(job, matrix, least_pivot, SAMPLES, pivots);
     const double pivot = pivots[SAMPLES / 3], length = lengths[3 * SAMPLES / 4];
-    return (EdgeElements){.are_found = is_given || fabs(pivot) <= small_pivot,
-                          .are_waves = pivot < -rounding,
-                          .are_tetrahedra = length >= 12 && length <= 25,
-                          .energy = fabs(pivot) <= small_pivot ? fabs(pivot) : 1};
+    return fabs(pivot) > small_pivot ? none
+                                     : (EdgeElements){.are_found = true,
+                                                      .are_waves = pivot < -rounding,
+                                                      .are_tetrahedra = length >= 12 && length <= 25,
+                                                      .energy = fabs(pivot)};
 }

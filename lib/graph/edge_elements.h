@@ -9,10 +9,13 @@ typedef struct EdgeElements {
     bool are_found;      /* also where the gradient is given */
     bool are_waves;      /* the gradients' energy opposes the diagonal */
     bool are_tetrahedra; /* by the lengths of the rows */
-    double energy;       /* of a usual gradient beside the diagonal, where that is small; else 1 */
+    double energy;       /* of a usual gradient beside the diagonal, where that is found to be small; else 1 */
 } EdgeElements;
 
 /* Collective, for a square matrix. */
 EdgeElements edge_elements_examine(const Job *job, const DistMatrix *matrix, const Traits *traits);
+
+/* Collective, for one that has its edges: whether it has gradients, and those are clearly not the given ones. */
+bool edge_elements_contradict_gradient(const Job *job, const DistMatrix *matrix);
 
 #endif

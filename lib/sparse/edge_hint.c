@@ -152,9 +152,12 @@ static Status normalise_vectors(Job *job, Edges *edges) {
                : LAMINA_OK;
 }
 
-static Status make_edges(const DistMatrix *matrix, HostOperator *gradient, const DistVector *coordinates,
-                         Edges *edges) {
+Status edges_create(const DistMatrix *matrix, HostOperator *gradient, const DistVector *coordinates, Edges *edges) {
     Job *job = gradient->job;
+    *edges = (Edges){.count = matrix->rows.count,
+                     .columns = EDGE_VECTOR + (coordinates != NULL ? coordinates->columns : 0),
+                     .vertices = gradient->matrix->columns.total / dist_matrix_rows_per_unknown(gradient->matrix)};
+    TRY(check_shapes(job, matrix, gradient->matrix, coordinates));
     Edges given = *edges;
     given.count = gradient->matrix->rows.count / dist_matrix_rows_per_unknown(gradient->matrix);
     Status status = read_gradient(gradient, coordinates, &given);
@@ -166,16 +169,4 @@ static Status make_edges(const DistMatrix *matrix, HostOperator *gradient, const
             edges_column(edges, EDGE_VECTOR + axis)[row] =
                 *dist_vector_at(coordinates, row / dist_vector_stride(coordinates), axis, 0);
     return normalise_vectors(job, edges);
-}
-
-Status dist_matrix_set_gradient(DistMatrix *matrix, HostOperator *gradient, const DistVector *coordinates) {
-    TRY(check_shapes(gradient->job, matrix, gradient->matrix, coordinates));
-    Edges edges = {.count = matrix->rows.count,
-                   .columns = EDGE_VECTOR + (coordinates != NULL ? coordinates->columns : 0),
-                   .vertices = gradient->matrix->columns.total / dist_matrix_rows_per_unknown(gradient->matrix)};
-    const Status status = make_edges(matrix, gradient, coordinates, &edges);
-    free(status == LAMINA_OK ? matrix->edges.values : edges.values);
-    if (status == LAMINA_OK)
-        matrix->edges = edges;
-    return status;
 }

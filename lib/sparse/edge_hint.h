@@ -5,9 +5,9 @@
 #include "sparse/host_operator.h"
 #include "sparse/vector.h"
 
-/* Collective: replaces the matrix's edges. The ranks may share the rows of `gradient` in any way. `coordinates` is
- * NULL, or has a row for each of its columns, or is made from `matrix` and holds each edge's vector. After a failure
- * the matrix keeps what it had. */
-Status dist_matrix_set_gradient(DistMatrix *matrix, HostOperator *gradient, const DistVector *coordinates);
+/* Collective: the edges of `matrix`. The ranks may share the rows of `gradient` in any way. `coordinates` is NULL, or
+ * has a row for each of its columns, or is made from `matrix` and holds each edge's vector. The caller frees the
+ * values, also after a failure. */
+Status edges_create(const DistMatrix *matrix, HostOperator *gradient, const DistVector *coordinates, Edges *edges);
 
 #endif

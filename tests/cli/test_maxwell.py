@@ -1,4 +1,4 @@
-"""Edge elements: the gradient as a hint, and the auxiliary-space method."""
+"""Edge elements: the gradient as a hint or from the matrix, and the auxiliary-space method."""
 
 import unittest
 
@@ -8,7 +8,7 @@ import scipy.sparse as sp
 
 from edge_elements import Maxwell, maxwell
 from program import ROUNDING, ProgramTest
-from systems import draw
+from systems import draw, grid_laplacian
 from test_devices import mock
 
 AMS = ["--pc", "ams"]
@@ -101,6 +101,20 @@ class Hinted(MaxwellTest):
             self.assertNotIn(report["backend"], self.host_backends())
             self.assertLess(report["iterations"], 45)
 
+    def test_a_complex_matrix_is_preconditioned_by_a_real_one(self):
+        curls, system = maxwell(8, 3, 0, (IRON[0], 0)).removed(), CUBE.removed()
+        for ranks, factor in [(1, 1j), (3, -1j)]:
+            other = Maxwell(curls.a + factor * (system.a - curls.a), system.gradient, system.points, system.on_boundary)
+            self.assertLess(self.iterations(other, *AMS, "--method", "cocg", ranks=ranks), 100)
+
+    def test_edges_in_other_directions_or_another_order_are_refused(self):
+        system = maxwell(6, 3).removed()
+        turned = sp.diags(np.sign(draw(system.a.shape[0]))) @ system.gradient
+        for gradient in [turned, system.shuffled().gradient]:
+            files = [self.save("A.mtx", system.a), "--gradient", self.save("G.mtx", gradient)]
+            self.refused("solve", *files, says=r"^G\.mtx: the matrix has gradients, and they are not these")
+        self.assertLess(self.iterations(maxwell(6, 3, 1e4), *AMS), 30)  # its gradients have much energy
+
     def test_unfit_hints_are_refused(self):
         g, points = TINY.gradient, TINY.points
         third = sp.csr_matrix(([1.0], ([4], [np.setdiff1d(np.arange(3), g[4].indices)[0]])), g.shape)
@@ -126,6 +140,29 @@ class Hinted(MaxwellTest):
         done, _, report = self.solved(TINY, "--pc", "jacobi")
         self.assertIn("--gradient is unused: only --pc ams takes it", done.stderr)
         self.assertEqual((report["gradient"], report["coordinates"]), ("G.mtx", "xyz.mtx"))
+
+
+class Rebuilt(MaxwellTest):
+    def test_every_inner_vertex_is_found(self):
+        system = maxwell(8, 3).removed().shuffled()
+        for ranks, env in [(1, None), (2, GPU), (4, None)]:
+            with self.subTest(ranks=ranks):
+                report = self.solved(system, *AMS, hints=0, ranks=ranks, env=env)[2]
+                self.assertRegex(report["tree"][1]["detail"], rf"^{7**3} vertices")
+                self.assertLess(report["iterations"], 50)
+
+    def test_with_any_boundary_and_beside_a_conductor(self):
+        for system in [CUBE, CUBE.held(symmetric=False), maxwell(8, 3, 0, IRON).removed()]:
+            self.assertLess(self.iterations(system, *AMS, hints=0, b=system.a @ draw(system.a.shape[0])), 90)
+
+    def test_coordinates_are_invented(self):
+        system = maxwell(18, 3).removed()
+        without = self.iterations(system, *AMS, "--pc.vector.pc", "jacobi", hints=2)
+        self.assertLess(self.iterations(system, *AMS, hints=2, ranks=2), 0.8 * without)
+
+    def test_another_matrix_is_only_smoothed(self):
+        system = Maxwell(grid_laplacian(12, 12), TINY.gradient, TINY.points, TINY.on_boundary)
+        self.assertIn("finds no gradient", self.solved(system, *AMS, hints=0)[0].stderr)
 
 
 if __name__ == "__main__":

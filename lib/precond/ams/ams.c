@@ -1,5 +1,6 @@
 /* The auxiliary-space method of Hiptmair and Xu, for edge elements. Between two smoothings it adds up the corrections
  * from the gradients and from each component of the vector fields, which solvers on the vertices give. */
+#include "precond/ams/complex.h"
 #include "precond/ams/spaces.h"
 
 #include "base/text.h"
@@ -15,6 +16,7 @@ static const Setting sweeps_setting = {
 static const char *const space_names[SPACES] = {"gradient", "vector"};
 
 typedef struct Ams {
+    ComplexParts parts; /* for a complex matrix, which needs none of the rest */
     Matrix rounded;
     Matrix *a; /* that, or the operator's own */
     LinOp *smoother;
@@ -26,14 +28,15 @@ typedef struct Ams {
 } Ams;
 
 static Status create(LinOp *op) {
-    op->is_pending = true;
-    return LAMINA_OK;
+    op->is_pending = !op->request.matrix->host->matrix->is_complex;
+    return op->is_pending ? LAMINA_OK : complex_parts_create(op, &((Ams *)op->state)->parts);
 }
 
 static void destroy(LinOp *op) {
     Ams *pc = op->state;
     for (Space *space = pc->spaces; space < pc->spaces + SPACES; space++)
         space_clear(space);
+    complex_parts_destroy(op, &pc->parts);
     matrix_destroy(&pc->rounded);
     pc->smoother = NULL;
 }
@@ -66,15 +69,51 @@ static Status add_smoother(LinOp *op, LevelSetup level) {
     return linop_add_child(op, &request, &pc->smoother);
 }
 
+/* Unless the user has set it, or the child has no such setting. */
+static void suggest(OpSpec *child, const char *key, const char *value) {
+    const OpSchema *schema = schema_of_pc(child);
+    if (schema != NULL && schema_has_setting(schema, key) && !spec_has(child, key))
+        (void)spec_set(child, key, value);
+}
+
+/* The gradients' solver runs once and decides the iterations, and the vector fields' runs for each axis and hardly
+ * does. A GPU spends as long on a small level as on a large one. */
+static OpSpec with_suggestions(const LinOp *op, const Space *space, bool is_of_gradients, OpSpec child) {
+    enum { MANY_NONZEROS = 1 << 21 };
+    suggest(&child, "pc.adaptive", "never");
+    if (is_of_gradients)
+        suggest(&child, "pc.coarsening", "smoothed-aggregation");
+    else
+        suggest(&child, "pc.degree", "1");
+    if (job_max(linop_job(op), device_is_host(linop_device(op))) == 0 && space->matrix.copy.nonzeros > MANY_NONZEROS)
+        suggest(&child, "pc.coarse_rows", "1000");
+    return child;
+}
+
 static Status add_solvers(LinOp *op) {
     Ams *pc = op->state;
     for (Space *space = pc->spaces; space < pc->spaces + SPACES; space++) {
         LinOpRequest request = linop_child_request(op, space_names[space - pc->spaces], &space->matrix);
         request.requirement = requirement_of_part(request.requirement);
+        request.spec = with_suggestions(op, space, space == &pc->spaces[SPACE_OF_GRADIENTS], request.spec);
         if (space->components > 0)
             TRY(linop_add_child(op, &request, &space->solver));
     }
     return LAMINA_OK;
+}
+
+static Status add_spaces(LinOp *op, const LevelSetup *level, bool narrow) {
+    Ams *pc = op->state;
+    const DistMatrix *matrix = op->request.matrix->host->matrix;
+    Geometry geometry = {0};
+    Status status = geometry_create(matrix, level, &geometry);
+    if (status == LAMINA_OK && geometry.vertices.total > 0)
+        status = spaces_build(op, level, &geometry, narrow, pc->spaces);
+    else if (status == LAMINA_OK && matrix->edges.columns == 0)
+        job_log(linop_job(op), LAMINA_LOG_WARNING,
+                "%spc ams finds no gradient in the matrix, and only smooths; give --gradient FILE", op->request.key);
+    geometry_destroy(level->engine, &geometry);
+    return status;
 }
 
 /* Rounding to floats gives a gradient about the energy that the shift of its space does. */
@@ -87,12 +126,7 @@ static Status build_from(LinOp *op, LevelSetup *level) {
     pc->a = narrow ? &pc->rounded : a;
     TRY(measure(level));
     TRY(add_smoother(op, *level));
-    if (a->host->matrix->edges.columns == 0) {
-        job_log(linop_job(op), LAMINA_LOG_WARNING, "%spc ams has no gradient, and only smooths; give --gradient FILE",
-                op->request.key);
-        return LAMINA_OK;
-    }
-    TRY(spaces_build(op, level, &a->host->matrix->edges, narrow, pc->spaces));
+    TRY(add_spaces(op, level, narrow));
     return add_solvers(op);
 }
 
@@ -122,6 +156,8 @@ static void declare(LinOp *op, MemoryPlan *plan) {
     Ams *pc = op->state;
     Matrix *a = op->request.matrix;
     declare_matrix(plan, a);
+    if (pc->parts.solver != NULL)
+        complex_parts_declare(&pc->parts, plan);
     if (pc->smoother == NULL)
         return;
     declare_matrix(plan, pc->a);
@@ -155,6 +191,10 @@ static int32_t count_components(const Ams *pc) {
 /* The two smoothings trade the vectors equally often, and each correction once. */
 static void apply(LinOp *op, Frame *frame, Buffer z, Buffer r) {
     Ams *pc = op->state;
+    if (pc->parts.solver != NULL) {
+        complex_parts_apply(&pc->parts, frame, z, r);
+        return;
+    }
     const Buffer residual = vec_buffer(&pc->change);
     Iterate iterate = iterate_begin(op, z, r, vec_buffer(&pc->spare), count_components(pc));
     smooth(pc, frame, &iterate);
@@ -177,6 +217,10 @@ static Work work(LinOp *op) {
     enum { TRANSFER_PASSES = 8 };
     Ams *pc = op->state;
     const Matrix *a = op->request.matrix;
+    if (pc->parts.solver != NULL) {
+        const Work each = linop_work(pc->parts.solver);
+        return (Work){each.spmvs, 2 * each.bytes + matrix_vector_bytes(a, 6), 2 * each.steps};
+    }
     const LinOpType *type = pc->smoother->type;
     const Work own = type->smooth == NULL || type->sweeps > 0 ? linop_work(pc->smoother) : (Work){0};
     const double sweeps = 2.0 * pc->sweeps;
@@ -196,9 +240,12 @@ static Work work(LinOp *op) {
 static void describe(LinOp *op, Description *description) {
     const Ams *pc = op->state;
     const Space *gradients = &pc->spaces[SPACE_OF_GRADIENTS], *vectors = &pc->spaces[SPACE_OF_VECTORS];
-    text_format(description->detail, sizeof description->detail, "%s vertices, %d ax%ss, %d sweep%s",
-                text_count(larger(gradients->matrix.copy.rows.total, vectors->matrix.copy.rows.total)).text,
-                vectors->components, vectors->components == 1 ? "i" : "e", pc->sweeps, pc->sweeps == 1 ? "" : "s");
+    if (pc->parts.solver != NULL)
+        text_format(description->detail, sizeof description->detail, "on the sum of the real and imaginary parts");
+    else
+        text_format(description->detail, sizeof description->detail, "%s vertices, %d ax%ss, %d sweep%s",
+                    text_count(larger(gradients->matrix.copy.rows.total, vectors->matrix.copy.rows.total)).text,
+                    vectors->components, vectors->components == 1 ? "i" : "e", pc->sweeps, pc->sweeps == 1 ? "" : "s");
 }
 
 const LinOpType ams_type = {

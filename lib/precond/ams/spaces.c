@@ -2,7 +2,6 @@
  * the axes is a Laplacian with the coefficients of A, times one less than their number. That serves every component. */
 #include "precond/ams/spaces.h"
 
-#include "sparse/gradient.h"
 #include "sparse/product.h"
 #include "sparse/transpose.h"
 
@@ -14,19 +13,11 @@ typedef struct Builder {
     Engine *engine;
     ParCsr *a;
     bool narrow;
-    Layout vertices;
-    ParCsr p; /* the gradient, and then other values on its pattern */
-    ParCsr r; /* its transpose */
+    const Geometry *geometry;
+    ParCsr *p; /* its gradient, and then other values on that pattern */
+    ParCsr r;  /* the transpose */
     ParCsr product;
-    double *vectors; /* of the edges, as EdgeWeighing has them */
-    int32_t axes;
 } Builder;
-
-static double *copy_for(Engine *engine, const ParCsr *matrix, const double *values, int32_t width) {
-    double *copy = NEW_ARRAY(engine, copy, (int64_t)par_csr_columns(matrix) * width);
-    engine_gather(engine, copy, values, NULL, (int64_t)matrix->columns->count * width, sizeof *copy);
-    return copy;
-}
 
 /* The product's rows are sorted by their local columns, as those of a Csr are. */
 static Status adopt_product(Builder *builder, Matrix *matrix) {
@@ -55,10 +46,11 @@ static Status adopt_product(Builder *builder, Matrix *matrix) {
  * without a matrix if no vertex has more. */
 static Status form_matrix(Builder *builder, ParCsr *a, const double *magnitude, double least_noise, Matrix *matrix) {
     Engine *engine = builder->engine;
-    const int32_t count = builder->vertices.count;
-    TRY(par_csr_galerkin(engine, &(Galerkin){.r = &builder->r, .a = a, .p = &builder->p}, &builder->product));
-    double *fine = copy_for(engine, &builder->r, magnitude, 1), *coarse = NEW_ARRAY(engine, coarse, count);
-    TRY(par_csr_share(engine, &builder->r, fine, sizeof *fine));
+    const int32_t count = builder->geometry->vertices.count;
+    TRY(par_csr_galerkin(engine, &(Galerkin){.r = &builder->r, .a = a, .p = builder->p}, &builder->product));
+    double *coarse = NEW_ARRAY(engine, coarse, count);
+    void *fine = NULL;
+    TRY(par_csr_spread(engine, &builder->r, magnitude, sizeof *magnitude, &fine));
     engine_run(engine, SETUP(carry_magnitudes, count, {builder->r.rows, fine, coarse}));
     Regularising with = {builder->product.rows, coarse, builder->op->request.sign, .noise = least_noise};
     const Tally found = engine_tally(engine, SETUP(measure_noise, count, with));
@@ -78,21 +70,21 @@ static Status add_component(Builder *builder, double gain, Space *space) {
     const Context *context = builder->op->request.context;
     const Matrix *a = builder->op->request.matrix;
     Transfer *transfer = &space->transfers[space->components++];
-    matrix_init(&transfer->restriction, context, builder->vertices.count, 0);
+    matrix_init(&transfer->restriction, context, builder->geometry->vertices.count, 0);
     matrix_init(&transfer->correction, context, a->rows, 0);
     transfer->restriction.space = a->space;
     transfer->correction.space = space->matrix.space;
     TRY(matrix_pack(&transfer->restriction, builder->engine, &builder->r, (Packaging){1, builder->narrow}));
-    return matrix_pack(&transfer->correction, builder->engine, &builder->p, (Packaging){-gain, builder->narrow});
+    return matrix_pack(&transfer->correction, builder->engine, builder->p, (Packaging){-gain, builder->narrow});
 }
 
 /* `of_r` are the vectors of the columns of r. */
 static void interpolate(const Builder *builder, const double *of_p, const double *of_r, int32_t axis) {
-    const Rows p = builder->p.rows, r = builder->r.rows;
+    const Rows p = builder->p->rows, r = builder->r.rows;
     engine_run(builder->engine,
-               SETUP(interpolate_component, p.count, {p, of_p, builder->axes, axis, false, p.value, NULL}));
+               SETUP(interpolate_component, p.count, {p, of_p, builder->geometry->axes, axis, false, p.value, NULL}));
     engine_run(builder->engine,
-               SETUP(interpolate_component, r.count, {r, of_r, builder->axes, axis, true, r.value, NULL}));
+               SETUP(interpolate_component, r.count, {r, of_r, builder->geometry->axes, axis, true, r.value, NULL}));
 }
 
 static Status form_vector_matrix(Builder *builder, double *magnitude, Matrix *matrix) {
@@ -100,7 +92,7 @@ static Status form_vector_matrix(Builder *builder, double *magnitude, Matrix *ma
     const ParCsr *a = builder->a;
     ParCsr weighed = {.rows = a->rows, .nonzeros = a->nonzeros};
     par_csr_borrow_columns(&weighed, par_csr_numbering(a));
-    EdgeWeighing with = {a->rows, builder->vectors, builder->axes, .magnitude = magnitude};
+    EdgeWeighing with = {a->rows, builder->geometry->vectors, builder->geometry->axes, .magnitude = magnitude};
     with.to = NEW_ARRAY(engine, weighed.rows.value, a->nonzeros);
     engine_run(engine, in_teams(SETUP(weigh_by_edges, a->rows.count, with), par_csr_mean_row(a)));
     interpolate(builder, NULL, NULL, 0);
@@ -112,71 +104,33 @@ static Status form_vector_matrix(Builder *builder, double *magnitude, Matrix *ma
 
 static Status build_vectors(Builder *builder, double *magnitude, Space *space) {
     Engine *engine = builder->engine;
-    const size_t bytes = (size_t)builder->axes * sizeof *builder->vectors;
-    TRY(par_csr_share(engine, builder->a, builder->vectors, bytes));
+    const size_t bytes = (size_t)builder->geometry->axes * sizeof *builder->geometry->vectors;
+    TRY(par_csr_share(engine, builder->a, builder->geometry->vectors, bytes));
     TRY(form_vector_matrix(builder, magnitude, &space->matrix));
-    double *of_r = copy_for(engine, &builder->r, builder->vectors, builder->axes);
-    TRY(par_csr_share(engine, &builder->r, of_r, bytes));
-    for (int32_t axis = 0; axis < builder->axes && space->matrix.host != NULL; axis++) {
-        interpolate(builder, builder->vectors, of_r, axis);
-        TRY(add_component(builder, builder->axes - 1, space));
+    void *of_r = NULL;
+    TRY(par_csr_spread(engine, &builder->r, builder->geometry->vectors, bytes, &of_r));
+    for (int32_t axis = 0; axis < builder->geometry->axes && space->matrix.host != NULL; axis++) {
+        interpolate(builder, builder->geometry->vectors, of_r, axis);
+        TRY(add_component(builder, builder->geometry->trace, space));
     }
     engine_free(engine, of_r);
     return LAMINA_OK;
 }
 
-/* A matrix that has been scaled on both sides has its unknowns in other units. */
-static const double *column_divisors_of(const Csr *csr) {
-    return csr_is_derived(csr) ? csr->derivation->column_divisors : NULL;
-}
-
-static void load_vectors(Builder *builder, const Edges *edges) {
-    Engine *engine = builder->engine;
-    const int64_t count = edges->count;
-    const double *given = engine_borrow(engine, edges_column(edges, EDGE_VECTOR), count * builder->axes, sizeof *given);
-    NEW_ARRAY(engine, builder->vectors, (int64_t)par_csr_columns(builder->a) * builder->axes);
-    engine_run(engine,
-               SETUP(interleave_axes, count,
-                     {.from.count = edges->count, .vectors = given, .axes = builder->axes, .to = builder->vectors}));
-    engine_free(engine, given);
-}
-
-static void change_units(const Builder *builder) {
-    Engine *engine = builder->engine;
-    const Csr *csr = &builder->op->request.matrix->host->matrix->local;
-    if (column_divisors_of(csr) == NULL)
-        return;
-    const double *units = engine_borrow(engine, column_divisors_of(csr), csr->rows, sizeof *units);
-    engine_run(engine,
-               SETUP(change_edge_units, csr->rows,
-                     {.from = builder->p.rows, .vectors = units, .axes = builder->axes, .to = builder->vectors}));
-    engine_free(engine, units);
-}
-
-static Status build(Builder *builder, const LevelSetup *level, const Edges *edges, Space spaces[SPACES]) {
-    Engine *engine = builder->engine;
+static Status build(Builder *builder, const LevelSetup *level, Space spaces[SPACES]) {
     Space *gradients = &spaces[SPACE_OF_GRADIENTS];
-    TRY(gradient_create(engine, edges, &builder->vertices, &builder->p));
-    if (builder->vertices.total == 0)
-        return LAMINA_OK;
-    if (builder->axes > 0)
-        load_vectors(builder, edges);
-    change_units(builder);
-    TRY(par_csr_transpose(engine, &builder->p, level->nodes, &builder->r));
+    TRY(par_csr_transpose(builder->engine, builder->p, level->nodes, &builder->r));
     TRY(form_matrix(builder, builder->a, level->magnitude, 1e-13, &gradients->matrix));
     if (gradients->matrix.host != NULL)
         TRY(add_component(builder, 1, gradients));
-    return builder->axes > 0 ? build_vectors(builder, level->magnitude, &spaces[SPACE_OF_VECTORS]) : LAMINA_OK;
+    return build_vectors(builder, level->magnitude, &spaces[SPACE_OF_VECTORS]);
 }
 
-Status spaces_build(const LinOp *op, const LevelSetup *level, const Edges *edges, bool narrow, Space spaces[SPACES]) {
-    Builder builder = {.op = op, .engine = level->engine, .a = level->a, .narrow = narrow, .axes = edges_axes(edges)};
-    const Status status = build(&builder, level, edges, spaces);
+Status spaces_build(const LinOp *op, const LevelSetup *level, Geometry *geometry, bool narrow, Space spaces[SPACES]) {
+    Builder builder = {op, level->engine, level->a, narrow, geometry, .p = &geometry->gradient};
+    const Status status = build(&builder, level, spaces);
     par_csr_destroy(level->engine, &builder.product);
     par_csr_destroy(level->engine, &builder.r);
-    par_csr_destroy(level->engine, &builder.p);
-    engine_free(level->engine, builder.vectors);
-    layout_destroy(&builder.vertices);
     return status;
 }
 

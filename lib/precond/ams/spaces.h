@@ -2,8 +2,8 @@
 #ifndef LAMINA_PRECOND_AMS_SPACES_H
 #define LAMINA_PRECOND_AMS_SPACES_H
 
-#include "op/level.h"
 #include "op/matrix.h"
+#include "precond/ams/geometry.h"
 
 typedef struct Transfer {
     Matrix restriction;
@@ -22,8 +22,9 @@ typedef struct Space {
 
 enum { SPACE_OF_GRADIENTS, SPACE_OF_VECTORS, SPACES };
 
-/* Collective: makes all but the solvers, from the operator's matrix as a `level`, whose magnitudes it spends. */
-Status spaces_build(const LinOp *op, const LevelSetup *level, const Edges *edges, bool narrow, Space spaces[SPACES]);
+/* Collective: makes all but the solvers, from the operator's matrix as a `level`. It spends that one's magnitudes, and
+ * the values of the gradient. */
+Status spaces_build(const LinOp *op, const LevelSetup *level, Geometry *geometry, bool narrow, Space spaces[SPACES]);
 
 /* Local, once its solver is gone. */
 void space_clear(Space *space);
