@@ -5,6 +5,7 @@
 
 #include "setup/arguments/algebra.h"
 #include "setup/arguments/constraints.h"
+#include "setup/arguments/coupled.h"
 #include "setup/arguments/edges.h"
 #include "setup/arguments/examination.h"
 #include "setup/arguments/factors.h"
@@ -104,6 +105,18 @@
     X(place_unknown, Colouring)                                                                                        \
     X(factor_colour, Factoring)                                                                                        \
     X(extract_factor, Factoring)                                                                                       \
+    X(mark_constraints, SchurRows)                                                                                     \
+    X(assign_fixed_rows, SchurRows)                                                                                    \
+    X(weigh_primal_row, SchurRows)                                                                                     \
+    X(average_reaction, SchurRows)                                                                                     \
+    X(weigh_by_reaction, SchurRows)                                                                                    \
+    X(extend_constraints, SchurRows)                                                                                   \
+    X(join_constraint, SchurRows)                                                                                      \
+    X(sum_weights, SchurRows)                                                                                          \
+    X(survey_schur, SchurRows)                                                                                         \
+    X(place_schur_diagonal, SchurRows)                                                                                 \
+    X(reweigh_schur_diagonal, SchurRows)                                                                               \
+    X(decouple_cell, Decoupling)                                                                                       \
     X(rename_columns, Renaming)                                                                                        \
     X(count_terms, SparseProduct)                                                                                      \
     X(count_product, SparseProduct)                                                                                    \

@@ -50,7 +50,7 @@ static Status try_coordinates(Engine *engine, const DistMatrix *matrix, Rotation
     static const int32_t orders[][3] = {{0, 1, 2}, {1, 0, 2}, {0, 2, 1}, {2, 1, 0}, {1, 2, 0}, {2, 0, 1}};
     const int32_t side = stage->a.rows.height, dimensions = matrix->dimensions;
     const bool has_angles = side == dimensions * (dimensions + 1) / 2 &&
-                            !components_are_displacements(engine->job, matrix, (Strides){side, false});
+                            !components_are_displacements(engine->job, matrix, (Strides){.size = side});
     if (side != dimensions && !has_angles)
         return LAMINA_OK;
     with.by_unknown = true;

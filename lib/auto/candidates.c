@@ -1,6 +1,7 @@
 #include "auto/candidates.h"
 
 #include "auto/cost.h"
+#include "auto/coupled.h"
 #include "auto/direct_cost.h"
 #include "auto/direct_rule.h"
 #include "auto/maxwell.h"
@@ -128,6 +129,10 @@ static void start_with(Candidates *candidates, int32_t index, const char *why) {
 }
 
 bool candidates_weigh_multigrid(const Problem *problem) {
+    if (features_are_coupled(problem->features))
+        return chooses_pc(problem->config) && coupled_trees(problem).count > 0 &&
+               (schema_method_properties(&problem->config->tree) & (PROPERTY_TAKES_NO_PC | PROPERTY_NEEDS_DIAGONAL)) ==
+                   0;
     const bool can_split = chooses_method(problem->config) && problem->matrix->field_count == 0;
     return problem->features->suits_multigrid && chooses_pc(problem->config) &&
            (can_split || !traits_have_border(problem->traits)) &&
@@ -181,7 +186,12 @@ static void add_levels(Candidates *candidates, const Problem *problem) {
  * a Poisson's ratio near 1/2, slows Jacobi too, whose steps are its smoother. */
 static void add_multigrid(Candidates *candidates, const Problem *problem) {
     const int32_t index = candidates->count;
-    add_levels(candidates, problem);
+    const CoupledTrees coupled = coupled_trees(problem);
+    for (int32_t i = 0; i < coupled.count && !has_spec(candidates, &coupled.specs[i]); i++)
+        candidates->items[candidates->count++] =
+            (Candidate){.spec = coupled.specs[i], .strength = i == 0 ? STRENGTH_MULTIGRID : STRENGTH_HEAVY_MULTIGRID};
+    if (coupled.count == 0)
+        add_levels(candidates, problem);
     const double cheap = cost_of_candidate(problem, &candidates->items[0], candidates->nrhs);
     const double own = cost_of_candidate(problem, &candidates->items[index], candidates->nrhs);
     if (cheap <= own)
@@ -195,6 +205,7 @@ static void add_multigrid(Candidates *candidates, const Problem *problem) {
     }
     start_with(candidates, index,
                problem->features->edges.are_found ? maxwell_why(problem)
+               : coupled.count > 0                ? coupled.why
                : problem->features->is_solid ? "the matrix looks like a solid, and is large enough to repay the set-up"
                : !problem->traits->nearly_symmetric && !problem->traits->dominant && !problem->traits->mostly_symmetric
                    ? "the matrix looks like transport, and is large enough to repay the set-up"
@@ -265,7 +276,8 @@ bool candidates_start_direct(const Problem *problem) {
 }
 
 bool candidates_may_have(const Config *config, Property property) {
-    const OpSpec richest = chooses_pc(config) ? spec_from(config->tree, "gmres", "amg") : config->tree;
+    const char *pc = property == PROPERTY_TAKES_FIELDS ? "fieldsplit" : "amg";
+    const OpSpec richest = chooses_pc(config) ? spec_from(config->tree, "gmres", pc) : config->tree;
     return schema_tree_has(&richest, property);
 }
 

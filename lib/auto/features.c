@@ -4,6 +4,7 @@
 #include "base/real.h"
 #include "graph/components.h"
 #include "graph/nodes.h"
+#include "graph/reservoir.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -122,14 +123,28 @@ static bool examine_edges(const Job *job, const DistMatrix *matrix, const Traits
     return true;
 }
 
+static void examine_coupling(const Job *job, const DistMatrix *matrix, const Traits *traits, Features *features) {
+    const bool may_be_reservoir = !matrix->is_complex && !traits->nearly_symmetric;
+    const int32_t side = may_be_reservoir ? block_size_find(job, matrix) : 1;
+    features->is_reservoir = side > 1 && reservoir_examine(job, matrix, (Strides){.size = side}).is_likely;
+    if (!features->is_reservoir && !traits_have_border(traits))
+        features->saddle = saddle_point_examine(job, matrix, traits);
+    if (!features_are_coupled(features))
+        return;
+    features->suits_multigrid = true;
+    features->difficulty = features->saddle.skewness > 0.05 ? 3 : 2;
+    features->jacobi_iterations = 10 * features->cube_iterations;
+}
+
 Features features_examine(const Job *job, const DistMatrix *matrix, const Traits *traits) {
     Features features = {.in_blocks = blocks_coupling(job, matrix) > 0.5,
                          .difficulty = 1,
                          .cube_iterations = 3 * cbrt((double)matrix->rows.total),
                          .growth = growth_measure(job, matrix)};
-    if (examine_edges(job, matrix, traits, &features))
+    if (examine_edges(job, matrix, traits, &features) || matrix->rows.total < LEAST_MULTIGRID_ROWS)
         return features;
-    if (matrix->rows.total >= LEAST_MULTIGRID_ROWS && (traits_have_one_sign(traits) || traits_have_border(traits))) {
+    examine_coupling(job, matrix, traits, &features);
+    if (!features_are_coupled(&features) && (traits_have_one_sign(traits) || traits_have_border(traits))) {
         features.node_unknowns = components_count(job, matrix);
         examine_sample(job, matrix, traits, &features);
     }

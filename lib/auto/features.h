@@ -4,7 +4,7 @@
 
 #include "graph/edge_elements.h"
 #include "graph/growth.h"
-#include "sparse/traits.h"
+#include "graph/saddle_point.h"
 
 enum { LEAST_MULTIGRID_ROWS = 20000 };
 
@@ -13,12 +13,18 @@ typedef struct Features {
     bool suits_multigrid; /* it is large, and looks like an elliptic equation, or one of transport */
     bool is_solid;        /* it has node blocks or several near-null vectors */
     EdgeElements edges;
+    bool is_reservoir;
+    SaddlePoint saddle;
     int32_t node_unknowns;
     double difficulty;        /* how many times the iterations of plain diffusion are to be expected of multigrid */
     double jacobi_iterations; /* that CG would take for eight digits */
     double cube_iterations;   /* the same if the mesh is about as wide as it is long */
     Growth growth;            /* which alone may differ with the ranks */
 } Features;
+
+static inline bool features_are_coupled(const Features *features) {
+    return features->is_reservoir || features->saddle.is_found;
+}
 
 /* Collective. */
 Features features_examine(const Job *job, const DistMatrix *matrix, const Traits *traits);

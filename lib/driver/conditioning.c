@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "sparse/contrast.h"
 
+#include <math.h>
+
 static Status take_as_host(Solver *solver, HostOperator *host, double *row_scales) {
     System *system = &solver->system;
     system->host = host;
@@ -17,7 +19,8 @@ static Status take_as_host(Solver *solver, HostOperator *host, double *row_scale
 static Status find_constraints(void *user) {
     Solver *solver = user;
     System *system = &solver->system;
-    return constraints_eliminate(system->checked, &system->traits, &solver->tree.upload, &system->constraints);
+    return constraints_eliminate(system->checked, &system->traits, system->features.saddle.diagonal,
+                                 &solver->tree.upload, &system->constraints);
 }
 
 static Status eliminate_constraints(Solver *solver) {
@@ -78,6 +81,29 @@ static bool may_become_symmetric(const Solver *solver) {
            (schema_method_properties(&solver->config.tree) & PROPERTY_TAKES_NO_PC) == 0;
 }
 
+/* In SI units the residual of one field may be lost in the rounding of the other's. */
+static Status balance_fields(Solver *solver) {
+    System *system = &solver->system;
+    const double divisor = sqrt(system->features.saddle.imbalance);
+    if (!equilibration_is_needed(&(RowScales){.spread = fmax(divisor, 1 / divisor)}))
+        return LAMINA_OK;
+    const DistMatrix *matrix = system->host->matrix;
+    Upload *upload = &solver->tree.upload;
+    Engine *engine = &upload->engine;
+    ConstraintTest test;
+    int32_t *on_engine = NULL;
+    upload_hold(upload, solver->job, &matrix->local);
+    if (matrix->field_count == 0 && constraint_test_find(solver->job, matrix, &system->traits, &test))
+        constraints_mark(engine, upload->rows, test, NEW_ARRAY(engine, on_engine, matrix->rows.count));
+    const int32_t *marks =
+        on_engine != NULL ? engine_download(engine, on_engine, matrix->rows.count, sizeof *marks) : NULL;
+    Status status = engine_agree(engine);
+    status =
+        status == LAMINA_OK ? equilibrate_last_field(system->host, marks, divisor, &system->equilibration) : status;
+    ENGINE_FREE_ALL(engine, on_engine, marks);
+    return status;
+}
+
 /* Multigrid, Lamina's or PETSc's, expects a symmetric matrix in the units of its mesh, and is indifferent to their
  * spread. */
 static Status find_divisors(void *user) {
@@ -87,6 +113,8 @@ static Status find_divisors(void *user) {
     equilibration_destroy(&system->equilibration);
     const bool keeps_units =
         candidates_weigh_multigrid(PROBLEM_OF(solver)) || schema_tree_has(&solver->config.tree, PROPERTY_KEEPS_UNITS);
+    if (keeps_units && features_are_coupled(&system->features))
+        return system->features.saddle.is_found ? balance_fields(solver) : LAMINA_OK;
     if (may_become_symmetric(solver))
         TRY(equilibrate_to_symmetry(system->host, &system->equilibration));
     if (system->equilibration.row_divisors != NULL ||

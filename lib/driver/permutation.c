@@ -12,6 +12,7 @@
 #include "graph/node_sample.h"
 #include "graph/nodes.h"
 #include "graph/partition.h"
+#include "graph/reservoir.h"
 
 static int64_t halo_of(const Solver *solver, const HostOperator *host) {
     return job_sum(solver->job, host->plan.ghosts) * (int64_t)sizeof(double);
@@ -183,14 +184,18 @@ static Status gather_nodes(void *user) {
     return status;
 }
 
-static Status bring_components_together(Solver *solver, int32_t size) {
+/* The extra rows go to the last rank. */
+static Status deal_nodes(Solver *solver, Strides strides) {
     Job *job = solver->job;
-    const Layout *rows = &solver->system.given->matrix->rows;
-    const int64_t nodes = rows->total / size;
+    const DistMatrix *matrix = solver->system.given->matrix;
+    const int64_t end = matrix->rows.total - strides.extra_rows,
+                  share = divide_up(divide_up(end, strides.size), job->ranks);
     int32_t *owner = NULL;
-    Status status = job_agree(job, ALLOCATE(&job->error, owner, rows->count));
-    for (int32_t row = 0; status == LAMINA_OK && row < rows->count; row++)
-        owner[row] = (int32_t)((rows->first + row) % nodes / divide_up(nodes, job->ranks));
+    Status status = job_agree(job, ALLOCATE(&job->error, owner, matrix->rows.count));
+    for (int32_t row = 0; status == LAMINA_OK && row < matrix->rows.count; row++) {
+        const int64_t global = matrix->rows.first + row;
+        owner[row] = global < end ? (int32_t)(strides_node(matrix, strides, global) / share) : job->ranks - 1;
+    }
     status = status == LAMINA_OK ? move_rows(solver, owner) : status;
     free(owner);
     return status;
@@ -200,37 +205,44 @@ static Status bring_components_together(Solver *solver, int32_t size) {
 static Status follow_strides(Solver *solver, Strides strides, bool for_locality) {
     Job *job = solver->job;
     const DistMatrix *matrix = solver->system.host->matrix;
-    Permutation permutation = {.rows = matrix->rows.count, .node_rows = strides.size};
-    const int32_t nodes = permutation.rows / strides.size;
-    Status status = job_agree(job, ALLOCATE(&job->error, permutation.place, permutation.rows));
-    for (int32_t row = 0; status == LAMINA_OK && row < permutation.rows; row++)
-        permutation.place[row] = strides.by_component ? row % nodes * strides.size + row / nodes : row;
+    const int32_t rows = matrix->rows.count, side = strides.size;
+    const int32_t extra = job->rank == job->ranks - 1 ? (int32_t)strides.extra_rows : 0;
+    const int32_t nodes = (int32_t)divide_up(rows - extra, side);
+    Permutation permutation = {.rows = (nodes + extra) * side, .node_rows = side};
+    Status status = job_agree(job, ALLOCATE(&job->error, permutation.place, rows));
+    for (int32_t row = 0; status == LAMINA_OK && row < rows; row++)
+        permutation.place[row] = row >= rows - extra    ? (nodes + extra - (rows - row)) * side
+                                 : strides.by_component ? row % nodes * side + row / nodes
+                                                        : row;
     if (status == LAMINA_OK && for_locality)
-        status = job_agree(job, locality_order(job, &matrix->local, strides.size, &permutation));
+        status = job_agree(job, locality_order(job, &matrix->local, side, &permutation));
     status = status == LAMINA_OK ? reorder(solver, &permutation) : status;
     free(permutation.place);
     return status;
 }
 
-/* On a regular mesh so many of a solid's nonzeros vanish that the pattern shows no nodes. */
-static bool try_strides(Solver *solver, bool by_graph, bool for_locality) {
+/* So many nonzeros may vanish that the pattern shows no nodes: a solid's on a regular mesh, and a reservoir's wherever
+ * a phase is at rest. */
+static bool try_strides(Solver *solver, Strides strides, bool by_graph, bool for_locality) {
     Job *job = solver->job;
-    const DistMatrix *matrix = solver->system.given->matrix;
-    const Strides strides = components_find_strides(job, matrix);
-    const bool must_move = by_graph || solver->config.rank_weights.count > 1;
-    const bool is_apart = strides.by_component && job->ranks > 1;
-    if (strides.size == 1 || (is_apart ? must_move || solver->config.partition == PARTITION_ROWS
-                                       : job_max(job, matrix->rows.count % strides.size) > 0))
+    const Config *config = &solver->config;
+    const Layout *rows = &solver->system.given->matrix->rows;
+    if (strides.size == 1)
         return false;
-    const Status status = is_apart    ? bring_components_together(solver, strides.size)
-                          : must_move ? partition(solver, strides.size, NULL, by_graph)
-                                      : LAMINA_OK;
+    const bool is_cut =
+        job_max(job, rows->first % strides.size > 0 || (by_graph && rows->count % strides.size > 0)) > 0;
+    const bool is_apart = job->ranks > 1 && (strides.by_component || is_cut);
+    if (is_apart && (config->partition != PARTITION_AUTO || config->rank_weights.count > 1))
+        return false;
+    const Status status = is_apart                                     ? deal_nodes(solver, strides)
+                          : by_graph || config->rank_weights.count > 1 ? partition(solver, strides.size, NULL, by_graph)
+                                                                       : LAMINA_OK;
     if (status != LAMINA_OK || follow_strides(solver, strides, for_locality) != LAMINA_OK) {
         drop_copy(solver);
         return false;
     }
     job_log(job, LAMINA_LOG_DETAIL, "the row sums show nodes of %d unknowns", strides.size);
-    solver->system.permutation.by_graph = by_graph;
+    solver->system.permutation.by_graph = by_graph && !is_apart;
     solver->system.permutation.reordered = strides.by_component || for_locality;
     return true;
 }
@@ -245,17 +257,23 @@ static bool try_gathering_nodes(Solver *solver, bool by_graph, bool for_locality
     if (use == NODES_UNUSED || node_sample_take(job, matrix, &sample) != LAMINA_OK)
         return false;
     /* A padding row would not annihilate the constants. */
-    const bool pads = use == NODES_OF_ONE_SIZE && !solver_has_constant_null_vector(solver);
-    if (use == NODES_OF_ONE_SIZE && sample.block_size == 1 && try_strides(solver, by_graph, for_locality))
+    const bool pads = use != NODES_SIDE_BY_SIDE && !solver->system.features.saddle.is_found &&
+                      !solver_has_constant_null_vector(solver);
+    if (!traits->nearly_symmetric && !solver->system.features.is_reservoir &&
+        try_strides(solver, reservoir_find_strides(job, matrix), by_graph, for_locality))
+        return true;
+    if (use == NODES_OF_ONE_SIZE && sample.block_size == 1 &&
+        try_strides(solver, components_find_strides(job, matrix), by_graph, for_locality))
         return true;
     if (sample.is_aligned || (!pads && !sample.is_apart))
         return false;
-    const NodeOrderRequest request = {.upload = &solver->tree.upload,
-                                      .block_size = sample.block_size,
-                                      .is_elliptic = traits->nearly_symmetric || traits_have_one_sign(traits) ||
-                                                     solver_may_eliminate(solver),
-                                      .pads = pads,
-                                      .for_locality = for_locality};
+    const NodeOrderRequest request = {
+        .upload = &solver->tree.upload,
+        .block_size = sample.block_size,
+        .is_elliptic = use != NODES_AS_CELLS &&
+                       (traits->nearly_symmetric || traits_have_one_sign(traits) || solver_may_eliminate(solver)),
+        .pads = pads,
+        .for_locality = for_locality};
     Gathering gathering = {solver, request, by_graph, false};
     const Status status = upload_attempt(request.upload, job, gather_nodes, &gathering);
     if (status != LAMINA_OK || !gathering.is_done) {

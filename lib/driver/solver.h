@@ -110,6 +110,11 @@ static inline bool solver_has_constraints(const Solver *solver) {
 static inline bool solver_may_eliminate(const Solver *solver) {
     const OpSpec *tree = &solver->config.tree;
     const Traits *traits = &solver->system.given_traits;
+    const SaddlePoint *saddle = &solver->system.features.saddle;
+    if (saddle->is_found) /* under convection there is no symmetry to regain */
+        return solver->config.eliminate_constraints && (schema_method_properties(tree) & PROPERTY_TAKES_NO_PC) == 0 &&
+               (traits->penalty_rows > 0 ||
+                (traits->fixed_rows > 0 && !traits->nearly_symmetric && saddle->skewness < 1e-3));
     const bool has_border =
         solver->system.given->matrix->field_count == 0 && traits->shown.zero_diagonals > traits->multiplier_rows;
     return solver->config.eliminate_constraints && (has_border || !schema_tree_has(tree, PROPERTY_TAKES_FIELDS)) &&

@@ -10,18 +10,14 @@ enum { SAMPLES = 512 };
 
 enum { COUPLED, BALANCED, CANCELLING, SMOOTH, MIXED, MISALIGNED, VOTES };
 
-static int64_t component_of(const DistMatrix *matrix, Strides strides, int64_t global) {
-    return strides.by_component ? global / (matrix->rows.total / strides.size) : global % strides.size;
-}
-
 static void vote(const DistMatrix *matrix, Strides strides, int32_t row, int64_t votes[VOTES]) {
     const int32_t size = strides.size;
-    const int64_t own = component_of(matrix, strides, matrix->rows.first + row);
+    const int64_t own = strides_component(matrix, strides, matrix->rows.first + row);
     const Csr *csr = &matrix->local;
     double sums[MAX_BLOCK_ROWS] = {0}, norm = 0, foreign = 0, heaviest = 0, total = 0, apart = 0;
     for (int32_t k = 0; k < csr_row_length(csr, row); k++) {
         const Nonzero at = csr_nonzero(csr, row, k);
-        const int64_t component = component_of(matrix, strides, dist_matrix_global_column(matrix, at.column));
+        const int64_t component = strides_component(matrix, strides, dist_matrix_global_column(matrix, at.column));
         sums[component] += at.value;
         foreign += component != own ? fabs(at.value) : 0;
         heaviest = component != own ? fmax(heaviest, fabs(at.value)) : heaviest;
@@ -60,7 +56,7 @@ int32_t components_count(const Job *job, const DistMatrix *matrix) {
     int64_t votes[VOTES] = {0};
     if (size == 1 || matrix->is_complex || (matrix->node_rows > 0 && !matrix->has_found_nodes))
         return size;
-    take_votes(job, matrix, (Strides){size, false}, votes);
+    take_votes(job, matrix, (Strides){.size = size}, votes);
     const bool is_unclear = 2 * votes[BALANCED] < votes[COUPLED];
     return 2 * votes[CANCELLING] > votes[COUPLED] || (is_unclear && 25 * votes[MISALIGNED] > votes[COUPLED]) ? 1 : size;
 }
@@ -74,15 +70,15 @@ bool components_are_displacements(const Job *job, const DistMatrix *matrix, Stri
 }
 
 Strides components_find_strides(const Job *job, const DistMatrix *matrix) {
-    static const Strides usual[] = {{3, false}, {2, false}, {3, true}, {2, true}};
+    static const Strides usual[] = {{.size = 3}, {.size = 2}, {3, true, 0}, {2, true, 0}};
     for (const Strides *strides = usual; strides < usual + COUNT_OF(usual); strides++)
         if (components_are_displacements(job, matrix, *strides))
             return *strides;
-    return (Strides){1, false};
+    return (Strides){.size = 1};
 }
 
 bool components_keep_ones(const Job *job, const DistMatrix *matrix) {
     int64_t votes[VOTES] = {0};
-    take_votes(job, matrix, (Strides){1, false}, votes);
+    take_votes(job, matrix, (Strides){.size = 1}, votes);
     return 4 * votes[SMOOTH] >= 3 * votes[COUPLED];
 }

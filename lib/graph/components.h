@@ -14,7 +14,19 @@ int32_t components_count(const Job *job, const DistMatrix *matrix);
 typedef struct Strides {
     int32_t size;
     bool by_component;
+    int64_t extra_rows; /* after the last component; each is a node of its own */
 } Strides;
+
+/* Of a row that is not one of the extra ones. */
+static inline int64_t strides_component(const DistMatrix *matrix, Strides strides, int64_t global) {
+    return strides.by_component ? global / ((matrix->rows.total - strides.extra_rows) / strides.size)
+                                : global % strides.size;
+}
+
+static inline int64_t strides_node(const DistMatrix *matrix, Strides strides, int64_t global) {
+    return strides.by_component ? global % ((matrix->rows.total - strides.extra_rows) / strides.size)
+                                : global / strides.size;
+}
 
 /* Whether these components are coupled, and the rows annihilate a constant in each. */
 bool components_are_displacements(const Job *job, const DistMatrix *matrix, Strides strides);

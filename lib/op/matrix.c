@@ -135,13 +135,17 @@ Status matrix_make_transposed(Matrix *matrix) {
 }
 
 ParCsr matrix_on_engine(const Matrix *matrix, Engine *engine) {
+    if (!stored_can_unpack(&matrix->stored, engine))
+        return matrix_source_on_engine(matrix, engine);
+    ParCsr a = {0};
+    par_csr_borrow_columns(&a, dist_matrix_numbering(matrix->host->matrix));
+    a.nonzeros = stored_unpack(&matrix->stored, engine, &a.rows);
+    return a;
+}
+
+ParCsr matrix_source_on_engine(const Matrix *matrix, Engine *engine) {
     const DistMatrix *host = matrix->host->matrix;
     ParCsr a = {0};
-    if (stored_can_unpack(&matrix->stored, engine)) {
-        par_csr_borrow_columns(&a, dist_matrix_numbering(host));
-        a.nonzeros = stored_unpack(&matrix->stored, engine, &a.rows);
-        return a;
-    }
     const Upload *upload = matrix->stored.upload;
     if (upload != NULL && upload->source == &host->local && upload->engine.device == engine->device) {
         par_csr_borrow_columns(&a, dist_matrix_numbering(host));
@@ -159,6 +163,15 @@ ParCsr matrix_on_engine(const Matrix *matrix, Engine *engine) {
     return a;
 }
 
+void matrix_drop_upload(Matrix *matrix) {
+    StoredMatrix *stored = &matrix->stored;
+    if (stored->own_upload == NULL)
+        return;
+    upload_close(stored->own_upload);
+    free(stored->own_upload);
+    stored->upload = stored->own_upload = NULL;
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): once, for the transpose */
 void matrix_destroy(Matrix *matrix) {
     StoredMatrix *stored = &matrix->stored;
@@ -167,6 +180,7 @@ void matrix_destroy(Matrix *matrix) {
     if (matrix->transposed != NULL)
         matrix_destroy(matrix->transposed);
     free(matrix->transposed);
+    matrix_drop_upload(matrix);
     stored_release(stored, false);
     kept_destroy(linop_device(&matrix->op), &stored->payload);
     stored->packed.payload = stored->source != NULL ? stored->packed.payload : NULL;

@@ -22,7 +22,8 @@ struct Matrix {
     bool has_patches; /* among those, on some rank. For many right-hand sides `exact`, which is declared too, then
                          serves. */
 
-    DistMatrix copy; /* these three where it owns them */
+    DistMatrix copy; /* these four where it owns them */
+    Derivation derivation;
     HostOperator copy_host;
     HaloPlan plan;
 };
@@ -66,6 +67,12 @@ Status matrix_make_transposed(Matrix *matrix);
 
 /* Local: 2^exponent times `host` on an engine, in blocks of 1 by 1. The caller destroys the result. */
 ParCsr matrix_on_engine(const Matrix *matrix, Engine *engine);
+
+/* The same with the very rows of `host`, its stored zeros included. */
+ParCsr matrix_source_on_engine(const Matrix *matrix, Engine *engine);
+
+/* Local: frees the rows that a set-up has left on the GPU for it. */
+void matrix_drop_upload(Matrix *matrix);
 
 /* Local. Accepts a zeroed one. */
 void matrix_destroy(Matrix *matrix);

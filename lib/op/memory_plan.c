@@ -50,11 +50,12 @@ Status memory_plan_pack(MemoryPlan *plan, Upload *upload, int32_t nrhs, bool is_
             continue;
         StoredMatrix *matrix = resource->matrix;
         const double start = clock_seconds();
-        status = stored_pack_source(matrix, plan->device, upload,
+        Upload *from = matrix->own_upload != NULL ? matrix->own_upload : upload;
+        status = stored_pack_source(matrix, plan->device, from,
                                     usage_left(&plan->device->memory) - memory_plan_fixed_bytes(plan, nrhs), nrhs);
         if (is_last || !keeps_upload(plan, upload))
             upload_close(upload);
-        matrix->upload = upload;
+        matrix->upload = from;
         matrix->pack_seconds = clock_seconds() - start;
         lengthen_vectors(resource);
     }

@@ -25,9 +25,11 @@ typedef struct Constraints {
 /* Local: whether the traits show any that are worth looking at. */
 bool constraints_are_likely(const DistMatrix *matrix, const Traits *traits);
 
-/* Eliminates them if the rest then has a diagonal of one sign, apart from a few dense rows. The caller destroys
- * `constraints`, also after a failure, and keeps `a` for as long. */
-Status constraints_eliminate(HostOperator *a, const Traits *traits, Upload *upload, Constraints *constraints);
+/* Eliminates them if the rest then has a diagonal of one sign, apart from a few dense rows. Of a saddle point,
+ * whose first block has about `saddle_diagonal`, only the fixed rows go; for any other matrix that is 0. The caller
+ * destroys `constraints`, also after a failure, and keeps `a` for as long. */
+Status constraints_eliminate(HostOperator *a, const Traits *traits, double saddle_diagonal, Upload *upload,
+                             Constraints *constraints);
 
 /* Sets the eliminated unknowns of d from the others, so that A d = r holds in their rows. The residual of the other
  * rows is then that of the matrix that is left. */

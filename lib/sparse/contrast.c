@@ -22,16 +22,21 @@ static bool is_interior(const DistMatrix *matrix, int32_t row, double largest) {
     return least_contrast * fabs(sum) <= largest && 4 * diagonal >= largest;
 }
 
+/* The constraints of a saddle point have the other sign, and other units. */
+static bool is_interior_of_sign(const DistMatrix *matrix, int32_t row, double largest, double sign) {
+    return is_interior(matrix, row, largest) && sign * csr_diagonal(&matrix->local, row) >= 0;
+}
+
 /* The rows of a symmetric matrix are as large as their coefficient, however gradually that changes. */
-static double spread_of_interior(const Job *job, const DistMatrix *matrix, const RowScales *scales) {
+static double spread_of_interior(const Job *job, const DistMatrix *matrix, const RowScales *scales, double sign) {
     const Csr *csr = &matrix->local;
     double most = 0;
     double least = INFINITY;
 #pragma omp parallel for schedule(dynamic, 4096) reduction(max : most) reduction(min : least) num_threads(job->threads)
     for (int32_t row = 0; row < csr->rows; row++) {
         const double largest = scales->largest[row];
-        most = largest > most && is_interior(matrix, row, largest) ? largest : most;
-        least = largest < least && is_interior(matrix, row, largest) ? largest : least;
+        most = largest > most && is_interior_of_sign(matrix, row, largest, sign) ? largest : most;
+        least = largest < least && is_interior_of_sign(matrix, row, largest, sign) ? largest : least;
     }
     most = job_max_real(job, most);
     return most / -job_max_real(job, -least);
@@ -145,6 +150,6 @@ double contrast_find(const Job *job, const DistMatrix *matrix, const Traits *tra
     else if (traits_have_unit_diagonal(traits))
         contrast = largest_jump(job, matrix, scales, scaled_jump_at);
     else if (scales->spread >= least_contrast)
-        contrast = spread_of_interior(job, matrix, scales);
+        contrast = spread_of_interior(job, matrix, scales, matrix->is_complex ? 0 : traits_sign(traits));
     return contrast >= least_contrast ? contrast : 1;
 }

@@ -54,8 +54,18 @@ static double revalued(const Derivation *by, int32_t row, int32_t column, double
     return value / by->row_divisors[row] / (by->column_divisors != NULL ? by->column_divisors[column] : 1);
 }
 
+static Nonzero nonzero_of_field(const Derivation *by, int32_t row, int32_t k) {
+    for (int32_t old = 0;; old++) {
+        const Nonzero at = csr_nonzero(by->from, by->source[row], old);
+        if (by->field[at.column] == by->chosen && k-- == 0)
+            return (Nonzero){by->place[at.column], at.value};
+    }
+}
+
 Nonzero csr_deferred_nonzero(const Csr *csr, int32_t row, int32_t k) {
     const Derivation *by = csr->derivation;
+    if (by->field != NULL)
+        return nonzero_of_field(by, row, k);
     if (by->source != NULL && by->source[row] == PADDING_ROW)
         return (Nonzero){row, padding_value(by, row)};
     if (by->amendment != NULL && csr_row_length(by->amendment, row) > 0)

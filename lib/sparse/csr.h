@@ -20,14 +20,16 @@ typedef struct Csr {
     const Derivation *derivation; /* or NULL. With one, `column` and `value` are NULL until csr_complete(). */
 } Csr;
 
-/* How a square matrix follows from another on the same rank: by a permutation, by an amendment, by clearing rows and
- * columns, or else by dividing its values. */
+/* How a square matrix follows from another on the same rank: by a permutation, as the diagonal block of a field, by an
+ * amendment, by clearing rows and columns, or else by dividing its values. */
 struct Derivation {
     const Csr *from;
     Csr *own;
-    const int32_t *source;      /* the old row of each new one, or PADDING_ROW; NULL without a permutation */
-    const int32_t *place;       /* the new number of each old column */
-    int32_t node_rows;          /* within which a padding row finds its diagonal */
+    const int32_t *source; /* the old row of each new one, or PADDING_ROW; NULL without a permutation */
+    const int32_t *place;  /* the new number of each old column */
+    int32_t node_rows;     /* within which a padding row finds its diagonal */
+    const int32_t *field;  /* of each old column, where only those of the field `chosen` are kept; or NULL */
+    int32_t chosen;
     const Csr *amendment;       /* whose rows replace the old ones, unless they are empty; or NULL */
     const int32_t *ghost_place; /* with that, the new column of each old ghost */
     const int32_t *is_cleared;  /* for each column: whether it and its row hold zeros, but for `diagonal`; or NULL */

@@ -27,9 +27,26 @@ static void fill_amended(Engine *engine, const Csr *csr, Rows from, Rows to) {
     rows_free(engine, &with.amendment);
 }
 
+static void fill_field(Engine *engine, const Csr *csr, Rows from, Rows to) {
+    const Derivation *by = csr->derivation;
+    int32_t *place = NEW_HOST_ARRAY(engine, place, by->from->columns);
+    for (int32_t column = 0; place != NULL && column < by->from->columns; column++)
+        place[column] = by->field[column] == by->chosen ? by->place[column] + 1 : 0;
+    const RowChoice choice = {.from = from,
+                              .list = engine_borrow(engine, by->source, csr->rows, sizeof *by->source),
+                              .place = engine_borrow(engine, place, by->from->columns, sizeof *place),
+                              .to = to};
+    engine_run(engine, SETUP(select_rows, csr->rows, choice));
+    ENGINE_FREE_ALL(engine, choice.list, choice.place, place);
+}
+
 /* `to` has its beginnings and its room. */
 static void fill(Engine *engine, const Csr *csr, Rows from, Rows to) {
     const Derivation *by = csr->derivation;
+    if (by->field != NULL) {
+        fill_field(engine, csr, from, to);
+        return;
+    }
     if (by->source != NULL) {
         const Permuting with = {.from.own = from,
                                 .source = engine_borrow(engine, by->source, csr->rows, sizeof *by->source),

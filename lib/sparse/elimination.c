@@ -49,13 +49,17 @@ static void decline_if(Eliminator *e, bool condition) {
 
 static Status find_roles(Eliminator *e) {
     Engine *engine = e->engine;
-    e->with = (RowRoles){.rows = e->view.rows, .has_multipliers = takes_multipliers(e->matrix, e->traits)};
+    const bool is_saddle = e->diagonal != 0;
+    e->with =
+        (RowRoles){.rows = e->view.rows, .has_multipliers = !is_saddle && takes_multipliers(e->matrix, e->traits)};
     NEW_ARRAY(engine, e->with.role, par_csr_columns(&e->view));
     const Tally free_rows = engine_tally(engine, SETUP(find_roles, e->view.rows.count, e->with));
     TRY(par_csr_share(engine, &e->view, e->with.role, sizeof *e->with.role));
     engine_note(engine, ALLOCATE(&e->job->error, e->role, par_csr_columns(&e->view)));
     engine_read(engine, e->role, e->with.role, par_csr_columns(&e->view) * (int64_t)sizeof *e->role);
     TRY(engine_agree(engine));
+    if (is_saddle)
+        return LAMINA_OK;
     const bool has_positive = job_max(e->job, (int64_t)(free_rows.sum & UINT32_MAX)) > 0;
     const uint64_t bits = ~free_rows.most;
     double least = INFINITY;
@@ -318,15 +322,18 @@ static Status eliminate(Eliminator *e) {
     return e->declines ? LAMINA_OK : make_what_is_left(e);
 }
 
-Status constraints_eliminate(HostOperator *a, const Traits *traits, Upload *upload, Constraints *constraints) {
+Status constraints_eliminate(HostOperator *a, const Traits *traits, double saddle_diagonal, Upload *upload,
+                             Constraints *constraints) {
     *constraints = (Constraints){0};
-    if (!harm_more(a->matrix, traits) && symmetrisation_probe(a->job, a->matrix) == SYMMETRY_RULED_OUT)
+    if (saddle_diagonal == 0 && !harm_more(a->matrix, traits) &&
+        symmetrisation_probe(a->job, a->matrix) == SYMMETRY_RULED_OUT)
         return LAMINA_OK;
     *constraints = (Constraints){.a = a, .fixed_rows = traits->fixed_rows};
     Eliminator e = {.constraints = constraints,
                     .job = a->job,
                     .matrix = a->matrix,
                     .traits = traits,
+                    .diagonal = saddle_diagonal,
                     .engine = &upload->engine,
                     .view = upload_view(upload, a->job, a->matrix)};
     const Status status = eliminate(&e);

@@ -110,7 +110,34 @@ Status equilibrate_symmetrically(HostOperator *a, double row_spread, Upload *upl
     return LAMINA_OK;
 }
 
+Status equilibrate_last_field(HostOperator *a, const int32_t *marks, double divisor, Equilibration *scaled) {
+    Job *job = a->job;
+    const DistMatrix *matrix = a->matrix;
+    const int32_t rows = matrix->rows.count;
+    const bool has_fields = matrix->field_count > 0;
+    const double power = ldexp(1, ilogb(divisor));
+    *scaled = (Equilibration){0};
+    TRY(job_agree(job, ALLOCATE(&job->error, scaled->row_divisors, matrix->local.columns)));
+    TRY(job_agree(job, ALLOCATE(&job->error, scaled->fields, has_fields ? 0 : rows)));
+    double *divisors = scaled->row_divisors;
+#pragma omp parallel for num_threads(job->threads)
+    for (int32_t row = 0; row < rows; row++) {
+        divisors[row] = (has_fields ? matrix->fields[row] == matrix->field_count - 1 : marks[row]) ? power : 1;
+        if (!has_fields)
+            scaled->fields[row] = marks[row];
+    }
+    host_fetch_ghosts(a, divisors);
+    for (int32_t ghost = 0; ghost < dist_matrix_ghosts(matrix); ghost++)
+        divisors[rows + ghost] = a->ghosts[ghost];
+    scaled->column_divisors = divisors;
+    defer_scaled(a, scaled);
+    scaled->matrix.fields = has_fields ? matrix->fields : scaled->fields;
+    scaled->matrix.field_count = has_fields ? matrix->field_count : 2;
+    return LAMINA_OK;
+}
+
 void equilibration_destroy(Equilibration *scaled) {
+    free(scaled->fields);
     free(scaled->row_divisors);
     free(scaled->matrix.local.value);
     *scaled = (Equilibration){0};

@@ -8,6 +8,7 @@
 typedef struct Equilibration {
     double *row_divisors;
     const double *column_divisors; /* the same array, or NULL for C = I */
+    double *fields;                /* that `matrix` has in addition, or NULL */
     Derivation derivation;
     DistMatrix matrix; /* deferred; only the values are ever its own */
     HostOperator host; /* with the halo of A */
@@ -25,6 +26,10 @@ Status equilibrate_to_symmetry(HostOperator *a, Equilibration *scaled);
 
 /* Collective: the same with C = R, by Ruiz's iteration in powers of two, which keeps a symmetric matrix so. */
 Status equilibrate_symmetrically(HostOperator *a, double row_spread, Upload *upload, Equilibration *scaled);
+
+/* Collective: divides the rows and the columns of the last field by a power of two near `divisor`. A matrix without
+ * fields gets two, from the 0 or 1 that `marks` has for each row. */
+Status equilibrate_last_field(HostOperator *a, const int32_t *marks, double divisor, Equilibration *scaled);
 
 void equilibration_destroy(Equilibration *scaled);
 

@@ -10,17 +10,37 @@ static bool is_among(int32_t field, const int32_t *chosen, int32_t count) {
     return false;
 }
 
+/* Without a `list` it only counts them. */
+static int32_t list_members(const int32_t *field, int64_t begin, int64_t end, const int32_t *chosen,
+                            int32_t chosen_count, int32_t *list) {
+    int32_t members = 0;
+    for (int64_t i = begin; i < end; i++) {
+        if (!is_among(field[i], chosen, chosen_count))
+            continue;
+        if (list != NULL)
+            list[members] = (int32_t)i;
+        members++;
+    }
+    return members;
+}
+
 Status index_set_of_fields(Job *job, const int32_t *field, int32_t count, const int32_t *chosen, int32_t chosen_count,
                            IndexSet *set) {
+    enum { PARTS = 64 };
+    int32_t first[PARTS + 1] = {0};
     *set = (IndexSet){0};
-    int32_t members = 0;
-    for (int32_t i = 0; i < count; i++)
-        members += is_among(field[i], chosen, chosen_count);
-    TRY(job_agree(job, ALLOCATE(&job->error, set->local, members)));
-    for (int32_t i = 0, next = 0; i < count; i++)
-        if (is_among(field[i], chosen, chosen_count))
-            set->local[next++] = i;
-    return layout_create(job, members, &set->layout);
+#pragma omp parallel for num_threads(job->threads)
+    for (int part = 0; part < PARTS; part++)
+        first[part + 1] = list_members(field, share_begin(count, part, PARTS), share_begin(count, part + 1, PARTS),
+                                       chosen, chosen_count, NULL);
+    for (int part = 0; part < PARTS; part++)
+        first[part + 1] += first[part];
+    TRY(job_agree(job, ALLOCATE(&job->error, set->local, first[PARTS])));
+#pragma omp parallel for num_threads(job->threads)
+    for (int part = 0; part < PARTS; part++)
+        list_members(field, share_begin(count, part, PARTS), share_begin(count, part + 1, PARTS), chosen, chosen_count,
+                     set->local + first[part]);
+    return layout_create(job, first[PARTS], &set->layout);
 }
 
 void index_set_destroy(IndexSet *set) {

@@ -28,6 +28,17 @@ void upload_open(Upload *upload, Device *device, const Csr *csr, int64_t room) {
         upload_close(upload);
 }
 
+void upload_open_from(Upload *upload, const Engine *engine, const Csr *csr, Rows rows, double scale) {
+    Device *device = engine->device;
+    if (engine_is_host(engine) || !has_room(device, csr, usage_left(&device->memory) / 2))
+        return;
+    upload->source = csr;
+    engine_open(&upload->engine, engine->job, device, true, csr_nonzeros(csr));
+    upload->rows = rows_copy(&upload->engine, rows, csr_nonzeros(csr), scale);
+    if (!engine_works(&upload->engine))
+        upload_close(upload);
+}
+
 void upload_hold(Upload *upload, Job *job, const Csr *csr) {
     if (upload->source != NULL && csr_follows_from(csr, upload->source)) {
         upload->rows = rows_derive(&upload->engine, csr, upload->source, upload->rows);

@@ -24,6 +24,9 @@ static inline bool upload_is_on_gpu(const Upload *upload) {
 /* Sends the rows if that pays, and the device runs set-up kernels and has `room` for them and their tiles. */
 void upload_open(Upload *upload, Device *device, const Csr *csr, int64_t room);
 
+/* The same from `scale` times rows that are on an engine's GPU already, whatever their number. */
+void upload_open_from(Upload *upload, const Engine *engine, const Csr *csr, Rows rows, double scale);
+
 /* Makes `csr` the source: on the GPU if it follows from the rows that are there, and else on the host, whose failure
  * stays in the engine. */
 void upload_hold(Upload *upload, Job *job, const Csr *csr);

@@ -18,6 +18,7 @@ OTHER_USES = {
     ("lib/direct/external.c", "petsc"): "the name of a module",
     ("lib/config/check.c", "none"): "a child without a method",
     ("lib/config/settings.c", "none"): "a child without a method",
+    ("lib/precond/fieldsplit/schur.c", "none"): "no Schur complement",
     ("bindings/petsc/goal.c", "none"): "a type of PETSc's KSP",
     ("app/common/format.c", "none"): "printed as 'no preconditioner'",
     ("app/commands/bench.c", "cg"): "what the command times",

@@ -214,7 +214,9 @@ class Fields(ProgramTest):
     def test_fields_that_are_missing_or_unused(self):
         self.refused("solve", *HEAT, "--pc", "fieldsplit", says="^lamina: pc fieldsplit needs .* give --fields FILE")
         fields = self.save("f.mtx", np.arange(216) % 2)
-        self.assertIn("--fields is unused", self.lamina("solve", "gen:poisson7:6", "--fields", fields).stderr)
+        self.assertIn(
+            "--fields is unused", self.lamina("solve", "gen:poisson7:6", "--fields", fields, "--pc", "amg").stderr
+        )
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ typedef struct StoredMatrix {
     const Csr *source;
     int32_t exponent;
     const Upload *upload; /* which may still hold that, or NULL */
+    Upload *own_upload;   /* where a set-up has left it on the GPU; else NULL */
     double pack_seconds;
     PackedMatrix packed;
     Kept payload;

@@ -158,7 +158,7 @@ static void check_elimination(Device *device, Job *job, bool is_tied) {
     Upload upload;
     Constraints constraints;
     send_rows(device, &rig->matrix.local, &upload);
-    assert_ok(job, constraints_eliminate(&rig->host, &rig->traits, &upload, &constraints));
+    assert_ok(job, constraints_eliminate(&rig->host, &rig->traits, 0, &upload, &constraints));
     assert_true(constraints.fixed_rows == 1 && constraints.ties.count == is_tied);
     assert_true((constraints.left.is_cleared == NULL) == is_tied);
     check_same_rows(&upload, &constraints.left.matrix.local);

@@ -1,0 +1,232 @@
+#include "graph/saddle_point.h"
+
+#include "base/integer.h"
+#include "base/random.h"
+#include "base/real.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { DRAWS = 2048, PRIMAL_SAMPLES = 64, CONSTRAINT_SAMPLES = 16, SAMPLES = PRIMAL_SAMPLES + CONSTRAINT_SAMPLES };
+
+/* A longer row is known by its first nonzeros. */
+enum { LONGEST = 256 };
+
+static int64_t drawn_row(const DistMatrix *matrix, int32_t draw) {
+    return (int64_t)(random_mix((uint64_t)draw) % (uint64_t)matrix->rows.total);
+}
+
+/* -1 for a row of another rank. */
+static int32_t own_row(const DistMatrix *matrix, int64_t global) {
+    const int64_t row = global - matrix->rows.first;
+    return row >= 0 && row < matrix->rows.count ? (int32_t)row : -1;
+}
+
+typedef struct RowSizes {
+    double diagonal;
+    double size;
+    double wanted; /* the value in one column */
+} RowSizes;
+
+static RowSizes sizes_of(const DistMatrix *matrix, int32_t row, int64_t column) {
+    RowSizes sizes = {0};
+    for (int32_t k = 0; k < csr_row_length(&matrix->local, row); k++) {
+        const Nonzero at = csr_nonzero(&matrix->local, row, k);
+        sizes.diagonal = at.column == row ? at.value : sizes.diagonal;
+        sizes.wanted = dist_matrix_global_column(matrix, at.column) == column ? at.value : sizes.wanted;
+        sizes.size += fabs(at.value);
+    }
+    return sizes;
+}
+
+/* The small diagonals lie below the first wide gap in their shares of their rows. */
+static double share_of_small(const Job *job, const DistMatrix *matrix) {
+    enum { SHARES = 512, LEAST = SHARES / 100, MOST = SHARES / 2, WIDTH = 3 };
+    double shares[SHARES] = {0};
+    for (int32_t draw = 0; draw < SHARES; draw++) {
+        const int32_t row = own_row(matrix, drawn_row(matrix, draw));
+        const RowSizes sizes = row >= 0 ? sizes_of(matrix, row, -1) : (RowSizes){0};
+        shares[draw] = sizes.size > 0 ? fabs(sizes.diagonal) / sizes.size : 0;
+    }
+    MPI_Allreduce(MPI_IN_PLACE, shares, SHARES, MPI_DOUBLE, MPI_SUM, job->comm);
+    qsort(shares, SHARES, sizeof *shares, compare_reals);
+    int32_t gap = MOST;
+    while (gap > LEAST && !(shares[gap] > WIDTH * shares[gap - 1]))
+        gap--;
+    return gap > LEAST && shares[gap - 1] < 0.1 ? shares[gap] / 2 : 0;
+}
+
+bool constraint_test_find(const Job *job, const DistMatrix *matrix, const Traits *traits, ConstraintTest *test) {
+    *test = (ConstraintTest){.sign = traits_sign(traits)};
+    if (matrix->is_complex || matrix->rows.total == 0 || traits->shown.zero_diagonals == matrix->rows.total)
+        return false;
+    const int64_t opposed = smaller(traits->shown.positive_diagonals, traits->shown.negative_diagonals);
+    if (opposed > 0 || traits->shown.zero_diagonals > traits->shown.empty_rows)
+        return true;
+    test->share = traits->dominant ? 0 : share_of_small(job, matrix);
+    return test->share > 0;
+}
+
+void constraints_mark(Engine *engine, Rows rows, ConstraintTest test, int32_t *field) {
+    SchurRows with = {.a = rows, .test = test};
+    with.field = field;
+    NEW_ARRAY(engine, with.marks, rows.count);
+    engine_run(engine, SETUP(mark_constraints, rows.count, with));
+    engine_run(engine, SETUP(assign_fixed_rows, rows.count, with));
+    engine_free(engine, with.marks);
+}
+
+/* A nonzero of a sampled row, with what the row of its column tells. */
+typedef enum LinkItem { LINK_COLUMN, LINK_VALUE, LINK_MIRROR, LINK_DIAGONAL, LINK_IS_CONSTRAINT, LINK_ITEMS } LinkItem;
+
+typedef struct Sampler {
+    const Job *job;
+    const DistMatrix *matrix;
+    ConstraintTest test;
+    int64_t rows[SAMPLES]; /* those of K first */
+    int32_t primal;
+    int32_t count;
+} Sampler;
+
+static bool is_constraint(const Sampler *sampler, int32_t row, RowSizes sizes) {
+    const DistMatrix *matrix = sampler->matrix;
+    return matrix->field_count > 0 ? matrix->fields[row] == matrix->field_count - 1
+                                   : IS_CONSTRAINT(sampler->test, sizes.diagonal, sizes.size);
+}
+
+/* Fixed unknowns say nothing. */
+static void draw_rows(Sampler *sampler) {
+    enum { FIXED, PRIMAL, CONSTRAINT };
+    const DistMatrix *matrix = sampler->matrix;
+    int32_t kinds[DRAWS] = {0}, constraints = 0;
+    for (int32_t draw = 0; draw < DRAWS; draw++) {
+        const int32_t row = own_row(matrix, drawn_row(matrix, draw));
+        const RowSizes sizes = row >= 0 ? sizes_of(matrix, row, -1) : (RowSizes){0};
+        if (sizes.size > 0 && !IS_FIXED(sizes.diagonal, sizes.size))
+            kinds[draw] = is_constraint(sampler, row, sizes) ? CONSTRAINT : PRIMAL;
+    }
+    MPI_Allreduce(MPI_IN_PLACE, kinds, DRAWS, MPI_INT32_T, MPI_SUM, sampler->job->comm);
+    for (int32_t draw = 0; draw < DRAWS && sampler->count < PRIMAL_SAMPLES; draw++)
+        if (kinds[draw] == PRIMAL)
+            sampler->rows[sampler->count++] = drawn_row(matrix, draw);
+    sampler->primal = sampler->count;
+    for (int32_t draw = 0; draw < DRAWS; draw++)
+        if (kinds[draw] == CONSTRAINT && constraints++ < CONSTRAINT_SAMPLES)
+            sampler->rows[sampler->count++] = drawn_row(matrix, draw);
+}
+
+typedef double Links[LONGEST][LINK_ITEMS];
+
+static void share_links(const Sampler *sampler, Links *links) {
+    const DistMatrix *matrix = sampler->matrix;
+    const int count = sampler->count * LONGEST * LINK_ITEMS;
+    for (int32_t sample = 0; sample < sampler->count; sample++) {
+        const int32_t row = own_row(matrix, sampler->rows[sample]);
+        for (int32_t k = 0; row >= 0 && k < smaller(csr_row_length(&matrix->local, row), LONGEST); k++) {
+            const Nonzero at = csr_nonzero(&matrix->local, row, k);
+            links[sample][k][LINK_COLUMN] = (double)dist_matrix_global_column(matrix, at.column);
+            links[sample][k][LINK_VALUE] = at.value;
+        }
+    }
+    MPI_Allreduce(MPI_IN_PLACE, links, count, MPI_DOUBLE, MPI_SUM, sampler->job->comm);
+#pragma omp parallel for schedule(dynamic) num_threads(sampler->job->threads)
+    for (int32_t sample = 0; sample < sampler->count; sample++) {
+        for (int32_t k = 0; k < LONGEST; k++) {
+            double *link = links[sample][k];
+            const int32_t row = link[LINK_VALUE] != 0 ? own_row(matrix, (int64_t)link[LINK_COLUMN]) : -1;
+            if (row < 0) {
+                link[LINK_COLUMN] = link[LINK_VALUE] = 0;
+                continue;
+            }
+            const RowSizes sizes = sizes_of(matrix, row, sampler->rows[sample]);
+            link[LINK_MIRROR] = sizes.wanted;
+            link[LINK_DIAGONAL] = sizes.diagonal;
+            link[LINK_IS_CONSTRAINT] = is_constraint(sampler, row, sizes);
+        }
+    }
+    MPI_Allreduce(MPI_IN_PLACE, links, count, MPI_DOUBLE, MPI_SUM, sampler->job->comm);
+}
+
+/* Of one row, apart for the columns of its own field and for the others. */
+typedef struct RowParts {
+    double diagonal;
+    double sum[2];
+    double size[2];
+    double skew;     /* of its own */
+    double agreeing; /* the others' magnitudes, less those whose mirrors have the other sign */
+    double schur;    /* the magnitude of the diagonal that eliminating them would add */
+} RowParts;
+
+enum { OWN, OTHER };
+
+static RowParts parts_of(const Sampler *sampler, int32_t sample, Links links) {
+    RowParts parts = {0};
+    for (int32_t k = 0; k < LONGEST; k++) {
+        const double *link = links[k], value = link[LINK_VALUE], mirror = link[LINK_MIRROR];
+        const int part = (link[LINK_IS_CONSTRAINT] != 0) == (sample >= sampler->primal) ? OWN : OTHER;
+        parts.diagonal += (int64_t)link[LINK_COLUMN] == sampler->rows[sample] ? value : 0;
+        parts.sum[part] += value;
+        parts.size[part] += fabs(value);
+        parts.skew += part == OWN && mirror != 0 ? fabs(value - mirror) / 2 : 0;
+        parts.agreeing += part == OTHER && mirror != 0 ? copysign(1, mirror) * value : 0;
+        parts.schur += part == OTHER && link[LINK_DIAGONAL] != 0 ? fabs(value * (mirror / link[LINK_DIAGONAL])) : 0;
+    }
+    return parts;
+}
+
+static double median(double *values, int32_t count) {
+    for (int32_t i = 0; i < count; i++)
+        values[i] = isnan(values[i]) ? 0 : values[i];
+    qsort(values, (size_t)count, sizeof *values, compare_reals);
+    return values[count / 2];
+}
+
+/* Where the whole diagonal has one sign, only couplings that are skew make a saddle point of it. */
+static SaddlePoint conclude(const Sampler *sampler, Links *links) {
+    enum { SKEWNESS, DIAGONAL, STORAGE, DIFFUSION, SCHUR, OPPOSITION, MEASURES };
+    double measures[MEASURES][SAMPLES];
+    int32_t coupled = 0, gradients = 0, linked = 0, elliptic = 0;
+    const int32_t primal = sampler->primal, constraints = sampler->count - primal;
+    for (int32_t i = 0; i < primal; i++) {
+        const RowParts row = parts_of(sampler, i, links[i]);
+        coupled += row.size[OTHER] > 0;
+        gradients += fabs(row.sum[OTHER]) < 0.05 * row.size[OTHER];
+        linked += !IS_FIXED(row.diagonal, row.size[OWN]); /* a bubble is not */
+        elliptic += fabs(row.sum[OWN]) < 0.15 * fabs(row.diagonal);
+        measures[SKEWNESS][i] = row.skew / row.size[OWN];
+        measures[DIAGONAL][i] = row.diagonal;
+    }
+    for (int32_t i = 0; i < constraints; i++) {
+        const RowParts row = parts_of(sampler, primal + i, links[primal + i]);
+        measures[STORAGE][i] = fabs(row.sum[OWN]) / row.schur;
+        measures[DIFFUSION][i] = (fabs(row.diagonal) - fabs(row.sum[OWN])) / row.schur;
+        measures[SCHUR][i] = fabs(row.diagonal) + row.schur;
+        measures[OPPOSITION][i] =
+            sampler->test.sign * row.diagonal * row.agreeing <= 0 || fabs(row.diagonal) < 1e-3 * row.schur;
+    }
+    SaddlePoint found = {.skewness = median(measures[SKEWNESS], primal),
+                         .is_elliptic = 2 * elliptic > linked,
+                         .storage = median(measures[STORAGE], constraints),
+                         .diffusion = median(measures[DIFFUSION], constraints),
+                         .diagonal = median(measures[DIAGONAL], primal)};
+    found.imbalance = median(measures[SCHUR], constraints) / fabs(found.diagonal);
+    found.is_found = 2 * coupled > primal && (found.is_elliptic || 4 * gradients > 3 * coupled) &&
+                     median(measures[OPPOSITION], constraints) > 0 && isnormal(found.imbalance);
+    return found.is_found ? found : (SaddlePoint){0};
+}
+
+SaddlePoint saddle_point_examine(const Job *job, const DistMatrix *matrix, const Traits *traits) {
+    Sampler sampler = {.job = job, .matrix = matrix};
+    const bool has_constraints = constraint_test_find(job, matrix, traits, &sampler.test);
+    if (!has_constraints && (matrix->field_count < 2 || matrix->is_complex || traits->nearly_symmetric))
+        return (SaddlePoint){0};
+    draw_rows(&sampler);
+    Links *links = calloc(SAMPLES, sizeof *links);
+    SaddlePoint found = {0};
+    if (job_max(job, links == NULL) == 0 && links != NULL && sampler.primal > 0 && sampler.count > sampler.primal) {
+        share_links(&sampler, links);
+        found = conclude(&sampler, links);
+    }
+    free(links);
+    return found;
+}

@@ -1,0 +1,129 @@
+"""Saddle points and reservoirs, whose structure `auto` has to find. A wrong preconditioner often still converges, so
+the iterations are bounded."""
+
+import unittest
+
+import numpy as np
+import scipy.sparse as sp
+
+from coupled import reservoir, saddle_point, staggered
+from petsc_files import mat, vec
+from program import ROUNDING, ProgramTest
+from test_devices import mock
+
+GMRES = ["--method", "gmres"]  # which keeps a direct solver out of it
+GPU = mock() | {"LAMINA_MIN_PROBLEM_SIZE": "0"}
+LAPLACIAN, DRIFT, DIVERGENCE = staggered(84)
+PRESSURES = DIVERGENCE @ DIVERGENCE.T
+CELLS, FACES = (sp.eye(count) for count in DIVERGENCE.shape)
+
+
+def shuffled(matrix, b, *more):
+    order = np.random.default_rng(3).permutation(len(b))
+    return matrix[order][:, order], b[order], *(array[order] for array in more)
+
+
+class CoupledTest(ProgramTest):
+    def check(self, system, *flags, says, most, **more):
+        matrix, b = sp.csr_matrix(system[0]), system[1]
+        matrix.sort_indices()
+        (self.folder / "A.petsc").write_bytes(mat(matrix) + vec(b))
+        done, x, report = self.solve("A.petsc", "-v", *flags, **more)
+        self.assertRegex(done.stdout, says)
+        self.assertEqual(len(report["steps"]), 1, done.stdout)
+        self.assertLessEqual(report["iterations"], most, says)
+        largest = abs(matrix).max(axis=1).toarray().ravel()
+        for scale in (1, 1 / np.where(largest > 0, largest, 1)):
+            self.assertLess(np.linalg.norm(scale * (b - matrix @ x)), 1e-8 * ROUNDING * np.linalg.norm(scale * b))
+        return done, x, report
+
+
+class SaddlePoints(CoupledTest):
+    def test_each_kind_gets_its_schur_complement(self):
+        rough = sp.diags(10 ** np.sin(np.arange(FACES.shape[0]) / 300))
+        for first, last, flip, schur, most in [
+            (LAPLACIAN, None, 1, "cahouet-chabard", 40),
+            (-LAPLACIAN, None, -1, "cahouet-chabard", 40),
+            (LAPLACIAN + 0.05 * FACES, None, 1, "cahouet-chabard", 40),
+            (LAPLACIAN, -0.05 * PRESSURES, 1, "cahouet-chabard", 40),
+            (1e3 * LAPLACIAN, -5e-5 * PRESSURES, -1, "cahouet-chabard", 50),
+            (LAPLACIAN + 30 * FACES, None, 1, "simple", 30),
+            (rough, None, 1, "simple", 30),
+            (LAPLACIAN + 0.3 * DRIFT, None, 1, "pcd", 70),
+            (1e10 * LAPLACIAN, -1e-10 * (CELLS + 50 * PRESSURES), 1, "diagonal", 40),
+        ]:
+            with self.subTest(schur=schur, flip=flip):
+                self.check(saddle_point(first, DIVERGENCE, last, flip), *GMRES, says=f"complement: {schur}", most=most)
+
+    def test_any_numbering_on_any_ranks(self):
+        stokes, oseen = (saddle_point(LAPLACIAN + wind * DRIFT, DIVERGENCE) for wind in (0, 0.3))
+        for system, ranks, env in (
+            (stokes, 4, None),
+            (shuffled(*stokes), 3, GPU),
+            (shuffled(*oseen), 2, None),
+            (oseen, 3, GPU),
+        ):
+            with self.subTest(ranks=ranks):
+                self.check(system, *GMRES, says="complement: (cahouet|pcd)", most=75, ranks=ranks, env=env)
+
+    def test_auto_needs_no_option_and_can_be_spelled(self):
+        system = saddle_point(FACES, DIVERGENCE)
+        done, x, _ = self.check(system, *GMRES, says="complement: simple", most=30)
+        spelled = done.stdout.split("next time")[-1].split("goes straight")[0].split()
+        self.assertIn("--pc.schur", spelled)
+        np.testing.assert_array_equal(self.check(system, *spelled, says="complement: simple", most=30)[1], x)
+
+    def test_minres_gets_a_diagonal_one(self):
+        self.check(saddle_point(LAPLACIAN, DIVERGENCE), "--method", "minres", says="additive, Schur", most=90, ranks=2)
+
+    def test_fixed_unknowns_and_empty_rows(self):
+        matrix, b, _ = saddle_point(LAPLACIAN, DIVERGENCE)
+        is_fixed = np.isin(np.arange(len(b)), [*range(0, 4000, 84), len(b) - 100])
+        identity_rows = sp.diags(1.0 * ~is_fixed) @ matrix + sp.diags(1.0 * is_fixed)
+        penalties = matrix + sp.diags(1e30 * is_fixed), b * np.where(is_fixed, 1e30, 1)
+        for system in ((identity_rows, b), penalties):
+            self.check(system, *GMRES, says="constraints are eliminated(.|\n)*complement: cahouet", most=70, ranks=2)
+        empty = sp.block_diag([matrix, sp.csr_matrix((3, 3))]), np.r_[b, 0, 0, 0]
+        self.check(empty, *GMRES, says="complement: cahouet", most=40)
+
+    def test_fields_name_the_constraints_that_the_diagonal_hides(self):
+        matrix, b, fields = shuffled(*saddle_point(LAPLACIAN, DIVERGENCE, -0.3 * PRESSURES, flip=-1))
+        self.check((matrix, b), *GMRES, "--fields", self.save("f.mtx", 7 * fields), says="Schur", most=45, ranks=2)
+
+    def test_exact_parts_solve_at_once(self):
+        """`simple` is the Schur complement itself where the first block is diagonal."""
+        divergence = staggered(6)[2][1:]
+        system = saddle_point(sp.diags(1.0 + np.arange(60) % 7), divergence, -sp.eye(35))
+        exact = ["--pc", "fieldsplit", "--pc.schur", "simple", "--pc.0.pc", "jacobi", "--pc.1.method", "cg"]
+        for composition, most in (("symmetric", 1), ("multiplicative", 2)):
+            flags = [*exact, "--pc.1.rtol", 1e-13, "--pc.composition", composition]
+            self.check(system, *flags, says="simple", most=most, ranks=3)
+
+
+class Reservoirs(CoupledTest):
+    def test_the_cells_and_the_pressure_are_found(self):
+        for phases, pressure, wells, by_component, ranks, env in [
+            (2, 0, 0, False, 1, None),
+            (3, 1, 4, False, 3, GPU),
+            (2, 1, 3, True, 2, None),
+            (3, 0, 0, True, 1, None),
+        ]:
+            with self.subTest(phases=phases, wells=wells):
+                matrix, b = reservoir(102, phases, pressure, wells)
+                if by_component:
+                    order = np.r_[np.arange(len(b) - wells).reshape(-1, phases).T.ravel(), len(b) - wells : len(b)]
+                    matrix, b = matrix[order][:, order], b[order]
+                    matrix.eliminate_zeros()
+                says = f"cells of {phases} unknowns, of which number {pressure} is"
+                self.check((matrix, b), *GMRES, says=says, most=60, ranks=ranks, env=env)
+
+    def test_the_pressure_may_be_named(self):
+        system = reservoir(30, 2, 1)
+        self.check(system, "--pc", "cpr", "--pc.component", 1, says="number 1 is", most=40)
+        wrong = self.solve("A.petsc", "--pc", "cpr", "--pc.component", 0, "--max-iterations", 40, status=1)[2]
+        self.assertEqual(wrong["stop"], "iteration-limit")
+        self.refused("solve", "A.petsc", "--pc", "cpr", "--pc.component", 2, says="numbered from 0 to 1")
+
+
+if __name__ == "__main__":
+    unittest.main()
