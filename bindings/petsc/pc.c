@@ -21,6 +21,7 @@ typedef struct First {
 } First;
 
 typedef struct Plugin {
+    Known known; /* first, where its functions look for it */
     lamina_context *context;
     Settings settings;
     System system;
@@ -40,7 +41,7 @@ static void pass_to_info(void *user, lamina_log_level level, const char *line) {
     (void)PetscInfo((PC)user, "%s\n", line);
 }
 
-static PetscErrorCode reset(PC pc) {
+static PetscErrorCode drop_systems(PC pc) {
     Plugin *plugin = pc->data;
     plugin->first.system = NULL;
     PetscCall(system_clear(&plugin->transposed));
@@ -50,9 +51,15 @@ static PetscErrorCode reset(PC pc) {
     return VecDestroy(&plugin->input);
 }
 
+static PetscErrorCode reset(PC pc) {
+    PetscCall(drop_systems(pc));
+    return known_clear(&((Plugin *)pc->data)->known);
+}
+
 static PetscErrorCode destroy(PC pc) {
     Plugin *plugin = pc->data;
-    PetscCall(reset(pc));
+    PetscCall(known_close(pc));
+    PetscCall(drop_systems(pc));
     PetscCall(PetscFree(plugin->tree));
     lamina_config_destroy(plugin->settings.config);
     lamina_context_destroy(plugin->context);
@@ -69,7 +76,7 @@ static PetscErrorCode set_from_options(PC pc, OptionItems PetscOptionsObject) {
     PetscCall(read);
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &changed, 1, MPI_INT, MPI_LOR, PetscObjectComm((PetscObject)pc)));
     if (changed) {
-        PetscCall(reset(pc));
+        PetscCall(drop_systems(pc));
         pc->setupcalled = PETSC_FALSE;
     }
     return goal_choose(NULL, &plugin->settings, &plugin->goal);
@@ -97,9 +104,14 @@ static PetscErrorCode set_up(PC pc) {
     bool empty = false;
     plugin->first.system = NULL;
     plugin->transposed.is_current = false;
+    if (plugin->known.is_new)
+        PetscCall(drop_systems(pc));
+    plugin->known.is_new = false;
+    plugin->known.has_used_splits = plugin->known.split_count > 0;
     PetscCall(PCSetFailedReason(pc, PC_NOERROR));
     PetscCall(is_empty(pc, &empty));
-    return empty ? 0 : system_take(pc, plugin->context, plugin->settings.config, pc->pmat, &plugin->system);
+    return empty ? 0
+                 : system_take(pc, plugin->context, plugin->settings.config, &plugin->known, pc->pmat, &plugin->system);
 }
 
 static PetscErrorCode begin_solve(PC pc, KSP ksp, Vec b, Vec x) {
@@ -262,7 +274,7 @@ static PetscErrorCode apply_transpose(PC pc, Vec in, Vec out) {
         Mat transposed = NULL;
         PetscCall(MatTranspose(pc->pmat, MAT_INITIAL_MATRIX, &transposed));
         const PetscErrorCode taken =
-            system_take(pc, plugin->context, plugin->settings.config, transposed, &plugin->transposed);
+            system_take(pc, plugin->context, plugin->settings.config, &plugin->known, transposed, &plugin->transposed);
         PetscCall(MatDestroy(&transposed));
         PetscCall(taken);
     }
@@ -280,6 +292,9 @@ static PetscErrorCode view_system(PC pc, PetscViewer viewer) {
                                      first.threads));
     PetscCall(PetscViewerASCIIPrintf(viewer, "  block size %" PetscInt_FMT ", near-null vectors %" PetscInt_FMT "\n",
                                      system->pattern.block_size, system->pattern.near_nullspace_size));
+    PetscCall(PetscViewerASCIIPrintf(
+        viewer, "  fields %" PetscInt_FMT ", coordinates %" PetscInt_FMT ", vertices of a gradient %" PetscInt_FMT "\n",
+        system->hints.fields, system->hints.dimensions, system->hints.vertices));
     return PetscViewerASCIIPrintf(viewer,
                                   "  builds %" PetscInt64_FMT ", updates %" PetscInt64_FMT
                                   ", applications %" PetscInt64_FMT ", iterations %" PetscInt64_FMT "\n",
@@ -319,6 +334,7 @@ static PetscErrorCode create(PC pc) {
     pc->ops->apply = apply;
     pc->ops->applytranspose = apply_transpose;
     pc->ops->view = view;
+    PetscCall(known_open(pc));
     CALL_LAMINA(pc, NULL, lamina_context_create(PetscObjectComm((PetscObject)pc), pass_to_info, pc, &plugin->context));
     PetscCall(settings_create(pc, &plugin->settings));
     return goal_choose(NULL, &plugin->settings, &plugin->goal);

@@ -11,35 +11,22 @@ enum { MOST_NEAR_NULL_VECTORS = 8, LARGEST_BLOCK = 8 };
 
 /* What one reading of a Mat holds. */
 typedef struct Reading {
-    Mat converted;
     Pattern pattern;
-    double *values;
     lamina_vector *near_nullspace;
 } Reading;
 
-static PetscErrorCode pattern_destroy(Pattern *pattern) {
-    PetscCall(PetscFree(pattern->offsets));
-    return PetscFree(pattern->columns);
-}
-
 static bool patterns_equal(const Pattern *one, const Pattern *other) {
-    return one->rows == other->rows && one->block_size == other->block_size &&
+    const MatRows *rows = &one->rows;
+    return rows->count == other->rows.count && one->block_size == other->block_size &&
            one->near_nullspace_size == other->near_nullspace_size &&
-           memcmp(one->offsets, other->offsets, ((size_t)one->rows + 1) * sizeof *one->offsets) == 0 &&
-           memcmp(one->columns, other->columns, (size_t)one->offsets[one->rows] * sizeof *one->columns) == 0;
-}
-
-static PetscErrorCode and_over_ranks(PC pc, bool *holds) {
-    int all = *holds;
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_LAND, PetscObjectComm((PetscObject)pc)));
-    *holds = all;
-    return 0;
+           memcmp(rows->offsets, other->rows.offsets, ((size_t)rows->count + 1) * sizeof *rows->offsets) == 0 &&
+           memcmp(rows->columns, other->rows.columns, (size_t)rows->offsets[rows->count] * sizeof *rows->columns) == 0;
 }
 
 PetscErrorCode system_clear(System *system) {
     lamina_solver_destroy(system->solver);
     lamina_matrix_destroy(system->matrix);
-    PetscCall(pattern_destroy(&system->pattern));
+    PetscCall(mat_rows_destroy(&system->pattern.rows));
     *system = (System){.builds = system->builds, .updates = system->updates};
     return 0;
 }
@@ -69,11 +56,10 @@ static PetscErrorCode stores_nonzeros(Mat mat, PetscBool *has) {
     return 0;
 }
 
-/* Other formats may give half a row, or none. */
-static PetscErrorCode convert(PC pc, Mat mat, Mat *converted) {
+static PetscErrorCode check_matrix(PC pc, Mat mat) {
     MPI_Comm comm = PetscObjectComm((PetscObject)pc);
     PetscInt rows = 0, columns = 0;
-    PetscBool has_rows = PETSC_FALSE, is_stored = PETSC_FALSE;
+    PetscBool is_stored = PETSC_FALSE;
     MatType type = NULL;
     PetscCall(MatGetLocalSize(mat, &rows, &columns));
     bool is_square = rows == columns;
@@ -86,36 +72,14 @@ static PetscErrorCode convert(PC pc, Mat mat, Mat *converted) {
                "Lamina needs the nonzeros, which this matrix of type %s does not store; give KSPSetOperators() an "
                "assembled matrix as its second",
                type);
-    PetscCall(
-        PetscObjectBaseTypeCompareAny((PetscObject)mat, &has_rows, MATSEQAIJ, MATMPIAIJ, MATSEQBAIJ, MATMPIBAIJ, ""));
-    return has_rows ? 0 : MatConvert(mat, MATAIJ, MAT_INITIAL_MATRIX, converted);
+    return 0;
 }
 
-static PetscErrorCode read_rows(Mat mat, Reading *reading, bool *is_finite) {
-    Pattern *pattern = &reading->pattern;
-    PetscInt first = 0, length = 0;
-    PetscCall(MatGetOwnershipRange(mat, &first, NULL));
-    PetscCall(MatGetLocalSize(mat, &pattern->rows, NULL));
-    PetscCall(PetscCalloc1((size_t)pattern->rows + 1, &pattern->offsets));
-    for (PetscInt row = 0; row < pattern->rows; row++) {
-        PetscCall(MatGetRow(mat, first + row, &length, NULL, NULL));
-        pattern->offsets[row + 1] = pattern->offsets[row] + length;
-        PetscCall(MatRestoreRow(mat, first + row, &length, NULL, NULL));
-    }
-    PetscCall(PetscMalloc1((size_t)pattern->offsets[pattern->rows] + 1, &pattern->columns));
-    PetscCall(PetscMalloc1((size_t)pattern->offsets[pattern->rows] + 1, &reading->values));
-    for (PetscInt row = 0; row < pattern->rows; row++) {
-        const PetscInt *columns = NULL;
-        const PetscScalar *values = NULL;
-        PetscCall(MatGetRow(mat, first + row, &length, &columns, &values));
-        for (PetscInt k = 0; k < length; k++) {
-            pattern->columns[pattern->offsets[row] + k] = columns[k];
-            reading->values[pattern->offsets[row] + k] = values[k];
-            *is_finite = *is_finite && isfinite(values[k]);
-        }
-        PetscCall(MatRestoreRow(mat, first + row, &length, &columns, &values));
-    }
-    return 0;
+static bool are_finite(const MatRows *rows) {
+    for (int64_t entry = 0; entry < rows->offsets[rows->count]; entry++)
+        if (!isfinite(rows->values[entry]))
+            return false;
+    return true;
 }
 
 /* The constant, if it is one of them, comes before the vectors. */
@@ -154,30 +118,27 @@ static PetscErrorCode pass_near_nullspace(PC pc, lamina_context *context, const 
     return 0;
 }
 
-static PetscErrorCode build(PC pc, lamina_context *context, Reading *reading, System *system) {
+static PetscErrorCode build(PC pc, lamina_context *context, const Known *known, Reading *reading, System *system) {
     PetscCall(system_clear(system));
     system->pattern = reading->pattern;
     reading->pattern = (Pattern){0};
-    const Pattern *pattern = &system->pattern;
-    const bool has_nodes = pattern->block_size > 1 && pattern->block_size <= LARGEST_BLOCK;
-    const lamina_rows rows = {.count = pattern->rows,
-                              .offsets = pattern->offsets,
-                              .columns = pattern->columns,
-                              .values = reading->values,
-                              .offset_size = sizeof *pattern->offsets,
-                              .column_size = sizeof *pattern->columns,
-                              .block_size = has_nodes ? (int32_t)pattern->block_size : 0};
+    Pattern *pattern = &system->pattern;
+    lamina_rows rows = mat_rows_describe(&pattern->rows);
+    rows.block_size =
+        pattern->block_size > 1 && pattern->block_size <= LARGEST_BLOCK ? (int32_t)pattern->block_size : 0;
     CALL_LAMINA(pc, context, lamina_matrix_create(context, &rows, &system->matrix));
     system->builds++;
-    return 0;
+    PetscCall(PetscFree(pattern->rows.values));
+    return hints_pass(pc, context, known, system->matrix, &system->hints);
 }
 
-static PetscErrorCode take(PC pc, lamina_context *context, Mat mat, Reading *reading, System *system) {
-    bool is_finite = true;
+static PetscErrorCode take(PC pc, lamina_context *context, const Known *known, Mat mat, Reading *reading,
+                           System *system) {
     NearNullspace near_nullspace = {0};
-    PetscCall(convert(pc, mat, &reading->converted));
-    PetscCall(read_rows(reading->converted != NULL ? reading->converted : mat, reading, &is_finite));
-    PetscCall(MatGetBlockSize(mat, &reading->pattern.block_size));
+    PetscCall(check_matrix(pc, mat));
+    PetscCall(mat_rows_read(mat, &reading->pattern.rows));
+    bool is_finite = are_finite(&reading->pattern.rows);
+    PetscCall(known_block_size(known, mat, &reading->pattern.block_size));
     PetscCall(find_near_nullspace(mat, &near_nullspace));
     reading->pattern.near_nullspace_size = near_nullspace.count;
     PetscCall(and_over_ranks(pc, &is_finite));
@@ -186,10 +147,10 @@ static PetscErrorCode take(PC pc, lamina_context *context, Mat mat, Reading *rea
     bool keeps_pattern = system->matrix != NULL && patterns_equal(&system->pattern, &reading->pattern);
     PetscCall(and_over_ranks(pc, &keeps_pattern));
     if (keeps_pattern) {
-        CALL_LAMINA(pc, context, lamina_matrix_set_values(system->matrix, reading->values));
+        CALL_LAMINA(pc, context, lamina_matrix_set_values(system->matrix, reading->pattern.rows.values));
         system->updates++;
     } else {
-        PetscCall(build(pc, context, reading, system));
+        PetscCall(build(pc, context, known, reading, system));
     }
     if (near_nullspace.count > 0)
         PetscCall(pass_near_nullspace(pc, context, &near_nullspace, system->matrix, &reading->near_nullspace));
@@ -197,14 +158,13 @@ static PetscErrorCode take(PC pc, lamina_context *context, Mat mat, Reading *rea
     return 0;
 }
 
-PetscErrorCode system_take(PC pc, lamina_context *context, const lamina_config *config, Mat mat, System *system) {
+PetscErrorCode system_take(PC pc, lamina_context *context, const lamina_config *config, const Known *known, Mat mat,
+                           System *system) {
     Reading reading = {0};
     system->is_current = false;
-    const PetscErrorCode taken = take(pc, context, mat, &reading, system);
+    const PetscErrorCode taken = take(pc, context, known, mat, &reading, system);
     lamina_vector_destroy(reading.near_nullspace);
-    PetscCall(PetscFree(reading.values));
-    PetscCall(pattern_destroy(&reading.pattern));
-    PetscCall(MatDestroy(&reading.converted));
+    PetscCall(mat_rows_destroy(&reading.pattern.rows));
     PetscCall(taken);
     if (!system->is_current)
         return 0;

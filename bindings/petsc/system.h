@@ -2,21 +2,20 @@
 #ifndef LAMINA_BINDINGS_PETSC_SYSTEM_H
 #define LAMINA_BINDINGS_PETSC_SYSTEM_H
 
-#include <lamina/solve.h>
-#include <petscksp.h>
+#include "hints.h"
+#include "rows.h"
 
 /* A rank's rows of a Mat, and what else decides whether a solver can take them as new values. */
 typedef struct Pattern {
-    PetscInt rows;
+    MatRows rows; /* without their values, once Lamina has those */
     PetscInt block_size;
     PetscInt near_nullspace_size;
-    int64_t *offsets;
-    PetscInt *columns;
 } Pattern;
 
 /* A Mat as Lamina holds it. */
 typedef struct System {
     Pattern pattern;
+    Hints hints;
     lamina_matrix *matrix;
     lamina_solver *solver;
     bool is_current; /* false also where the Mat has a value that is not finite */
@@ -24,7 +23,8 @@ typedef struct System {
     int64_t builds, updates;
 } System;
 
-PetscErrorCode system_take(PC pc, lamina_context *context, const lamina_config *config, Mat mat, System *system);
+PetscErrorCode system_take(PC pc, lamina_context *context, const lamina_config *config, const Known *known, Mat mat,
+                           System *system);
 PetscErrorCode system_clear(System *system);
 
 #endif

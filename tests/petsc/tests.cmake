@@ -22,11 +22,16 @@ target_link_libraries(petsc_caller PRIVATE PkgConfig::PETSC)
 lamina_add_program(petsc/test_files.c 1 3)
 target_link_libraries(petsc_files PRIVATE PkgConfig::PETSC)
 
-add_executable(petsc_program petsc/program.c)
-target_link_libraries(petsc_program PRIVATE lamina_options PkgConfig::PETSC MPI::MPI_C m)
-set_target_properties(petsc_program PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-add_dependencies(petsc_program lamina_pc)
+foreach(program program hinted)
+  add_executable(petsc_${program} petsc/${program}.c)
+  target_link_libraries(petsc_${program} PRIVATE lamina_options PkgConfig::PETSC MPI::MPI_C m)
+  set_target_properties(petsc_${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_dependencies(petsc_${program} lamina_pc)
+endforeach()
 if(LAMINA_SCIPY_PYTHON)
   lamina_add_test(petsc_plugin ${LAMINA_SCIPY_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/petsc/test_plugin.py
     ${MPIEXEC_EXECUTABLE} $<TARGET_FILE:petsc_program> $<TARGET_FILE:lamina_pc>)
+  lamina_add_test(petsc_hints ${CMAKE_COMMAND} -E env PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli
+    ${LAMINA_SCIPY_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/petsc/test_hints.py
+    ${MPIEXEC_EXECUTABLE} $<TARGET_FILE:petsc_hinted> $<TARGET_FILE:lamina_pc>)
 endif()
