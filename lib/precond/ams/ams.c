@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "op/iterate.h"
-#include "op/set_up.h"
+#include "op/parts.h"
 #include "sparse/spectrum.h"
 
 #include <math.h>
@@ -149,7 +149,7 @@ static Status build(LinOp *op, Engine *engine) {
 }
 
 static Status finish(LinOp *op) {
-    return linop_set_up(op, build);
+    return linop_set_up_parts(op, build);
 }
 
 static void declare(LinOp *op, MemoryPlan *plan) {

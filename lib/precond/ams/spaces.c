@@ -2,6 +2,7 @@
  * the axes is a Laplacian with the coefficients of A, times one less than their number. That serves every component. */
 #include "precond/ams/spaces.h"
 
+#include "op/parts.h"
 #include "sparse/product.h"
 #include "sparse/transpose.h"
 
@@ -18,28 +19,6 @@ typedef struct Builder {
     ParCsr r;  /* the transpose */
     ParCsr product;
 } Builder;
-
-/* The product's rows are sorted by their local columns, as those of a Csr are. */
-static Status adopt_product(Builder *builder, Matrix *matrix) {
-    Engine *engine = builder->engine;
-    Job *job = engine->job;
-    ParCsr *from = &builder->product;
-    DistMatrix *copy = &matrix->copy;
-    Csr *csr = &copy->local;
-    const int32_t rows = from->rows.count;
-    TRY(layout_create(job, rows, &copy->rows));
-    TRY(layout_create(job, rows, &copy->columns));
-    TRY(job_agree(job, csr_create(&job->error, rows, par_csr_columns(from), from->nonzeros, csr)));
-    csr->owned_columns = rows;
-    copy->nonzeros = job_sum(job, from->nonzeros);
-    copy->ghost = from->ghost;
-    from->ghost = NULL;
-    engine_read(engine, csr->row_begin, from->rows.begin, (rows + 1) * (int64_t)sizeof *csr->row_begin);
-    engine_read(engine, csr->column, from->rows.column, from->nonzeros * (int64_t)sizeof *csr->column);
-    engine_read(engine, csr->value, from->rows.value, from->nonzeros * (int64_t)sizeof *csr->value);
-    TRY(engine_agree(engine));
-    return matrix_adopt_copy(matrix);
-}
 
 /* Where the mass term vanishes, a gradient's energy is only rounding, of either sign. A conductor then floats, and
  * without a shift the solver would enlarge that null vector until its rounding fills the residual. Leaves the space
@@ -61,7 +40,7 @@ static Status form_matrix(Builder *builder, ParCsr *a, const double *magnitude, 
     ENGINE_FREE_ALL(engine, fine, coarse);
     matrix_init(matrix, builder->op->request.context, count, 0);
     if (live > 0)
-        TRY(adopt_product(builder, matrix));
+        TRY(matrix_adopt_rows(matrix, engine, &builder->product, NULL));
     par_csr_destroy(engine, &builder->product);
     return engine_agree(engine);
 }
