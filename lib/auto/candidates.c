@@ -98,7 +98,8 @@ static void add_cheap(Candidates *candidates, const Problem *problem, const char
     if (!traits->nearly_symmetric) {
         candidates->why = traits->dominant ? "the matrix is not symmetric, and its diagonal dominates"
                                            : "the matrix is not symmetric";
-        if (traits->complex_symmetric && (chooses_pc(problem->config) || named_pc_has(problem, PROPERTY_DIAGONAL))) {
+        if (traits->complex_symmetric && (chooses_pc(problem->config) || named_pc_has(problem, PROPERTY_DIAGONAL) ||
+                                          spec_is(&problem->config->tree, "pc", "ams"))) {
             candidates->why = "the matrix is complex symmetric";
             add(candidates, problem, "cocg", pc, STRENGTH_CHEAP);
         }
@@ -162,7 +163,11 @@ static void add_levels(Candidates *candidates, const Problem *problem) {
     static const char *const bordered[] = {"pc.composition", "additive", "pc.0.pc", "amg", "pc.1.pc", "jacobi", NULL};
     const Traits *traits = problem->traits;
     if (problem->features->edges.are_found) {
-        add(candidates, problem, traits->nearly_symmetric ? "cg" : "gmres", "ams", STRENGTH_MULTIGRID);
+        add(candidates, problem,
+            traits->nearly_symmetric    ? "cg"
+            : traits->complex_symmetric ? "cocg"
+                                        : "gmres",
+            "ams", STRENGTH_MULTIGRID);
         add(candidates, problem, "gmres", "ams", STRENGTH_MULTIGRID);
     } else if (traits_have_border(traits)) {
         add_tree(candidates, problem, traits->nearly_symmetric ? "minres" : "gmres", "fieldsplit", bordered,

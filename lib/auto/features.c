@@ -116,10 +116,11 @@ static bool examine_edges(const Job *job, const DistMatrix *matrix, const Traits
     const EdgeElements edges = features->edges = edge_elements_examine(job, matrix, traits);
     if (!edges.are_found)
         return false;
-    features->suits_multigrid = !edges.are_waves && !matrix->is_complex && has_gradient;
+    features->suits_multigrid = !edges.are_waves && (has_gradient || edges.are_tetrahedra);
     features->node_unknowns = dist_matrix_rows_per_unknown(matrix);
-    features->difficulty = 3;
-    features->jacobi_iterations = has_gradient ? 1e9 : 3 * features->cube_iterations;
+    features->difficulty = has_gradient ? 3 : 10;
+    features->jacobi_iterations =
+        has_gradient ? 1e9 : fmax(10 * features->cube_iterations, edges.energy > 1e-11 ? 40 / sqrt(edges.energy) : 0);
     return true;
 }
 

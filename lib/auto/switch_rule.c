@@ -36,7 +36,8 @@ SwitchRule switch_rule_for(const Problem *problem, const Candidates *candidates,
                        .estimate_work = INFINITY,
                        .iteration_work = cost_of_iteration(problem, root),
                        .is_last_resort = running->strength == STRENGTH_LAST_RESORT,
-                       .is_multigrid = running->strength == STRENGTH_MULTIGRID && !problem->features->is_solid,
+                       .is_multigrid = running->strength == STRENGTH_MULTIGRID && !problem->features->is_solid &&
+                                       !problem->features->edges.are_found,
                        .first_iteration = first_iteration};
     FOR_EACH_CANDIDATE (other, candidates) {
         const bool is_stronger = other->state == CANDIDATE_UNTRIED && other->strength > running->strength &&
