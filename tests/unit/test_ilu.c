@@ -153,8 +153,8 @@ static void complete_factors_invert_and_others_keep_to_the_budget(void **state) 
         const Dense a = draw(seed, 1 + (int32_t)seed % MOST_ROWS, 0.2);
         for (int32_t complete = 0; complete < 2; complete++) {
             Csr csr = to_csr(job, &a);
-            const InverseRequest request = {.budget = complete ? (int64_t)a.rows * a.rows : csr_nonzeros(&csr),
-                                            .outputs = a.rows};
+            const InverseRequest request = {
+                .budget = complete ? (int64_t)a.rows * a.rows : csr_nonzeros(&csr), .outputs = a.rows, .threads = 1};
             Substitution list;
             Substitution leveled;
             InverseSummary summary;
@@ -176,9 +176,64 @@ static void cholesky_factors_shift_an_indefinite_matrix(void **state) {
     Csr csr = to_csr(job, &(Dense){2, {{1, 2}, {2, 1}}});
     Substitution list;
     InverseSummary summary;
-    assert_ok(job, inverse_create(&job->error, &csr, &(InverseRequest){true, 1, 4, 2}, &list, &summary));
+    assert_ok(job, inverse_create(&job->error, &csr, &(InverseRequest){true, 1, 4, 2, 1, false}, &list, &summary));
     assert_true(summary.shift > 1 && summary.shift <= 4);
     substitution_destroy(&list);
+}
+
+/* Five points, with a drift unless it is symmetric. */
+static Csr grid(Job *job, int32_t side, bool symmetric) {
+    Csr csr;
+    assert_ok(job, csr_create(&job->error, side * side, side * side, 5 * (int64_t)side * side, &csr));
+    for (int32_t row = 0; row < csr.rows; row++) {
+        const int32_t offsets[] = {-side, row % side > 0 ? -1 : csr.rows, 0, (row + 1) % side > 0 ? 1 : csr.rows, side};
+        int64_t end = csr.row_begin[row];
+        for (const int32_t *offset = offsets; offset < offsets + COUNT_OF(offsets); offset++) {
+            if (row + *offset < 0 || row + *offset >= csr.rows)
+                continue;
+            csr.column[end] = row + *offset;
+            csr.value[end++] = *offset == 0 ? 4 : symmetric ? -1 : *offset < 0 ? -1.25 : -0.75;
+        }
+        csr.row_begin[row + 1] = end;
+    }
+    return csr;
+}
+
+enum { SIDE = 130, POINTS = SIDE * SIDE };
+
+/* Returns the factors' answer to the row sums, which is 1 if they are exact. */
+static double *solve_for_ones(Job *job, InverseRequest request, InverseSummary *summary) {
+    Csr csr = grid(job, SIDE, request.symmetric);
+    double *r = rig_doubles(job, POINTS), *z = rig_doubles(job, POINTS);
+    for (int32_t row = 0; row < POINTS; row++)
+        FOR_EACH_ENTRY (entry, &csr, row)
+            r[row] += csr.value[entry];
+    Substitution list;
+    assert_ok(job, inverse_create(&job->error, &csr, &request, &list, summary));
+    substitute(job, &list, false, r, z);
+    substitution_destroy(&list);
+    free(r);
+    return z;
+}
+
+/* The complete factors have 53 nonzeros a row, so the smaller budget makes earlier waves give up entries. */
+static void threads_change_no_bit_of_the_factors(void **state) {
+    Job *job = *state;
+    for (int32_t variant = 0; variant < 4; variant++) {
+        const bool is_complete = variant >= 2;
+        InverseRequest request = {variant % 2 == 1, 1, (is_complete ? 80 : 36) * (int64_t)POINTS, POINTS, 1, false};
+        InverseSummary summary;
+        double *alone = solve_for_ones(job, request, &summary);
+        request.threads = 4;
+        double *together = solve_for_ones(job, request, &summary);
+        assert_memory_equal(alone, together, POINTS * sizeof *alone);
+        assert_true(summary.nonzeros <= request.budget);
+        assert_true(is_complete || (summary.drop > 1e-7 && 4 * summary.nonzeros > 3 * request.budget));
+        for (int32_t row = 0; row < POINTS; row++)
+            assert_true(fabs(alone[row] - 1) < (is_complete ? 1e-10 : 0.5));
+        free(alone);
+        free(together);
+    }
 }
 
 int main(void) {
@@ -186,6 +241,7 @@ int main(void) {
         cmocka_unit_test(the_matching_puts_the_largest_entries_on_the_diagonal),
         cmocka_unit_test(the_order_cuts_the_fill_and_foretells_it),
         cmocka_unit_test(complete_factors_invert_and_others_keep_to_the_budget),
+        cmocka_unit_test(threads_change_no_bit_of_the_factors),
         cmocka_unit_test(cholesky_factors_shift_an_indefinite_matrix),
     };
     return harness_run(tests, COUNT_OF(tests));

@@ -66,7 +66,9 @@ static Status factorise(LinOp *op) {
     const InverseRequest wanted = {.symmetric = request->requirement != REQUIRE_NOTHING,
                                    .sign = request->sign,
                                    .budget = budget_for(op, own),
-                                   .outputs = own->rows};
+                                   .outputs = own->rows,
+                                   .threads = linop_job(op)->threads,
+                                   .single = linop_device(op)->single};
     Csr copy = {0};
     Status status = copy_nonzeros(error, request->matrix, &copy);
     if (status == LAMINA_OK)

@@ -5,6 +5,8 @@
 #include "graph/ordering.h"
 #include "precond/ilu/factor.h"
 
+#include <float.h>
+
 typedef struct Builder {
     Error *error;
     const InverseRequest *request;
@@ -36,16 +38,18 @@ static Status rearrange(Builder *b, const int32_t *rows, const int32_t *places) 
     return status == LAMINA_OK ? csr_transpose(b->error, old, &b->transposed) : status;
 }
 
-/* Whether the matching has moved rows off a diagonal that has no zero. */
-static bool leaves_full_diagonal(const Csr *matrix, const Matching *matching) {
-    int32_t diagonals = 0;
-    bool moves = false;
-    for (int32_t row = 0; row < matrix->rows; row++) {
-        moves |= matching->row_of[row] != row;
-        FOR_EACH_ENTRY (entry, matrix, row)
-            diagonals += matrix->column[entry] == row;
-    }
-    return moves && diagonals == matrix->rows;
+static bool has_full_diagonal(const Csr *matrix) {
+    for (int32_t row = 0; row < matrix->rows; row++)
+        if (csr_diagonal(matrix, row) == 0)
+            return false;
+    return true;
+}
+
+static bool moves_rows(const Builder *b) {
+    for (int32_t row = 0; row < b->matrix->rows; row++)
+        if (b->matching.row_of[row] != row)
+            return true;
+    return false;
 }
 
 /* Scales and permutes the matrix by b->matching, orders it and factorises it. */
@@ -53,7 +57,10 @@ static Status factorise(Builder *b, bool has_alternative) {
     Csr *matrix = b->matrix;
     const int32_t rows = matrix->rows;
     FactorRequest request = {.rows = matrix,
-                             .columns = b->request->symmetric ? NULL : &b->transposed,
+                             .columns = &b->transposed,
+                             .is_symmetric = b->request->symmetric,
+                             .threads = b->request->threads,
+                             .epsilon = b->request->single ? FLT_EPSILON : DBL_EPSILON,
                              .budget = b->request->budget,
                              .has_alternative = has_alternative};
     for (int32_t row = 0; row < rows; row++)
@@ -68,7 +75,7 @@ static Status factorise(Builder *b, bool has_alternative) {
     return factors_create(b->error, &request, &b->factors);
 }
 
-/* Undoes factorise(). */
+/* Undoes the matching and factorise(). */
 static Status restore_matrix(Builder *b) {
     Csr *matrix = b->matrix;
     factors_destroy(&b->factors);
@@ -79,24 +86,40 @@ static Status restore_matrix(Builder *b) {
         FOR_EACH_ENTRY (entry, matrix, row)
             matrix->value[entry] =
                 matrix->value[entry] / b->matching.column_scale[matrix->column[entry]] / b->matching.row_scale[row];
+    matching_destroy(&b->matching);
     return LAMINA_OK;
 }
 
+static Status factorise_unmatched(Builder *b, bool has_alternative) {
+    TRY(matching_create_symmetric(b->error, b->matrix, b->request->symmetric ? b->request->sign : 1, &b->matching));
+    return factorise(b, has_alternative);
+}
+
+static Status factorise_matched(Builder *b, bool may_give_up) {
+    TRY(matching_create(b->error, b->request->threads, b->matrix, &b->matching));
+    return factorise(b, may_give_up && moves_rows(b) && has_full_diagonal(b->matrix));
+}
+
 /* The matching can turn a chain of constraints into a recurrence that grows at each link. A quasi-definite matrix, in
- * which that is common, has factors in any order of its own diagonal. */
+ * which that is common, has factors in any order of its own diagonal. So has a saddle point once its zero pivots are
+ * replaced, if the factors are about complete. */
 static Status match_and_factorise(Builder *b) {
+    const Factors *factors = &b->factors;
     TRY(ALLOCATE(b->error, b->order, b->matrix->rows));
     TRY(ALLOCATE(b->error, b->place, b->matrix->rows));
-    if (!b->request->symmetric) {
-        TRY(matching_create(b->error, 1, b->matrix, &b->matching));
-        TRY(factorise(b, leaves_full_diagonal(b->matrix, &b->matching)));
-        if (!b->factors.unstable)
-            return LAMINA_OK;
-        TRY(restore_matrix(b));
-        matching_destroy(&b->matching);
-    }
-    TRY(matching_create_symmetric(b->error, b->matrix, b->request->symmetric ? b->request->sign : 1, &b->matching));
-    return factorise(b, false);
+    if (b->request->symmetric)
+        return factorise_unmatched(b, false);
+    TRY(factorise_matched(b, true));
+    const bool is_usable = !factors->unstable;
+    const double amplification = factors->amplification;
+    if (is_usable && (factors->drop > 1e-6 || amplification < 2 || !moves_rows(b)))
+        return LAMINA_OK;
+    TRY(restore_matrix(b));
+    TRY(factorise_unmatched(b, is_usable));
+    if (!is_usable || (!factors->unstable && factors->amplification < amplification))
+        return LAMINA_OK;
+    TRY(restore_matrix(b));
+    return factorise_matched(b, false);
 }
 
 /* With n rows, the forward solve fills slots [n, 2n) and the backward one, from the last row up, [2n, 3n). Those hold

@@ -10,6 +10,8 @@ typedef struct InverseRequest {
     double sign;
     int64_t budget;  /* for the nonzeros of the factors */
     int32_t outputs; /* only the first so many unknowns are wanted */
+    int threads;
+    bool single; /* the precision in which it is applied */
 } InverseRequest;
 
 typedef struct InverseSummary {
