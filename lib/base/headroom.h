@@ -4,8 +4,8 @@
 
 #include "base/job.h"
 
-/* Collective: whether every rank can have its `bytes` more at the same time, within its host's available memory, its
- * control group's limit and its own limit on address space. The message begins with `purpose`. */
+/* Collective: whether every rank can have its `bytes` more at the same time, within its host's available memory, what
+ * its control groups have left and its own limit on address space. The message begins with `purpose`. */
 Status headroom_check(Job *job, int64_t bytes, const char *purpose);
 
 #endif

@@ -1,11 +1,11 @@
 #include "base/memory.h"
 
+#include "base/host_memory.h"
 #include "base/integer.h"
 #include "base/text.h"
 
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
@@ -78,9 +78,10 @@ void memory_touch(void *memory, int64_t bytes, int threads) {
 }
 
 int64_t memory_installed(void) {
-    return (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    return host_memory_read("").total;
 }
 
 int64_t memory_share(int node_ranks) {
-    return memory_installed() / 2 / node_ranks;
+    const HostMemory memory = host_memory_read("");
+    return smaller(memory.total / 2, memory.group_left / 4 * 3) / node_ranks;
 }

@@ -24,8 +24,9 @@ void *memory_allocate_pages(Error *error, int64_t bytes);
  * NULL after writing the message, and `array` then stands. */
 void *memory_make_room(Error *error, void *array, int64_t count, int64_t *capacity, size_t element_size);
 
+/* The host's, or the limit of the job's control group. */
 int64_t memory_installed(void);
-/* What one rank may plan to fill: its share of half of the host's memory. */
+/* What one rank may plan to fill: its share of half of that, and of three quarters of what the group has left. */
 int64_t memory_share(int node_ranks);
 
 /* memcpy and memset, threaded where the size is worth it: one core cannot keep a bus busy. */

@@ -1,6 +1,7 @@
 """Each sbatch script under a real Slurm, with the mock modules for GPUs and a space in every path."""
 
 import os
+import shlex
 import shutil
 import unittest
 from pathlib import Path
@@ -57,6 +58,16 @@ class Jobs(ProgramTest):
         self.finish(self.submit("cpu", *HEAT, *OUTPUTS, "--min-problem-size", "0"))
         self.assert_solves(HEAT)
         self.assertEqual(["mock" in name for name in self.devices()], [False] * 4)
+
+    def test_a_job_that_exports_nothing_and_lacks_its_count_of_tasks(self):
+        common = self.folder / "my lamina" / "jobs" / "slurm.sh"
+        needed = {name: value for name, value in os.environ.items() if name.startswith(("OMPI_", "SLURM_CONF", "PMIX"))}
+        script = common.with_name("scaling.sbatch")
+        site = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in needed.items())
+        script.write_text(script.read_text().replace("\n: ", f"\n{site}unset SLURM_NTASKS\n: ", 1))
+        job = self.submit("scaling", *HEAT, options=["--export=NONE", "--ntasks-per-node=2"])
+        self.finish(job)
+        self.assertEqual(len(self.devices(f"lamina-scaling-{job}/2.json")), 2)
 
     def test_an_installed_script_finds_the_installed_program_after_a_move(self):
         self.execute([os.environ.get("CMAKE", "cmake"), "--install", BUILD, "--prefix", self.folder / "first"])

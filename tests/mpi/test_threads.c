@@ -1,4 +1,5 @@
-/* Thread shares on a host of 24 processors, which this file's own sched_getaffinity() stands in for. */
+/* Thread shares on a host of 24 processors with high numbers, which this file's own sched_getaffinity() stands in for.
+ */
 #include "base/threads.h"
 #include "support/harness.h"
 
@@ -6,7 +7,7 @@
 #include <sched.h>
 #include <string.h>
 
-enum { PROCESSORS = 24 };
+enum { PROCESSORS = 24, FIRST = 2000 };
 
 static int bound_begin;
 static int bound_end = PROCESSORS;
@@ -16,10 +17,12 @@ __asm__(".hidden sched_getaffinity");
 
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library's names are reserved */
 int sched_getaffinity(pid_t pid, size_t size, cpu_set_t *set) {
+    if (8 * size < FIRST + PROCESSORS) /* as Linux does */
+        return -1;
     CPU_ZERO_S(size, set);
     for (int processor = 0; processor < PROCESSORS; processor++)
         if (pid != 0 || (processor >= bound_begin && processor < bound_end))
-            CPU_SET_S((size_t)processor, size, set);
+            CPU_SET_S((size_t)FIRST + (size_t)processor, size, set);
     return 0;
 }
 
