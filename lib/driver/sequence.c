@@ -98,6 +98,10 @@ static Status run_candidate(Sequence *sequence, Candidate *candidate, bool *read
     LinOp *root = NULL;
     TRY(tree_prepare(solver, &candidate->spec, sequence->candidates.nrhs, &root));
     *ready = krylov_of(root) != NULL;
+    if (*ready) /* its set-up may have used the time up */
+        TRY(checkpoint_between_corrections(sequence->refinement));
+    if (sequence->refinement->checkpoint->stop != STOP_NONE)
+        return LAMINA_OK;
     candidate->state = candidate->state == CANDIDATE_SET_ASIDE ? CANDIDATE_RESUMED : candidate->state;
     const lamina_step step = step_of(sequence, root);
     LastStep last = {.spec = candidate->spec};

@@ -125,6 +125,14 @@ class Jobs(ProgramTest):
             costs.append(ranks * (seconds["partition"] + seconds["setup"] + seconds["solve"]))
             self.assertAlmostEqual(float(row[-1].strip(" %")), 100 * costs[0] / costs[-1], delta=0.51)
 
+    def test_a_long_solve_that_makes_no_iteration_is_not_requeued(self):
+        self.lamina("solve", *HEAT, "--checkpoint", "my checkpoint", "--max-iterations", 5, status=1)
+        for more in ([], ["--checkpoint", "my checkpoint"]):
+            job = self.submit("long", *HEAT, "--time-limit", "1e-6", *more)
+            self.finish(job, [75])
+            self.assertEqual(slurm.facts(job, "Restarts"), ["0"])
+        self.assertEqual(self.log().count("made no iteration"), 2, self.log())
+
     def test_a_long_solve_is_signalled_requeues_itself_and_loses_few_iterations(self):
         rows = 24_000  # CG needs as many iterations, which leaves seconds in which to signal it
         a = path_laplacian(rows)

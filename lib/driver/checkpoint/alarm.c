@@ -21,6 +21,7 @@ Alarm alarm_create(const Job *job, const lamina_checkpointing *wishes, int64_t b
                    .is_set = job_max(job, has_wish) != 0,
                    .deadline = wishes->time_limit > 0 ? clock_seconds() + wishes->time_limit : INFINITY,
                    .save_seconds = wishes->path != NULL ? (double)bytes / assumed_bytes_per_second : 0};
+    alarm.must_measure = wishes->time_limit > 0 && 2 * alarm.save_seconds > 0.1 * wishes->time_limit;
     schedule_save(&alarm);
     alarm_start_ticking(&alarm);
     return alarm;
@@ -31,6 +32,8 @@ static Call own_call(const Alarm *alarm, double now, double wait) {
     const lamina_checkpointing *wishes = alarm->wishes;
     if (wishes->interrupted != NULL && wishes->interrupted(wishes->user))
         return CALL_INTERRUPT;
+    if (alarm->must_measure && now < alarm->deadline)
+        return CALL_MEASURE;
     if (now + wait + 2 * alarm->save_seconds >= alarm->deadline)
         return CALL_TIME_LIMIT;
     return now >= alarm->next_save ? CALL_SAVE : CALL_NONE;
@@ -60,8 +63,9 @@ void alarm_start_ticking(Alarm *alarm) {
     alarm->ticks = 0;
 }
 
-void alarm_note_save(Alarm *alarm, double start) {
+void alarm_note_save(Alarm *alarm, double start, double share) {
     alarm->last_vote = clock_seconds();
-    alarm->save_seconds = alarm->last_vote - start;
+    alarm->save_seconds = (alarm->last_vote - start) / share;
+    alarm->must_measure = false;
     schedule_save(alarm);
 }

@@ -5,8 +5,9 @@
 #include "base/job.h"
 #include "lamina/files_types.h"
 
-/* The most urgent one of any rank holds for all. */
-typedef enum Call { CALL_NONE, CALL_SAVE, CALL_TIME_LIMIT, CALL_INTERRUPT } Call;
+/* The most urgent one of any rank holds for all. CALL_MEASURE is for a checkpoint, even one that holds nothing new, to
+ * learn how long it takes. */
+typedef enum Call { CALL_NONE, CALL_SAVE, CALL_MEASURE, CALL_TIME_LIMIT, CALL_INTERRUPT } Call;
 
 typedef struct Alarm {
     const Job *job;
@@ -14,7 +15,8 @@ typedef struct Alarm {
     bool is_set; /* on any rank */
     double deadline;
     double next_save;
-    double save_seconds; /* of the last one; an estimate before the first */
+    double save_seconds; /* judged by the last one; a pessimistic guess before the first */
+    bool must_measure;   /* since that guess would cost much of the time */
     double last_vote;
     int32_t stride; /* ticks from one vote to the next */
     int32_t ticks;
@@ -33,7 +35,7 @@ Call alarm_tick(Alarm *alarm);
 /* Local: iterations begin, after work of another pace. */
 void alarm_start_ticking(Alarm *alarm);
 
-/* Local: a checkpoint that was begun at `start` is complete. */
-void alarm_note_save(Alarm *alarm, double start);
+/* Local: a checkpoint that was begun at `start` is complete. It had this `share` of the largest size. */
+void alarm_note_save(Alarm *alarm, double start, double share);
 
 #endif

@@ -116,9 +116,10 @@ static Status save(Refinement *refinement, const double *iterates, bool with_dir
     stage.directions = with_directions ? checkpoint->iterates + stage.width * unknowns_of(solver) : NULL;
     note_iterations(refinement);
     TRY(checkpoint_file_save(&checkpoint->file, &stage, iterates));
-    alarm_note_save(&checkpoint->alarm, start);
+    const double columns = (double)checkpoint->file.fingerprint.nrhs;
+    alarm_note_save(&checkpoint->alarm, start, with_directions ? 1 : columns / (columns + stage.width));
     job_log(solver->job, LAMINA_LOG_DETAIL, "iteration %s: checkpoint written in %.3f s",
-            text_count(refinement->iterations).text, checkpoint->alarm.save_seconds);
+            text_count(refinement->iterations).text, clock_seconds() - start);
     return LAMINA_OK;
 }
 
@@ -147,13 +148,18 @@ static Stop stop_for(Call call) {
     return call == CALL_INTERRUPT ? STOP_INTERRUPTED : call == CALL_TIME_LIMIT ? STOP_TIME_LIMIT : STOP_NONE;
 }
 
+static bool is_for_saving(Call call) {
+    return call == CALL_SAVE || call == CALL_MEASURE;
+}
+
 Status checkpoint_between_corrections(Refinement *refinement) {
     Checkpoint *checkpoint = refinement->checkpoint;
     if (checkpoint->stop != STOP_NONE)
         return LAMINA_OK;
     const Call call = alarm_vote(&checkpoint->alarm);
     checkpoint->stop = stop_for(call);
-    return call == CALL_SAVE ? save_best(refinement) : LAMINA_OK;
+    checkpoint->is_current = checkpoint->is_current && call != CALL_MEASURE;
+    return is_for_saving(call) ? save_best(refinement) : LAMINA_OK;
 }
 
 /* A method without a direction to keep first ends its correction, which gives GMRES the gain of its unfinished cycle.
@@ -164,10 +170,10 @@ Stop checkpoint_amid_correction(Refinement *refinement, Krylov *krylov, const Go
     checkpoint->stop = stop_for(call);
     checkpoint->has_iterated = checkpoint->has_iterated || checkpoint->stop == STOP_NONE;
     if (call == CALL_NONE || krylov == NULL || !has_file(checkpoint) || checkpoint->is_detour ||
-        (call != CALL_SAVE && !krylov_has_direction(krylov)))
+        (!is_for_saving(call) && !krylov_has_direction(krylov)))
         return checkpoint->stop;
     checkpoint->failure = save_running(refinement, krylov, goals);
-    checkpoint->is_current = call != CALL_SAVE;
+    checkpoint->is_current = !is_for_saving(call);
     return checkpoint->failure != LAMINA_OK ? STOP_INTERRUPTED : checkpoint->stop;
 }
 
