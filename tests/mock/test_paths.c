@@ -5,17 +5,28 @@
 #include "comm/halo/transport.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #define MODEL "gen:diffusion27:8"
 #define ON_GPUS "backend=cuda device_selection=round-robin rtol=1e-4 "
 
 static const HaloKind direct_kinds[] = {HALO_IPC, HALO_NCCL, HALO_GPU_MPI};
 static bool mpi_reaches_gpus;
+static bool is_cray;
+static int64_t questions;
 
 /* Takes the place of the library's. The mock's memory is the host's, which any MPI reaches. */
 __attribute__((visibility("default"))) int MPIX_Query_cuda_support(void);
 int MPIX_Query_cuda_support(void) {
+    questions++;
     return mpi_reaches_gpus;
+}
+
+int MPI_Get_library_version(char *version, int *resultlen) {
+    const int status = PMPI_Get_library_version(version, resultlen);
+    if (is_cray)
+        *resultlen = snprintf(version, MPI_MAX_LIBRARY_VERSION_STRING, "MPI VERSION    : CRAY MPICH version 8.1");
+    return status;
 }
 
 static Mock *gpu_for_each_rank(void) {
@@ -139,13 +150,56 @@ static void unlike_neighbours_are_staged(void **state) {
     rig_destroy(rig);
 }
 
-/* The last rank is told that it has a host to itself. */
-static void ipc_stays_within_a_host_and_auto_tries_nccl_between_them(void **state) {
-    Mock *mock = gpu_for_each_rank();
-    Job apart = *(Job *)*state;
+/* The last rank is told that it has a host to itself. The caller frees `node`. */
+static Job on_two_hosts(const Job *job) {
+    Job apart = *job;
     MPI_Comm_split(apart.comm, apart.rank == apart.ranks - 1, 0, &apart.node);
     MPI_Comm_rank(apart.node, &apart.node_rank);
     MPI_Comm_size(apart.node, &apart.node_ranks);
+    return apart;
+}
+
+static bool auto_asks_mpi(Rig *rig) {
+    questions = 0;
+    mock_start(rig, ON_GPUS "method=cg pc=jacobi");
+    assert_ok(rig->job, rig_solve(rig));
+    rig_stop(rig);
+    return questions > 0;
+}
+
+static void auto_gives_mpi_device_memory_only_on_evidence(void **state) {
+    Mock *mock = gpu_for_each_rank();
+    Job apart = on_two_hosts(*state);
+    Rig *rig = rig_from_model(&apart, MODEL), *together = rig_from_model(*state, MODEL);
+    assert_false(auto_asks_mpi(rig));
+    assert_int_equal(setenv("MPICH_GPU_SUPPORT_ENABLED", "1", 1), 0);
+    assert_false(auto_asks_mpi(rig));
+    is_cray = true;
+    assert_true(auto_asks_mpi(rig));
+    mock->setup.faults.join = 1;
+    assert_int_equal(auto_asks_mpi(rig), apart.ranks == 2);
+    assert_false(auto_asks_mpi(together));
+    is_cray = false;
+    assert_int_equal(unsetenv("MPICH_GPU_SUPPORT_ENABLED"), 0);
+    rig_destroy(rig);
+    rig_destroy(together);
+    MPI_Comm_free(&apart.node);
+}
+
+/* Of three ranks one has no rows, and could map no other's memory. */
+static void ipc_needs_only_a_ranks_neighbours(void **state) {
+    Mock *mock = gpu_for_each_rank();
+    Rig *rig = rig_from_dense(*state, 2, (const double[]){4, 1, 1, 3});
+    mock->setup.faults.join = rig->matrix.rows.count == 0;
+    mock_start(rig, ON_GPUS "method=cg pc=jacobi halo=ipc");
+    assert_ok(rig->job, rig_solve(rig));
+    assert_int_equal(ranks_on(rig, HALO_IPC), 2);
+    rig_destroy(rig);
+}
+
+static void ipc_stays_within_a_host_and_auto_tries_nccl_between_them(void **state) {
+    Mock *mock = gpu_for_each_rank();
+    Job apart = on_two_hosts(*state);
     Rig *rig = rig_from_model(&apart, MODEL);
     if (apart.ranks == 2) {
         assert_unavailable(rig, "no two ranks of one host", ON_GPUS "halo=ipc");
@@ -189,7 +243,7 @@ static void a_named_path_says_why_it_cannot_be_had(void **state) {
     mock_of(BACKEND_ROCM)->setup.device_count = MOCK_MAX_DEVICES;
     assert_unavailable(rig, "librccl.so.1 lacks", ON_GPUS "backend=rocm halo=nccl");
     strike(rig, mock, (MockFaults){.join = 1});
-    assert_unavailable(rig, "cannot map the memory of rank 0: peer access", ON_GPUS "halo=ipc");
+    assert_unavailable(rig, "peer access is not supported", ON_GPUS "halo=ipc");
     assert_unavailable(rig, "unhandled system error", ON_GPUS "halo=nccl");
     rig_destroy(rig);
 }
@@ -252,6 +306,8 @@ int main(void) {
         cmocka_unit_test(direct_halos_do_not_pass_through_the_host),
         cmocka_unit_test(unlike_neighbours_are_staged),
         cmocka_unit_test(ipc_stays_within_a_host_and_auto_tries_nccl_between_them),
+        cmocka_unit_test(auto_gives_mpi_device_memory_only_on_evidence),
+        cmocka_unit_test(ipc_needs_only_a_ranks_neighbours),
         cmocka_unit_test(auto_takes_the_faster_path),
         cmocka_unit_test(a_named_path_says_why_it_cannot_be_had),
         cmocka_unit_test(a_path_that_fails_its_trial_is_dropped_by_all),

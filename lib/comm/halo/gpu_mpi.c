@@ -5,6 +5,19 @@
 #include "base/memory.h"
 #include "device/vendor.h"
 
+#include <string.h>
+
+/* With this variable, Cray's library does not start unless its layer for GPUs is linked. */
+bool gpu_mpi_is_vouched_for(void) {
+    const char *enabled = getenv("MPICH_GPU_SUPPORT_ENABLED");
+    if (enabled == NULL || strcmp(enabled, "1") != 0)
+        return false;
+    char version[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length = 0;
+    MPI_Get_library_version(version, &length);
+    return strstr(version, "CRAY MPICH") != NULL;
+}
+
 static const char *lacks(const Device *device) {
     if (device->backend->make_current == NULL)
         return "MPI reaches only the memory of the cuda and rocm back ends";

@@ -1,4 +1,4 @@
-/* Between the GPUs of one host. Each rank gathers into an outbox that the others have mapped, and they copy from it.
+/* Between the GPUs of one host. Each rank gathers into an outbox that its targets have mapped, and they copy from it.
  *
  * The hosts pass only a note that says where the values lie, and a receipt once they have been copied. So no device
  * ever waits for another, and one that is lost holds nobody up. One outbox serves all operators. */
@@ -87,7 +87,7 @@ static Status attach_outboxes(Transport *transport) {
     Job *job = device->job;
     Ipc *ipc = transport->state;
     for (int rank = 0; rank < job->ranks; rank++)
-        if (rank != job->rank && transport->peers[rank].is_direct &&
+        if (transport->peers[rank].is_source && transport->peers[rank].is_direct && ipc->links[rank].outbox == NULL &&
             device->backend->attach(device->context, &ipc->keys[rank], &ipc->links[rank].outbox) != BACKEND_OK)
             return FAIL(&job->error, LAMINA_UNAVAILABLE, "%s of rank %d cannot map the memory of rank %d: %s",
                         device->title, job->rank, rank, device->backend->last_error(device->context));
@@ -100,7 +100,7 @@ static Status reserve(Transport *transport, Demand demand) {
     Ipc *ipc = transport->state;
     const bool is_able = transport->peers[job->rank].is_able;
     if (job_max(job, is_able && allocation_bytes(demand.source_bytes) > ipc->outbox.bytes) == 0)
-        return LAMINA_OK;
+        return job_agree(job, attach_outboxes(transport));
     release_outboxes(transport);
     TRY(job_agree(job, is_able ? device_allocate_extra(device, demand.source_bytes, &ipc->keys[job->rank], &ipc->outbox)
                                : LAMINA_OK));

@@ -30,7 +30,8 @@ struct HaloPath {
     bool crosses_hosts;
     /* Local: why this device cannot take part, or NULL. */
     const char *(*lacks)(const Device *device);
-    /* Collective. close() follows open(), also after a failure; reserve() comes before any larger exchange. */
+    /* Collective. close() follows open(), also after a failure; reserve() comes before any larger exchange,
+     * or one with another source. */
     Status (*open)(Transport *transport);
     Status (*reserve)(Transport *transport, Demand demand);
     void (*close)(Transport *transport);
@@ -41,12 +42,16 @@ struct HaloPath {
 
 extern const HaloPath staged_path, ipc_path, nccl_path, gpu_mpi_path;
 
+/* Local: whether there is evidence that the MPI library is set up for the memory of GPUs. Its own answer is none. */
+bool gpu_mpi_is_vouched_for(void);
+
 typedef struct Peer {
     int host; /* its lowest rank */
     BackendKind kind;
     bool single;
     bool is_able;   /* to take the path */
     bool is_direct; /* from this rank */
+    bool is_source; /* of some halo of this rank */
     char name[BACKEND_TEXT_SIZE];
     char identity[BACKEND_TEXT_SIZE];
 } Peer;

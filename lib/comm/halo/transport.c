@@ -43,6 +43,7 @@ static void meet_peers(Transport *transport, bool is_able) {
     own->kind = device->kind;
     own->single = device->single;
     own->is_able = is_able;
+    own->is_source = false;
     memcpy(own->name, device->properties.name, sizeof own->name);
     memcpy(own->identity, device->properties.identity, sizeof own->identity);
     MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, transport->peers, sizeof *own, MPI_BYTE, job->comm);
@@ -84,6 +85,8 @@ static Status make_room(Transport *transport, Halos halos) {
             continue;
         demand.source_bytes = larger(demand.source_bytes, halo->nrhs * reals_bytes(halo->device, plan->sends));
         demand.messages = larger(demand.messages, (int64_t)halo->nrhs * (plan->source_count + plan->target_count));
+        for (const Neighbour *from = plan->sources; from < plan->sources + plan->source_count; from++)
+            transport->peers[from->rank].is_source = true;
         status = halo_split(halo);
     }
     TRY(job_agree(transport->device->job, status));
@@ -157,11 +160,28 @@ static Status take_path(Transport *transport, const HaloPath *path, Halos halos)
                 halo_name(path->kind), cause.message);
 }
 
+/* Collective. MPI joins the GPUs of a host by IPC too, and ends the job where that fails. */
+static bool is_gpu_mpi_safe(Transport *transport, Halos halos) {
+    Job *job = transport->device->job;
+    if (job_max(job, !gpu_mpi_is_vouched_for()) != 0)
+        return false;
+    if (job_max(job, job->node_ranks) == 1)
+        return true;
+    bool maps = open_path(transport, &ipc_path) == LAMINA_OK;
+    for (int rank = 0; rank < job->ranks; rank++)
+        transport->peers[rank].is_source = rank != job->rank;
+    maps = maps && make_room(transport, halos) == LAMINA_OK;
+    if (!maps)
+        job_log(job, LAMINA_LOG_DETAIL, "halo: gpu-mpi is not tried: %s", job->error.message);
+    drop_path(transport, halos);
+    return maps;
+}
+
 /* NCCL is slow to start, so it is tried only between hosts. Ranks that take turns on one GPU gain by no path. */
 static Status choose_path(Transport *transport, Halos halos) {
     static const HaloPath *const named[] = {
         [HALO_IPC] = &ipc_path, [HALO_NCCL] = &nccl_path, [HALO_GPU_MPI] = &gpu_mpi_path};
-    static const HaloPath *const within_a_host[] = {&ipc_path, &gpu_mpi_path, NULL};
+    static const HaloPath *const within_a_host[] = {&ipc_path, NULL};
     static const HaloPath *const between_hosts[] = {&gpu_mpi_path, &nccl_path, &ipc_path, NULL};
     const Device *device = transport->device;
     const Job *job = device->job;
@@ -176,7 +196,8 @@ static Status choose_path(Transport *transport, Halos halos) {
                  (rank != job->rank && peers_share_a_device(&transport->peers[job->rank], &transport->peers[rank]));
     if (job_max(job, shares) != 0)
         return LAMINA_OK;
-    const HaloPath *const *path = job->node_ranks == job->ranks ? within_a_host : between_hosts;
+    const HaloPath *const *path =
+        job->node_ranks == job->ranks ? within_a_host : between_hosts + !is_gpu_mpi_safe(transport, halos);
     for (; *path != NULL && transport->path == NULL; path++)
         TRY(take_path(transport, *path, halos));
     return LAMINA_OK;
