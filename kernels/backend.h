@@ -14,7 +14,7 @@
 #include "portable/patch_format.h"
 #include "setup/table.h"
 
-enum { BACKEND_VERSION = 9, BACKEND_TEXT_SIZE = 128, BACKEND_REASON_SIZE = 512 };
+enum { BACKEND_VERSION = 10, BACKEND_TEXT_SIZE = 128, BACKEND_REASON_SIZE = 512 };
 
 typedef enum BackendResult { BACKEND_OK, BACKEND_OUT_OF_MEMORY, BACKEND_FAILED } BackendResult;
 
@@ -38,8 +38,9 @@ typedef struct MemoryKey {
 typedef struct DeviceProperties {
     char name[BACKEND_TEXT_SIZE];
     char identity[BACKEND_TEXT_SIZE]; /* the same in every process that sees this device: its PCI address, if any */
-    int64_t memory_bytes;             /* 0 where the device works in the host's memory */
-    int64_t largest_buffer;           /* that can be allocated and given to a kernel; 0 for no limit */
+    uint64_t part;          /* within one back end, tells apart the slices of a card at one address; 0 if unknown */
+    int64_t memory_bytes;   /* 0 where the device works in the host's memory */
+    int64_t largest_buffer; /* that can be allocated and given to a kernel; 0 for no limit */
     bool has_double;
     bool has_single;
     bool has_matrix_units;  /* for the kernels and in all the precisions that Launch names */

@@ -12,6 +12,7 @@ enum { MOST_PLATFORMS = 16 };
 
 /* From extensions that older headers lack. */
 enum {
+    UUID_KHR = 0x106A,
     PCI_BUS_INFO_KHR = 0x410F,
     PCI_BUS_ID_NV = 0x4008,
     PCI_SLOT_ID_NV = 0x4009,
@@ -182,6 +183,10 @@ void devices_describe(int32_t ordinal, DeviceProperties *properties) {
                                      .group_size = largest_group(device),
                                      .patch_bytes = device_patch_bytes(device)};
     device_text(device, CL_DEVICE_NAME, properties->name, sizeof properties->name);
+    char uuid[16];
+    if (device_has_extension(device, "cl_khr_device_uuid") &&
+        clGetDeviceInfo(device, UUID_KHR, sizeof uuid, uuid, NULL) == CL_SUCCESS)
+        properties->part = pci_part_of(uuid);
     cl_uint address[4] = {0};
     if (find_pci_address(device, address)) {
         (void)snprintf(properties->identity, sizeof properties->identity, "%04x:%02x:%02x.%x", address[0], address[1],

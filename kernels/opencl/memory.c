@@ -44,14 +44,18 @@ void memory_release(BackendContext *context, void *handle) {
 }
 
 /* A driver locks the memory under such a buffer, and knows those addresses when a copy names them. It may keep a copy
- * on the device once the buffer is mapped or given to a kernel, so it is never mapped. */
+ * on the device once the buffer is mapped or given to a kernel, so it is never mapped. Intel's would copy it to a
+ * discrete card at once, unless told not to. */
 static cl_int pin_piece(BackendContext *context, char *whole, int64_t offset, int64_t bytes) {
     PinnedPiece *piece = malloc(sizeof *piece);
     if (piece == NULL)
         return CL_OUT_OF_HOST_MEMORY;
+    enum { FORCE_HOST_MEMORY_INTEL = 1 << 20 };
+    const cl_mem_flags stays =
+        device_has_extension(context->device, "cl_intel_mem_force_host_memory") ? FORCE_HOST_MEMORY_INTEL : 0;
     cl_int status = CL_SUCCESS;
-    cl_mem buffer =
-        clCreateBuffer(context->handle, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, (size_t)bytes, whole + offset, &status);
+    cl_mem buffer = clCreateBuffer(context->handle, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR | stays, (size_t)bytes,
+                                   whole + offset, &status);
     *piece = (PinnedPiece){whole, buffer, context->pinned};
     if (buffer != NULL)
         context->pinned = piece;

@@ -1,6 +1,5 @@
 # The ROCm module: the sources of ../cuda, through hipcc. CMake's own HIP language does not find Debian's packages.
 option(LAMINA_ROCM "Build the ROCm back end if hipcc is found" ON)
-set(LAMINA_ROCM_TARGETS "gfx90a;gfx1030" CACHE STRING "GPU architectures of the ROCm back end")
 if(NOT LAMINA_ROCM)
   return()
 endif()
@@ -24,6 +23,16 @@ if(NOT (HIP_INCLUDE_DIR AND HSA_INCLUDE_DIR AND HIP_LIBRARY AND HSA_LIBRARY))
   return()
 endif()
 
+if(NOT DEFINED LAMINA_ROCM_TARGETS)
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/probe.hip "")
+  execute_process(RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+    COMMAND ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${LAMINA_HIPCC} --offload-arch=gfx942 -c probe.hip -o probe.o)
+  set(usual gfx90a gfx1030)
+  if(failed EQUAL 0)
+    list(APPEND usual gfx942)
+  endif()
+  set(LAMINA_ROCM_TARGETS "${usual}" CACHE STRING "GPU architectures of the ROCm back end")
+endif()
 string(REGEX REPLACE "[ ,]+" ";" targets "${LAMINA_ROCM_TARGETS}")
 if(NOT targets)
   message(FATAL_ERROR "LAMINA_ROCM_TARGETS is empty; name an architecture such as gfx90a, or pass -DLAMINA_ROCM=OFF")

@@ -5,8 +5,9 @@
 #include <hip/hip_runtime_api.h>
 #include <hip/hip_version.h>
 
-/* HIP 5 has been known to replay a kernel with the arguments of its latest capture, wherever it stands in a graph. */
-#define VENDOR_HAS_GRAPHS (HIP_VERSION_MAJOR >= 6)
+/* HIP 5 has been known to replay a kernel with the arguments of its latest capture, wherever it stands in a graph,
+ * and no later one has replayed Lamina's on a card. */
+#define VENDOR_HAS_GRAPHS 0
 #define VENDOR_HAS_RANGES 0
 #define VENDOR_HAS_MATRIX_UNITS 0
 #define VENDOR_TARGETS_OPTION "LAMINA_ROCM_TARGETS"

@@ -105,6 +105,7 @@ static void identify(Adapter *adapter, Extensions extensions, const uint8_t uuid
     DeviceProperties *properties = &adapter->properties;
     VkPhysicalDevicePCIBusInfoPropertiesEXT pci = {.sType =
                                                        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT};
+    properties->part = pci_part_of(uuid);
     if (query(adapter, offers(extensions, VK_EXT_PCI_BUS_INFO_EXTENSION_NAME), &pci)) {
         (void)snprintf(properties->identity, sizeof properties->identity, "%04x:%02x:%02x.%x", pci.pciDomain,
                        pci.pciBus, pci.pciDevice, pci.pciFunction);
@@ -155,18 +156,23 @@ static const char *examine(Adapter *adapter, Extensions extensions) {
     if (core.limits.maxPerStageDescriptorStorageBuffers < BINDING_COUNT)
         return "enough storage buffers for a shader";
 
-    VkPhysicalDeviceFeatures features;
-    vkGetPhysicalDeviceFeatures(adapter->handle, &features);
+    const bool has_control = offers(extensions, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
+    VkPhysicalDeviceSubgroupSizeControlFeaturesEXT control = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES_EXT};
+    VkPhysicalDeviceFeatures2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
+                                     .pNext = has_control ? &control : NULL};
+    vkGetPhysicalDeviceFeatures2(adapter->handle, &all);
+    adapter->full_subgroup = control.computeFullSubgroups ? more.subgroupSize : 0;
     VkPhysicalDeviceSubgroupSizeControlPropertiesEXT sizes = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES_EXT,
         .minSubgroupSize = more.subgroupSize};
-    query(adapter, offers(extensions, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME), &sizes);
+    query(adapter, has_control, &sizes);
     adapter->subgroup = sizes.minSubgroupSize < SLICE_LANES ? sizes.minSubgroupSize : SLICE_LANES;
     adapter->type = core.deviceType;
     adapter->limits = core.limits;
     adapter->is_portability_subset = offers(extensions, PORTABILITY_SUBSET);
     properties->lacks_block_forms = true;
-    properties->has_double = features.shaderFloat64 && !FOR_METAL;
+    properties->has_double = all.features.shaderFloat64 && !FOR_METAL;
     properties->has_single = true;
     properties->software = core.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     properties->group_size = largest_group(adapter);

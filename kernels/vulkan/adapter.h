@@ -21,6 +21,7 @@ typedef struct Adapter {
     int64_t largest_allocation;
     int64_t import_alignment; /* of host memory; 0 if it cannot be imported */
     uint32_t subgroup;        /* the fewest threads that a subgroup may have, or a slice's lanes if that is fewer */
+    uint32_t full_subgroup;   /* groups of a multiple of it can be required to fill their subgroups; 0 if none can */
     bool has_budget;
     bool is_portability_subset;
 } Adapter;

@@ -34,8 +34,14 @@ static BackendResult compile(BackendContext *context, const Launch *launch, VkPi
     for (uint32_t i = 0; i < CONSTANT_COUNT; i++)
         entries[i] = (VkSpecializationMapEntry){i, i * (uint32_t)sizeof(uint32_t), sizeof(uint32_t)};
     const VkSpecializationInfo constants = {CONSTANT_COUNT, entries, sizeof values, values};
+    /* The shuffles would read idle threads otherwise. */
+    const VkPipelineShaderStageCreateFlags flags =
+        adapter->full_subgroup > 0 && values[CONSTANT_GROUP_SIZE] % adapter->full_subgroup == 0
+            ? VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT
+            : 0;
     const VkComputePipelineCreateInfo info = {.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
                                               .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                                                        .flags = flags,
                                                         .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                                                         .module = module,
                                                         .pName = "main",

@@ -37,7 +37,7 @@ static BackendResult create_device(BackendContext *context) {
                                                    .queueFamilyIndex = context->families[engine].index,
                                                    .queueCount = context->families[engine].queue_count,
                                                    .pQueuePriorities = priorities};
-    const char *extensions[4] = {VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME};
+    const char *extensions[5] = {VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME};
     uint32_t count = 1;
     if (adapter->import_alignment > 0)
         extensions[count++] = VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME;
@@ -45,7 +45,12 @@ static BackendResult create_device(BackendContext *context) {
         extensions[count++] = VK_EXT_MEMORY_BUDGET_EXTENSION_NAME;
     if (adapter->is_portability_subset)
         extensions[count++] = PORTABILITY_SUBSET;
+    if (adapter->full_subgroup > 0)
+        extensions[count++] = VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME;
+    VkPhysicalDeviceSubgroupSizeControlFeaturesEXT control = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES_EXT, .computeFullSubgroups = VK_TRUE};
     const VkPhysicalDeviceVulkan12Features features = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
+                                                       .pNext = adapter->full_subgroup > 0 ? &control : NULL,
                                                        .hostQueryReset = VK_TRUE,
                                                        .timelineSemaphore = VK_TRUE};
     const VkDeviceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,

@@ -3,7 +3,6 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/module.h"
-#include "base/random.h"
 #include "base/text.h"
 #include "base/threads.h"
 #include "config/schema.h"
@@ -23,7 +22,7 @@ static DeviceOffer candidate_of(const Selector *selector, int32_t ordinal) {
     const Backend *backend = selector->selection->choice.backend;
     DeviceProperties properties;
     backend->describe(ordinal, &properties);
-    DeviceOffer candidate = {.identity = random_of_text(properties.identity),
+    DeviceOffer candidate = {.identity = share_identify(selector->selection->choice.kind, &properties),
                              .ordinal = ordinal,
                              .near = threads_are_on_node(properties.numa_node)};
     if (selector->config->device_selection == SELECT_HIGHEST_COMPUTE) {

@@ -1,9 +1,15 @@
 #include "device/share.h"
 
-int32_t share_load(const Claim *claims, int32_t ranks, uint64_t identity, bool only_starting) {
+#include "base/random.h"
+
+DeviceId share_identify(BackendKind kind, const DeviceProperties *properties) {
+    return (DeviceId){random_of_text(properties->identity), properties->part, kind};
+}
+
+int32_t share_load(const Claim *claims, int32_t ranks, DeviceId identity, bool only_starting) {
     int32_t load = 0;
     for (const Claim *claim = claims; claim < claims + ranks; claim++)
-        load += claim->choice != UNDECIDED && claim->candidates[claim->choice].identity == identity &&
+        load += claim->choice != UNDECIDED && share_is_same(claim->candidates[claim->choice].identity, identity) &&
                 (claim->starting || !only_starting);
     return load;
 }

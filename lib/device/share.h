@@ -2,14 +2,26 @@
 #ifndef LAMINA_DEVICE_SHARE_H
 #define LAMINA_DEVICE_SHARE_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "device/registry.h"
 
 enum { MAX_DEVICES = 64, UNDECIDED = -1 };
 
-/* Ranks may see different devices, or the same ones in another order, so they are known by `identity`. */
+/* Ranks may see different devices, or the same ones in another order, so they are known by this. */
+typedef struct DeviceId {
+    uint64_t address;
+    uint64_t part;
+    BackendKind kind;
+} DeviceId;
+
+DeviceId share_identify(BackendKind kind, const DeviceProperties *properties);
+
+/* Back ends name the parts of a card differently, so between two of them the address decides. */
+static inline bool share_is_same(DeviceId one, DeviceId other) {
+    return one.address == other.address && (one.kind != other.kind || one.part == other.part);
+}
+
 typedef struct DeviceOffer {
-    uint64_t identity;
+    DeviceId identity;
     int32_t ordinal;
     bool near;    /* on the rank's own NUMA node */
     double merit; /* memory or speed, where the claim goes by it */
@@ -28,6 +40,6 @@ typedef struct Claim {
 void share_devices(Claim *claims, int32_t ranks);
 
 /* How many ranks have chosen this device. */
-int32_t share_load(const Claim *claims, int32_t ranks, uint64_t identity, bool only_starting);
+int32_t share_load(const Claim *claims, int32_t ranks, DeviceId identity, bool only_starting);
 
 #endif

@@ -45,6 +45,7 @@ typedef struct MockSetup {
     int32_t device_count; /* before *_VISIBLE_DEVICES */
     MockDevice devices[MOCK_MAX_DEVICES];
     bool one_model; /* all have the same name */
+    bool one_card;  /* all are slices at the same address */
     MockFaults faults;
     uint64_t seed;
     int32_t jitter;                 /* one operation in this many starts late; 0 for none */

@@ -91,7 +91,9 @@ static void describe(int32_t ordinal, DeviceProperties *properties) {
                                      .patch_bytes = MOST_PATCH_BYTES};
     snprintf(properties->name, sizeof properties->name, "mock %s %d", MOCK_NAME,
              lamina_mock.setup.one_model ? 0 : number);
-    snprintf(properties->identity, sizeof properties->identity, "%s:%02d:00.0", MOCK_NAME, number);
+    snprintf(properties->identity, sizeof properties->identity, "%s:%02d:00.0", MOCK_NAME,
+             lamina_mock.setup.one_card ? 0 : number);
+    properties->part = 1 + (uint64_t)number;
 }
 
 static int64_t peek_free_memory(int32_t ordinal) {

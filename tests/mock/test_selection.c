@@ -38,6 +38,16 @@ static void ranks_spread_over_the_devices_or_are_warned(void **state) {
     rig_destroy(rig);
 }
 
+static void slices_of_one_card_are_different_devices(void **state) {
+    Mock *mock = mock_reset();
+    Rig *rig = rig_from_model(*state, MODEL);
+    mock->setup.device_count = 4;
+    mock->setup.one_card = true;
+    check_choice(rig, "", rig->job->rank);
+    assert_int_equal(rig->solver->selection.sharers, 1);
+    rig_destroy(rig);
+}
+
 static void most_memory_and_highest_compute_go_by_merit(void **state) {
     Mock *mock = mock_reset();
     Rig *rig = rig_from_model(*state, MODEL);
@@ -196,6 +206,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_a_gpu_that_will_be_taken_is_started_early),
         cmocka_unit_test(ranks_spread_over_the_devices_or_are_warned),
+        cmocka_unit_test(slices_of_one_card_are_different_devices),
         cmocka_unit_test(most_memory_and_highest_compute_go_by_merit),
         cmocka_unit_test(auto_takes_the_nearest_device_first),
         cmocka_unit_test(an_ordinal_is_taken_or_refused),

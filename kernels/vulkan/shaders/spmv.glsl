@@ -105,9 +105,22 @@ real2 take_stencil_slice(SliceHeader header) {
     return sums;
 }
 
+bool is_stencil(uvec4 words) {
+    const SliceHeader header = header_of(words);
+    return header.kind == 16 * ROWS_CONSECUTIVE + INDEX_DIAGONAL && header.rows == SLICE_ROWS;
+}
+
+/* Where subgroups are narrower than a slice, the whole group must take one way. */
+bool takes_stencil(int place, int turn) {
+    bool takes = is_stencil(headers[place * SLICE_LANES + turn]);
+    if (SUBGROUP < SLICE_LANES)
+        for (int other = turn; other < GROUP_SIZE; other += SLICE_LANES)
+            takes = takes && is_stencil(headers[other]);
+    return takes;
+}
+
 /* Every other load waits for the header, and a shader cannot prefetch. So each lane loads that of one later turn. */
 void multiply_tiles(int first, int end, int stride, int place) {
-    const int diagonals = 16 * ROWS_CONSECUTIVE + INDEX_DIAGONAL;
     int turn = 0;
     for (int tile = first; tile < end; tile += stride) {
         const int slice = tile + place;
@@ -117,8 +130,8 @@ void multiply_tiles(int first, int end, int stride, int place) {
             barrier();
         }
         const SliceHeader header = header_of(headers[place * SLICE_LANES + turn]);
-        const bool is_other = SOFTWARE || ANY_IN_GROUP(header.kind != diagonals || header.rows != SLICE_ROWS);
-        store_row_sums(is_other ? take_slice(header) : take_stencil_slice(header), slice, lane == 0 && slice < end);
+        store_row_sums(takes_stencil(place, turn) ? take_stencil_slice(header) : take_slice(header), slice,
+                       lane == 0 && slice < end);
         turn = (turn + 1) & (SLICE_LANES - 1);
     }
 }

@@ -1,9 +1,7 @@
 #include "comm/halo/path.h"
 
-#include <string.h>
-
 bool peers_share_a_device(const Peer *one, const Peer *other) {
-    return backend_is_gpu(one->kind) && one->host == other->host && strcmp(one->identity, other->identity) == 0;
+    return backend_is_gpu(one->kind) && one->host == other->host && share_is_same(one->identity, other->identity);
 }
 
 void transport_fail(Transport *transport, const char *action, const char *cause) {

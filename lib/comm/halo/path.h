@@ -4,6 +4,7 @@
 
 #include "comm/halo/state.h"
 #include "device/reals.h"
+#include "device/share.h"
 
 /* Of an exchange, in order. A rank whose device has failed still sends and receives every message of MPI's. */
 typedef enum Phase {
@@ -53,7 +54,7 @@ typedef struct Peer {
     bool is_direct; /* from this rank */
     bool is_source; /* of some halo of this rank */
     char name[BACKEND_TEXT_SIZE];
-    char identity[BACKEND_TEXT_SIZE];
+    DeviceId identity;
 } Peer;
 
 struct Transport {

@@ -45,7 +45,7 @@ static void meet_peers(Transport *transport, bool is_able) {
     own->is_able = is_able;
     own->is_source = false;
     memcpy(own->name, device->properties.name, sizeof own->name);
-    memcpy(own->identity, device->properties.identity, sizeof own->identity);
+    own->identity = share_identify(device->kind, &device->properties);
     MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, transport->peers, sizeof *own, MPI_BYTE, job->comm);
 }
 
