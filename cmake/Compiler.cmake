@@ -27,6 +27,13 @@ target_compile_options(lamina_options INTERFACE
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wconversion;-Wshadow;-ffp-contract=off>"
   "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
   "$<$<AND:$<BOOL:${LAMINA_WERROR}>,$<COMPILE_LANGUAGE:C,CXX>>:-Werror>")
+if(CMAKE_C_COMPILER_ID MATCHES Clang) # C's enumerators are plain integers, and serve as constants here
+  target_compile_options(lamina_options INTERFACE $<$<COMPILE_LANGUAGE:C>:-Wno-enum-float-conversion>)
+endif()
+if(APPLE)
+  target_compile_options(lamina_options INTERFACE
+    "$<$<COMPILE_LANGUAGE:C>:SHELL:-include \"${PROJECT_SOURCE_DIR}/lib/base/platform.h\">")
+endif()
 
 if(LAMINA_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -22,7 +22,7 @@ static const char *after(const char *text, const char *prefix) {
 }
 
 static const char *next_line(const char *line) {
-    const char *end = strchrnul(line, '\n');
+    const char *end = line + strcspn(line, "\n");
     return *end == '\0' ? end : end + 1;
 }
 

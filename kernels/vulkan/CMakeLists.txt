@@ -4,8 +4,9 @@ if(NOT LAMINA_VULKAN)
   return()
 endif()
 
+set(LAMINA_SHADERS_FROM "" CACHE PATH "kernels/vulkan of another build, whose shaders are then taken as they are")
 find_package(Vulkan 1.2 QUIET)
-if(NOT Vulkan_FOUND OR NOT Vulkan_GLSLC_EXECUTABLE)
+if(NOT Vulkan_FOUND OR NOT (Vulkan_GLSLC_EXECUTABLE OR LAMINA_SHADERS_FROM))
   message(STATUS "No Vulkan 1.2 with glslc: building without the Vulkan back end")
   return()
 endif()
@@ -21,6 +22,10 @@ foreach(real double float)
   add_library(lamina_shaders_${real} OBJECT)
   target_link_libraries(lamina_shaders_${real} PRIVATE lamina_kernels)
   foreach(name ${names})
+    if(LAMINA_SHADERS_FROM)
+      target_sources(lamina_shaders_${real} PRIVATE ${LAMINA_SHADERS_FROM}/${real}_${name}.c)
+      continue()
+    endif()
     add_custom_command(OUTPUT ${real}_${name}.c BYPRODUCTS ${real}_${name}.comp ${real}_${name}.spv VERBATIM
       DEPENDS ${shader_sources} interface.h compile.cmake translate.cmake
       COMMENT "Building shader ${real}_${name}.spv"

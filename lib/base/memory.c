@@ -18,10 +18,8 @@ static void *allocate_aligned(Error *error, int64_t bytes, size_t alignment) {
                     text_bytes(bytes).text);
         return NULL;
     }
-#ifdef MADV_HUGEPAGE
     if (huge)
         (void)madvise(memory, (size_t)bytes, MADV_HUGEPAGE);
-#endif
     return memory;
 }
 

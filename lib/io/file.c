@@ -1,10 +1,10 @@
 #include "io/file.h"
 
 #include "base/integer.h"
+#include "base/platform.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 /* Hosts number the devices and inodes of a shared file system differently, so the size and the time must tell. */
@@ -17,14 +17,8 @@ bool file_is_common(const Job *job, const struct stat *facts) {
     return job_sum(job, is_regular && memcmp(own, first, sizeof own) == 0) == job->ranks;
 }
 
-static bool is_on_parallel_file_system(int file) {
-    enum { LUSTRE = 0x0BD00BD0, GPFS = 0x47504653, BEEGFS = 0x19830326 };
-    struct statfs facts;
-    return fstatfs(file, &facts) == 0 && (facts.f_type == LUSTRE || facts.f_type == GPFS || facts.f_type == BEEGFS);
-}
-
 bool file_is_coherent(const Job *job, int file) {
-    return job->node_ranks == job->ranks || job_sum(job, is_on_parallel_file_system(file)) == job->ranks;
+    return job->node_ranks == job->ranks || job_sum(job, platform_is_on_parallel_file_system(file)) == job->ranks;
 }
 
 bool file_read_fully(int file, int64_t place, char *bytes, int64_t count) {

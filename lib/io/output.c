@@ -4,6 +4,7 @@
 
 #include "base/integer.h"
 #include "base/memory.h"
+#include "base/platform.h"
 #include "io/file.h"
 #include "io/write/target.h"
 
@@ -16,13 +17,9 @@ enum { MESSAGE_BYTES = 1 << 20, FLUSHED_BYTES = 4 << 20 };
 
 /* Lets the disk work on what has been written while more follows, which shortens the final fsync. */
 static void start_flushing(int file, int64_t written) {
-#ifdef SYNC_FILE_RANGE_WRITE
     const off_t end = lseek(file, 0, SEEK_CUR);
     if (written >= FLUSHED_BYTES / 8 && end >= written)
-        (void)sync_file_range(file, end - written, written - end % PAGE_BYTES, SYNC_FILE_RANGE_WRITE);
-#else
-    (void)file, (void)written;
-#endif
+        platform_start_flushing(file, end - written, written - end % PAGE_BYTES);
 }
 
 static bool write_all(int file, Slice bytes) {

@@ -2,8 +2,8 @@
 
 #include "base/integer.h"
 #include "io/text/number.h"
+#include "base/platform.h"
 
-#include <endian.h>
 #include <math.h>
 
 static inline bool is_blank(char c) {

@@ -8,7 +8,8 @@
 #ifndef LAMINA_IO_PETSC_FORMAT_H
 #define LAMINA_IO_PETSC_FORMAT_H
 
-#include <endian.h>
+#include "base/platform.h"
+
 #include <stdint.h>
 #include <string.h>
 
