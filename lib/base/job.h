@@ -23,7 +23,16 @@ typedef struct Job {
 } Job;
 
 /* One tag for each kind of point-to-point message, so that no phase can take another's. */
-typedef enum MessageTag { TAG_HALO_PLAN = 1, TAG_HALO, TAG_ENTRIES, TAG_TEXT, TAG_VECTOR, TAG_SETUP } MessageTag;
+typedef enum MessageTag {
+    TAG_HALO_PLAN = 1,
+    TAG_HALO,
+    TAG_ENTRIES,
+    TAG_TEXT,
+    TAG_VECTOR,
+    TAG_SETUP,
+    TAG_COUNTS,
+    TAG_RENUMBERING
+} MessageTag;
 
 /* Collective. `log` may be NULL. An error of MPI on the job's communicators, and on those made from them, ends the
  * program whatever handler `comm` has, so their calls need no check. A failure leaves nothing to destroy. */

@@ -3,6 +3,7 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "comm/counts.h"
 
 typedef struct Planner {
     Job *job;
@@ -10,6 +11,7 @@ typedef struct Planner {
     const int64_t *ghost;
     HaloPlan *plan;
     int32_t *wanted; /* each ghost's column at its owner */
+    int *counts;     /* two for each rank */
     MPI_Request *requests;
 } Planner;
 
@@ -22,6 +24,7 @@ static Status find_sources(Planner *planner) {
     TRY(ALLOCATE(&job->error, plan->sources, most_sources));
     TRY(ALLOCATE(&job->error, plan->targets, job->ranks));
     TRY(ALLOCATE(&job->error, planner->wanted, plan->ghosts));
+    TRY(ALLOCATE_ZEROED(&job->error, planner->counts, 2 * (int64_t)job->ranks));
     planner->requests = memory_allocate(&job->error, most_sources, sizeof(MPI_Request));
     if (planner->requests == NULL)
         return LAMINA_UNAVAILABLE;
@@ -38,39 +41,19 @@ static Status find_sources(Planner *planner) {
     return LAMINA_OK;
 }
 
-/* Nonblocking consensus (Hoefler, Siebert and Lumsdaine): a rank enters the barrier once its synchronous sends have
- * been received, so when the barrier completes, no message is left. */
 static void find_targets(const Planner *planner) {
     const Job *job = planner->job;
     HaloPlan *plan = planner->plan;
+    int *asked = planner->counts, *asking = asked + job->ranks;
     for (int i = 0; i < plan->source_count; i++)
-        MPI_Issend(&plan->sources[i].count, 1, MPI_INT32_T, plan->sources[i].rank, TAG_HALO_PLAN, job->comm,
-                   &planner->requests[i]);
-    MPI_Request barrier = MPI_REQUEST_NULL;
-    for (int delivered = 0, done = 0; !done;) {
-        int waiting = 0;
-        MPI_Status message;
-        MPI_Iprobe(MPI_ANY_SOURCE, TAG_HALO_PLAN, job->comm, &waiting, &message);
-        if (waiting) {
-            Neighbour *target = &plan->targets[plan->target_count++];
-            target->rank = message.MPI_SOURCE;
-            MPI_Recv(&target->count, 1, MPI_INT32_T, target->rank, TAG_HALO_PLAN, job->comm, MPI_STATUS_IGNORE);
-        } else if (delivered) {
-            MPI_Test(&barrier, &done, MPI_STATUS_IGNORE);
-        } else {
-            MPI_Testall(plan->source_count, planner->requests, &delivered, MPI_STATUSES_IGNORE);
-            if (delivered)
-                MPI_Ibarrier(job->comm, &barrier);
-        }
-    }
-}
-
-static int compare_ranks(const void *left, const void *right) {
-    return ((const Neighbour *)left)->rank - ((const Neighbour *)right)->rank;
+        asked[plan->sources[i].rank] = plan->sources[i].count;
+    counts_trade(job, asked, asking, planner->requests);
+    for (int rank = 0; rank < job->ranks; rank++)
+        if (asking[rank] > 0)
+            plan->targets[plan->target_count++] = (Neighbour){rank, 0, asking[rank]};
 }
 
 static Status lay_out_sends(Job *job, HaloPlan *plan) {
-    qsort(plan->targets, (size_t)plan->target_count, sizeof *plan->targets, compare_ranks);
     for (int i = 0; i < plan->target_count; i++) {
         if (plan->targets[i].count > MAX_LOCAL_SIZE - plan->sends)
             return FAIL(&job->error, LAMINA_UNAVAILABLE,
@@ -104,6 +87,7 @@ Status halo_plan_create(Job *job, const Layout *columns, const int64_t *ghost, i
     Planner planner = {.job = job, .columns = columns, .ghost = ghost, .plan = plan};
     const Status status = make_plan(&planner);
     free(planner.wanted);
+    free(planner.counts);
     free(planner.requests);
     return status;
 }

@@ -5,6 +5,9 @@
 
 Status column_map_create(Error *error, const Layout *columns, ColumnMap *map) {
     *map = (ColumnMap){.first = columns->first, .count = columns->count};
+    enum { ALWAYS_PAGED = 1 << 24, PAGED_FOR_EACH_OWNED = 128 }; /* 3 MB, and 24 bytes */
+    if (columns->total > ALWAYS_PAGED + PAGED_FOR_EACH_OWNED * (int64_t)columns->count)
+        return ghost_table_create(error, &map->table);
     const int64_t pages = (columns->total >> GHOST_PAGE_BITS) + 1;
     TRY(ALLOCATE_ZEROED(error, map->page, pages));
     map->pages = pages;
@@ -15,6 +18,7 @@ void column_map_destroy(ColumnMap *map) {
     for (int64_t page = 0; page < map->pages; page++)
         free(map->page[page]);
     free((void *)map->page);
+    ghost_table_destroy(map->table);
     *map = (ColumnMap){0};
 }
 
@@ -29,6 +33,11 @@ static GhostPage *make_page(_Atomic(GhostPage *) *slot) {
 }
 
 void column_map_add_ghost(ColumnMap *map, int64_t column) {
+    if (map->table != NULL) {
+        if (!ghost_table_add(map->table, column))
+            map->out_of_memory = true;
+        return;
+    }
     _Atomic(GhostPage *) *slot = &map->page[column >> GHOST_PAGE_BITS];
     GhostPage *page = *slot;
     if (page == NULL)
@@ -44,7 +53,7 @@ void column_map_add_ghost(ColumnMap *map, int64_t column) {
 }
 
 static int64_t count_ghosts(const ColumnMap *map) {
-    int64_t ghosts = 0;
+    int64_t ghosts = map->table != NULL ? ghost_table_count(map->table) : 0;
     for (int64_t index = 0; index < map->pages; index++) {
         const GhostPage *page = map->page[index];
         for (int word = 0; page != NULL && word < GHOST_PAGE_WORDS; word++)
@@ -62,6 +71,8 @@ Status column_map_list(Error *error, ColumnMap *map, int64_t **ghost, int32_t *g
                     text_count(columns).text, text_count(MAX_LOCAL_SIZE).text);
     TRY(ALLOCATE(error, *ghost, columns - map->count));
     *ghost_count = (int32_t)(columns - map->count);
+    if (map->table != NULL)
+        ghost_table_list(map->table, (int32_t)map->count, *ghost);
 
     int64_t ghosts = 0;
     for (int64_t index = 0; index < map->pages; index++) {

@@ -1,10 +1,12 @@
 /* From global to local column numbers.
  *
  * The ghosts are a bitmap over the global columns, of which only the pages that hold one exist. A ghost's local
- * number is its rank among the set bits, so marking and looking up take constant time and nothing is sorted. */
+ * number is its rank among the set bits, so marking and looking up take constant time and nothing is sorted.
+ * Where those pages could outweigh the rank's own columns, a table takes their place. */
 #ifndef LAMINA_SPARSE_LOCALIZE_H
 #define LAMINA_SPARSE_LOCALIZE_H
 
+#include "sparse/ghost_table.h"
 #include "sparse/matrix.h"
 
 #include <stdatomic.h>
@@ -21,6 +23,7 @@ typedef struct ColumnMap {
     int64_t count;
     int64_t pages;
     _Atomic(GhostPage *) *page;
+    GhostTable *table; /* or NULL */
     atomic_bool out_of_memory;
 } ColumnMap;
 
@@ -48,6 +51,8 @@ Status column_map_number(Error *error, ColumnMap *map, DistMatrix *matrix);
 static inline int32_t column_map_local(const ColumnMap *map, int64_t column) {
     if (column_map_owns(map, column))
         return (int32_t)(column - map->first);
+    if (map->table != NULL)
+        return ghost_table_local(map->table, column);
     const GhostPage *page = map->page[column >> GHOST_PAGE_BITS];
     const int64_t word = (column >> 6) % GHOST_PAGE_WORDS;
     const uint64_t below = (UINT64_C(1) << (column & 63)) - 1;

@@ -3,6 +3,7 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "comm/counts.h"
 #include "sparse/convert.h"
 #include "sparse/derivation.h"
 #include "sparse/remote_rows.h"
@@ -136,8 +137,18 @@ static int64_t shares_lay_out(const Job *job, Shares shares) {
     return total;
 }
 
-static void trade(const Job *job, const double *out, Shares to, double *in, Shares from) {
-    MPI_Alltoallv(out, to.count, to.first, MPI_DOUBLE, in, from.count, from.first, MPI_DOUBLE, job->comm);
+static void trade(const Renumbering *renumbering, const double *out, Shares to, double *in, Shares from) {
+    const Job *job = renumbering->job;
+    int count = 0;
+    for (int rank = 0; rank < job->ranks; rank++)
+        if (from.count[rank] > 0)
+            MPI_Irecv(in + from.first[rank], from.count[rank], MPI_DOUBLE, rank, TAG_RENUMBERING, job->comm,
+                      &renumbering->requests[count++]);
+    for (int rank = 0; rank < job->ranks; rank++)
+        if (to.count[rank] > 0)
+            MPI_Isend(out + to.first[rank], to.count[rank], MPI_DOUBLE, rank, TAG_RENUMBERING, job->comm,
+                      &renumbering->requests[count++]);
+    MPI_Waitall(count, renumbering->requests, MPI_STATUSES_IGNORE);
 }
 
 static Status list_leaving(Renumbering *renumbering, const int32_t *owner) {
@@ -147,6 +158,9 @@ static Status list_leaving(Renumbering *renumbering, const int32_t *owner) {
     TRY(shares_create(job, to));
     TRY(shares_create(job, &renumbering->from));
     TRY(ALLOCATE(&job->error, renumbering->leaving, rows));
+    renumbering->requests = memory_allocate(&job->error, 2 * (int64_t)job->ranks, sizeof(MPI_Request));
+    if (renumbering->requests == NULL)
+        return LAMINA_UNAVAILABLE;
     for (int32_t row = 0; row < rows; row++)
         to->count[owner[row]]++;
     shares_lay_out(job, *to);
@@ -171,7 +185,7 @@ static Status plan_route(HostOperator *given, const int32_t *owner, Renumbering 
     Job *job = given->job;
     *renumbering = (Renumbering){.job = job, .given_rows = given->matrix->rows.count};
     TRY(job_agree(job, list_leaving(renumbering, owner)));
-    MPI_Alltoall(renumbering->to.count, 1, MPI_INT, renumbering->from.count, 1, MPI_INT, job->comm);
+    counts_trade(job, renumbering->to.count, renumbering->from.count, renumbering->requests);
     const int64_t arriving = shares_lay_out(job, renumbering->from);
     renumbering->own_rows = (int32_t)smaller(arriving, MAX_LOCAL_SIZE);
     return job_agree(job, list_arriving(renumbering, arriving));
@@ -180,11 +194,11 @@ static Status plan_route(HostOperator *given, const int32_t *owner, Renumbering 
 static void send_forth(Renumbering *renumbering, const double *given) {
     for (int32_t k = 0; k < renumbering->given_rows; k++)
         renumbering->given_buffer[k] = given[renumbering->leaving[k]];
-    trade(renumbering->job, renumbering->given_buffer, renumbering->to, renumbering->own_buffer, renumbering->from);
+    trade(renumbering, renumbering->given_buffer, renumbering->to, renumbering->own_buffer, renumbering->from);
 }
 
 static void send_back(Renumbering *renumbering) {
-    trade(renumbering->job, renumbering->own_buffer, renumbering->from, renumbering->given_buffer, renumbering->to);
+    trade(renumbering, renumbering->own_buffer, renumbering->from, renumbering->given_buffer, renumbering->to);
 }
 
 void renumbering_apply(Renumbering *renumbering, const double *given, double *own) {
@@ -379,6 +393,7 @@ void renumbering_free(Renumbering *renumbering) {
     free((void *)renumbering->derivation.source);
     free((void *)renumbering->derivation.place);
     free(renumbering->leaving);
+    free(renumbering->requests);
     free(renumbering->arriving);
     shares_destroy(&renumbering->to);
     shares_destroy(&renumbering->from);

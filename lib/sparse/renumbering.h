@@ -5,7 +5,7 @@
 
 #include "sparse/host_operator.h"
 
-/* For MPI_Alltoallv: each rank's count, and where its items start. */
+/* Each rank's count, and where its items start. */
 typedef struct Shares {
     int *count;
     int *first;
@@ -22,6 +22,7 @@ typedef struct Renumbering {
     int32_t *arriving; /* the new row of each that comes, by the rank that it comes from */
     Shares to;
     Shares from;
+    MPI_Request *requests; /* two for each rank */
     double *given_buffer;
     double *own_buffer;
 } Renumbering;

@@ -1,8 +1,8 @@
 #include "io/market/quick.h"
 
 #include "base/integer.h"
-#include "io/text/number.h"
 #include "base/platform.h"
+#include "io/text/number.h"
 
 #include <math.h>
 

@@ -3,6 +3,7 @@
 #include "sparse/assembly/route.h"
 
 #include "base/memory.h"
+#include "comm/counts.h"
 
 enum { TRAY_ENTRIES = 1 << 14 };
 
@@ -166,7 +167,7 @@ static Status run_rounds(Router *router, EntryReceiver *receive, void *context) 
     Job *job = router->job;
     TRY(job_agree(job, router_allocate(router)));
     while (job_max(job, pack_outgoing(router)) > 0) {
-        MPI_Alltoall(router->send_count, 1, MPI_INT, router->receive_count, 1, MPI_INT, job->comm);
+        counts_trade(job, router->send_count, router->receive_count, router->request);
         TRY(job_agree(job, make_room(router)));
         exchange(router);
         receive(context, &router->arrived);
