@@ -1,31 +1,35 @@
 /* Approximate Schur complements. An item is a row of the whole matrix, unless it says otherwise. */
 
+typedef struct RowWeight {
+    double diagonal;
+    double size;
+} RowWeight;
+
+SETUP_FUNCTION RowWeight weight_of_row(Rows rows, int64_t row) {
+    RowWeight weight = {0, 0};
+    FOR_EACH_BLOCK (entry, rows, row) {
+        weight.diagonal = rows.column[entry] == row ? rows.value[entry] : weight.diagonal;
+        weight.size += fabs(rows.value[entry]);
+    }
+    return weight;
+}
+
+/* The tally's `most` is one more than the last row of K. */
 SETUP_KERNEL(mark_constraints, SchurRows) {
-    double diagonal = 0;
-    double size = 0;
-    FOR_EACH_BLOCK (entry, with->a, item) {
-        diagonal = with->a.column[entry] == item ? with->a.value[entry] : diagonal;
-        size += fabs(with->a.value[entry]);
-    }
-    with->marks[item] = IS_FIXED(diagonal, size) ? FIXED_MARK : IS_CONSTRAINT(with->test, diagonal, size);
+    const RowWeight row = weight_of_row(with->a, item);
+    with->field[item] =
+        IS_FIXED(row.diagonal, row.size) ? FIXED_MARK : IS_CONSTRAINT(with->test, row.diagonal, row.size);
+    tally_most(team, with->field[item] == 0 ? (uint64_t)item + 1 : 0);
 }
 
-/* Of the nearest row in this direction that is not fixed: FIXED_MARK if there is none, and 0 if it is far. */
-SETUP_FUNCTION int32_t nearest_mark(const SchurRows *with, int64_t row, int32_t step) {
-    enum { FARTHEST = 1024 };
-    for (int32_t k = 0; k < FARTHEST; k++, row += step) {
-        if (row < 0 || row >= with->a.count)
-            return FIXED_MARK;
-        if (with->marks[row] != FIXED_MARK)
-            return with->marks[row];
-    }
-    return 0;
+/* Its `most` is the complement of the first constraint's row. */
+SETUP_KERNEL(find_first_constraint, SchurRows) {
+    tally_most(team, with->field[item] == 1 ? ~(uint64_t)item : 0);
 }
 
-/* A fixed row could go with either field. It is a constraint only among constraints, which leaves K its whole nodes. */
 SETUP_KERNEL(assign_fixed_rows, SchurRows) {
-    const int32_t before = nearest_mark(with, item, -1), after = nearest_mark(with, item, 1);
-    with->field[item] = before != 0 && after != 0 && (before == 1 || after == 1);
+    if (with->field[item] == FIXED_MARK)
+        with->field[item] = item >= with->first_constraint;
 }
 
 SETUP_FUNCTION bool is_primal(const SchurRows *with, int64_t column) {
@@ -119,22 +123,20 @@ SETUP_KERNEL(join_constraint, SchurRows) {
 
 /* From here on an item is a row of one field. */
 
-SETUP_FUNCTION double diagonal_of(Rows rows, int64_t row) {
-    const int64_t entry = find_column(rows, rows.begin[row], rows.begin[row + 1], (int32_t)row);
-    return entry < rows.begin[row + 1] && rows.column[entry] == row ? rows.value[entry] : 0;
-}
-
-/* The tally counts the positive diagonals, and above bit 32 the negative ones. Its `most` has the largest's bits. */
+/* The tally counts the positive diagonals of the rows that are not fixed, and above bit 32 the negative ones. Its
+ * `most` has the bits of the largest of all. */
 SETUP_KERNEL(survey_schur, SchurRows) {
-    const double diagonal = diagonal_of(with->schur, item);
-    team->tally.sum += diagonal > 0 ? 1 : diagonal < 0 ? UINT64_C(1) << 32 : 0;
-    tally_most(team, value_bits(fabs(diagonal)));
+    const RowWeight row = weight_of_row(with->schur, item);
+    if (row.diagonal != 0 && !IS_FIXED(row.diagonal, row.size))
+        team->tally.sum += row.diagonal > 0 ? 1 : UINT64_C(1) << 32;
+    tally_most(team, value_bits(fabs(row.diagonal)));
 }
 
-/* Only a fixed row can have the other sign. */
-SETUP_FUNCTION double schur_diagonal(const SchurRows *with, int64_t row) {
-    const double diagonal = diagonal_of(with->schur, row);
-    return diagonal != 0 ? copysign(diagonal, with->spare) : with->spare;
+/* A fixed row takes the sign of the others, which multigrid needs. */
+SETUP_FUNCTION double schur_diagonal(const SchurRows *with, int64_t item) {
+    const RowWeight row = weight_of_row(with->schur, item);
+    const bool is_opposed = IS_FIXED(row.diagonal, row.size) && with->sign * row.diagonal < 0;
+    return row.diagonal == 0 ? with->spare : is_opposed ? -row.diagonal : row.diagonal;
 }
 
 /* The rows of `own` with the diagonal of `schur`. */
@@ -166,7 +168,7 @@ SETUP_KERNEL(reweigh_schur_diagonal, SchurRows) {
         first += fabs(value * (value / with->weight[column]));
         second += fabs(value * (value / with->second_weight[column]));
     }
-    const double own = diagonal_of(with->own, item), whole = schur_diagonal(with, item);
+    const double own = weight_of_row(with->own, item).diagonal, whole = schur_diagonal(with, item);
     const double diagonal = first > 0 ? own + (whole - own) * (second / first) : whole;
     with->vector[item] = diagonal != 0 ? diagonal : whole;
 }

@@ -106,6 +106,7 @@
     X(factor_colour, Factoring)                                                                                        \
     X(extract_factor, Factoring)                                                                                       \
     X(mark_constraints, SchurRows)                                                                                     \
+    X(find_first_constraint, SchurRows)                                                                                \
     X(assign_fixed_rows, SchurRows)                                                                                    \
     X(weigh_primal_row, SchurRows)                                                                                     \
     X(average_reaction, SchurRows)                                                                                     \

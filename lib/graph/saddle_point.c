@@ -67,13 +67,18 @@ bool constraint_test_find(const Job *job, const DistMatrix *matrix, const Traits
     return test->share > 0;
 }
 
+/* A fixed row could go with either field. It is a constraint only where those all come last, and K is then cut so as to
+ * keep whole nodes of two or three. */
 void constraints_mark(Engine *engine, Rows rows, ConstraintTest test, int32_t *field) {
-    SchurRows with = {.a = rows, .test = test};
+    static const int64_t sides[] = {1, 2, 3, 6};
+    SchurRows with = {.a = rows, .test = test, .first_constraint = rows.count};
     with.field = field;
-    NEW_ARRAY(engine, with.marks, rows.count);
-    engine_run(engine, SETUP(mark_constraints, rows.count, with));
+    const int64_t end_of_primal = (int64_t)engine_tally(engine, SETUP(mark_constraints, rows.count, with)).most;
+    const int64_t first = (int64_t)~engine_tally(engine, SETUP(find_first_constraint, rows.count, with)).most;
+    for (const int64_t *side = sides; first >= 0 && side < sides + COUNT_OF(sides); side++)
+        if (first - first % *side >= end_of_primal)
+            with.first_constraint = first - first % *side;
     engine_run(engine, SETUP(assign_fixed_rows, rows.count, with));
-    engine_free(engine, with.marks);
 }
 
 /* A nonzero of a sampled row, with what the row of its column tells. */

@@ -86,6 +86,15 @@ class SaddlePoints(CoupledTest):
         empty = sp.block_diag([matrix, sp.csr_matrix((3, 3))]), np.r_[b, 0, 0, 0]
         self.check(empty, *GMRES, says="complement: cahouet", most=40)
 
+    def test_identity_rows_among_the_constraints(self):
+        """As on a wall whose nodes have their velocities and their pressure side by side."""
+        matrix, b, fields = saddle_point(LAPLACIAN + 0.3 * DRIFT, DIVERGENCE)
+        constraints = np.flatnonzero(fields)
+        order = np.argsort(np.r_[np.arange(len(b)), constraints[:-1] + 0.3, constraints[:-1] + 0.6])
+        extra = len(order) - len(b)
+        system = sp.block_diag([matrix, sp.eye(extra)]).tocsr()[order][:, order], np.r_[b, np.ones(extra)][order]
+        self.check(system, *GMRES, says="complement: pcd", most=75)
+
     def test_fields_name_the_constraints_that_the_diagonal_hides(self):
         matrix, b, fields = shuffled(*saddle_point(LAPLACIAN, DIVERGENCE, -0.3 * PRESSURES, flip=-1))
         self.check((matrix, b), *GMRES, "--fields", self.save("f.mtx", 7 * fields), says="Schur", most=45, ranks=2)

@@ -19,11 +19,11 @@ enum { FIXED_MARK = 2 };
 typedef struct SchurRows {
     Rows a;
     ConstraintTest test;
-    int32_t *marks;       /* of each row: whether it is a constraint, or FIXED_MARK */
-    int32_t *field;       /* of each column, as are the next three */
-    const int32_t *place; /* within its field */
-    double *weight;       /* the diagonal that stands for K */
-    double *reaction;     /* the sum of a row of K over its diagonal */
+    int64_t first_constraint; /* the fixed rows from there on are constraints */
+    int32_t *field;           /* of each column, as are the next three */
+    const int32_t *place;     /* within its field */
+    double *weight;           /* the diagonal that stands for K */
+    double *reaction;         /* the sum of a row of K over its diagonal */
     int32_t constraint;
     double factor;         /* on the weights that a kernel makes */
     double least_reaction; /* added to each */
@@ -31,7 +31,8 @@ typedef struct SchurRows {
     const int32_t *list; /* the rows of a field */
     Rows schur;          /* C - B weight^-1 G */
     Rows own;            /* C, or `schur` again */
-    double spare;        /* the diagonal of a row of `schur` that has none, and the sign of all */
+    double spare;        /* the diagonal of a row of `schur` that has none */
+    double sign;         /* of most of the others, or 0 */
     double *vector;
     Rows to;
 } SchurRows;

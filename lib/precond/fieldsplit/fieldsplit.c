@@ -74,7 +74,7 @@ static Status create_last_block(LinOp *op, Engine *engine, ParCsr *a, ParCsr *ow
     const int32_t number = pc->fields.count - 1;
     if (pc->schur.kind == SCHUR_AUTO) {
         const Tally diagonals = engine_tally(engine, SETUP(survey_schur, own->rows.count, {.schur = own->rows}));
-        const bool is_zero = job_max(engine->job, diagonals.sum != 0) == 0;
+        const bool is_zero = job_max(engine->job, diagonals.most != 0) == 0;
         pc->schur.kind = is_zero && !op->request.matrix->host->matrix->is_complex ? SCHUR_DIAGONAL : SCHUR_NONE;
     }
     if (number == 0 || own->columns->total == 0 || own->columns->total == a->columns->total)

@@ -117,6 +117,7 @@ static bool find_spare_diagonal(Builder *builder) {
     double largest = 0;
     memcpy(&largest, &found.most, sizeof largest);
     largest = job_max_real(job, largest);
+    builder->with.sign = (positive > negative) - (positive < negative);
     builder->with.spare = (positive > negative ? 1 : -1) * (largest > 0 ? largest : 1);
     return larger(positive, negative) < builder->constraints->layout.total;
 }
