@@ -191,8 +191,9 @@ enum { SETUP_GROUP_SIZE = 128, SETUP_LOCAL_BYTES = 48 << 10 };
 
 typedef struct SetupLaunch {
     SetupKernelId kernel;
-    int32_t lanes; /* of a team: a power of two up to MAX_LANES, or a whole group; 1 on a CPU */
-    int32_t teams; /* on a GPU, whole groups of them */
+    int32_t lanes;           /* of a team: a power of two up to MAX_LANES, or a whole group; 1 on a CPU */
+    int32_t teams;           /* on a GPU, whole groups of them */
+    bool walks_several_rows; /* each thread does, at once or in turn */
     int64_t items;
     int64_t scratch_bytes; /* of a team: a multiple of 8 */
     char *scratch;         /* for all teams; NULL where it is in local memory */

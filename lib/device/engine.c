@@ -120,11 +120,22 @@ void *engine_download(Engine *engine, const void *from, int64_t count, size_t it
     return array;
 }
 
-/* One wave of threads sweeps the items in order, which keeps a GPU's cache useful. Threads that each walk a row
- * of their own are fewer, so that those rows stay in the nearest cache. */
+static bool fits_local_memory(const SetupLaunch *launch) {
+    return SETUP_GROUP_SIZE / launch->lanes * launch->scratch_bytes <= SETUP_LOCAL_BYTES;
+}
+
+/* Threads that each walk a row of their own come in one sparse wave, which sweeps the items in order and keeps those
+ * rows in the nearest cache. Teams come in several waves, which evens out their work, unless each has its scratch in
+ * global memory. */
+static int64_t threads_a_unit(const SetupLaunch *launch) {
+    enum { IN_ONE_WAVE = 2048, WAVES = 8, WITH_A_ROW = 768, WITH_SEVERAL_ROWS = 512 };
+    if (launch->lanes == 1 && launch->scratch_bytes == 0)
+        return launch->walks_several_rows ? WITH_SEVERAL_ROWS : WITH_A_ROW;
+    return launch->lanes > 1 && fits_local_memory(launch) ? WAVES * IN_ONE_WAVE : IN_ONE_WAVE;
+}
+
 static void choose_teams(const Engine *engine, SetupLaunch *launch) {
-    enum { THREADS_A_UNIT = 2048, ROWS_A_UNIT = 768, LEAST_SHARED_WORK = 2048, MOST_SCRATCH = 256 << 20 };
-    enum { TWO_CACHE_LINES = 128 };
+    enum { LEAST_SHARED_WORK = 2048, MOST_SCRATCH = 256 << 20, TWO_CACHE_LINES = 128 };
     const DeviceProperties *properties = &engine->device->properties;
     const int64_t most = larger(MOST_SCRATCH / larger(launch->scratch_bytes, 1), 1);
     launch->lanes = (int32_t)larger(launch->lanes, 1);
@@ -135,10 +146,8 @@ static void choose_teams(const Engine *engine, SetupLaunch *launch) {
         launch->scratch_bytes = round_up(launch->scratch_bytes, TWO_CACHE_LINES);
         return;
     }
-    const int64_t threads = launch->lanes == 1 && launch->scratch_bytes == 0 ? ROWS_A_UNIT : THREADS_A_UNIT;
-    const int64_t resident = (int64_t)properties->compute_units * threads / launch->lanes;
-    launch->teams =
-        (int32_t)round_up(smaller(smaller(launch->items, resident), most), SETUP_GROUP_SIZE / launch->lanes);
+    const int64_t wanted = properties->compute_units * threads_a_unit(launch) / launch->lanes;
+    launch->teams = (int32_t)round_up(smaller(smaller(launch->items, wanted), most), SETUP_GROUP_SIZE / launch->lanes);
 }
 
 void engine_run(Engine *engine, SetupLaunch launch) {
@@ -146,8 +155,7 @@ void engine_run(Engine *engine, SetupLaunch launch) {
     if (launch.items == 0)
         return;
     choose_teams(engine, &launch);
-    const bool is_local = device->properties.group_size > 1 &&
-                          SETUP_GROUP_SIZE / launch.lanes * launch.scratch_bytes <= SETUP_LOCAL_BYTES;
+    const bool is_local = device->properties.group_size > 1 && fits_local_memory(&launch);
     if (launch.scratch_bytes > 0 && !is_local)
         NEW_ARRAY(engine, launch.scratch, launch.teams * launch.scratch_bytes);
     BackendStream *stream = device_stream(device, STREAM_MAIN);

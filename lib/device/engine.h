@@ -96,6 +96,11 @@ static inline SetupLaunch in_teams(SetupLaunch launch, int64_t tasks) {
     return launch;
 }
 
+static inline SetupLaunch walking_rows(SetupLaunch launch) {
+    launch.walks_several_rows = true;
+    return launch;
+}
+
 /* For a few long items. The whole of a GPU's local memory may then be one team's scratch. */
 static inline SetupLaunch in_groups(SetupLaunch launch) {
     launch.lanes = SETUP_GROUP_SIZE;

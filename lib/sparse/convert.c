@@ -24,9 +24,9 @@ ParCsr par_csr_in_blocks(Engine *engine, const ParCsr *matrix, int32_t side, con
     }
     NodeMerge with = {matrix->rows, nodes->count * side, engine_upload(engine, place, matrix->ghosts, sizeof *place),
                       rows_begin(engine, nodes->count, side, side)};
-    engine_run(engine, SETUP(merge_nodes, nodes->count, with));
+    engine_run(engine, walking_rows(SETUP(merge_nodes, nodes->count, with)));
     blocks.nonzeros = rows_make_room(engine, &with.to);
-    engine_run(engine, SETUP(merge_nodes, nodes->count, with));
+    engine_run(engine, walking_rows(SETUP(merge_nodes, nodes->count, with)));
     engine_free(engine, place);
     engine_free(engine, with.ghost_place);
     blocks.rows = with.to;

@@ -72,7 +72,7 @@ Cover packer_cover(const Packer *packer, int32_t side, bool aligned) {
                    .blocks = engine_scan(engine, with.to.begin, with.to.count),
                    .longest = (int64_t)tally.most};
     NEW_ARRAY(engine, with.to.column, cover.blocks);
-    engine_run(engine, SETUP(list_blocks, with.to.count, with));
+    engine_run(engine, walking_rows(SETUP(list_blocks, with.to.count, with)));
     cover.rows = with.to;
     return cover;
 }

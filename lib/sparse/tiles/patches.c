@@ -160,8 +160,8 @@ static void write_patches(Patcher *patcher, Kept *payload) {
     engine_write(engine, with->patches, patcher->patches, patcher->count * (int64_t)sizeof *with->patches);
     with->payload = engine_keep(engine, packed->payload_bytes, payload);
     packed->payload = payload->host;
-    engine_run(engine,
-               visiting(packer, packer->nonzeros, SETUP(write_lane, (int64_t)patcher->count * with->lanes, *with)));
+    engine_run(engine, visiting(packer, packer->nonzeros,
+                                walking_rows(SETUP(write_lane, (int64_t)patcher->count * with->lanes, *with))));
 }
 
 static bool pack_cover(Packer *packer, Cover cover, Kept *payload) {
