@@ -4,6 +4,7 @@
 #include "auto/coupled.h"
 #include "auto/direct_cost.h"
 #include "auto/direct_rule.h"
+#include "auto/last_resorts.h"
 #include "auto/maxwell.h"
 #include "auto/switch_rule.h"
 #include "base/text.h"
@@ -221,9 +222,12 @@ static void add_last_resorts(Candidates *candidates, const Problem *problem) {
     const OpSpec *named = &problem->config->tree;
     const int64_t restart = setting_in(named, &restart_setting).integer;
     const int64_t longer = smaller(smaller(6 * restart, MAX_RESTART), problem->matrix->rows.total);
+    OpSpec factors = spec_from(*named, "gmres", "ilu");
+    if (chooses_all(problem) && !direct_is_available(problem))
+        factors = last_resorts_add_factors(candidates, problem, factors);
     if (chooses_all(problem) && longer > restart)
-        candidates->items[candidates->count++] = (Candidate){
-            .spec = with_restart(spec_from(*named, "gmres", "ilu"), longer), .strength = STRENGTH_LAST_RESORT};
+        candidates->items[candidates->count++] =
+            (Candidate){.spec = with_restart(factors, longer), .strength = STRENGTH_LAST_RESORT};
     add(candidates, problem, "bicgstab", "jacobi", STRENGTH_LAST_RESORT);
     add(candidates, problem, "gmres", "jacobi", STRENGTH_LAST_RESORT);
     /* Dividing by a diagonal that is small beside its row can ruin a well-conditioned matrix. */

@@ -2,6 +2,7 @@
 
 #include "auto/cost.h"
 #include "auto/direct_cost.h"
+#include "auto/last_resorts.h"
 
 #include <math.h>
 
@@ -9,7 +10,7 @@
 static double work_of(const Problem *problem, const Candidate *candidate, int32_t nrhs) {
     if (candidate->state == CANDIDATE_SET_ASIDE)
         return candidate->forecast;
-    const double usual = candidate->strength == STRENGTH_CHEAP ? 0 : cost_of_candidate(problem, candidate, nrhs);
+    const double usual = candidate->strength == STRENGTH_CHEAP ? 0 : last_resorts_cost(problem, candidate, nrhs);
     return fmax(usual, fmin(candidate->forecast, 20 * usual));
 }
 

@@ -95,6 +95,7 @@ static void every_path_gives_the_staged_solution(void **state) {
     compare_with_staging(rig, "method=block-cg pc=jacobi", 3);
     compare_with_staging(rig, "method=pipecg pc=chebyshev enable_profiling=true", 1);
     compare_with_staging(rig, "method=gmres restart=4 pc=ilu num_streams=1 memory_strategy=pool", 1);
+    compare_with_staging(rig, "method=gmres pc=schwarz pc.subdomains=2 pc.matching=always", 2);
     compare_with_staging(rig, "method=cg pc=jacobi precision=mixed", 2);
     compare_with_staging(rig, "method=lsqr max_iterations=2000 rtol=0.05", 1);
     compare_with_staging(rig,

@@ -34,6 +34,9 @@ void composites_solve(void **state) {
         {"method=gmres pc=amg pc.smoother.pc=ilu pc.degree=1 pc.coarse_rows=20", 9, 0.3},
         {"method=cg pc=amg pc.smoother.pc=jacobi pc.coarse_rows=20", 19, 0},
         {"method=gmres pc=schwarz pc.overlap=1 pc.local.pc=amg", 20, 0.3},
+        {"method=gmres pc=schwarz pc.subdomains=1 pc.local.ilu_fill=30", 2, 0.3},
+        {"method=cg pc=schwarz pc.subdomains=2 pc.local.pc=amg", 26, 0},
+        {"method=gmres pc=schwarz pc.subdomains=2 pc.matching=always", 14, 0.3},
         {"method=bicgstab pc=schwarz pc.overlap=2 pc.local.pc=fieldsplit", 10, 0.3}};
     Job *job = *state;
     for (size_t i = 0; i < COUNT_OF(composites); i++)
