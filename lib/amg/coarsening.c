@@ -54,10 +54,12 @@ static Status form_coarse_matrix(const CoarseningMethod *method, const Coarsenin
 static Status aggregate(const CoarseningMethod *method, const CoarseningRequest *request, int32_t index, Stage *fine,
                         Stage *coarse, Transfers *transfers) {
     const float usual = fine->a.rows.height > 1 ? 0.1F : 0.2F;
-    const AggregateRequest wanted = {
-        request->threshold == NUMBER_AUTO ? usual : (float)request->threshold,
-        request->is_definite && request->threshold == NUMBER_AUTO && fine->near_nullspace_size == 1,
-        request->rank_rows / fine->near_nullspace_size, request->gathered_rows / fine->near_nullspace_size};
+    const bool gathers_all = index > 0 && fine->nodes.total * fine->a.rows.height <= request->last_shared_rows;
+    const AggregateRequest wanted = {request->threshold == NUMBER_AUTO ? usual : (float)request->threshold,
+                                     request->is_definite && request->threshold == NUMBER_AUTO &&
+                                         fine->near_nullspace_size == 1,
+                                     request->rank_rows / fine->near_nullspace_size,
+                                     gathers_all ? INT64_MAX : request->gathered_rows / fine->near_nullspace_size};
     TRY(stage_aggregate(request->engine, fine, wanted, &coarse->nodes, &transfers->aggregates));
     const int64_t rows = coarse->nodes.total * fine->near_nullspace_size;
     if (rows == 0)

@@ -8,12 +8,13 @@
 typedef struct CoarseningRequest {
     Engine *engine;
     bool is_definite;
-    bool is_dominant;      /* the finest matrix's diagonal */
-    double threshold;      /* of a strong link, or NUMBER_AUTO */
-    int64_t finest_blocks; /* over all ranks */
-    int64_t coarse_rows;   /* a level of at most so many is the last */
-    int64_t gathered_rows; /* so few go to one rank */
-    int64_t rank_rows;     /* a level gathers until its ranks have so many */
+    bool is_dominant;         /* the finest matrix's diagonal */
+    double threshold;         /* of a strong link, or NUMBER_AUTO */
+    int64_t finest_blocks;    /* over all ranks */
+    int64_t coarse_rows;      /* a level of at most so many is the last */
+    int64_t gathered_rows;    /* so few go to one rank */
+    int64_t last_shared_rows; /* below a level of at most so many, all lie on one rank */
+    int64_t rank_rows;        /* a level gathers until its ranks have so many */
 } CoarseningRequest;
 
 typedef struct Transfers {

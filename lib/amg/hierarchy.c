@@ -115,9 +115,16 @@ static Status build_levels(Builder *builder) {
     }
 }
 
-/* Inverting takes the cube of the rows, which should stay a small part of the whole. */
+/* Inverting takes the cube of the rows, which should stay a small part of the whole. Between GPUs a level's six or
+ * more exchanges take about 200 microseconds, in which the residual of the level above could reach one rank. */
 static CoarseningRequest request_for(const LinOp *op, Engine *engine) {
-    enum { LEAST_DENSE = 100, MOST_DENSE = 1000, CPU_RANK_ROWS = 500, GPU_RANK_ROWS = 5000 };
+    enum {
+        LEAST_DENSE = 100,
+        MOST_DENSE = 1000,
+        CPU_RANK_ROWS = 500,
+        GPU_RANK_ROWS = 5000,
+        GPU_LAST_SHARED_ROWS = 400000
+    };
     const HierarchySettings *settings = &((const Hierarchy *)op->state)->settings;
     const Matrix *finest = op->request.matrix;
     const int64_t coarse_rows =
@@ -131,6 +138,7 @@ static CoarseningRequest request_for(const LinOp *op, Engine *engine) {
         .threshold = settings->threshold,
         .coarse_rows = coarse_rows,
         .gathered_rows = smaller(coarse_rows, MAX_INVERTED_ROWS),
+        .last_shared_rows = job_max(engine->job, device_is_host(engine->target) ? 0 : GPU_LAST_SHARED_ROWS),
         .rank_rows = job_max(engine->job, device_is_host(engine->target) ? CPU_RANK_ROWS : GPU_RANK_ROWS)};
 }
 

@@ -172,7 +172,7 @@ static double fullest_rank(const Problem *problem) {
 bool cost_repays_partition(const Problem *problem) {
     const bool in_clusters =
         partition_clusters_first(problem->job, problem->matrix, (int32_t)larger(problem->features->node_unknowns, 1));
-    const double loading = 0.02, seconds_per_entry = (in_clusters ? 6e-8 : 4.5e-7) * (1 + log2(problem->job->ranks));
+    const double loading = 0.02, seconds_per_entry = (in_clusters ? 2.5e-8 : 4.5e-7) * (1 + log2(problem->job->ranks));
     return expected_spmvs(problem) * cost_of_numbering(problem) > loading + seconds_per_entry * fullest_rank(problem);
 }
 

@@ -1,6 +1,7 @@
 /* Clusters grow from random seeds, a layer of neighbours at a time. */
 #include "graph/clusters.h"
 
+#include "base/integer.h"
 #include "base/memory.h"
 #include "base/random.h"
 #include "sparse/assembly/assemble.h"
@@ -8,7 +9,7 @@
 
 #include <string.h>
 
-enum { CLUSTER_NODES = 32, MOST_LAYERS = 24, NO_LABEL = -1 };
+enum { SAMPLED_NODES = 32 /* of a cluster, on average */, MOST_LAYERS = 48, NO_LABEL = -1 };
 
 typedef struct Grower {
     HostOperator *a;
@@ -16,6 +17,7 @@ typedef struct Grower {
     double *label;
     double *next;
     int64_t clusters;
+    uint64_t stride; /* one node in so many is sampled, and one sample in SAMPLED_NODES is a seed */
 } Grower;
 
 static uint64_t draw_for(const Grower *grower, int32_t row) {
@@ -49,7 +51,7 @@ static double label_at(const Grower *grower, int64_t entry) {
 static double other_label(const Grower *grower, int32_t row) {
     const Csr *csr = &grower->a->matrix->local;
     const int64_t first = csr->row_begin[row], length = csr->row_begin[row + grower->side] - first;
-    const int64_t start = length > 0 ? (int64_t)(draw_for(grower, row) / CLUSTER_NODES % (uint64_t)length) : 0;
+    const int64_t start = length > 0 ? (int64_t)((draw_for(grower, row) >> 32) % (uint64_t)length) : 0;
     for (int64_t k = start; k < start + length; k++) {
         const double label = label_at(grower, first + (k < length ? k : k - length));
         if (label != NO_LABEL && label != grower->label[row])
@@ -81,8 +83,11 @@ static Status list_contacts(const Grower *grower, EntrySet *set) {
     int64_t count = 0;
     TRY(entry_set_create(job, grower->clusters, grower->clusters, 0, set));
     for (int32_t row = 0; row < csr->rows; row += grower->side) {
+        if (draw_for(grower, row) % grower->stride != 0)
+            continue;
         const int64_t own = (int64_t)grower->label[row], other = (int64_t)other_label(grower, row);
-        batch[count++] = (Entry){own, own, (double)(csr->row_begin[row + grower->side] - csr->row_begin[row])};
+        const int64_t nonzeros = csr->row_begin[row + grower->side] - csr->row_begin[row];
+        batch[count++] = (Entry){own, own, (double)grower->stride * (double)nonzeros};
         if (other != NO_LABEL) {
             batch[count++] = (Entry){own, other, 1};
             batch[count++] = (Entry){other, own, 1};
@@ -100,7 +105,7 @@ static Status make_graph(Grower *grower, DistMatrix *graph) {
     const Layout *rows = &grower->a->matrix->rows;
     for (int32_t row = 0; row < rows->count; row++)
         grower->label[row] = NO_LABEL;
-    sow(grower, CLUSTER_NODES);
+    sow(grower, SAMPLED_NODES * grower->stride);
     for (int32_t layer = 0; layer < MOST_LAYERS && grow_one_layer(grower);)
         layer++;
     sow(grower, 1);
@@ -116,11 +121,17 @@ static Status make_graph(Grower *grower, DistMatrix *graph) {
     return status;
 }
 
+/* Larger clusters would save little more time, and fewer would unbalance the parts. */
+static uint64_t stride_for(const HostOperator *a, int32_t node_rows) {
+    enum { RANK_CLUSTERS = 250, MOST = 8 };
+    return (uint64_t)clamp(a->matrix->rows.total / node_rows / a->job->ranks / RANK_CLUSTERS / SAMPLED_NODES, 1, MOST);
+}
+
 Status clusters_create(HostOperator *a, int32_t node_rows, Clusters *clusters) {
     Job *job = a->job;
     *clusters = (Clusters){0};
     TRY(job_agree(job, ALLOCATE(&job->error, clusters->label, a->matrix->rows.count)));
-    Grower grower = {.a = a, .side = node_rows, .label = clusters->label};
+    Grower grower = {.a = a, .side = node_rows, .label = clusters->label, .stride = stride_for(a, node_rows)};
     Status status = job_agree(job, ALLOCATE(&job->error, grower.next, a->matrix->rows.count));
     if (status == LAMINA_OK)
         status = make_graph(&grower, &clusters->graph);
@@ -149,16 +160,27 @@ static double majority_label(const Grower *grower, int32_t row) {
     return 2 * votes > begin[grower->side] - begin[0] ? leader : grower->label[row];
 }
 
-/* The clusters' own outlines are ragged. */
-static void smooth_outlines(const Grower *grower) {
-    enum { ROUNDS = 3 };
+/* The clusters' own outlines are ragged. Only the nodes that lay on one at first take part. `outline` has
+ * room for the rows. */
+static void smooth_outlines(const Grower *grower, int32_t *outline) {
+    enum { ROUNDS = 6 };
     const int32_t rows = grower->a->matrix->rows.count;
-    for (int32_t round = 0; round < ROUNDS; round++) {
-        host_fetch_ghosts(grower->a, grower->label);
+    int32_t count = 0;
+    host_fetch_ghosts(grower->a, grower->label);
 #pragma omp parallel for num_threads(grower->a->job->threads)
-        for (int32_t row = 0; row < rows; row += grower->side)
-            label_node(grower, grower->next, row, majority_label(grower, row));
-        memcpy(grower->label, grower->next, (size_t)rows * sizeof *grower->label);
+    for (int32_t row = 0; row < rows; row += grower->side)
+        outline[row] = other_label(grower, row) != NO_LABEL;
+    for (int32_t row = 0; row < rows; row += grower->side)
+        if (outline[row])
+            outline[count++] = row;
+    for (int32_t round = 0; round < ROUNDS; round++) {
+        if (round > 0)
+            host_fetch_ghosts(grower->a, grower->label);
+#pragma omp parallel for num_threads(grower->a->job->threads)
+        for (int32_t i = 0; i < count; i++)
+            grower->next[i] = majority_label(grower, outline[i]);
+        for (int32_t i = 0; i < count; i++)
+            label_node(grower, grower->label, outline[i], grower->next[i]);
     }
 }
 
@@ -201,7 +223,8 @@ Status clusters_hand_down(HostOperator *a, int32_t node_rows, Clusters *clusters
         status = host_operator_create(job, &members.matrix, &members.host);
     if (status == LAMINA_OK) {
         host_multiply(&members.host, members.of_clusters, members.of_rows);
-        smooth_outlines(&(Grower){.a = a, .side = node_rows, .label = members.of_rows, .next = clusters->label});
+        smooth_outlines(&(Grower){.a = a, .side = node_rows, .label = members.of_rows, .next = clusters->label},
+                        of_rows);
     }
     for (int32_t row = 0; row < rows && status == LAMINA_OK; row++)
         of_rows[row] = (int32_t)members.of_rows[row];

@@ -1,4 +1,4 @@
-/* A graph some thirty times smaller than a square matrix's, which is as many times as quick to partition. Both
+/* A graph 30 to 250 times smaller than a square matrix's, which is as many times as quick to partition. Both
  * functions are collective. */
 #ifndef LAMINA_GRAPH_CLUSTERS_H
 #define LAMINA_GRAPH_CLUSTERS_H
@@ -7,7 +7,7 @@
 
 typedef struct Clusters {
     double *label; /* each row's cluster: a double, so that it travels like x */
-    /* Symmetric. The diagonal counts a cluster's nonzeros, and the rest a sample of those between two. It has no rows
+    /* Symmetric. From a sample, the diagonal counts a cluster's nonzeros, and the rest those between two. It has no rows
      * where the nodes do not gather into far fewer clusters. */
     DistMatrix graph;
 } Clusters;

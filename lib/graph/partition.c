@@ -164,7 +164,7 @@ static Status make_graph(GraphMaker *maker) {
 }
 
 bool partition_clusters_first(const Job *job, const DistMatrix *matrix, int32_t node_rows) {
-    enum { LEAST_RANK_NODES = 20000 }; /* so that a part has hundreds */
+    enum { LEAST_RANK_NODES = 4000 }; /* so that a part has over a hundred */
     return matrix->rows.total / node_rows >= (int64_t)LEAST_RANK_NODES * job->ranks;
 }
 
@@ -193,9 +193,10 @@ static Status find_owners(GraphMaker *maker, int32_t *owner) {
     dist_matrix_destroy(&maker->transposed);
     const bool is_whole = graph->vertices == maker->matrix->rows.count / maker->side;
     if (job_sum(job, is_whole ? graph->begin[graph->vertices] : INT32_MAX) >= INT32_MAX ||
-        rows->total / request->node_rows > INT32_MAX / 2)
+        maker->matrix->rows.total / maker->side > INT32_MAX / 2)
         return FAIL(&job->error, LAMINA_UNAVAILABLE,
-                    "partition graph: PT-Scotch holds at most %s nodes and twice as many nonzeros between them; use "
+                    "partition graph: PT-Scotch holds at most %s nodes or clusters, and twice as many nonzeros between "
+                    "them; use "
                     "--partition rows",
                     text_count(INT32_MAX / 2).text);
     TRY(job_agree(

@@ -1,5 +1,6 @@
 /* Multigrid on a device that is short of memory, or fails. */
 #include "amg/hierarchy.h"
+#include "device/profile.h"
 #include "support/mock_control.h"
 
 #include <stdlib.h>
@@ -90,6 +91,23 @@ static void a_cycle_streams_each_matrix_once_for_all_columns(void **state) {
     rig_destroy(rig);
 }
 
+/* The finest two levels have six each. */
+static void a_cycle_exchanges_no_halo_below_the_first_coarse_level(void **state) {
+    quick_mock();
+    Rig *rig = rig_from_model(*state, "gen:poisson7:40");
+    int64_t exchanges[2];
+    for (int32_t run = 0; run < 2; run++) {
+        mock_start(
+            rig, "backend=cuda pc=amg method=cg halo=staged enable_profiling=true pc.coarse_rows=20 max_iterations=%d",
+            2 + 2 * run);
+        assert_int_equal(rig_solve(rig), LAMINA_NOT_CONVERGED);
+        exchanges[run] = job_max(rig->job, rig->solver->device.profile->totals[LABEL_HALO].calls);
+    }
+    assert_true(rig->result.multigrid->level_count > 4);
+    assert_int_equal(exchanges[1] - exchanges[0], rig->job->ranks > 1 ? 2 * (1 + 2 * 6) : 0);
+    rig_destroy(rig);
+}
+
 /* The faults strike the last rank, and the mock aborts on any leak. */
 static void a_fault_anywhere_in_the_set_up_is_survived_or_agreed(void **state) {
     enum { PLACES = 12 };
@@ -116,6 +134,7 @@ int main(void) {
         cmocka_unit_test(less_memory_moves_the_set_up_and_then_streams_the_finest_levels),
         cmocka_unit_test(the_levels_obey_the_memory_settings),
         cmocka_unit_test(a_cycle_streams_each_matrix_once_for_all_columns),
+        cmocka_unit_test(a_cycle_exchanges_no_halo_below_the_first_coarse_level),
         cmocka_unit_test(a_fault_anywhere_in_the_set_up_is_survived_or_agreed)};
     return harness_run(tests, COUNT_OF(tests));
 }
