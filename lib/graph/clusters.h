@@ -7,8 +7,8 @@
 
 typedef struct Clusters {
     double *label; /* each row's cluster: a double, so that it travels like x */
-    /* Symmetric. From a sample, the diagonal counts a cluster's nonzeros, and the rest those between two. It has no rows
-     * where the nodes do not gather into far fewer clusters. */
+    /* Symmetric. From a sample, the diagonal counts a cluster's nonzeros, and the rest those between two. It has no
+     * rows where the nodes do not gather into far fewer clusters. */
     DistMatrix graph;
 } Clusters;
 

@@ -104,6 +104,8 @@ static Status multiply(Engine *engine, ParCsr *left, const ParCsr *right, bool r
     const int64_t terms = (int64_t)engine_tally(engine, SETUP(count_terms, left->rows.count, factors)).sum;
     if (job_sum(engine->job, terms) <= limits.most_terms)
         par_csr_form_rows(engine, factors, divide_up(terms, larger(left->nonzeros, 1)), right->rows.width, product);
+    if (left->rows.count == 0) /* or the rank would take part in every exchange */
+        product->ghosts = 0;
     rows_free(engine, &factors.right.received);
     engine_free(engine, factors.ghost_column);
     return engine_agree(engine);

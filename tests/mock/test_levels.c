@@ -94,7 +94,7 @@ static void a_cycle_streams_each_matrix_once_for_all_columns(void **state) {
 /* The finest two levels have six each. */
 static void a_cycle_exchanges_no_halo_below_the_first_coarse_level(void **state) {
     quick_mock();
-    Rig *rig = rig_from_model(*state, "gen:poisson7:40");
+    Rig *rig = rig_from_model(*state, "gen:poisson7:52");
     int64_t exchanges[2];
     for (int32_t run = 0; run < 2; run++) {
         mock_start(
