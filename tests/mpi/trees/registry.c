@@ -156,8 +156,26 @@ static void check_type(Rig *rig, const OpSchema *type) {
     require(taken >= ((type->properties & PROPERTY_NONSYMMETRIC) != 0 ? 1 : 3), type->name);
 }
 
+/* They are no mesh's, but any span a space. Some rows have one vertex, and some none. */
+static void give_edges(DistMatrix *matrix) {
+    enum { VERTICES = 7, COLUMNS = EDGE_VECTOR + 2 };
+    const int32_t count = matrix->rows.count;
+    const Edges edges = {calloc((size_t)(COLUMNS * count) + 1, sizeof(double)), count, COLUMNS, VERTICES};
+    assert_non_null(edges.values);
+    for (int32_t row = 0; row < count; row++) {
+        const int64_t edge = matrix->rows.first + row;
+        edges_column(&edges, EDGE_TAIL)[row] = (double)(edge % (VERTICES + 1));
+        edges_column(&edges, EDGE_HEAD)[row] = edge > 0 ? (double)((edge + 1 + edge / 8) % (VERTICES + 1)) : 0;
+        edges_column(&edges, EDGE_WEIGHT)[row] = 1;
+        for (int32_t column = EDGE_VECTOR; column < COLUMNS; column++)
+            edges_column(&edges, column)[row] = sample_number((uint64_t)column, edge);
+    }
+    matrix->edges = edges;
+}
+
 void every_type_keeps_its_contract(void **state) {
     Rig *rig = grid_create(*state, first_values);
+    give_edges(&rig->matrix);
     for (size_t i = 0; registry_schema(i) != NULL; i++) {
         const unsigned properties = registry_schema(i)->properties;
         if ((properties & PROPERTY_TAKES_NO_PC) == 0 ||
