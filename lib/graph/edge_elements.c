@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SAMPLES = 24, PATCH_ROWS = 48, KNOWN_ROWS = 192, LONGEST_ROW = 40 };
+enum { SAMPLES = 24, PATCH_ROWS = 48, KNOWN_ROWS = 192, LONGEST_ROW = 40, HEXAHEDRAL_ROW = 33 };
 
 static const double small_pivot = 0.01, rounding = 1e-9;
 
@@ -78,7 +78,8 @@ static double least_pivot(const DistMatrix *matrix, int32_t seed, Patch *patch) 
 /* The rest take the sampled row, and may use the patch. */
 typedef double RowMeasure(const DistMatrix *matrix, int32_t row, Patch *patch);
 
-/* Its length, or 0 for a row that cannot be an edge's, since it is long or all but annihilates a constant. */
+/* Its length, or 0 for a row that cannot be an edge's, since it is long or all but annihilates a constant. In a grid of
+ * hexahedra, though, a constant is a gradient. */
 static double length_if_likely(const DistMatrix *matrix, int32_t row, Patch *patch) {
     (void)patch;
     const Csr *csr = &matrix->local;
@@ -90,7 +91,7 @@ static double length_if_likely(const DistMatrix *matrix, int32_t row, Patch *pat
         sum += dist_matrix_global_column(matrix, at.column) % side == 0 ? at.value : 0;
         size += fabs(at.value);
     }
-    return fabs(sum) > 0.01 * size && length > 2 ? length : 0;
+    return (fabs(sum) > 0.01 * size && length > 2) || length == HEXAHEDRAL_ROW ? length : 0;
 }
 
 static double gradient_at(const Edges *edges, int32_t row, double vertex) {

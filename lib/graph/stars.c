@@ -36,8 +36,8 @@ static Status find_mates(Labelling *own, ProbeFilter filter) {
     StarSearch *with = &own->with;
     Probe *probes = NULL;
     int64_t changes = 0;
-    filter.steps = 56;
-    filter.damping = 0.004;
+    filter.steps = 62;
+    filter.damping = 0.002;
     TRY(probes_create(engine, a, filter, &probes));
     with->probes = probes;
     with->ghost = engine_upload(engine, a->ghost, a->ghosts, sizeof *a->ghost);

@@ -116,7 +116,7 @@ static Status add_spaces(LinOp *op, const LevelSetup *level, bool narrow) {
     return status;
 }
 
-/* Rounding to floats gives a gradient about the energy that the shift of its space does. */
+/* Rounding to floats gives a gradient less energy than its space counts as noise. */
 static Status build_from(LinOp *op, LevelSetup *level) {
     Ams *pc = op->state;
     Matrix *a = op->request.matrix;
