@@ -54,22 +54,37 @@ static double cheap_iterations(const Problem *problem) {
  */
 static double iterative_cost(const Problem *problem, const Candidates *candidates) {
     double least = INFINITY;
-    bool has_cheap = false;
+    bool skips_cheap = problem->features->is_incompressible;
     FOR_EACH_CANDIDATE (candidate, candidates) {
         if (candidate->strength == STRENGTH_MULTIGRID)
             least = fmin(least, cost_of_candidate(problem, candidate, candidates->nrhs));
-        if (candidate->strength == STRENGTH_CHEAP && !has_cheap)
+        if (candidate->strength == STRENGTH_CHEAP && !skips_cheap)
             least = fmin(least, cheap_iterations(problem) *
                                     cost_of_cheap_iteration(problem, &candidate->spec, candidates->nrhs));
-        has_cheap = has_cheap || candidate->strength == STRENGTH_CHEAP;
+        skips_cheap = skips_cheap || candidate->strength == STRENGTH_CHEAP;
     }
     return least;
 }
 
-int32_t direct_place_if_first(const Problem *problem, const Candidates *candidates) {
+static int32_t direct_place(const Candidates *candidates) {
     int32_t place = candidates->count - 1;
     while (place > 0 && candidates->items[place].strength != STRENGTH_DIRECT)
         place--;
+    return place;
+}
+
+/* The guess from the graph's growth takes a slender body for a cube, and may then be four times too high. */
+const Candidate *direct_to_estimate(const Problem *problem, const Candidates *candidates) {
+    const int32_t place = direct_place(candidates);
+    if (place == 0 || !problem->features->is_incompressible || problem->direct != NULL)
+        return NULL;
+    const double iterating = iterative_cost(problem, candidates);
+    const bool pays = 10 * direct_cost_of_estimate(problem) < iterating && direct_cost(problem, 1) < 4 * iterating;
+    return pays ? &candidates->items[place] : NULL;
+}
+
+int32_t direct_place_if_first(const Problem *problem, const Candidates *candidates) {
+    const int32_t place = direct_place(candidates);
     if (place == 0 || problem->matrix->rows.total == 0)
         return 0;
     /* A guess is not worth following for less: trying Jacobi first adds only half of the direct solve. */

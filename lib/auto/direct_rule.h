@@ -11,4 +11,7 @@ int32_t direct_place_if_first(const Problem *problem, const Candidates *candidat
 /* Logs the library that is missing, if it would have saved much. */
 void direct_name_missing(const Problem *problem, const Candidates *candidates);
 
+/* Collective: the direct candidate, where its fill is worth estimating before any other is set up; or NULL. */
+const Candidate *direct_to_estimate(const Problem *problem, const Candidates *candidates);
+
 #endif

@@ -100,6 +100,9 @@ static void judge_multigrid(const DistMatrix *matrix, const Traits *traits, cons
 static void examine_sample(const Job *job, const DistMatrix *matrix, const Traits *traits, Features *features) {
     const Sample sample = take_sample(job, matrix, traits_sign(traits));
     judge_multigrid(matrix, traits, &sample, features);
+    features->is_incompressible =
+        features->is_solid && components_are_incompressible(job, matrix, features->node_unknowns);
+    features->difficulty *= features->is_incompressible ? 12 : 1;
     const double factor =
         2.9 * (sample.is_held ? 1 : 2) * (features->is_solid ? 1.5 : 1) * features->difficulty *
         (sample.is_mesh && !(sample.is_grid && traits->nearly_symmetric && sample.diffusive > 0.9) ? 3 : 1);

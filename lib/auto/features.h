@@ -16,6 +16,7 @@ typedef struct Features {
     bool is_reservoir;
     SaddlePoint saddle;
     int32_t node_unknowns;
+    bool is_incompressible;   /* a solid that nearly is */
     double difficulty;        /* how many times the iterations of plain diffusion are to be expected of multigrid */
     double jacobi_iterations; /* that CG would take for eight digits */
     double cube_iterations;   /* the same if the mesh is about as wide as it is long */

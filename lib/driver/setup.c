@@ -19,6 +19,9 @@ static Status set_up(Solver *solver) {
     if (candidates_weigh_multigrid(PROBLEM_OF(solver))) /* which takes the kind of device and the packed size */
         TRY(tree_open_devices(solver));
     TRY(candidates_create(PROBLEM_OF(solver), 1, &candidates));
+    const Candidate *direct = direct_to_estimate(PROBLEM_OF(solver), &candidates);
+    if (direct != NULL && tree_prepare(solver, &direct->spec, 1, &root) == LAMINA_OK)
+        TRY(candidates_create(PROBLEM_OF(solver), 1, &candidates));
     direct_name_missing(PROBLEM_OF(solver), &candidates);
     maxwell_name_missing(PROBLEM_OF(solver));
     const Candidate *first = &candidates.items[candidates.items[0].strength == STRENGTH_LU];

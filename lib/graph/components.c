@@ -6,6 +6,9 @@
 
 #include <math.h>
 
+#define SETUP_FUNCTION static inline
+#include "setup/own_block.h"
+
 enum { SAMPLES = 512 };
 
 enum { COUPLED, BALANCED, CANCELLING, SMOOTH, MIXED, MISALIGNED, VOTES };
@@ -81,4 +84,31 @@ bool components_keep_ones(const Job *job, const DistMatrix *matrix) {
     int64_t votes[VOTES] = {0};
     take_votes(job, matrix, (Strides){.size = 1}, votes);
     return 4 * votes[SMOOTH] >= 3 * votes[COUPLED];
+}
+
+/* A node with a fixed component has zeros in its block, and tells nothing. */
+static bool shows_incompressibility(const Csr *csr, int32_t first, int32_t size) {
+    double block[9] = {0};
+    for (int32_t k = 0; k < size * size; k++) {
+        const int32_t i = k / size, j = k % size;
+        block[k] = j < i ? block[j * size + i] : csr_value_at(csr, first + i, first + j);
+        if (block[k] == 0)
+            return false;
+    }
+    return is_nearly_incompressible(block, size);
+}
+
+bool components_are_incompressible(const Job *job, const DistMatrix *matrix, int32_t size) {
+    enum { NODES = 1024 };
+    const int64_t nodes = matrix->rows.total / size;
+    bool is_shown = false;
+    if (size < 2 || size > 3 || nodes == 0 || matrix->is_complex)
+        return false;
+#pragma omp parallel for reduction(|| : is_shown) num_threads(job->threads)
+    for (uint64_t sample = 0; sample < NODES; sample++) {
+        const int64_t first = (int64_t)(random_mix(sample) % (uint64_t)nodes) * size - matrix->rows.first;
+        is_shown = is_shown || (first >= 0 && first + size <= matrix->rows.count &&
+                                shows_incompressibility(&matrix->local, (int32_t)first, size));
+    }
+    return job_max(job, is_shown) != 0;
 }

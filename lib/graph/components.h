@@ -38,4 +38,8 @@ Strides components_find_strides(const Job *job, const DistMatrix *matrix);
  * nonzeros. */
 bool components_keep_ones(const Job *job, const DistMatrix *matrix);
 
+/* Whether some sampled node of a solid, with `size` unknowns side by side, shows a Poisson's ratio of about 0.48 or
+ * more. Only a node in few or flat elements can. */
+bool components_are_incompressible(const Job *job, const DistMatrix *matrix, int32_t size);
+
 #endif
