@@ -10,7 +10,9 @@ SETUP_KERNEL(find_roles, RowRoles) {
         diagonal = is_own ? with->rows.value[entry] : diagonal;
         coupling += is_own ? 0 : fabs(with->rows.value[entry]);
     }
-    const int32_t role = role_of_row(diagonal, coupling, row_length(with->rows, item));
+    const int32_t role = coupling > 0 && fabs(diagonal) < with->least_penalty
+                             ? (int32_t)ROW_FREE
+                             : role_of_row(diagonal, coupling, row_length(with->rows, item));
     with->role[item] = role == ROW_MULTIPLIER && !with->has_multipliers ? (int32_t)ROW_FREE : role;
     if (role != ROW_FREE || diagonal == 0)
         return;

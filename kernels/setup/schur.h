@@ -3,13 +3,15 @@
 typedef struct RowWeight {
     double diagonal;
     double size;
+    bool is_coupled;
 } RowWeight;
 
 SETUP_FUNCTION RowWeight weight_of_row(Rows rows, int64_t row) {
-    RowWeight weight = {0, 0};
+    RowWeight weight = {0, 0, false};
     FOR_EACH_BLOCK (entry, rows, row) {
         weight.diagonal = rows.column[entry] == row ? rows.value[entry] : weight.diagonal;
         weight.size += fabs(rows.value[entry]);
+        weight.is_coupled = weight.is_coupled || (rows.column[entry] != row && rows.value[entry] != 0);
     }
     return weight;
 }
@@ -18,7 +20,7 @@ SETUP_FUNCTION RowWeight weight_of_row(Rows rows, int64_t row) {
 SETUP_KERNEL(mark_constraints, SchurRows) {
     const RowWeight row = weight_of_row(with->a, item);
     with->field[item] =
-        IS_FIXED(row.diagonal, row.size) ? FIXED_MARK : IS_CONSTRAINT(with->test, row.diagonal, row.size);
+        !row.is_coupled && row.size > 0 ? FIXED_MARK : IS_CONSTRAINT(with->test, row.diagonal, row.size);
     tally_most(team, with->field[item] == 0 ? (uint64_t)item + 1 : 0);
 }
 

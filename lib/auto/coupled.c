@@ -61,7 +61,7 @@ static CoupledTrees for_convection(const Problem *problem) {
     return trees;
 }
 
-/* Smoothing the finest prolongator repays its set-up only in two dimensions. */
+/* Smoothing the finest prolongator repays its set-up only in two dimensions, or for short rows. */
 static CoupledTrees for_elliptic(const Problem *problem) {
     const SaddlePoint *saddle = &problem->features->saddle;
     const bool is_relaxed = saddle->storage > 0.1 || saddle->diffusion > 10;
@@ -71,7 +71,7 @@ static CoupledTrees for_elliptic(const Problem *problem) {
                           is_relaxed ? "the matrix is a saddle point with a second block, as in poroelasticity"
                                      : "the matrix is a saddle point like that of Stokes flow"};
     for (OpSpec *spec = trees.specs; spec < trees.specs + trees.count; spec++) {
-        if (spec > trees.specs || problem->features->growth.dimensions <= 2)
+        if (spec > trees.specs || saddle->row_length <= 25 || problem->features->growth.dimensions <= 2)
             SET(spec, "pc.0.pc.coarsening", "smoothed-aggregation");
         if (is_relaxed && saddle->diffusion < 1)
             SET(spec, "pc.1.pc", "jacobi");
@@ -98,4 +98,11 @@ CoupledTrees coupled_trees(const Problem *problem) {
     if (!saddle->is_found || (requirement != REQUIRE_NOTHING && (requirement != REQUIRE_POSITIVE || is_skew)))
         return (CoupledTrees){0};
     return !saddle->is_elliptic ? for_mass_matrix(problem) : is_skew ? for_convection(problem) : for_elliptic(problem);
+}
+
+void coupled_name_wrong_fields(const Problem *problem) {
+    if (problem->features->saddle.has_wrong_fields && chooses_pc(problem->config))
+        job_log(problem->job, LAMINA_LOG_WARNING,
+                "the matrix is a saddle point whose constraints are not the highest field, which makes this slow; "
+                "renumber the fields, or leave them out");
 }

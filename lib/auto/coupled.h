@@ -15,4 +15,7 @@ typedef struct CoupledTrees {
 /* Local. There are none for another kind of matrix, or under a named method that cannot take them. */
 CoupledTrees coupled_trees(const Problem *problem);
 
+/* Local: warns of fields that hide a saddle point. */
+void coupled_name_wrong_fields(const Problem *problem);
+
 #endif

@@ -2,8 +2,8 @@
 
 #include "auto/cost.h"
 #include "auto/direct_cost.h"
-#include "base/random.h"
 #include "base/real.h"
+#include "comm/sample.h"
 #include "direct/band.h"
 
 #include <math.h>
@@ -28,9 +28,9 @@ static double usual_margin(const Problem *problem) {
     const Layout *rows = &problem->matrix->rows;
     double margins[SAMPLES] = {0};
     for (uint64_t sample = 0; sample < SAMPLES; sample++) {
-        const int64_t row = (int64_t)(random_mix(sample) % (uint64_t)rows->total) - rows->first;
-        if (row >= 0 && row < rows->count)
-            margins[sample] = row_margin(&problem->matrix->local, (int32_t)row);
+        const int32_t row = sample_own_row(rows, sample);
+        if (row >= 0)
+            margins[sample] = row_margin(&problem->matrix->local, row);
     }
     MPI_Allreduce(MPI_IN_PLACE, margins, SAMPLES, MPI_DOUBLE, MPI_SUM, problem->job->comm);
     qsort(margins, SAMPLES, sizeof *margins, compare_reals);

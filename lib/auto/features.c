@@ -1,7 +1,7 @@
 #include "auto/features.h"
 
-#include "base/random.h"
 #include "base/real.h"
+#include "comm/sample.h"
 #include "graph/components.h"
 #include "graph/nodes.h"
 #include "graph/reservoir.h"
@@ -53,9 +53,9 @@ static double quantile(double *values, double share) {
 static Sample take_sample(const Job *job, const DistMatrix *matrix, double sign) {
     double sizes[SAMPLES][SAMPLE_SIZES] = {{0}};
     for (uint64_t sample = 0; sample < SAMPLES; sample++) {
-        const int64_t row = (int64_t)(random_mix(sample) % (uint64_t)matrix->rows.total) - matrix->rows.first;
-        if (row >= 0 && row < matrix->rows.count)
-            sample_row(matrix, (int32_t)row, sign, sizes[sample]);
+        const int32_t row = sample_own_row(&matrix->rows, sample);
+        if (row >= 0)
+            sample_row(matrix, row, sign, sizes[sample]);
     }
     MPI_Allreduce(MPI_IN_PLACE, sizes, SAMPLES * SAMPLE_SIZES, MPI_DOUBLE, MPI_SUM, job->comm);
     double energies[SAMPLES];

@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+enum { LEAST_ITERATIONS = 30, LEAST_CYCLES = 12 };
+
 /* An untried candidate has a forecast only where a lighter one of its kind has been slow. */
 static double work_of(const Problem *problem, const Candidate *candidate, int32_t nrhs) {
     if (candidate->state == CANDIDATE_SET_ASIDE)
@@ -38,7 +40,7 @@ SwitchRule switch_rule_for(const Problem *problem, const Candidates *candidates,
                        .iteration_work = cost_of_iteration(problem, root),
                        .is_last_resort = running->strength == STRENGTH_LAST_RESORT,
                        .is_multigrid = running->strength == STRENGTH_MULTIGRID && !problem->features->is_solid &&
-                                       !problem->features->edges.are_found,
+                                       !problem->features->edges.are_found && !features_are_coupled(problem->features),
                        .first_iteration = first_iteration};
     FOR_EACH_CANDIDATE (other, candidates) {
         const bool is_stronger = other->state == CANDIDATE_UNTRIED && other->strength > running->strength &&
@@ -52,7 +54,6 @@ SwitchRule switch_rule_for(const Problem *problem, const Candidates *candidates,
 }
 
 bool switch_rule_looks(SwitchRule *rule, int64_t iterations) {
-    enum { LEAST_ITERATIONS = 30, LEAST_CYCLES = 12 };
     const int64_t done = iterations - rule->first_iteration;
     if (done < larger(rule->next_look, rule->is_multigrid ? LEAST_CYCLES : LEAST_ITERATIONS) ||
         (double)done * rule->iteration_work < (rule->is_multigrid ? 0.2 : 0.5) * rule->alternative)
@@ -79,11 +80,14 @@ static double iterations_left(const double *history, int64_t length, double targ
 bool switch_rule_wants_estimate(const SwitchRule *rule, int64_t iterations, const double *history, int64_t length,
                                 double target) {
     const int64_t done = iterations - rule->first_iteration;
-    return (double)done * rule->iteration_work > 4 * rule->estimate_work && done >= 30 &&
+    return (double)done * rule->iteration_work > 4 * rule->estimate_work && done >= LEAST_ITERATIONS &&
            iterations_left(history, length, target) * rule->iteration_work > 8 * rule->estimate_work;
 }
 
+/* A correction that has only just begun shows no pace yet. */
 bool switch_rule_fires(SwitchRule *rule, const double *history, int64_t length, double target) {
+    if (length < LEAST_CYCLES)
+        return false;
     rule->iterations_left = iterations_left(history, length, target);
     return rule->iterations_left * rule->iteration_work > rule->margin * rule->alternative;
 }

@@ -156,7 +156,8 @@ static Status bring_nodes_together(Solver *solver, const NodeOrderRequest *reque
     int64_t strays = 0;
     for (int32_t row = 0; status == LAMINA_OK && row < matrix->rows.count; row++)
         strays += groups.leader[row] >= matrix->rows.count;
-    if (status == LAMINA_OK && (must_move || ROWS_PER_STRAY * job_sum(job, strays) > matrix->rows.total))
+    if (status == LAMINA_OK && (must_move || ROWS_PER_STRAY * job_sum(job, strays) >
+                                                 (solver->system.features.saddle.is_found ? 0 : matrix->rows.total)))
         status = partition(solver, 1, &groups, by_graph);
     node_groups_destroy(engine, &groups);
     return status;
@@ -265,12 +266,15 @@ static bool try_gathering_nodes(Solver *solver, bool by_graph, bool for_locality
     if (use == NODES_OF_ONE_SIZE && sample.block_size == 1 &&
         try_strides(solver, components_find_strides(job, matrix), by_graph, for_locality))
         return true;
-    if (sample.is_aligned || (!pads && !sample.is_apart))
+    /* Between a saddle point's nodes lie its constraints, and nothing else would keep them whole. */
+    const SaddlePoint *saddle = &solver->system.features.saddle;
+    const bool may_be_cut = saddle->is_elliptic && sample.block_size > 1 && (job->ranks > 1 || for_locality);
+    if (!may_be_cut && (sample.is_aligned || (!pads && !sample.is_apart)))
         return false;
     const NodeOrderRequest request = {
         .upload = &solver->tree.upload,
         .block_size = sample.block_size,
-        .is_elliptic = use != NODES_AS_CELLS &&
+        .is_elliptic = use != NODES_AS_CELLS && !saddle->is_found &&
                        (traits->nearly_symmetric || traits_have_one_sign(traits) || solver_may_eliminate(solver)),
         .pads = pads,
         .for_locality = for_locality};

@@ -1,6 +1,7 @@
 #include "driver/setup.h"
 
 #include "auto/candidates.h"
+#include "auto/coupled.h"
 #include "auto/direct_rule.h"
 #include "auto/maxwell.h"
 #include "comm/halo/transport.h"
@@ -23,6 +24,7 @@ static Status set_up(Solver *solver) {
     if (direct != NULL && tree_prepare(solver, &direct->spec, 1, &root) == LAMINA_OK)
         TRY(candidates_create(PROBLEM_OF(solver), 1, &candidates));
     direct_name_missing(PROBLEM_OF(solver), &candidates);
+    coupled_name_wrong_fields(PROBLEM_OF(solver));
     maxwell_name_missing(PROBLEM_OF(solver));
     const Candidate *first = &candidates.items[candidates.items[0].strength == STRENGTH_LU];
     const Status status = tree_prepare(solver, &first->spec, 1, &root);

@@ -111,8 +111,9 @@ static inline bool solver_may_eliminate(const Solver *solver) {
     const OpSpec *tree = &solver->config.tree;
     const Traits *traits = &solver->system.given_traits;
     const SaddlePoint *saddle = &solver->system.features.saddle;
-    if (saddle->is_found) /* under convection there is no symmetry to regain */
-        return solver->config.eliminate_constraints && (schema_method_properties(tree) & PROPERTY_TAKES_NO_PC) == 0 &&
+    if (saddle->is_found) /* Jacobi needs none of it, and under convection there is no symmetry to regain */
+        return saddle->is_elliptic && solver->config.eliminate_constraints &&
+               (schema_method_properties(tree) & PROPERTY_TAKES_NO_PC) == 0 &&
                (traits->penalty_rows > 0 ||
                 (traits->fixed_rows > 0 && !traits->nearly_symmetric && saddle->skewness < 1e-3));
     const bool has_border =

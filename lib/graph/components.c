@@ -2,6 +2,7 @@
 
 #include "base/integer.h"
 #include "base/random.h"
+#include "comm/sample.h"
 #include "graph/nodes.h"
 
 #include <math.h>
@@ -45,9 +46,9 @@ static void vote(const DistMatrix *matrix, Strides strides, int32_t row, int64_t
 
 static void take_votes(const Job *job, const DistMatrix *matrix, Strides strides, int64_t votes[VOTES]) {
     for (uint64_t sample = 0; sample < SAMPLES && matrix->rows.total > 0; sample++) {
-        const int64_t row = (int64_t)(random_mix(sample) % (uint64_t)matrix->rows.total) - matrix->rows.first;
-        if (row >= 0 && row < matrix->rows.count)
-            vote(matrix, strides, (int32_t)row, votes);
+        const int32_t row = sample_own_row(&matrix->rows, sample);
+        if (row >= 0)
+            vote(matrix, strides, row, votes);
     }
     MPI_Allreduce(MPI_IN_PLACE, votes, VOTES, MPI_INT64_T, MPI_SUM, job->comm);
 }

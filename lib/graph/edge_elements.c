@@ -1,8 +1,8 @@
 #include "graph/edge_elements.h"
 
 #include "base/integer.h"
-#include "base/random.h"
 #include "base/real.h"
+#include "comm/sample.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -127,9 +127,9 @@ static void take_sample(const Job *job, const DistMatrix *matrix, RowMeasure *me
     const int64_t side = dist_matrix_rows_per_unknown(matrix);
     Patch patch;
     for (int32_t sample = 0; sample < count; sample++) {
-        const int64_t row =
-            (int64_t)(random_mix((uint64_t)sample) % (uint64_t)matrix->rows.total) / side * side - matrix->rows.first;
-        values[sample] = row >= 0 && row < matrix->rows.count ? measure(matrix, (int32_t)row, &patch) : 0;
+        const int32_t row =
+            layout_own_index(&matrix->rows, sample_node(&matrix->rows, (uint64_t)sample, (int32_t)side));
+        values[sample] = row >= 0 ? measure(matrix, row, &patch) : 0;
     }
     MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, job->comm);
     qsort(values, (size_t)count, sizeof *values, compare_reals);

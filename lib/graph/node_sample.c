@@ -2,7 +2,7 @@
 
 #include "base/integer.h"
 #include "base/memory.h"
-#include "base/random.h"
+#include "comm/sample.h"
 #include "graph/nodes.h"
 #include "sparse/row_order.h"
 
@@ -20,13 +20,7 @@ typedef struct Samples {
 } Samples;
 
 static int64_t sampled_row(const DistMatrix *matrix, int32_t sample) {
-    return (int64_t)(random_mix((uint64_t)sample + 1) % (uint64_t)matrix->rows.total);
-}
-
-/* -1 for a row of another rank. */
-static int32_t own_row(const DistMatrix *matrix, int64_t global) {
-    const int64_t row = global - matrix->rows.first;
-    return row >= 0 && row < matrix->rows.count ? (int32_t)row : -1;
+    return sample_node(&matrix->rows, (uint64_t)sample + 1, 1);
 }
 
 static int64_t column_at(const DistMatrix *matrix, RowOrder order, int64_t place) {
@@ -54,7 +48,7 @@ static Likeness compare_row(const DistMatrix *matrix, int32_t row, const int64_t
 static Status share_samples(Job *job, const DistMatrix *matrix, Samples *samples) {
     int64_t *begin = samples->begin;
     for (int32_t sample = 0; sample < SAMPLES; sample++) {
-        const int32_t row = own_row(matrix, sampled_row(matrix, sample));
+        const int32_t row = layout_own_index(&matrix->rows, sampled_row(matrix, sample));
         const int32_t length = row >= 0 ? csr_row_length(&matrix->local, row) : 0;
         begin[sample + 1] = length > 1 && length <= LONGEST_SAMPLE ? length : 0;
     }
@@ -64,14 +58,14 @@ static Status share_samples(Job *job, const DistMatrix *matrix, Samples *samples
     TRY(job_agree(job, ALLOCATE_ZEROED(&job->error, samples->column, begin[SAMPLES])));
     TRY(job_agree(job, ALLOCATE_ZEROED(&job->error, samples->likeness, begin[SAMPLES])));
     for (int32_t sample = 0; sample < SAMPLES; sample++) {
-        const int32_t row = own_row(matrix, sampled_row(matrix, sample));
+        const int32_t row = layout_own_index(&matrix->rows, sampled_row(matrix, sample));
         for (int64_t k = begin[sample]; row >= 0 && k < begin[sample + 1]; k++)
             samples->column[k] = column_at(matrix, row_order(matrix, row), k - begin[sample]);
     }
     MPI_Allreduce(MPI_IN_PLACE, samples->column, (int)begin[SAMPLES], MPI_INT64_T, MPI_SUM, job->comm);
     for (int32_t sample = 0; sample < SAMPLES; sample++) {
         for (int64_t k = begin[sample]; k < begin[sample + 1]; k++) {
-            const int32_t row = own_row(matrix, samples->column[k]);
+            const int32_t row = layout_own_index(&matrix->rows, samples->column[k]);
             if (row >= 0)
                 samples->likeness[k] = (int32_t)compare_row(matrix, row, samples->column + begin[sample],
                                                             begin[sample + 1] - begin[sample]);

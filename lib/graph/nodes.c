@@ -1,7 +1,7 @@
 #include "graph/nodes.h"
 
 #include "base/integer.h"
-#include "base/random.h"
+#include "comm/sample.h"
 
 #include <math.h>
 
@@ -83,9 +83,8 @@ static bool has_nodes_of(const Job *job, const DistMatrix *matrix, int32_t size)
             return false;
     int64_t blocks = 0;
     for (uint64_t sample = 0; sample < SAMPLES; sample++) {
-        const int64_t row =
-            (int64_t)(random_mix(sample) % (uint64_t)larger(rows->total / size, 1)) * size - rows->first;
-        blocks += row >= 0 && row < rows->count && block_rows_at(matrix, (int32_t)row) >= size;
+        const int32_t row = layout_own_index(rows, sample_node(rows, sample, size));
+        blocks += row >= 0 && block_rows_at(matrix, row) >= size;
     }
     return 4 * job_sum(job, blocks) > 3 * (int64_t)SAMPLES;
 }

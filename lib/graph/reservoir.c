@@ -3,7 +3,7 @@
 #include "graph/reservoir.h"
 
 #include "base/integer.h"
-#include "base/random.h"
+#include "comm/sample.h"
 #include "graph/nodes.h"
 
 #include <math.h>
@@ -48,18 +48,12 @@ static void score_row(const DistMatrix *matrix, Strides cells, int32_t row, int6
     scores[MAX_BLOCK_ROWS] += neighbours > 0;
 }
 
-/* -1 for a row of another rank. */
-static int32_t sampled_row(const DistMatrix *matrix, uint64_t sample) {
-    const int64_t row = (int64_t)(random_mix(sample) % (uint64_t)larger(matrix->rows.total, 1)) - matrix->rows.first;
-    return row >= 0 && row < matrix->rows.count ? (int32_t)row : -1;
-}
-
 Reservoir reservoir_examine(const Job *job, const DistMatrix *matrix, Strides cells) {
     const int32_t side = cells.size;
     int64_t scores[MAX_BLOCK_ROWS + 1] = {0};
     for (uint64_t sample = 0; sample < SAMPLES; sample++)
-        if (sampled_row(matrix, sample) >= 0)
-            score_row(matrix, cells, sampled_row(matrix, sample), scores);
+        if (sample_own_row(&matrix->rows, sample) >= 0)
+            score_row(matrix, cells, sample_own_row(&matrix->rows, sample), scores);
     MPI_Allreduce(MPI_IN_PLACE, scores, COUNT_OF(scores), MPI_INT64_T, MPI_SUM, job->comm);
     Reservoir found = {0};
     for (int32_t component = 1; component < side; component++)
@@ -88,8 +82,9 @@ static int64_t distance_of_largest(const DistMatrix *matrix, int32_t row, int64_
 static int64_t count_cells(const Job *job, const DistMatrix *matrix, int32_t side) {
     int64_t distances[SAMPLES] = {0}, leader = 0, lead = 0;
     for (uint64_t sample = 0; sample < SAMPLES; sample++)
-        if (sampled_row(matrix, sample) >= 0)
-            distances[sample] = distance_of_largest(matrix, sampled_row(matrix, sample), matrix->rows.total / side);
+        if (sample_own_row(&matrix->rows, sample) >= 0)
+            distances[sample] =
+                distance_of_largest(matrix, sample_own_row(&matrix->rows, sample), matrix->rows.total / side);
     MPI_Allreduce(MPI_IN_PLACE, distances, SAMPLES, MPI_INT64_T, MPI_SUM, job->comm);
     for (const int64_t *distance = distances; distance < distances + SAMPLES; distance++) {
         leader = lead == 0 ? *distance : leader;

@@ -1,8 +1,8 @@
 #include "graph/saddle_point.h"
 
 #include "base/integer.h"
-#include "base/random.h"
 #include "base/real.h"
+#include "comm/sample.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,18 +13,13 @@ enum { DRAWS = 2048, PRIMAL_SAMPLES = 64, CONSTRAINT_SAMPLES = 16, SAMPLES = PRI
 enum { LONGEST = 256 };
 
 static int64_t drawn_row(const DistMatrix *matrix, int32_t draw) {
-    return (int64_t)(random_mix((uint64_t)draw) % (uint64_t)matrix->rows.total);
-}
-
-/* -1 for a row of another rank. */
-static int32_t own_row(const DistMatrix *matrix, int64_t global) {
-    const int64_t row = global - matrix->rows.first;
-    return row >= 0 && row < matrix->rows.count ? (int32_t)row : -1;
+    return sample_node(&matrix->rows, (uint64_t)draw, 1);
 }
 
 typedef struct RowSizes {
     double diagonal;
     double size;
+    bool is_coupled;
     double wanted; /* the value in one column */
 } RowSizes;
 
@@ -35,6 +30,7 @@ static RowSizes sizes_of(const DistMatrix *matrix, int32_t row, int64_t column) 
         sizes.diagonal = at.column == row ? at.value : sizes.diagonal;
         sizes.wanted = dist_matrix_global_column(matrix, at.column) == column ? at.value : sizes.wanted;
         sizes.size += fabs(at.value);
+        sizes.is_coupled = sizes.is_coupled || (at.column != row && at.value != 0);
     }
     return sizes;
 }
@@ -44,7 +40,7 @@ static double share_of_small(const Job *job, const DistMatrix *matrix) {
     enum { SHARES = 512, LEAST = SHARES / 100, MOST = SHARES / 2, WIDTH = 3 };
     double shares[SHARES] = {0};
     for (int32_t draw = 0; draw < SHARES; draw++) {
-        const int32_t row = own_row(matrix, drawn_row(matrix, draw));
+        const int32_t row = layout_own_index(&matrix->rows, drawn_row(matrix, draw));
         const RowSizes sizes = row >= 0 ? sizes_of(matrix, row, -1) : (RowSizes){0};
         shares[draw] = sizes.size > 0 ? fabs(sizes.diagonal) / sizes.size : 0;
     }
@@ -105,9 +101,9 @@ static void draw_rows(Sampler *sampler) {
     const DistMatrix *matrix = sampler->matrix;
     int32_t kinds[DRAWS] = {0}, constraints = 0;
     for (int32_t draw = 0; draw < DRAWS; draw++) {
-        const int32_t row = own_row(matrix, drawn_row(matrix, draw));
+        const int32_t row = layout_own_index(&matrix->rows, drawn_row(matrix, draw));
         const RowSizes sizes = row >= 0 ? sizes_of(matrix, row, -1) : (RowSizes){0};
-        if (sizes.size > 0 && !IS_FIXED(sizes.diagonal, sizes.size))
+        if (sizes.is_coupled)
             kinds[draw] = is_constraint(sampler, row, sizes) ? CONSTRAINT : PRIMAL;
     }
     MPI_Allreduce(MPI_IN_PLACE, kinds, DRAWS, MPI_INT32_T, MPI_SUM, sampler->job->comm);
@@ -126,7 +122,7 @@ static void share_links(const Sampler *sampler, Links *links) {
     const DistMatrix *matrix = sampler->matrix;
     const int count = sampler->count * LONGEST * LINK_ITEMS;
     for (int32_t sample = 0; sample < sampler->count; sample++) {
-        const int32_t row = own_row(matrix, sampler->rows[sample]);
+        const int32_t row = layout_own_index(&matrix->rows, sampler->rows[sample]);
         for (int32_t k = 0; row >= 0 && k < smaller(csr_row_length(&matrix->local, row), LONGEST); k++) {
             const Nonzero at = csr_nonzero(&matrix->local, row, k);
             links[sample][k][LINK_COLUMN] = (double)dist_matrix_global_column(matrix, at.column);
@@ -138,7 +134,8 @@ static void share_links(const Sampler *sampler, Links *links) {
     for (int32_t sample = 0; sample < sampler->count; sample++) {
         for (int32_t k = 0; k < LONGEST; k++) {
             double *link = links[sample][k];
-            const int32_t row = link[LINK_VALUE] != 0 ? own_row(matrix, (int64_t)link[LINK_COLUMN]) : -1;
+            const int32_t row =
+                link[LINK_VALUE] != 0 ? layout_own_index(&matrix->rows, (int64_t)link[LINK_COLUMN]) : -1;
             if (row < 0) {
                 link[LINK_COLUMN] = link[LINK_VALUE] = 0;
                 continue;
@@ -157,6 +154,8 @@ typedef struct RowParts {
     double diagonal;
     double sum[2];
     double size[2];
+    int32_t own; /* nonzeros, as are the next */
+    int32_t others;
     double skew;     /* of its own */
     double agreeing; /* the others' magnitudes, less those whose mirrors have the other sign */
     double schur;    /* the magnitude of the diagonal that eliminating them would add */
@@ -172,6 +171,8 @@ static RowParts parts_of(const Sampler *sampler, int32_t sample, Links links) {
         parts.diagonal += (int64_t)link[LINK_COLUMN] == sampler->rows[sample] ? value : 0;
         parts.sum[part] += value;
         parts.size[part] += fabs(value);
+        parts.own += part == OWN && value != 0;
+        parts.others += part == OTHER && value != 0;
         parts.skew += part == OWN && mirror != 0 ? fabs(value - mirror) / 2 : 0;
         parts.agreeing += part == OTHER && mirror != 0 ? copysign(1, mirror) * value : 0;
         parts.schur += part == OTHER && link[LINK_DIAGONAL] != 0 ? fabs(value * (mirror / link[LINK_DIAGONAL])) : 0;
@@ -188,14 +189,18 @@ static double median(double *values, int32_t count) {
 
 /* Where the whole diagonal has one sign, only couplings that are skew make a saddle point of it. */
 static SaddlePoint conclude(const Sampler *sampler, Links *links) {
-    enum { SKEWNESS, DIAGONAL, STORAGE, DIFFUSION, SCHUR, OPPOSITION, MEASURES };
+    enum { SKEWNESS, DIAGONAL, STORAGE, DIFFUSION, SCHUR, REACH, OPPOSITION, MEASURES };
     double measures[MEASURES][SAMPLES];
-    int32_t coupled = 0, gradients = 0, linked = 0, elliptic = 0;
+    int32_t coupled = 0, gradients = 0, linked = 0, elliptic = 0, length = 0;
     const int32_t primal = sampler->primal, constraints = sampler->count - primal;
+    double rounding = 0; /* all that G has at the vertices of quadratic triangles */
+    for (int32_t i = 0; i < primal; i++)
+        rounding = fmax(rounding, 1e-11 * parts_of(sampler, i, links[i]).size[OTHER]);
     for (int32_t i = 0; i < primal; i++) {
         const RowParts row = parts_of(sampler, i, links[i]);
-        coupled += row.size[OTHER] > 0;
-        gradients += fabs(row.sum[OTHER]) < 0.05 * row.size[OTHER];
+        length += row.own;
+        coupled += row.size[OTHER] > rounding;
+        gradients += row.size[OTHER] > rounding && fabs(row.sum[OTHER]) < 0.05 * row.size[OTHER];
         linked += !IS_FIXED(row.diagonal, row.size[OWN]); /* a bubble is not */
         elliptic += fabs(row.sum[OWN]) < 0.15 * fabs(row.diagonal);
         measures[SKEWNESS][i] = row.skew / row.size[OWN];
@@ -203,24 +208,27 @@ static SaddlePoint conclude(const Sampler *sampler, Links *links) {
     }
     for (int32_t i = 0; i < constraints; i++) {
         const RowParts row = parts_of(sampler, primal + i, links[primal + i]);
-        measures[STORAGE][i] = fabs(row.sum[OWN]) / row.schur;
+        measures[STORAGE][i] = fmin(fabs(row.sum[OWN]), 3 * fabs(row.diagonal)) / row.schur;
+        measures[REACH][i] = row.others;
         measures[DIFFUSION][i] = (fabs(row.diagonal) - fabs(row.sum[OWN])) / row.schur;
         measures[SCHUR][i] = fabs(row.diagonal) + row.schur;
         measures[OPPOSITION][i] =
             sampler->test.sign * row.diagonal * row.agreeing <= 0 || fabs(row.diagonal) < 1e-3 * row.schur;
     }
     SaddlePoint found = {.skewness = median(measures[SKEWNESS], primal),
+                         .row_length = (double)length / primal,
                          .is_elliptic = 2 * elliptic > linked,
                          .storage = median(measures[STORAGE], constraints),
                          .diffusion = median(measures[DIFFUSION], constraints),
                          .diagonal = median(measures[DIAGONAL], primal)};
     found.imbalance = median(measures[SCHUR], constraints) / fabs(found.diagonal);
     found.is_found = 2 * coupled > primal && (found.is_elliptic || 4 * gradients > 3 * coupled) &&
-                     median(measures[OPPOSITION], constraints) > 0 && isnormal(found.imbalance);
+                     median(measures[REACH], constraints) > 1 && median(measures[OPPOSITION], constraints) > 0 &&
+                     isnormal(found.imbalance);
     return found.is_found ? found : (SaddlePoint){0};
 }
 
-SaddlePoint saddle_point_examine(const Job *job, const DistMatrix *matrix, const Traits *traits) {
+static SaddlePoint examine(const Job *job, const DistMatrix *matrix, const Traits *traits) {
     Sampler sampler = {.job = job, .matrix = matrix};
     const bool has_constraints = constraint_test_find(job, matrix, traits, &sampler.test);
     if (!has_constraints && (matrix->field_count < 2 || matrix->is_complex || traits->nearly_symmetric))
@@ -233,5 +241,14 @@ SaddlePoint saddle_point_examine(const Job *job, const DistMatrix *matrix, const
         found = conclude(&sampler, links);
     }
     free(links);
+    return found;
+}
+
+SaddlePoint saddle_point_examine(const Job *job, const DistMatrix *matrix, const Traits *traits) {
+    SaddlePoint found = examine(job, matrix, traits);
+    DistMatrix without_fields = *matrix;
+    without_fields.field_count = 0;
+    found.has_wrong_fields =
+        !found.is_found && matrix->field_count > 0 && examine(job, &without_fields, traits).is_found;
     return found;
 }

@@ -14,13 +14,15 @@ bool constraint_test_find(const Job *job, const DistMatrix *matrix, const Traits
 void constraints_mark(Engine *engine, Rows rows, ConstraintTest test, int32_t *field);
 
 typedef struct SaddlePoint {
-    bool is_found;    /* G reaches most rows of K, which is elliptic; or G is a gradient. Else the rest is 0. */
-    double skewness;  /* of the median row of K: its skew part over its magnitudes */
-    bool is_elliptic; /* K has a constant among its near-null vectors, and is not only a mass matrix */
-    double storage;   /* of the median constraint: C's sum over the diagonal of B diag(K)^-1 G */
-    double diffusion; /* likewise, what C's diagonal has beyond that sum */
-    double diagonal;  /* of the median row of K */
-    double imbalance; /* the diagonal of that Schur complement, over K's */
+    bool is_found; /* G reaches most rows of K, which is elliptic; or G is a gradient. Else all but the next is 0. */
+    bool has_wrong_fields; /* it is found only without them */
+    double row_length;     /* of K, on average */
+    double skewness;       /* of the median row of K: its skew part over its magnitudes */
+    bool is_elliptic;      /* K has a constant among its near-null vectors, and is not only a mass matrix */
+    double storage;        /* of the median constraint: C's sum over the diagonal of B diag(K)^-1 G */
+    double diffusion;      /* likewise, what C's diagonal has beyond that sum */
+    double diagonal;       /* of the median row of K */
+    double imbalance;      /* the diagonal of that Schur complement, over K's */
 } SaddlePoint;
 
 /* The constraints are the user's last field, if there are any fields. */

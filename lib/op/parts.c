@@ -26,13 +26,13 @@ static void copy_nonzeros(Engine *engine, const ParCsr *from, int32_t exponent, 
 
 static Status copy_shape(Engine *engine, const ParCsr *from, DistMatrix *copy) {
     Job *job = engine->job;
-    const int32_t rows = from->rows.count;
+    const int32_t rows = from->rows.count, ghosts = rows > 0 ? from->ghosts : 0;
     TRY(layout_create(job, rows, &copy->rows));
     TRY(layout_create(job, rows, &copy->columns));
     copy->nonzeros = job_sum(job, from->nonzeros);
-    copy->local = (Csr){.rows = rows, .columns = par_csr_columns(from), .owned_columns = rows};
-    if (engine_note(engine, ALLOCATE(&job->error, copy->ghost, from->ghosts)))
-        for (int32_t ghost = 0; ghost < from->ghosts; ghost++)
+    copy->local = (Csr){.rows = rows, .columns = rows + ghosts, .owned_columns = rows};
+    if (engine_note(engine, ALLOCATE(&job->error, copy->ghost, ghosts)))
+        for (int32_t ghost = 0; ghost < ghosts; ghost++)
             copy->ghost[ghost] = from->ghost[ghost];
     engine_note(engine, ALLOCATE(&job->error, copy->local.row_begin, (int64_t)rows + 1));
     download(engine, copy->local.row_begin, from->rows.begin, ((int64_t)rows + 1) * (int64_t)sizeof *from->rows.begin);

@@ -47,11 +47,13 @@ static void decline_if(Eliminator *e, bool condition) {
     e->declines = job_max(e->job, condition) != 0;
 }
 
+/* In a saddle point the units alone may make a row's couplings small. */
 static Status find_roles(Eliminator *e) {
     Engine *engine = e->engine;
     const bool is_saddle = e->diagonal != 0;
-    e->with =
-        (RowRoles){.rows = e->view.rows, .has_multipliers = !is_saddle && takes_multipliers(e->matrix, e->traits)};
+    e->with = (RowRoles){.rows = e->view.rows,
+                         .has_multipliers = !is_saddle && takes_multipliers(e->matrix, e->traits),
+                         .least_penalty = 1e6 * fabs(e->diagonal)};
     NEW_ARRAY(engine, e->with.role, par_csr_columns(&e->view));
     const Tally free_rows = engine_tally(engine, SETUP(find_roles, e->view.rows.count, e->with));
     TRY(par_csr_share(engine, &e->view, e->with.role, sizeof *e->with.role));

@@ -1,7 +1,7 @@
 #include "sparse/traits.h"
 
 #include "base/integer.h"
-#include "base/random.h"
+#include "comm/sample.h"
 
 #include <stdlib.h>
 
@@ -136,11 +136,10 @@ int64_t traits_sample_bandwidth(const Job *job, const DistMatrix *matrix) {
     const Csr *csr = &matrix->local;
     int64_t reach = 0;
     for (uint64_t sample = 0; sample < SAMPLES; sample++) {
-        const int64_t global = (int64_t)(random_mix(sample) % (uint64_t)matrix->rows.total);
-        const int64_t row = global - matrix->rows.first;
-        for (int32_t k = 0; row >= 0 && row < csr->rows && k < csr_row_length(csr, (int32_t)row); k++)
-            reach = larger(reach,
-                           llabs(dist_matrix_global_column(matrix, csr_nonzero(csr, (int32_t)row, k).column) - global));
+        const int64_t global = sample_node(&matrix->rows, sample, 1);
+        const int32_t row = layout_own_index(&matrix->rows, global);
+        for (int32_t k = 0; row >= 0 && k < csr_row_length(csr, row); k++)
+            reach = larger(reach, llabs(dist_matrix_global_column(matrix, csr_nonzero(csr, row, k).column) - global));
     }
     return job_max(job, reach);
 }

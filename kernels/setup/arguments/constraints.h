@@ -11,7 +11,8 @@ enum { ROW_FREE = 0, ROW_FIXED = -1, ROW_MULTIPLIER = -2, MAX_TIE_NONZEROS = 32 
 typedef struct RowRoles {
     Rows rows;
     bool has_multipliers;
-    int32_t *role; /* for each column */
+    double least_penalty; /* a row with couplings and a smaller diagonal is free */
+    int32_t *role;        /* for each column */
     int64_t *marks;
 } RowRoles;
 

@@ -37,8 +37,11 @@ static Status number_fields(LinOp *op, Engine *engine, ParCsr *a, bool in_two, F
     const int32_t count = matrix->field_count > 0 ? matrix->field_count
                           : has_constraints       ? 2
                                                   : block_size_find(job, matrix) / unit;
-    if (count == 1 && (matrix->field_count == 0 || in_two))
+    if (count == 1 && matrix->field_count == 0)
         return refuse_single_field(op);
+    if (count == 1 && in_two)
+        return FAIL(&job->error, LAMINA_BAD_INPUT, "%spc.schur needs two fields, and all unknowns are of one",
+                    op->request.key);
     fields->count = in_two ? 2 : count;
     TRY(refuse_unused_settings(op, fields->count));
     int32_t *on_engine = NEW_ARRAY(engine, on_engine, par_csr_columns(a));

@@ -46,6 +46,7 @@ static Status create_coupling(LinOp *op, Engine *engine, ParCsr *a, int32_t row,
     ParCsr part = {0};
     Status status = par_csr_submatrix(engine, a, &fields[row].rows, &fields[column].rows, &part);
     if (status == LAMINA_OK && job_sum(engine->job, part.nonzeros) > 0) {
+        part.ghosts = part.rows.count > 0 ? part.ghosts : 0;
         matrix_init(block, op->request.context, part.rows.count, 0);
         block->space = &fields[column].blocks[column].own_space;
         status = matrix_pack(block, engine, &part, (Packaging){.scale = is_symmetric(op) ? op->request.sign : 1});

@@ -3,8 +3,9 @@
  *     diagonal         C with the diagonal of L, which is much like the pressure's mass matrix over the viscosity
  *     simple           L, which is close where K is a mass matrix
  *     cahouet-chabard  the sum of two inverses: of that diagonal, and of an L whose W is what K does to smooth vectors
- *     pcd              the same with L^-1 (I + N M^-1) in place of L^-1: a commutator, in which N is the convection of
- * K and M its W, both summed onto the constraints
+ *     pcd              the same with a commutator, L^-1 (I + N M^-1), in place of L^-1
+ *
+ * N is the convection of K and M is W, both summed onto the constraints.
  */
 #include "precond/fieldsplit/schur.h"
 
