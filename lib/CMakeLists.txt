@@ -21,7 +21,9 @@ add_library(lamina::lamina ALIAS lamina)
 target_include_directories(lamina PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(lamina PRIVATE lamina_core PUBLIC $<BUILD_INTERFACE:MPI::MPI_C>)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-target_link_options(lamina PRIVATE LINKER:--version-script=${exports})
+if(NOT APPLE)
+  target_link_options(lamina PRIVATE LINKER:--version-script=${exports})
+endif()
 set_target_properties(lamina PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
 
