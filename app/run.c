@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static lamina_status run_command(Session *session) {
     if (session->options->command->takes_settings)
@@ -66,6 +67,19 @@ static lamina_status run_and_explain(Session *session, lamina_status parsed) {
     return status;
 }
 
+/* Each would solve the whole system, and write the same files. */
+static lamina_status refuse_singletons(Session *session) {
+    session->terminal.speaks = launcher_is_first();
+    terminal_complain(&session->terminal, "lamina: ",
+                      format_line("the launcher started %ld processes, but MPI has not joined them; use the mpirun of "
+                                  "Lamina's MPI, or srun --mpi=pmix (pmi2 for MPICH)",
+                                  launcher_processes())
+                          .text);
+    if (!session->terminal.speaks) /* a launcher may end the first at another's exit */
+        sleep(1);
+    return LAMINA_UNAVAILABLE;
+}
+
 lamina_status run_program(const Options *options, lamina_status parsed) {
     const Verbosity verbosity = parsed == LAMINA_OK ? options_verbosity(options) : VERBOSITY_QUIET;
     Session session = session_create(options, terminal_create(verbosity, paths_summary_stream(options)));
@@ -76,8 +90,9 @@ lamina_status run_program(const Options *options, lamina_status parsed) {
     MPI_Comm_size(MPI_COMM_WORLD, &session.ranks);
     session.terminal.speaks = session.rank == 0;
 
-    const lamina_status status = run_and_explain(&session, parsed);
-    if (session.rank == 0 && (status == LAMINA_BAD_INPUT || status == LAMINA_UNAVAILABLE)) {
+    const lamina_status status = session.ranks == 1 && launcher_processes() > 1 ? refuse_singletons(&session)
+                                                                                : run_and_explain(&session, parsed);
+    if (session.terminal.speaks && (status == LAMINA_BAD_INPUT || status == LAMINA_UNAVAILABLE)) {
         session.terminal.verbosity = options_verbosity(options);
         withdraw_reports(options, &session.terminal);
     }

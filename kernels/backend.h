@@ -14,7 +14,7 @@
 #include "portable/patch_format.h"
 #include "setup/table.h"
 
-enum { BACKEND_VERSION = 10, BACKEND_TEXT_SIZE = 128, BACKEND_REASON_SIZE = 512 };
+enum { BACKEND_VERSION = 11, BACKEND_TEXT_SIZE = 128, BACKEND_REASON_SIZE = 512 };
 
 typedef enum BackendResult { BACKEND_OK, BACKEND_OUT_OF_MEMORY, BACKEND_FAILED } BackendResult;
 
@@ -45,6 +45,7 @@ typedef struct DeviceProperties {
     bool has_single;
     bool has_matrix_units;  /* for the kernels and in all the precisions that Launch names */
     bool lacks_block_forms; /* of the tiles, and their kernels; and FLAG_ROUND_VALUES */
+    bool is_integrated;     /* its memory is the host's */
     bool software;          /* a CPU behind a GPU's interface, which `auto` passes over */
     int32_t compute_units;
     int32_t megahertz;

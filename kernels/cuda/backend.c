@@ -50,6 +50,8 @@ static void inquire(int32_t ordinal, DeviceProperties *properties) {
     struct cudaDeviceProp device = {.name = "unknown"};
     (void)cudaGetDeviceProperties(&device, ordinal);
     *properties = (DeviceProperties){.memory_bytes = (int64_t)device.totalGlobalMem,
+                                     .part = vendor_part(ordinal, &device),
+                                     .is_integrated = device.integrated != 0,
                                      .has_double = true,
                                      .has_single = true,
                                      .has_matrix_units = VENDOR_HAS_MATRIX_UNITS && device.major >= 8,
@@ -97,7 +99,7 @@ static BackendContext *open_device(int32_t ordinal, int32_t threads, char reason
         *context = (BackendContext){.ordinal = ordinal,
                                     .patch_bytes = patch_bytes_of(ordinal),
                                     .compiled_for_units = attributes.ptxVersion >= 80};
-    else if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidDeviceFunction)
+    else if (vendor_lacks_code(error))
         (void)snprintf(reason, BACKEND_REASON_SIZE, "%s; add its architecture to %s and build again",
                        cudaGetErrorString(error), VENDOR_TARGETS_OPTION);
     else

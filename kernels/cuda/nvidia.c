@@ -2,6 +2,7 @@
 #include "cuda/vendor.h"
 
 #include "common/nvml_memory.h"
+#include "common/pci.h"
 
 #include <nvtx3/nvToolsExt.h>
 #include <stdio.h>
@@ -24,6 +25,15 @@ int32_t vendor_count_devices(char reason[BACKEND_REASON_SIZE]) {
         (void)snprintf(reason, BACKEND_REASON_SIZE, "%s; check the job's GPU request and CUDA_VISIBLE_DEVICES",
                        cudaGetErrorString(error == cudaSuccess ? cudaErrorNoDevice : error));
     return 0;
+}
+
+uint64_t vendor_part(int32_t ordinal, const struct cudaDeviceProp *device) {
+    (void)ordinal;
+    return pci_part_of(&device->uuid);
+}
+
+bool vendor_lacks_code(cudaError_t error) {
+    return error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidDeviceFunction;
 }
 
 int64_t vendor_free_memory(const char *pci_address) {

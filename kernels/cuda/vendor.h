@@ -16,6 +16,12 @@
 
 int32_t vendor_count_devices(char reason[BACKEND_REASON_SIZE]);
 
+/* A device's `part`. */
+uint64_t vendor_part(int32_t ordinal, const struct cudaDeviceProp *device);
+
+/* Whether the error means that the module has no code for the card. */
+bool vendor_lacks_code(cudaError_t error);
+
 /* 0 if unknown. Unlike cudaMemGetInfo, this does not start the card. */
 int64_t vendor_free_memory(const char *pci_address);
 

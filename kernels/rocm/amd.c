@@ -60,6 +60,21 @@ int32_t vendor_count_devices(char reason[BACKEND_REASON_SIZE]) {
     return 0;
 }
 
+/* Some releases give a card's partitions one UUID, and number them by the function of their address. */
+uint64_t vendor_part(int32_t ordinal, const hipDeviceProp_t *device) {
+    (void)device;
+    hipUUID uuid = {{0}};
+    char address[32] = "";
+    (void)hipDeviceGetUuid(&uuid, ordinal);
+    (void)hipDeviceGetPCIBusId(address, sizeof address, ordinal);
+    return pci_part_of(&uuid) ^ random_of_text(address);
+}
+
+bool vendor_lacks_code(hipError_t error) {
+    return error == hipErrorNoBinaryForGpu || error == hipErrorInvalidDeviceFunction ||
+           error == hipErrorInvalidKernelFile;
+}
+
 int64_t vendor_free_memory(const char *pci_address) {
     const int64_t total = pci_number(pci_address, "mem_info_vram_total");
     const int64_t used = pci_number(pci_address, "mem_info_vram_used");

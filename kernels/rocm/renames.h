@@ -16,11 +16,9 @@
 #define cudaDevAttrMaxSharedMemoryPerMultiprocessor hipDeviceAttributeMaxSharedMemoryPerMultiprocessor
 #define cudaDeviceProp hipDeviceProp_t
 #define cudaErrorMemoryAllocation hipErrorOutOfMemory
-#define cudaErrorNoKernelImageForDevice hipErrorNoBinaryForGpu
 
 #define cudaDeviceGetAttribute hipDeviceGetAttribute
 #define cudaDeviceGetStreamPriorityRange hipDeviceGetStreamPriorityRange
-#define cudaErrorInvalidDeviceFunction hipErrorInvalidDeviceFunction
 #define cudaErrorNotReady hipErrorNotReady
 #define cudaError_t hipError_t
 #define cudaEventCreateWithFlags hipEventCreateWithFlags

@@ -14,8 +14,15 @@ static bool answers_yes(const char *question) {
 bool vendor_mpi_reaches(const Device *device) {
     const BackendKind kind = device->kind;
     int reaches = 0;
-#if defined(MPIX_GPU_SUPPORT_CUDA) && defined(MPIX_GPU_SUPPORT_HIP)
-    MPIX_GPU_query_support(kind == BACKEND_CUDA ? MPIX_GPU_SUPPORT_CUDA : MPIX_GPU_SUPPORT_HIP, &reaches);
+#ifdef MPIX_GPU_SUPPORT_HIP
+    if (kind != BACKEND_CUDA)
+        MPIX_GPU_query_support(MPIX_GPU_SUPPORT_HIP, &reaches);
+#endif
+#ifdef MPIX_GPU_SUPPORT_CUDA
+    if (kind == BACKEND_CUDA)
+        MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &reaches);
+    if (MPICH_NUMVERSION < 40000000) /* which can assert in the other questions */
+        return reaches != 0;
 #endif
     return reaches != 0 || answers_yes(kind == BACKEND_CUDA ? "MPIX_Query_cuda_support" : "MPIX_Query_rocm_support");
 }

@@ -27,6 +27,13 @@ class Faults(ProgramTest):
             with self.subTest(name=name):
                 self.refused("solve", *system, "-o", "x.mtx", says=f"^{name}:{len(lines) - 1}: ", ranks=RANKS)
 
+    def test_processes_that_mpi_has_not_joined(self):
+        for launcher in ({"PMI_SIZE": "4", "PMI_RANK": "0"}, {"SLURM_STEP_NUM_TASKS": "4"}):
+            self.refused("solve", *HEAT, "-o", "x.mtx", says="started 4 processes", status=3, env=launcher)
+        other = self.lamina("solve", *HEAT, "-o", "x.mtx", status=3, env={"PMI_SIZE": "4", "PMI_RANK": "1"})
+        self.assertEqual((other.stderr, self.contents()), ("", {}))
+        self.lamina("solve", *HEAT, env={"SLURM_STEP_NUM_TASKS": "4", "SLURM_PTY_PORT": "1"})
+
     def test_no_memory(self):
         cases = {
             "the matrix": ["gen:diffusion27:120"],

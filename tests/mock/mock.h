@@ -23,6 +23,7 @@ typedef struct MockDevice {
     bool has_double;
     bool has_single;
     bool software;
+    bool is_integrated;
     int32_t compute_units;
     int32_t megahertz;
     int32_t numa_node;

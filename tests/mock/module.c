@@ -83,6 +83,7 @@ static void describe(int32_t ordinal, DeviceProperties *properties) {
                                      .largest_buffer = device->largest_buffer,
                                      .has_double = device->has_double,
                                      .has_single = device->has_single,
+                                     .is_integrated = device->is_integrated,
                                      .software = device->software,
                                      .compute_units = device->compute_units,
                                      .megahertz = device->megahertz,

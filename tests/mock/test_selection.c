@@ -1,4 +1,5 @@
 /* Which device each rank takes. All ranks run on one host. */
+#include "base/memory.h"
 #include "base/text.h"
 #include "base/threads.h"
 #include "device/waking.h"
@@ -45,6 +46,18 @@ static void slices_of_one_card_are_different_devices(void **state) {
     mock->setup.one_card = true;
     check_choice(rig, "", rig->job->rank);
     assert_int_equal(rig->solver->selection.sharers, 1);
+    rig_destroy(rig);
+}
+
+static void an_integrated_gpu_gets_half_of_the_hosts_memory_cache_included(void **state) {
+    Mock *mock = mock_reset();
+    Rig *rig = rig_from_model(*state, MODEL);
+    MockDevice *device = &mock->setup.devices[0];
+    device->is_integrated = true;
+    device->capacity = INT64_C(1) << 50;
+    device->taken = device->capacity - (16 << 20);
+    check_choice(rig, "device_selection=first", 0);
+    assert_in_range(rig->solver->device.memory.cap, 32 << 20, memory_installed() / 2 / rig->job->node_ranks);
     rig_destroy(rig);
 }
 
@@ -207,6 +220,7 @@ int main(void) {
         cmocka_unit_test(only_a_gpu_that_will_be_taken_is_started_early),
         cmocka_unit_test(ranks_spread_over_the_devices_or_are_warned),
         cmocka_unit_test(slices_of_one_card_are_different_devices),
+        cmocka_unit_test(an_integrated_gpu_gets_half_of_the_hosts_memory_cache_included),
         cmocka_unit_test(most_memory_and_highest_compute_go_by_merit),
         cmocka_unit_test(auto_takes_the_nearest_device_first),
         cmocka_unit_test(an_ordinal_is_taken_or_refused),

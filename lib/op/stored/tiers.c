@@ -1,5 +1,6 @@
 #include "op/stored/tiers.h"
 
+#include "base/host_memory.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "device/allocation.h"
@@ -13,12 +14,20 @@ int64_t tiers_usable_memory(MemoryStrategy strategy, int64_t free_bytes, int64_t
     return free_bytes - smaller(free_bytes / 8, 1 << 30);
 }
 
+/* An integrated GPU's driver counts the page cache as used, and knows nothing of the half that the host plans with. */
+static int64_t free_bytes_of(const Device *device, int32_t sharers) {
+    if (!device->properties.is_integrated)
+        return device->backend->free_memory(device->context);
+    return smaller(device->properties.memory_bytes,
+                   host_memory_read("").available / 2 / device->job->node_ranks * sharers);
+}
+
 void tiers_set_caps(Device *device, int32_t sharers) {
     const Config *config = device->config;
     device->pinned.cap =
         config->pinned_host_bytes != BYTES_AUTO ? config->pinned_host_bytes : memory_share(device->job->node_ranks);
     if (!device_is_host(device))
-        device->memory.cap = tiers_usable_memory(config->memory_strategy, device->backend->free_memory(device->context),
+        device->memory.cap = tiers_usable_memory(config->memory_strategy, free_bytes_of(device, sharers),
                                                  device->properties.memory_bytes) /
                              sharers;
 }
