@@ -79,7 +79,7 @@ static Status choose_owners(Solver *solver, int32_t node_rows, const NodeGroups 
     else
         partition_by_rows(job, &request, owner);
     if (cuts_declared_nodes(solver))
-        partition_join_cut_nodes(request.a->matrix, owner);
+        partition_join_cut_nodes(request.a->matrix, request.a->matrix->node_rows, 0, owner);
     return groups != NULL ? partition_join_groups(job, &request, owner) : LAMINA_OK;
 }
 
@@ -248,7 +248,28 @@ static bool try_strides(Solver *solver, Strides strides, bool by_graph, bool for
     return true;
 }
 
-/* Whether the solver now has a copy with each node's unknowns side by side. Multigrid needs all nodes of one size. */
+/* A saddle point whose nodes come first keeps its order on each rank, which tells its fixed rows apart. */
+static bool try_keeping_nodes(Solver *solver, int32_t block_size, bool by_graph) {
+    Job *job = solver->job;
+    const DistMatrix *matrix = solver->system.given->matrix;
+    if (!by_graph && solver->config.rank_weights.count <= 1 && job_max(job, matrix->rows.first % block_size) == 0)
+        return true;
+    int32_t *owner = NULL;
+    Status status = job_agree(job, ALLOCATE(&job->error, owner, matrix->rows.count));
+    status = status == LAMINA_OK ? choose_owners(solver, 1, NULL, by_graph, owner) : status;
+    if (status == LAMINA_OK) {
+        partition_join_cut_nodes(matrix, block_size, solver->system.features.saddle.diagonal, owner);
+        status = move_rows(solver, owner);
+    }
+    free(owner);
+    solver->system.permutation.by_graph = by_graph;
+    if (status != LAMINA_OK)
+        drop_copy(solver);
+    return status == LAMINA_OK;
+}
+
+/* Whether the solver's matrix is now settled, with each node's unknowns side by side. Multigrid needs all nodes of one
+ * size. */
 static bool try_gathering_nodes(Solver *solver, bool by_graph, bool for_locality) {
     Job *job = solver->job;
     const DistMatrix *matrix = solver->system.given->matrix;
@@ -269,6 +290,8 @@ static bool try_gathering_nodes(Solver *solver, bool by_graph, bool for_locality
     /* Between a saddle point's nodes lie its constraints, and nothing else would keep them whole. */
     const SaddlePoint *saddle = &solver->system.features.saddle;
     const bool may_be_cut = saddle->is_elliptic && sample.block_size > 1 && (job->ranks > 1 || for_locality);
+    if (may_be_cut && !sample.is_apart && !sample.is_shifted && solver->config.reorder != REORDER_ALWAYS)
+        return try_keeping_nodes(solver, sample.block_size, by_graph);
     if (!may_be_cut && (sample.is_aligned || (!pads && !sample.is_apart)))
         return false;
     const NodeOrderRequest request = {

@@ -122,6 +122,7 @@ static NodeSample conclude(const Job *job, const DistMatrix *matrix, const Sampl
     }
     return (NodeSample){.block_size = block_size,
                         .is_apart = 8 * apart > SAMPLES,
+                        .is_shifted = 8 * shifted > SAMPLES,
                         .is_aligned =
                             block_size_find(job, matrix) % block_size == 0 && (least == ALIKE || shifted == 0)};
 }

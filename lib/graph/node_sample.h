@@ -8,6 +8,7 @@
 typedef struct NodeSample {
     int32_t block_size; /* the unknowns of most nodes; 1 for a scalar problem */
     bool is_apart;      /* many nodes' unknowns are not side by side */
+    bool is_shifted;    /* or they are, but do not begin at multiples of the size */
     bool is_aligned;    /* each rank's rows are whole nodes of that size, one after another */
 } NodeSample;
 

@@ -71,11 +71,14 @@ Status partition_join_groups(Job *job, const PartitionRequest *request, int32_t 
     return status;
 }
 
-void partition_join_cut_nodes(const DistMatrix *matrix, int32_t *owner) {
+void partition_join_cut_nodes(const DistMatrix *matrix, int32_t node_rows, double diagonal, int32_t *owner) {
     const Layout *rows = &matrix->rows;
     for (int32_t row = 0; row < rows->count; row++) {
-        const int64_t first = rows->first + row - (rows->first + row) % matrix->node_rows;
-        if (first < rows->first || first + matrix->node_rows > rows->first + rows->count)
+        const int64_t first = rows->first + row - (rows->first + row) % node_rows;
+        if (diagonal != 0 && csr_diagonal(&matrix->local, row) / diagonal < 1e-9 &&
+            csr_row_length(&matrix->local, row) > 1)
+            continue;
+        if (first < rows->first || first + node_rows > rows->first + rows->count)
             owner[row] = layout_owner(rows, first);
         else
             owner[row] = owner[first - rows->first];

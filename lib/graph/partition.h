@@ -20,9 +20,9 @@ void partition_by_rows(const Job *job, const PartitionRequest *request, int32_t 
 /* After either way to partition: each row joins the leader of its group. */
 Status partition_join_groups(Job *job, const PartitionRequest *request, int32_t *owner);
 
-/* Local: the same for the nodes that the user has declared. One that lies on several ranks goes to the first of them.
- */
-void partition_join_cut_nodes(const DistMatrix *matrix, int32_t *owner);
+/* Local: the same for nodes of so many consecutive rows. One that lies on several ranks goes to the first of them. With
+ * a `diagonal` that is not 0, rows are left alone whose own is far smaller or opposed, as a constraint's is. */
+void partition_join_cut_nodes(const DistMatrix *matrix, int32_t node_rows, double diagonal, int32_t *owner);
 
 /* Local: whether the matrix is so large that its nodes are first gathered into clusters. */
 bool partition_clusters_first(const Job *job, const DistMatrix *matrix, int32_t node_rows);

@@ -9,6 +9,7 @@ import scipy.sparse as sp
 from coupled import reservoir, saddle_point, staggered
 from petsc_files import mat, vec
 from program import ROUNDING, ProgramTest
+from systems import solid_of_tetrahedra
 from test_devices import mock
 
 GMRES = ["--method", "gmres"]  # which keeps a direct solver out of it
@@ -94,6 +95,29 @@ class SaddlePoints(CoupledTest):
         extra = len(order) - len(b)
         system = sp.block_diag([matrix, sp.eye(extra)]).tocsr()[order][:, order], np.r_[b, np.ones(extra)][order]
         self.check(system, *GMRES, says="complement: pcd", most=75)
+
+    def test_fluxes_in_si_units_are_no_penalty_rows(self):
+        self.check(saddle_point(1e13 * FACES, DIVERGENCE), *GMRES, says="complement: simple", most=30)
+
+    def test_overlapping_factors_on_ranks_that_lack_a_field(self):
+        laplacian, _, divergence = staggered(10)
+        self.check(saddle_point(laplacian, divergence), "--pc", "fieldsplit", says="diagonal", most=100, ranks=4)
+
+    def test_no_rank_cuts_a_solids_nodes(self):
+        solid, points = solid_of_tetrahedra(64, 10, 10)
+        neighbours = sp.csr_matrix(sp.kron(sp.eye(len(points)), np.ones(3)) @ (solid != 0) > 0)
+        divergence = 0.01 * neighbours.multiply(np.cos(np.arange(solid.shape[0]))).tocsr()
+        for step, ranks in ((1, 3), (4, 2), (4, 4)):  # equal orders, and fewer pressures
+            part = divergence[2::step][:-1]
+            system = saddle_point(solid, part, -0.01 * sp.eye(part.shape[0]))
+            self.check(system, *GMRES, says="3 unknowns a node, 6 near-null", most=100, ranks=ranks)
+
+    def test_fields_that_hide_the_constraints_draw_a_warning(self):
+        matrix, b, fields = saddle_point(FACES, DIVERGENCE)
+        done = self.check(
+            (matrix, b), "--fields", self.save("f.mtx", -fields), "--method", "minres", says="jacobi", most=2000
+        )[0]
+        self.assertIn("constraints are not the highest field", done.stderr)
 
     def test_fields_name_the_constraints_that_the_diagonal_hides(self):
         matrix, b, fields = shuffled(*saddle_point(LAPLACIAN, DIVERGENCE, -0.3 * PRESSURES, flip=-1))
