@@ -179,7 +179,11 @@ static void add_levels(Candidates *candidates, const Problem *problem) {
         if (!problem->features->is_solid)
             add_tree(candidates, problem, "cg", "amg", smoothed, STRENGTH_HEAVY_MULTIGRID);
     } else if (traits->dominant || traits->mostly_symmetric || problem->matrix->is_complex) {
-        add(candidates, problem, problem->features->is_solid ? "bicgstab" : "gmres", "amg", STRENGTH_MULTIGRID);
+        add(candidates, problem,
+            problem->features->is_solid ? "bicgstab"
+            : traits->complex_symmetric ? "cocg"
+                                        : "gmres",
+            "amg", STRENGTH_MULTIGRID);
         add_tree(candidates, problem, "bicgstab", "amg", convective, STRENGTH_HEAVY_MULTIGRID);
     } else {
         add_tree(candidates, problem, "bicgstab", "amg", convective_v, STRENGTH_MULTIGRID);
@@ -213,7 +217,8 @@ static void add_multigrid(Candidates *candidates, const Problem *problem) {
                problem->features->edges.are_found ? maxwell_why(problem)
                : coupled.count > 0                ? coupled.why
                : problem->features->is_solid ? "the matrix looks like a solid, and is large enough to repay the set-up"
-               : !problem->traits->nearly_symmetric && !problem->traits->dominant && !problem->traits->mostly_symmetric
+               : !problem->traits->nearly_symmetric && !problem->traits->dominant &&
+                       !problem->traits->mostly_symmetric && !problem->matrix->is_complex
                    ? "the matrix looks like transport, and is large enough to repay the set-up"
                    : "the matrix looks like diffusion, and is large enough to repay the set-up");
 }

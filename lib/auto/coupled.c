@@ -71,7 +71,8 @@ static CoupledTrees for_elliptic(const Problem *problem) {
                           is_relaxed ? "the matrix is a saddle point with a second block, as in poroelasticity"
                                      : "the matrix is a saddle point like that of Stokes flow"};
     for (OpSpec *spec = trees.specs; spec < trees.specs + trees.count; spec++) {
-        if (spec > trees.specs || saddle->row_length <= 25 || problem->features->growth.dimensions <= 2)
+        if (spec > trees.specs || saddle->row_length <= (is_relaxed ? 30 : 18) ||
+            problem->features->growth.dimensions <= 2)
             SET(spec, "pc.0.pc.coarsening", "smoothed-aggregation");
         if (is_relaxed && saddle->diffusion < 1)
             SET(spec, "pc.1.pc", "jacobi");

@@ -156,7 +156,7 @@ static ShortText recipe_text(const Recipe *recipe) {
     ShortText text;
     text_format(text.text, sizeof text.text, "%s's %s%s", library_name(recipe->library), forms[recipe->form],
                 recipe->is_single ? " in floats"
-                : recipe->is_raw  ? " as it scales it"
+                : recipe->is_raw  ? " with its own scaling"
                                   : "");
     return text;
 }
@@ -202,7 +202,7 @@ static Status settle_small_pivots(DirectFactors *factors, FactorOutcome outcome)
     if (outcome.null_pivots != small_pivots)
         TRY(eliminate(factors, &outcome));
     factors->is_singular = true;
-    job_log(f->job, LAMINA_LOG_INFO, "the matrix is singular to working precision; null pivots: %s",
+    job_log(f->job, LAMINA_LOG_INFO, "the matrix seems singular to working precision; null pivots: %s",
             text_count(outcome.null_pivots).text);
     return LAMINA_OK;
 }
@@ -243,6 +243,7 @@ static Status try_recipe(DirectFactors *factors, const char **flaw) {
     return LAMINA_OK;
 }
 
+/* Floats may meet a zero pivot that doubles do not, since they are not pivoted for size. */
 Status direct_factors_make(DirectFactors *factors) {
     if (factors->was_released) {
         factorisation_want(&factors->current, factors->recipe.library);
@@ -253,7 +254,7 @@ Status direct_factors_make(DirectFactors *factors) {
         const char *flaw = NULL;
         const Status status = try_recipe(factors, &flaw);
         const Error failure = job_of(factors)->error;
-        if (status != LAMINA_OK && !take_next_library(factors))
+        if (status != LAMINA_OK && !take_next_library(factors) && !(tried.is_single && take_next_recipe(factors)))
             return status;
         if (status != LAMINA_OK || (flaw != NULL && take_next_recipe(factors)))
             TRY(start_again(factors, &tried, status != LAMINA_OK ? failure.message : flaw));

@@ -76,6 +76,12 @@ class Solves(ProgramTest):
         self.check_kinds("cuDSS", 50, *ON_GPU, ranks=[1])
 
     @unittest.skipUnless(HAS_MUMPS, "the MUMPS module is not built")
+    def test_floats_that_meet_a_zero_pivot_give_way(self):
+        a = sp.csr_matrix([[1.0, 1, 0], [1, 1, 1], [0, 1, 1]])
+        log = self.direct(a, "--method", "direct", "--direct-precision", "single")
+        self.assertRegex(log, "in floats gives way to MUMPS's [A-Za-z]+: ")
+
+    @unittest.skipUnless(HAS_MUMPS, "the MUMPS module is not built")
     def test_floats_that_lose_a_floating_region_give_way(self):
         stiffness = np.ones(2001)
         stiffness[700:1300] = 1e7 * np.random.default_rng(2).uniform(1, 2, 600)

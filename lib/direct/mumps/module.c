@@ -87,6 +87,8 @@ static Status status_of(const FactorSession *session, MUMPS_INT outcome) {
     if (outcome == -5 || outcome == -7 || outcome == -13)
         return FAIL(session->place.error, LAMINA_UNAVAILABLE,
                     "MUMPS ran out of memory; use more hosts, or another method");
+    if (outcome == -10)
+        return FAIL(session->place.error, LAMINA_UNAVAILABLE, "MUMPS met a zero pivot");
     if (outcome < 0)
         return FAIL(session->place.error, LAMINA_UNAVAILABLE,
                     "MUMPS failed with INFOG(1) = %d and INFOG(2) = %d; try another method", (int)outcome,
