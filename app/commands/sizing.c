@@ -168,6 +168,36 @@ static void report_sizing(Session *session, const lamina_machine *machine, const
     session->report_incomplete |= json_object_set_new(session->report, "sizing", object) != 0;
 }
 
+static void show_solve(Terminal *terminal, const lamina_machine *machine, const lamina_solve_model *model) {
+    const double seconds = model->partition_seconds + model->setup_seconds + model->solve_seconds;
+    terminal_row(terminal, "A to x", "%s with no options, also modelled: %sabout %s with %s",
+                 format_seconds(seconds).text, model->partitions ? "a partition of the graph, and " : "",
+                 format_counted(model->iterations, "iteration").text, model->has_multigrid ? "multigrid" : "Jacobi");
+    if (isfinite(model->advised_seconds))
+        terminal_row(terminal, "advice", "%s, for about %s; more would gain at most a third",
+                     format_counted(model->advised_ranks, machine->cpu ? "rank" : "GPU").text,
+                     format_seconds(model->advised_seconds).text);
+}
+
+/* The model knows nothing of streaming. */
+static lamina_status publish_solve(Session *session, const lamina_machine *machine, const lamina_sizing *sizing) {
+    const lamina_matrix_info *info = lamina_matrix_describe(session->matrix);
+    lamina_solve_model model;
+    if (info->rows != info->columns || sizing->unfit_ranks > 0 || sizing->streaming_ranks > 0)
+        return LAMINA_OK;
+    TRY(lamina_matrix_model_solve(session->matrix, machine, sizing, &model));
+    show_solve(&session->terminal, machine, &model);
+    if (session->report == NULL)
+        return LAMINA_OK;
+    json_t *object =
+        json_pack("{sb sb sI sf sf sf so}", "partitions", model.partitions, "multigrid", model.has_multigrid,
+                  "iterations", (json_int_t)model.iterations, "partition", model.partition_seconds, "setup",
+                  model.setup_seconds, "solve", model.solve_seconds, "advised_ranks",
+                  isfinite(model.advised_seconds) ? json_integer(model.advised_ranks) : json_null());
+    session->report_incomplete |= json_object_set_new(session->report, "solve_model", object) != 0;
+    return LAMINA_OK;
+}
+
 lamina_status sizing_publish(Session *session, const lamina_machine *machine) {
     Terminal *terminal = &session->terminal;
     terminal_transient(terminal, "sizing", "packing the rows of %s", format_counted(machine->ranks, "rank").text);
@@ -183,5 +213,5 @@ lamina_status sizing_publish(Session *session, const lamina_machine *machine) {
     if (session->report != NULL)
         report_sizing(session, machine, &sizing);
     free(sizing.shares);
-    return LAMINA_OK;
+    return publish_solve(session, machine, &sizing);
 }

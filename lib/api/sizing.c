@@ -2,6 +2,7 @@
 
 #include "tools/sizing/machine.h"
 #include "tools/sizing/sizing.h"
+#include "tools/sizing/whole_solve.h"
 
 lamina_machine lamina_machine_defaults(bool cpu) {
     return machine_defaults(cpu);
@@ -21,4 +22,16 @@ lamina_status lamina_matrix_size_job(lamina_matrix *matrix, const lamina_machine
         sizing->shares = NULL;
     }
     return status;
+}
+
+lamina_status lamina_matrix_model_solve(lamina_matrix *matrix, const lamina_machine *machine,
+                                        const lamina_sizing *sizing, lamina_solve_model *model) {
+    REQUIRE_OBJECT(matrix);
+    Job *job = matrix->job;
+    REQUIRE_GIVEN(job, machine != NULL && sizing != NULL && model != NULL);
+    TRY(job_agree(job, machine_check(machine, &job->error)));
+    if (matrix->dist.rows.total != matrix->dist.columns.total)
+        return FAIL(&job->error, LAMINA_BAD_INPUT, "only a square matrix's solve is modelled");
+    *model = whole_solve_model(job, &matrix->dist, matrix_traits(matrix, NULL), machine, sizing);
+    return LAMINA_OK;
 }

@@ -23,6 +23,7 @@
   rank-memory        the peak memory of the largest rank, on 1 to 16 ranks
 
   sizing        the modelled CG iteration against the measured one, on 1 to 16 CPU ranks
+  sizing-solve  the same for a whole solve with no options
   sizing-gpu    the same on one GPU, resident and streamed
   sizing-model  the model alone, for 1 to 4,096 GPUs
 
@@ -44,7 +45,7 @@ from multigrid import multigrid, multigrid_cpu, multigrid_scaling
 from partitioning import partition
 from rank_memory import rank_memory
 from reading import read
-from sizing import sizing, sizing_gpu, sizing_model
+from sizing import sizing, sizing_gpu, sizing_model, sizing_solve
 from solving import columns, defaults, tensor
 from whole_run import whole_run
 
@@ -58,7 +59,7 @@ TABLES = {
         whole_run,
         partition,
         rank_memory,
-        *(sizing, sizing_gpu, sizing_model),
+        *(sizing, sizing_gpu, sizing_model, sizing_solve),
     )
 }
 PROGRAMS = {"gpu": "bench_cusparse", "cpu": "bench_petsc", "read": "bench_read"}

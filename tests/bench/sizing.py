@@ -14,6 +14,7 @@ CPU_RANKS = (1, 2, 4, 8, 16)
 MODELLED = ("gen:diffusion7:400",)
 GPU_RANKS = (1, 4, 16, 64, 256, 1024, 4096)
 JACOBI = ("bench", "--pc", "jacobi", "--partition", "rows", "--reorder", "never")  # what is sized
+PHASES = ("partition", "setup", "solve")
 TERMS = ("memory", "halo", "reductions")
 
 
@@ -22,8 +23,8 @@ def model(options: argparse.Namespace, matrix: str, ranks: int, *machine: object
         report = Path(folder) / "report.json"
         words = ["info", matrix, "--ranks", ranks, *machine, "--report", report, "--quiet"]
         list(launch([program(options.build, "lamina"), *words], len(CORES)))
-        row: Row = json.loads(report.read_text())["sizing"]
-        return row
+        row: Row = json.loads(report.read_text())
+        return {**row["sizing"], "whole": row.get("solve_model")}
 
 
 def compared(sized: Row, run: Row) -> list[str]:
@@ -42,6 +43,22 @@ def sizing(options: argparse.Namespace) -> None:
             rate = run["memory_bytes_per_second"] / run["ranks"] / 1e9
             sized = model(options, matrix, ranks, "--cpu", "--memory-rate", rate)
             print_row(matrix, ranks, f"{rate:.1f}", *compared(sized, run))
+
+
+def sizing_solve(options: argparse.Namespace) -> None:
+    print_header(
+        f"From A to x with no options, on ranks of one core each, on {processor()}",
+        *("matrix", "ranks", "GB/s a rank", "model s", "measured s", "error"),
+    )
+    for matrix in options.matrices or MEASURED:
+        for ranks in (count for count in CPU_RANKS if count <= len(CORES)):
+            on_cores = ("--backend", cpu_backend())
+            rate = lamina(options, *JACOBI, "gen:diffusion7:128", *on_cores, cores=ranks, ranks=ranks)
+            rate = rate["memory_bytes_per_second"] / ranks / 1e9
+            whole = model(options, matrix, ranks, "--cpu", "--memory-rate", rate)["whole"]
+            run = lamina(options, "solve", matrix, *on_cores, cores=ranks, ranks=ranks)["seconds"]
+            modelled, measured = (sum(times[phase] for phase in PHASES) for times in (whole, run))
+            print_row(matrix, ranks, f"{rate:.1f}", f"{modelled:.3g}", f"{measured:.3g}", f"{modelled / measured - 1:+.0%}")
 
 
 def sizing_gpu(options: argparse.Namespace) -> None:
@@ -74,7 +91,7 @@ def sizing_model(options: argparse.Namespace) -> None:
     for matrix in options.matrices or MODELLED:
         print_header(
             f"A model, not a measurement: CG on {matrix} with the default GPU and network, and the worst rank's share",
-            *("GPUs", "host MiB", "device MiB", "halo MiB", "neighbours", "iteration us", *TERMS, "speed-up"),
+            *("GPUs", "host MiB", "device MiB", "halo MiB", "neighbours", "iteration us", *TERMS, "speed-up", "A to x s"),
         )
         sizings = (model(options, matrix, ranks) for ranks in GPU_RANKS)
         first = 0.0
@@ -86,4 +103,5 @@ def sizing_model(options: argparse.Namespace) -> None:
                 *(f"{worst['halo_bytes'] / 2**20:.2f}", worst["neighbours"]),
                 *(f"{seconds[term] * 1e6:.0f}" for term in ("iteration", *TERMS)),
                 f"{first / seconds['iteration']:.1f}x",
+                f"{sum(sized['whole'][phase] for phase in PHASES):.2f}" if sized["whole"] else "",
             )

@@ -54,6 +54,23 @@ class Sizing(ProgramTest):
             each(shares, "packed_bytes"), [device["resident_bytes"] + device["streamed_bytes"] for device in devices]
         )
 
+    def test_a_whole_solve_is_modelled_with_the_plan_that_it_would_take(self):
+        def whole(matrix, count, *words):
+            self.size(matrix, count, *words)
+            return self.report()["solve_model"]
+
+        shuffled, ordered = whole("gen:shuffled:200000", 8, "--cpu", "--network-rate", 0.02), whole("gen:diffusion7:60", 2, "--cpu")
+        self.assertEqual([plan["partitions"] for plan in (shuffled, ordered)], [True, False])
+        self.assertRegex(self.text, r"A to x .* iterations with multigrid\nadvice +[0-9,]+ ranks")
+        self.lamina("solve", "gen:diffusion7:60", "--backend", "cpu", "--report", "report.json", ranks=2)
+        run = self.report()
+        self.assertEqual(run["preconditioner"], "amg")
+        self.assertAlmostEqual(ordered["iterations"] / run["iterations"], 1, delta=0.7)
+        slow = whole("gen:diffusion7:60", 2, "--cpu", "--latency", 200)
+        self.assertGreater(slow["solve"], ordered["solve"])
+        self.assertLess(slow["advised_ranks"], ordered["advised_ranks"])
+        self.assertEqual(whole("gen:diffusion7:20", 4)["advised_ranks"], 1)
+
     def test_cpu_ranks_hold_and_move_what_a_real_run_does(self):
         shares = self.size("gen:powerlaw:3000", 4, "--cpu")["shares"]
         self.assertNotIn("streamed", self.text)

@@ -73,6 +73,9 @@ lamina_status lamina_machine_set(lamina_machine *machine, const char *key, const
 /* What a solve with Jacobi and otherwise default settings would take on `machine`, with the rows in the matrix's order.
  * It opens no device, and the result does not depend on the number of ranks that call it. */
 lamina_status lamina_matrix_size_job(lamina_matrix *matrix, const lamina_machine *machine, lamina_sizing *sizing);
+/* The same for a whole solve of a square matrix, from what that has given for this machine. */
+lamina_status lamina_matrix_model_solve(lamina_matrix *matrix, const lamina_machine *machine,
+                                        const lamina_sizing *sizing, lamina_solve_model *model);
 
 /* ---- Devices. ---- */
 

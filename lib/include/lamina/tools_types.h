@@ -164,6 +164,18 @@ typedef struct lamina_sizing {
     double reduction_seconds;
 } lamina_sizing;
 
+/* A model of a whole iterative solve with no options, from A in the hosts' memory to x. */
+typedef struct lamina_solve_model {
+    bool partitions;    /* by the graph */
+    bool has_multigrid; /* or else Jacobi */
+    int64_t iterations;
+    double partition_seconds;
+    double setup_seconds;
+    double solve_seconds;
+    int64_t advised_ranks;  /* a power of two, past which more gain little */
+    double advised_seconds; /* infinite if no number of such devices has room */
+} lamina_solve_model;
+
 /* One row of the settings table, for building flags and help. The texts are static. */
 typedef struct lamina_setting_info {
     const char *key;     /* as in JSON, with a dot between nested names */

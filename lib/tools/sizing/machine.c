@@ -64,8 +64,8 @@ static double seconds_at(int64_t bytes, double gigabytes_per_second) {
     return (double)bytes / (1e9 * gigabytes_per_second);
 }
 
-/* What the rank waits for its halo. A GPU multiplies the interior meanwhile; a core has to do the copying itself. */
-static double halo_wait(const lamina_machine *machine, const lamina_share *share) {
+/* A GPU multiplies the interior meanwhile; a core has to do the copying itself. */
+double machine_halo_wait(const lamina_machine *machine, const lamina_share *share) {
     const double network = 1e-6 * machine->latency * (double)share->neighbours +
                            seconds_at(larger(share->halo_bytes, share->sent_bytes), machine->network_rate);
     if (machine->cpu || share->neighbours == 0)
@@ -75,18 +75,18 @@ static double halo_wait(const lamina_machine *machine, const lamina_share *share
     return fmax(network + staging - seconds_at(share->packed_bytes - share->boundary_bytes, machine->memory_rate), 0);
 }
 
-static double reduction_wait(const lamina_machine *machine) {
+double machine_reduction_wait(const lamina_machine *machine) {
     const double on_device = machine->cpu ? 0 : machine->device_latency * (machine->ranks > 1 ? 2 : 1);
     return 1e-6 * (on_device + machine->latency * ceil(log2((double)machine->ranks)));
 }
 
 void machine_time(const lamina_machine *machine, double rounds, double reductions, lamina_sizing *sizing) {
-    const double reduction = sizing->unfit_ranks > 0 ? NAN : reductions * reduction_wait(machine);
+    const double reduction = sizing->unfit_ranks > 0 ? NAN : reductions * machine_reduction_wait(machine);
     sizing->iteration_seconds = sizing->reduction_seconds = reduction;
     sizing->memory_seconds = sizing->streaming_seconds = sizing->halo_seconds = 0 * reduction;
     for (const lamina_share *share = sizing->shares; share < sizing->shares + machine->ranks; share++) {
         const double memory = seconds_at(share->iteration_bytes, machine->memory_rate);
-        const double halo = rounds * halo_wait(machine, share);
+        const double halo = rounds * machine_halo_wait(machine, share);
         const double bus =
             share->streamed_bytes > 0 ? rounds * seconds_at(share->streamed_bytes, machine->bus_rate) : 0;
         const double streaming = fmax(bus - memory, 0);

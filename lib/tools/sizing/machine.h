@@ -15,4 +15,8 @@ Status machine_check(const lamina_machine *machine, Error *error);
  * holds. */
 void machine_time(const lamina_machine *machine, double rounds, double reductions, lamina_sizing *sizing);
 
+/* The seconds that a rank waits for one halo, and for one reduction. */
+double machine_halo_wait(const lamina_machine *machine, const lamina_share *share);
+double machine_reduction_wait(const lamina_machine *machine);
+
 #endif
