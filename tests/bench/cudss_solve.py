@@ -13,20 +13,12 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse as sp
 
+from applications.files import read_system
+
 FORMS = {"lu": 0, "ldlt": 1, "cholesky": 3}
 PHASES = {"ordering": 1, "symbolic": 2, "factorisation": 4, "solve": 1008}
 REAL, COMPLEX, INDEX, FACTOR_NONZEROS = 1, 5, 10, 1
 Pointer, Count = ctypes.c_void_p, ctypes.c_int64
-
-
-def read_system(path: Path) -> tuple[sp.csr_matrix, np.ndarray]:
-    with open(path, "rb") as file:
-        _, rows, _, nonzeros = map(int, np.fromfile(file, ">i4", 4))
-        begin = np.r_[0, np.cumsum(np.fromfile(file, ">i4", rows))]
-        column = np.fromfile(file, ">i4", nonzeros).astype(np.int32)
-        number = "f8" if path.stat().st_size - file.tell() - 8 == 8 * (nonzeros + rows) else "c16"
-        value = np.fromfile(file, ">" + number, nonzeros).astype(number)
-        return sp.csr_matrix((value, column, begin)), np.fromfile(file, ">" + number, rows, offset=8).astype(number)
 
 
 class Cudss:

@@ -1,13 +1,18 @@
 #!/usr/bin/env python3
 """Measure Lamina against its peers and print Markdown tables.
 
-  gpu        multiplication and unpreconditioned CG against cuSPARSE and cuBLAS
-  cpu        multiplication and Jacobi CG against PETSc, on two ranks
+  applications        time to solution on 19 application systems against the best peers; both of the next two
+  applications-gpu    the large systems on a GPU, against the recorded times of hypre, AMGX and cuDSS
+  applications-cpu    the small ones on one core, against PETSc in the same run (needs petsc4py, real and complex)
+  applications-chart  no run: redraw the manual's chart and tables from applications/figures.json
+
+  gpu        SpMV and unpreconditioned CG against cuSPARSE and cuBLAS
+  cpu        SpMV and Jacobi CG against PETSc, on two ranks
   read       reading a file against SciPy, and peak host memory
   whole-run  from the command to the written x, against SciPy and CuPy; and a small system
   formats    PETSc binary against text, ten times the file, and hostile headers
   stream     streamed layers against the bus, and the same x wherever the layers are
-  capacity   a crowded card, and more than 2^31 entries on one rank (needs 60 GB of host memory)
+  capacity   a crowded card, and more than 2^31 nonzeros on one rank (needs 60 GB of host memory)
   crossover  CPU against GPU by the number of rows
   backends   every other usable GPU back end against CUDA, resident and streamed; backend=NAME keeps only that one
   defaults   whole solves of a nonsymmetric and an indefinite problem
@@ -27,8 +32,8 @@
   sizing-gpu    the same on one GPU, resident and streamed
   sizing-model  the model alone, for 1 to 4,096 GPUs
 
-With no table named, the first three are printed if their programs were built. A wrong result or a failed run gives
-exit status 1; a missed target is only marked. MPIEXEC names the launcher.
+With no table named, gpu, cpu and read are printed if their programs were built. A wrong result or a failed run
+gives exit status 1; a missed target is only marked. MPIEXEC names the launcher.
 """
 
 import argparse
@@ -47,11 +52,13 @@ from rank_memory import rank_memory
 from reading import read
 from sizing import sizing, sizing_gpu, sizing_model, sizing_solve
 from solving import columns, defaults, tensor
+from time_to_solution import applications_chart, applications_cpu, applications_gpu
 from whole_run import whole_run
 
 TABLES = {
     table.__name__.replace("_", "-"): table
     for table in (
+        *(applications_gpu, applications_cpu, applications_chart),
         *(gpu, cpu, read, stream, capacity, crossover, backends, defaults, columns, tensor),
         *(cpu_ranks, halo),
         *(multigrid, multigrid_cpu, multigrid_scaling),
@@ -63,6 +70,14 @@ TABLES = {
     )
 }
 PROGRAMS = {"gpu": "bench_cusparse", "cpu": "bench_petsc", "read": "bench_read"}
+GROUPS = {"applications": ["applications-gpu", "applications-cpu"]}
+DEBIAN_COMPLEX_PETSC = "/usr/lib/petscdir/petsc3.18/x86_64-linux-gnu-complex"
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
 
 
 def parse() -> argparse.Namespace:
@@ -71,9 +86,18 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[2] / "build", metavar="DIR")
     parser.add_argument("--no-peers", action="store_true", help="time Lamina alone, where a table allows it")
     parser.add_argument("--applications", type=Path, metavar="DIR", help="gpu, cpu, stream: adds its NAME.petsc files")
-    parser.add_argument("--python", default=sys.executable, help="read, whole-run: a Python with SciPy 1.12 or later")
+    parser.add_argument("--python", default=sys.executable, help="a Python with SciPy; 1.12 for read and whole-run")
     parser.add_argument("--grid", type=int, default=128, help="read, formats: the grid's side; 128 gives 500 MB")
+    group = parser.add_argument_group("applications, where a MATRIX is a system's name")
+    group.add_argument("--systems", type=Path, metavar="DIR", help="keeps them, in large/ and small/ [BUILD/systems]")
+    group.add_argument("--runs", type=positive, default=5, help="the median of so many counts [5]")
+    group.add_argument(
+        "--jobs", type=positive, default=1, help="make and check so many at once; 15 GB each if large [1]"
+    )
+    group.add_argument("--record", action="store_true", help="keep the figures, and redraw the manual's")
+    group.add_argument("--complex-petsc", default=DEBIAN_COMPLEX_PETSC, metavar="DIR", help="its PETSC_DIR [Debian's]")
     options = parser.parse_intermixed_args()
+    options.words = [name for word in options.words for name in GROUPS.get(word, [word])]
     options.tables = [word for word in options.words if word in TABLES]
     options.settings = [word for word in options.words if "=" in word]
     options.matrices = [word for word in options.words if word not in TABLES and "=" not in word]

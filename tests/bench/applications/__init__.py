@@ -1,0 +1,1 @@
+"""Nineteen systems as simulation codes write them. Netgen made the meshes, which each system refines."""
