@@ -50,7 +50,7 @@ static void print_settings(void) {
     entries_of_children(stdout, print_entry);
 }
 
-void help_print(const Command *command) {
+void help_print(const Command *command, bool all) {
     if (command == NULL) {
         print_overview();
         return;
@@ -61,8 +61,13 @@ void help_print(const Command *command) {
         (void)printf("\n%s", matrix_help);
     (void)printf("\nOptions:\n");
     for (int id = 0; id < FLAG_COUNT; id++)
-        if (command_takes(command, (FlagId)id))
+        if (command_takes(command, (FlagId)id) &&
+            (all || command->usual_flags == 0 || (command->usual_flags & FLAG_BIT(id)) != 0))
             print_flag(&flags[id]);
-    if (command->takes_settings)
+    for (const char *const *key = command->usual_settings; !all && key != NULL && *key != NULL; key++)
+        entry_of_setting(stdout, print_entry, *key);
+    if (command->takes_settings && all)
         print_settings();
+    else if (command->takes_settings)
+        (void)printf("\nFor every option and setting: lamina %s --help-all\n", command->name);
 }

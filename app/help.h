@@ -4,7 +4,7 @@
 
 #include "session/command.h"
 
-/* For one command, or with NULL for the program. */
-void help_print(const Command *command);
+/* For one command, or with NULL for the program. Without `all`, only the usual options. */
+void help_print(const Command *command, bool all);
 
 #endif

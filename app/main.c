@@ -12,7 +12,7 @@ int main(int argc, char **argv) {
     lamina_status status = options_parse(&options, argc, argv);
     if (status == LAMINA_OK && options.given[FLAG_HELP] != NULL) {
         if (launcher_is_first())
-            help_print(options.command);
+            help_print(options.command, options.given[FLAG_HELP_ALL] != NULL);
     } else if (status == LAMINA_OK && options.given[FLAG_VERSION] != NULL) {
         if (launcher_is_first())
             (void)puts("lamina " LAMINA_VERSION);

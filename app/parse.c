@@ -97,9 +97,12 @@ static lamina_status refuse_flag(Options *options, const Grammar *grammar, const
             nearest = word->name;
         }
     }
+    const char *key = lamina_setting_for_synonym(format_line("%.*s", (int)strcspn(name, "="), name).text);
+    const Line usual = flag_of_setting(key != NULL ? key : "");
+    nearest = key != NULL && options->command->takes_settings ? usual.text : nearest;
     if (nearest == NULL)
-        return REFUSE(options, "%s has no option %.200s; see lamina %s --help", command, typed, command);
-    return REFUSE(options, "%s has no option %.200s; the nearest is --%s (see lamina %s --help)", command, typed,
+        return REFUSE(options, "%s has no option %.200s; see lamina %s --help-all", command, typed, command);
+    return REFUSE(options, "%s has no option %.200s; the nearest is --%s (see lamina %s --help-all)", command, typed,
                   nearest, command);
 }
 
@@ -168,7 +171,7 @@ static lamina_status read_words(Options *options, Grammar *grammar, int argc, ch
         if (code == '?')
             return refuse_flag(options, grammar, typed);
         if (code == ':')
-            return REFUSE(options, "%.200s needs a value; see lamina %s --help", typed, argv[0]);
+            return REFUSE(options, "%.200s needs a value; see lamina %s --help-all", typed, argv[0]);
         if (code >= FIRST_SETTING)
             take_setting(options, grammar->settings[code - FIRST_SETTING], optarg);
         else
@@ -210,6 +213,8 @@ static lamina_status check_files(Options *options) {
 
 static lamina_status read_command(Options *options, Grammar *grammar, int argc, char **argv) {
     TRY(read_words(options, grammar, argc, argv));
+    if (options->given[FLAG_HELP_ALL] != NULL)
+        options->given[FLAG_HELP] = "";
     if (options->given[FLAG_HELP] != NULL || options->given[FLAG_VERSION] != NULL)
         return LAMINA_OK;
     TRY(check_files(options));

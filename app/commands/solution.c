@@ -3,6 +3,7 @@
 #include "session/paths.h"
 #include "session/report.h"
 
+#include <string.h>
 #include <unistd.h>
 
 void solution_announce(Session *session) {
@@ -14,6 +15,15 @@ void solution_announce(Session *session) {
 static bool as_on_first_rank(bool answer) {
     MPI_Bcast(&answer, 1, MPI_C_BOOL, 0, MPI_COMM_WORLD);
     return answer;
+}
+
+Line solution_advise(const Session *session, const lamina_result *result) {
+    const char *file = session->options->given[FLAG_OUTPUT];
+    const bool resumes = file != NULL && session->options->given[FLAG_CHECKPOINT] == NULL &&
+                         strcmp(result->stop, "iteration-limit") == 0 && result->residual < 1 &&
+                         strstr(result->reason, "--max-iterations") != NULL &&
+                         !as_on_first_rank(paths_is_null_device(file));
+    return resumes ? format_line("%s, or resume with -x %s", result->reason, file) : format_line("%s", result->reason);
 }
 
 static lamina_status save_keeping(Session *session, const char *file, const char *why) {

@@ -7,6 +7,9 @@
 /* Before the work: says so if x will not be kept. */
 void solution_announce(Session *session);
 
+/* The result's reason, with how to resume from x where that will be written and is worth it. */
+Line solution_advise(const Session *session, const lamina_result *result);
+
 /* Writes x where -o says. An earlier file there is kept, unless x solves a b that the user gave. */
 lamina_status solution_write(Session *session, bool solved, bool random_rhs);
 

@@ -172,7 +172,8 @@ static lamina_status solve(Session *session) {
     if (outcome != LAMINA_OK && outcome != LAMINA_NOT_CONVERGED && outcome != LAMINA_CHECKPOINTED)
         return outcome;
     const bool solved = outcome == LAMINA_OK;
-    const Line reason = format_line("%s", result.reason); /* the result's texts end with the solver's next call */
+    const Line reason = solution_advise(session, &result); /* the result's texts end with the solver's next call */
+    result.reason = reason.text;
     const lamina_matrix_info *info = lamina_matrix_describe(session->matrix);
     if (result.resumed && options->given[FLAG_GUESS] != NULL)
         terminal_log(&session->terminal, LAMINA_LOG_WARNING,
@@ -220,5 +221,8 @@ const Command solve_command = {
                  FLAG_BIT(FLAG_BLOCK_SIZE) | FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_CHECKPOINT) |
                  FLAG_BIT(FLAG_CHECKPOINT_EVERY) | FLAG_BIT(FLAG_TIME_LIMIT) | FLAG_BIT(FLAG_TRACE) |
                  FLAG_BIT(FLAG_HTML),
+    .usual_flags = FLAG_BIT(FLAG_RHS) | FLAG_BIT(FLAG_GUESS) | FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_COORDINATES) |
+                   FLAG_BIT(FLAG_FIELDS) | FLAG_BIT(FLAG_GRADIENT) | FLAG_BIT(FLAG_REPORT) | FLAG_BIT(FLAG_VERBOSE),
+    .usual_settings = (const char *const[]){"rtol", "method", "pc", "backend", NULL},
     .run = solve,
 };

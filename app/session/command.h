@@ -15,6 +15,8 @@ typedef struct Command {
     bool takes_settings;
     bool runs_on_devices; /* so a GPU is started while the matrix loads */
     uint64_t own_flags;   /* FLAG_BITs, beyond those that every command takes */
+    uint64_t usual_flags; /* those that --help lists, with `usual_settings`; 0 for all flags and no setting */
+    const char *const *usual_settings; /* keys, and then NULL */
     lamina_status (*run)(Session *session);
 } Command;
 

@@ -21,6 +21,13 @@ void entries_of_settings(FILE *out, EntryWriter write) {
             write_setting(out, write, "", &info);
 }
 
+void entry_of_setting(FILE *out, EntryWriter write, const char *key) {
+    lamina_setting_info info;
+    for (size_t i = 0; lamina_setting_describe(i, &info); i++)
+        if (strcmp(info.key, key) == 0)
+            write_setting(out, write, "", &info);
+}
+
 static bool is_also_at_top(const lamina_setting_info *nested) {
     lamina_setting_info info;
     for (size_t i = 0; lamina_setting_describe(i, &info); i++)

@@ -10,6 +10,8 @@ extern const char nested_settings_help[];
 
 void entries_of_settings(FILE *out, EntryWriter write);
 
+void entry_of_setting(FILE *out, EntryWriter write, const char *key);
+
 /* The settings that only a child has, or that mean something else there, and then each child. */
 void entries_of_children(FILE *out, EntryWriter write);
 

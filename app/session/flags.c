@@ -33,7 +33,8 @@ const Flag flags[FLAG_COUNT] = {
     [FLAG_HTML] = {"html", 0, "FILE", "write the results as one web page, with plots"},
     [FLAG_QUIET] = {"quiet", 'q', NULL, "print only warnings and errors"},
     [FLAG_VERBOSE] = {"verbose", 'v', NULL, "also print each rank's share and the details of each choice"},
-    [FLAG_HELP] = {"help", 'h', NULL, "print this help"},
+    [FLAG_HELP] = {"help", 'h', NULL, "print the usual options"},
+    [FLAG_HELP_ALL] = {"help-all", 0, NULL, "print every option and setting"},
     [FLAG_VERSION] = {"version", 0, NULL, "print the version"},
 };
 

@@ -36,6 +36,7 @@ typedef enum FlagId {
     FLAG_QUIET,
     FLAG_VERBOSE,
     FLAG_HELP,
+    FLAG_HELP_ALL,
     FLAG_VERSION,
     FLAG_COUNT
 } FlagId;

@@ -1,6 +1,7 @@
 #include "api/objects.h"
 
 #include "auto/candidates.h"
+#include "config/key.h"
 #include "config/settings.h"
 
 #include <string.h>
@@ -78,6 +79,10 @@ static bool describe(const Setting *setting, lamina_setting_info *info) {
     if (setting != NULL && info != NULL)
         *info = (lamina_setting_info){setting->key, setting->values, setting->initial, setting->help, setting->detail};
     return setting != NULL;
+}
+
+const char *lamina_setting_for_synonym(const char *name) {
+    return name != NULL ? key_for_synonym(name) : NULL;
 }
 
 bool lamina_setting_describe(size_t index, lamina_setting_info *info) {

@@ -275,7 +275,9 @@ Status candidates_create(const Problem *problem, int32_t nrhs, Candidates *candi
     else
         add_square(candidates, problem);
     if (!chooses_method(problem->config))
-        candidates->why = "as asked";
+        candidates->why = chooses_pc(problem->config) && spec_has(&candidates->items[0].spec, "pc")
+                              ? "the method is as asked, and auto chose the preconditioner"
+                              : "as asked";
     else if (named_pc_has(problem, PROPERTY_NONLINEAR | PROPERTY_NONSYMMETRIC))
         candidates->why = "the preconditioner has an inner iteration, or is not symmetric";
     for (int32_t i = 1; i < candidates->count; i++)

@@ -1,6 +1,7 @@
 #include "config/key.h"
 
 #include "base/integer.h"
+#include "base/macros.h"
 #include "base/text.h"
 #include "config/schema.h"
 #include "config/settings.h"
@@ -112,7 +113,29 @@ bool key_is_nested(const char *key) {
     return strncmp(key, "pc.", strlen("pc.")) == 0;
 }
 
+const char *key_for_synonym(const char *name) {
+    static const char *const synonyms[][2] = {{"preconditioner", "pc"},
+                                              {"precond", "pc"},
+                                              {"pc_type", "pc"},
+                                              {"solver", "method"},
+                                              {"ksp_type", "method"},
+                                              {"tol", "rtol"},
+                                              {"tolerance", "rtol"},
+                                              {"ksp_rtol", "rtol"},
+                                              {"maxiter", "max_iterations"},
+                                              {"ksp_max_it", "max_iterations"},
+                                              {"iterations", "max_iterations"},
+                                              {"device", "backend"},
+                                              {"gpu", "backend"}};
+    enum { LETTERS_PER_SLIP = 7 };
+    for (size_t i = 0; i < COUNT_OF(synonyms); i++)
+        if (edits_between(name, synonyms[i][0]) * LETTERS_PER_SLIP <= strlen(name))
+            return synonyms[i][1];
+    return NULL;
+}
+
 Status key_refuse(const char *name, Error *error) {
+    const char *usual = key_for_synonym(name);
     return FAIL(error, LAMINA_BAD_INPUT, "there is no setting \"%.200s\"; the nearest is %s", name,
-                key_match(name).key);
+                usual != NULL ? usual : key_match(name).key);
 }

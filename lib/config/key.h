@@ -16,6 +16,9 @@ KeyMatch key_match(const char *name);
 /* Whether it lies under the top node's `pc`. */
 bool key_is_nested(const char *key);
 
+/* The key of a setting that other solvers call `name`, or NULL. */
+const char *key_for_synonym(const char *name);
+
 /* Fails, naming the nearest key. */
 Status key_refuse(const char *name, Error *error);
 

@@ -26,7 +26,8 @@ typedef enum Property {
     PROPERTY_NEEDS_SYMMETRY = 1 << 11, /* a method, of its preconditioner; the rest are of methods too */
     PROPERTY_NEEDS_DIAGONAL = 1 << 12,
     PROPERTY_TAKES_NO_PC = 1 << 13,
-    PROPERTY_LEAST_SQUARES = 1 << 14 /* it takes a rectangular matrix */
+    PROPERTY_LEAST_SQUARES = 1 << 14, /* it takes a rectangular matrix */
+    PROPERTY_UNCONJUGATED = 1 << 15   /* the symmetry that it needs of a complex matrix is A = A^T */
 } Property;
 
 enum { MAX_NUMBERED_CHILDREN = 16 };

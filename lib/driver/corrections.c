@@ -85,6 +85,9 @@ static Goal begin_correction(Refinement *refinement, Rhs *rhs, bool first) {
         for (int32_t row = 0; row < rows->count; row++)
             rhs->r[row] -= mean;
         check.remaining = INFINITY; /* no row may be left out */
+    } else if (rhs->outside != NULL) {
+        host_add_multiple(solver->job, rhs->r, rhs->r, -1, rhs->outside, rows->count);
+        check.remaining = INFINITY;
     }
     double *vector = check_correction_rhs(&rhs->criterion, &check, rhs->x, rhs->r);
     constraints_clear(&solver->system.constraints, vector);

@@ -66,6 +66,26 @@ void explain_stop(const Refinement *refinement, const Rhs *rhs, const OpSpec *sp
                     iterations.text);
 }
 
+const char *explain_mismatch(const Solver *solver) {
+    const unsigned method = chooses_method(&solver->config) ? 0 : schema_method_properties(&solver->config.tree);
+    const Traits *traits = &solver->system.traits;
+    if ((method & PROPERTY_NEEDS_SYMMETRY) == 0 || !solver_is_square(solver))
+        return NULL;
+    if (!solver->system.host->matrix->is_complex)
+        return traits->nearly_symmetric
+                   ? NULL
+                   : "the method needs a symmetric matrix, and this one is not: leave out --method";
+    if ((method & PROPERTY_UNCONJUGATED) != 0)
+        return traits->complex_symmetric ? NULL
+               : traits->nearly_symmetric
+                   ? "the method needs A = A^T, and this matrix is Hermitian: leave out --method"
+                   : "the method needs A = A^T, and this matrix is not symmetric: leave out --method";
+    return traits->nearly_symmetric ? NULL
+           : traits->complex_symmetric
+               ? "the method needs a Hermitian matrix, and this one is complex symmetric: leave out --method"
+               : "the method needs a Hermitian matrix, and this one is not: leave out --method";
+}
+
 const char *explain_advice(const Refinement *refinement, const Rhs *rhs) {
     const Solver *solver = refinement->solver;
     const Stop stop = rhs->stop;
@@ -75,12 +95,17 @@ const char *explain_advice(const Refinement *refinement, const Rhs *rhs) {
         return "none was left to iterate in this run, so raise --time-limit and run the command again";
     if (stop == STOP_TIME_LIMIT || stop == STOP_INTERRUPTED)
         return solver->checkpointing.path != NULL ? "run the same command again to resume" : "resume from this x";
+    if (explain_mismatch(solver) != NULL && stop != STOP_ROUNDING_FLOOR && !rhs_has_no_solution(rhs))
+        return explain_mismatch(solver);
     if (stop == STOP_ITERATION_LIMIT && solver->checkpointing.path != NULL)
         return "raise --max-iterations to resume from the checkpoint";
     if (solver->system.traits.shown.empty_rows > 0 && solver_is_square(solver))
         return "the matrix has empty rows, so it is singular: check the file";
     if (stop == STOP_INCONSISTENT && rhs_has_no_solution(rhs))
-        return "the rows sum to zero, so the entries of b must too";
+        return refinement->constraints_cancel
+                   ? "the constraints sum to zero, so their right-hand sides must too: in enclosed flow, balance the "
+                     "inflow and the outflow"
+                   : "the rows sum to zero, so the entries of b must too";
     if (stop == STOP_INCONSISTENT)
         return chooses_method(&solver->config) ? "check b and the boundary conditions of every connected part"
                                                : "leave out --method to find out which";
@@ -89,7 +114,7 @@ const char *explain_advice(const Refinement *refinement, const Rhs *rhs) {
     if (factorises(&solver->config.tree) && stop == STOP_STAGNATION)
         return "leave out --method, to find out whether the system has a solution";
     if (stop == STOP_ITERATION_LIMIT)
-        return rhs->improved ? "raise --max-iterations, or resume from this x with -x" : "raise --max-iterations";
+        return "raise --max-iterations";
     if (rhs_is_out_of_range(refinement, rhs))
         return "x is too large or too small for double precision, so scale b";
     if (stop == STOP_ROUNDING_FLOOR)

@@ -10,4 +10,7 @@ const char *explain_stop_name(Stop stop);
 void explain_stop(const Refinement *refinement, const Rhs *rhs, const OpSpec *spec, char text[LAMINA_MESSAGE_SIZE]);
 const char *explain_advice(const Refinement *refinement, const Rhs *rhs);
 
+/* Advice where the user has named a method that needs a symmetry which the matrix lacks; else NULL. */
+const char *explain_mismatch(const Solver *solver);
+
 #endif

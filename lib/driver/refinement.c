@@ -6,6 +6,7 @@
 #include "driver/least_squares.h"
 
 #include <math.h>
+#include <string.h>
 
 static Status allocate_vectors(Refinement *refinement) {
     Error *error = &refinement->solver->job->error;
@@ -56,12 +57,20 @@ Status refinement_create(Solver *solver, const RhsPair *columns, int32_t count, 
 void refinement_destroy(Refinement *refinement) {
     checker_destroy(&refinement->checker);
     free(refinement->residuals);
+    free(refinement->outsides);
     free(refinement->trials[0]);
 }
 
 void rhs_check(Rhs *rhs) {
     rhs->check = check_solution(&rhs->criterion, rhs->x, rhs->r, INFINITY);
     rhs->stop = rhs->check.solved ? STOP_CONVERGED : STOP_NONE;
+}
+
+void rhs_start_from_zero(const Refinement *refinement, Rhs *rhs) {
+    rhs->improved = rhs->has_guess = rhs->meets_constraints = false;
+    rhs->least_found = 0;
+    memset(rhs->x, 0, (size_t)refinement->solver->system.host->matrix->columns.count * sizeof *rhs->x);
+    rhs_check(rhs);
 }
 
 const Rhs *refinement_worst(const Refinement *refinement) {

@@ -23,6 +23,7 @@ typedef struct Rhs {
     double shown_unit;      /* a method's residual times this is a relative one */
     double aim;             /* the relative residual that this correction must reach */
     double unreachable;     /* the part of b that is known to lie outside the matrix's range */
+    const double *outside;  /* that part itself, where range_examine() has found it; else NULL */
     double least_found;     /* a residual that a method found no x to beat, or 0 */
 } Rhs;
 
@@ -37,6 +38,7 @@ typedef struct Refinement {
     int32_t count;
     double *residuals;        /* every right-hand side's r */
     double *trials[HOST_RHS]; /* as far as there are right-hand sides, in one allocation */
+    double *outsides;         /* room for every right-hand side's `outside`, or NULL */
     LinOp *root;              /* the running candidate's */
     SwitchRule rule;
     void (*estimate)(void *user); /* collective: revises the rule by the direct solver's own estimate */
@@ -46,6 +48,8 @@ typedef struct Refinement {
     int64_t iterations;
     double start;
     bool history_lost;
+    bool is_range_examined;
+    bool constraints_cancel; /* a saddle point's rows [B C] sum to zero, as in enclosed flow */
 } Refinement;
 
 /* Each b and x is borrowed. The caller destroys `refinement`, also after a failure, and does not move it. */
@@ -54,6 +58,9 @@ void refinement_destroy(Refinement *refinement);
 
 /* Collective: checks x anew, after the caller has changed it or its criterion. */
 void rhs_check(Rhs *rhs);
+
+/* Collective. */
+void rhs_start_from_zero(const Refinement *refinement, Rhs *rhs);
 
 /* The one with the largest relative residual, among those not solved if there are any. */
 const Rhs *refinement_worst(const Refinement *refinement);

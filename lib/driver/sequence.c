@@ -6,6 +6,7 @@
 #include "driver/corrections.h"
 #include "driver/describe.h"
 #include "driver/explain.h"
+#include "driver/range.h"
 #include "driver/stop_reason.h"
 #include "driver/tree.h"
 #include "krylov/type.h"
@@ -20,6 +21,7 @@ typedef struct Sequence {
     StepLog *log;
     int64_t first_iteration; /* of the candidate at hand */
     bool has_run;
+    bool has_factorised;
     char why[LAMINA_MESSAGE_SIZE];
 } Sequence;
 
@@ -119,6 +121,7 @@ static Status run_candidate(Sequence *sequence, Candidate *candidate, bool *read
     if (log->count < LAMINA_MOST_STEPS)
         log->steps[log->count++] = step;
     sequence->has_run = true;
+    sequence->has_factorised = sequence->has_factorised || candidate->strength == STRENGTH_DIRECT;
     note_outcome(sequence, candidate);
     return LAMINA_OK;
 }
@@ -178,6 +181,29 @@ static void accept_promise(Refinement *refinement) {
     }
 }
 
+/* What the candidates made of a b outside the range says nothing of them, so they start again on the rest of it. */
+static Candidate *begin_again(Sequence *sequence, const Candidates *untried) {
+    Refinement *refinement = sequence->refinement;
+    for (Rhs *rhs = refinement->rhs; rhs < refinement->rhs + refinement->count; rhs++) {
+        rhs->least_found = 0;
+        rhs->stop = rhs->outside != NULL ? STOP_NONE : rhs->stop;
+        if (rhs->outside != NULL && !rhs->has_guess)
+            rhs_start_from_zero(refinement, rhs);
+    }
+    sequence->candidates = *untried;
+    text_format(sequence->why, sizeof sequence->why, "the system has no solution, so x is to leave the least residual");
+    return sequence->candidates.items;
+}
+
+/* Where complete factors have failed, and a method has found a residual that no x lowers, no last resort will help. */
+static bool is_hopeless(const Sequence *sequence) {
+    const Refinement *refinement = sequence->refinement;
+    for (const Rhs *rhs = refinement->rhs; rhs < refinement->rhs + refinement->count; rhs++)
+        if (rhs_is_open(rhs) && !rhs_seems_inconsistent(rhs))
+            return false;
+    return sequence->has_factorised;
+}
+
 Status sequence_run(Refinement *refinement, const Candidates *candidates, StepLog *log) {
     Sequence sequence = {.refinement = refinement, .solver = refinement->solver, .candidates = *candidates, .log = log};
     Candidate *candidate = choose_first(&sequence);
@@ -198,9 +224,13 @@ Status sequence_run(Refinement *refinement, const Candidates *candidates, StepLo
             refusal = status;
         }
         sequence.first_iteration = refinement->iterations;
-        candidate = has_work(refinement) ? choose_next(&sequence) : NULL;
-        if (candidate == NULL || candidate->strength == STRENGTH_LAST_RESORT)
+        candidate = !has_work(refinement)       ? NULL
+                    : range_examine(refinement) ? begin_again(&sequence, candidates)
+                                                : choose_next(&sequence);
+        if (candidate == NULL || candidate->strength == STRENGTH_LAST_RESORT) {
             accept_promise(refinement);
+            candidate = is_hopeless(&sequence) && solver_is_square(sequence.solver) ? NULL : candidate;
+        }
     }
     if (!sequence.has_run && refinement->checkpoint->stop == STOP_NONE)
         TRY(refusal);

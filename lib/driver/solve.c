@@ -26,13 +26,6 @@ static int32_t unknowns_of(const Batch *batch) {
     return batch->refinement.solver->system.host->matrix->columns.count;
 }
 
-static void start_from_zero(const Batch *batch, Rhs *rhs) {
-    rhs->improved = rhs->has_guess = rhs->meets_constraints = false;
-    rhs->least_found = 0;
-    memset(rhs->x, 0, (size_t)unknowns_of(batch) * sizeof *rhs->x);
-    rhs_check(rhs);
-}
-
 static Status run_candidates(Batch *batch) {
     Candidates candidates;
     TRY(candidates_create(PROBLEM_OF(batch->refinement.solver), batch->width, &candidates));
@@ -71,7 +64,7 @@ static Status retry_from_zero(Batch *batch, const bool *wanted, Status (*attempt
         memcpy(kept + c * unknowns, rhs->x, (size_t)unknowns * sizeof *kept);
         rhs->sits_out = !wanted[c];
         if (wanted[c])
-            start_from_zero(batch, rhs);
+            rhs_start_from_zero(refinement, rhs);
     }
     checkpoint->is_detour = true;
     const bool ran = attempt(batch) == LAMINA_OK;
@@ -110,7 +103,7 @@ static Status find_solutions(Batch *batch) {
         Rhs *rhs = &refinement->rhs[c];
         if (!rhs->check.solved && is_worse_than_zero(rhs, 1e8)) {
             job_log(job, LAMINA_LOG_INFO, "starting from x = 0: its residual is far smaller than the guess's");
-            start_from_zero(batch, rhs);
+            rhs_start_from_zero(refinement, rhs);
         }
         rhs->has_guess =
             !is_own_work && !rhs->check.x_is_zero && host_norms(job, rhs->x, unknowns_of(batch)).largest > 0;

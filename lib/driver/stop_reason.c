@@ -10,6 +10,10 @@ bool rhs_has_no_solution(const Rhs *rhs) {
     return rhs->unreachable > fmax(rhs->criterion.target.plain, 1e-12 * rhs->criterion.scale.plain);
 }
 
+bool rhs_seems_inconsistent(const Rhs *rhs) {
+    return !rhs->check.solved && rhs->least_found > 0 && rhs->check.residual.plain > 0.1 * rhs->least_found;
+}
+
 bool rhs_is_orthogonal(const Refinement *refinement, const Rhs *rhs) {
     const Solver *solver = refinement->solver;
     return !solver_is_square(solver) &&
@@ -44,12 +48,19 @@ static bool is_near_miss(const Refinement *refinement, const Krylov *krylov, con
            rhs->check.residual.plain <= 4 * rhs->criterion.target.plain;
 }
 
+/* Of a system without a solution. Where b's `outside` was taken off, the method's own word is enough. */
+static bool has_least_residual(const Rhs *rhs) {
+    return rhs_has_no_solution(rhs) &&
+           (rhs->check.residual.plain <= 1.0001 * rhs->unreachable ||
+            (rhs->outside != NULL && (rhs->stop == STOP_CONVERGED || rhs->stop == STOP_INCONSISTENT)));
+}
+
 void stop_reason_revise(Refinement *refinement, Rhs *rhs, const Check *before) {
     const Krylov *krylov = krylov_of(refinement->root);
     const Check *check = &rhs->check;
     if (check->solved) {
         rhs->stop = rhs_solved_stop(rhs);
-    } else if (rhs_has_no_solution(rhs) && check->residual.plain <= 1.0001 * rhs->unreachable) {
+    } else if (has_least_residual(rhs)) {
         rhs->stop = STOP_INCONSISTENT;
     } else if (!refinement_has_iterations(refinement)) {
         rhs->stop = STOP_ITERATION_LIMIT;
@@ -70,7 +81,8 @@ void stop_reason_revise(Refinement *refinement, Rhs *rhs, const Check *before) {
 /* Factors of a singular matrix can seem to fail in any way, so what an earlier method proved still stands. */
 void stop_reason_conclude(Refinement *refinement) {
     for (Rhs *rhs = refinement->rhs; rhs < refinement->rhs + refinement->count; rhs++) {
-        if (!rhs->check.solved && rhs->least_found > 0 && rhs->check.residual.plain > 0.1 * rhs->least_found)
+        if (rhs_seems_inconsistent(rhs) ||
+            (!rhs->check.solved && rhs->outside != NULL && refinement->checkpoint->stop == STOP_NONE))
             rhs->stop = STOP_INCONSISTENT;
         else if (rhs_is_open(rhs) && !refinement_has_iterations(refinement))
             rhs->stop = STOP_ITERATION_LIMIT;

@@ -16,6 +16,9 @@ void stop_reason_conclude(Refinement *refinement);
 bool rhs_is_open(const Rhs *rhs);
 /* The rows sum to zero, and b does not. */
 bool rhs_has_no_solution(const Rhs *rhs);
+
+/* Whether a method has found a residual that no x lowers, and none has done much better since. */
+bool rhs_seems_inconsistent(const Rhs *rhs);
 /* Whether b is orthogonal to the columns of a rectangular matrix. */
 bool rhs_is_orthogonal(const Refinement *refinement, const Rhs *rhs);
 /* Whether x would lie near either end of the range of doubles. */

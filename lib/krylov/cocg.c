@@ -51,5 +51,5 @@ static const KrylovMethod cocg_method = {.vectors = VECTORS,
                                          .iterate = iterate,
                                          .keep = krylov_keep_x};
 
-const LinOpType cocg_type = KRYLOV_TYPE("cocg", PROPERTY_NEEDS_SYMMETRY, krylov_settings, &cocg_method, &cocg_method,
-                                        "an inner product that it divides by vanished");
+const LinOpType cocg_type = KRYLOV_TYPE("cocg", PROPERTY_NEEDS_SYMMETRY | PROPERTY_UNCONJUGATED, krylov_settings,
+                                        &cocg_method, &cocg_method, "an inner product that it divides by vanished");

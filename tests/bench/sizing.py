@@ -58,7 +58,9 @@ def sizing_solve(options: argparse.Namespace) -> None:
             whole = model(options, matrix, ranks, "--cpu", "--memory-rate", rate)["whole"]
             run = lamina(options, "solve", matrix, *on_cores, cores=ranks, ranks=ranks)["seconds"]
             modelled, measured = (sum(times[phase] for phase in PHASES) for times in (whole, run))
-            print_row(matrix, ranks, f"{rate:.1f}", f"{modelled:.3g}", f"{measured:.3g}", f"{modelled / measured - 1:+.0%}")
+            print_row(
+                matrix, ranks, f"{rate:.1f}", f"{modelled:.3g}", f"{measured:.3g}", f"{modelled / measured - 1:+.0%}"
+            )
 
 
 def sizing_gpu(options: argparse.Namespace) -> None:
@@ -91,7 +93,17 @@ def sizing_model(options: argparse.Namespace) -> None:
     for matrix in options.matrices or MODELLED:
         print_header(
             f"A model, not a measurement: CG on {matrix} with the default GPU and network, and the worst rank's share",
-            *("GPUs", "host MiB", "device MiB", "halo MiB", "neighbours", "iteration us", *TERMS, "speed-up", "A to x s"),
+            *(
+                "GPUs",
+                "host MiB",
+                "device MiB",
+                "halo MiB",
+                "neighbours",
+                "iteration us",
+                *TERMS,
+                "speed-up",
+                "A to x s",
+            ),
         )
         sizings = (model(options, matrix, ranks) for ranks in GPU_RANKS)
         first = 0.0

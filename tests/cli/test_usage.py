@@ -19,13 +19,21 @@ class Usage(ProgramTest):
             self.assertIn(f"lamina {name}", text)
             self.assertEqual(text, self.lamina("help", name).stdout)
 
+    def test_solve_has_a_dozen_usual_options(self):
+        usual, every = (
+            re.findall(r"(?m)^  -.*", self.lamina("solve", flag).stdout) for flag in ("--help", "--help-all")
+        )
+        self.assertEqual(len(usual), 12)
+        self.assertLess(set(usual), set(every))
+        self.assertIn("lamina solve --help-all", self.lamina("solve", "--help").stdout)
+
     def test_only_rank_0_prints_help(self):
         self.assertEqual(self.lamina("--help", ranks=3).stdout.count("Usage:"), 1)
 
     def test_the_manual_has_every_flag_and_default(self):
         docs = INPUTS.parent / "docs"
         manual = (docs / "command-line.md").read_text() + (docs / "settings.md").read_text()
-        options, settings = self.lamina("solve", "--help").stdout.split("\nSettings")
+        options, settings = self.lamina("solve", "--help-all").stdout.split("\nSettings")
         settings, nested = settings.split("\nNested settings:")
         for flag in re.findall(r"--[a-z]+", options):
             self.assertIn(flag, manual)

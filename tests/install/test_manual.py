@@ -30,7 +30,7 @@ class Help(ProgramTest):
 
     def flags(self, command):
         """Each entry of the command's help: its letter, name, value and meaning."""
-        options = self.lamina(command, "--help").stdout.partition("\nOptions:\n")[2]
+        options = self.lamina(command, "--help-all").stdout.partition("\nOptions:\n")[2]
         entries = re.findall(r"^  (?:(-\w), )?(--\S+) (\S*)\s+(.+)", options, re.MULTILINE)
         self.assertEqual(len(entries), len(re.findall("^  -", options, re.MULTILINE)))
         return entries

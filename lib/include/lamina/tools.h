@@ -20,6 +20,8 @@ bool lamina_setting_describe(size_t index, lamina_setting_info *info);
 bool lamina_setting_describe_nested(size_t index, lamina_setting_info *info);
 /* The same for the children of all preconditioners. */
 bool lamina_child_describe(size_t index, lamina_child_info *info);
+/* Local. For suggestions: the key of what other solvers call `name`, as "pc" for "preconditioner"; or NULL. */
+const char *lamina_setting_for_synonym(const char *name);
 
 typedef enum lamina_hint {
     LAMINA_HINT_NEAR_NULLSPACE,

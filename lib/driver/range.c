@@ -1,0 +1,142 @@
+#include "driver/range.h"
+
+#include "base/memory.h"
+#include "driver/stop_reason.h"
+
+#include <float.h>
+
+typedef enum RowClass { ROW_EMPTY = 1, ROW_PRESCRIBED = 2, ROW_CONSTRAINT = 4, ROW_OTHER = 8 } RowClass;
+
+/* The rows of some kinds; in a complex matrix, their real or their imaginary parts. */
+typedef struct Group {
+    unsigned kinds;
+    int32_t part;
+    int32_t parts;
+} Group;
+
+typedef struct Survey {
+    HostOperator *a;
+    int32_t rows;
+    uint8_t *kind;
+    double *size; /* the sum of each row's magnitudes */
+    double *x;
+    double *product;
+} Survey;
+
+static bool is_member(const Survey *survey, Group group, int32_t row) {
+    return (survey->kind[row] & group.kinds) != 0 && row % group.parts == group.part;
+}
+
+static void classify(Survey *survey, double sign) {
+    for (int32_t row = 0; row < survey->rows; row++)
+        survey->x[row] = 1;
+    host_multiply_magnitudes(survey->a, survey->x, survey->size);
+#pragma omp parallel for num_threads(survey->a->job->threads)
+    for (int32_t row = 0; row < survey->rows; row++) {
+        const double diagonal = csr_diagonal(&survey->a->matrix->local, row);
+        survey->kind[row] = survey->size[row] == 0                ? ROW_EMPTY
+                            : survey->size[row] == fabs(diagonal) ? ROW_PRESCRIBED
+                            : sign * diagonal <= 0                ? ROW_CONSTRAINT
+                                                                  : ROW_OTHER;
+    }
+}
+
+/* In doubles, the partial sums' rounding would outweigh that of the terms. */
+static double sum_over(const Survey *survey, Group group, const double *values) {
+    long double sum = 0;
+    for (int32_t row = 0; row < survey->rows; row++)
+        sum += !is_member(survey, group, row) ? 0 : values != NULL ? values[row] : 1;
+    return host_dot(survey->a->job, &(double){(double)sum}, &(double){1}, 1);
+}
+
+/* What rounding may leave of the sum of the group's rows; 0 if it is empty, or if that could hide its smallest row. */
+static double rounding_of(Survey *survey, Group group) {
+    const Job *job = survey->a->job;
+    double least = INFINITY;
+    for (int32_t row = 0; row < survey->rows; row++) {
+        survey->product[row] = is_member(survey, group, row) ? survey->size[row] : 0;
+        least = survey->product[row] > 0 ? fmin(least, survey->size[row]) : least;
+    }
+    const double rounding = 4 * DBL_EPSILON * host_norms(job, survey->product, survey->rows).euclidean;
+    return rounding <= -1e-5 * job_max_real(job, -least) ? rounding : 0;
+}
+
+/* Whether the group's rows sum to zero in every column that is not prescribed, as random vectors show. */
+static bool cancels(Survey *survey, Group group) {
+    enum { TRIALS = 3 };
+    const double rounding = rounding_of(survey, group);
+    for (uint64_t seed = 1; rounding > 0 && seed <= TRIALS; seed++) {
+        host_randomize(survey->a->job, &survey->a->matrix->rows, seed, survey->x);
+        for (int32_t row = 0; row < survey->rows; row++)
+            survey->x[row] = survey->kind[row] == ROW_PRESCRIBED ? 0 : survey->x[row];
+        host_multiply(survey->a, survey->x, survey->product);
+        if (!(fabs(sum_over(survey, group, survey->product)) <= rounding))
+            return false;
+    }
+    return rounding > 0;
+}
+
+/* With the prescribed values in place, the mean of the group's residual is the same for every x. */
+static void write_imbalance(Survey *survey, Group group, const double *b, double *outside) {
+    const Csr *csr = &survey->a->matrix->local;
+    for (int32_t row = 0; row < survey->rows; row++)
+        survey->x[row] = survey->kind[row] == ROW_PRESCRIBED ? b[row] / csr_diagonal(csr, row) : 0;
+    host_multiply(survey->a, survey->x, survey->product);
+    const double mean =
+        (sum_over(survey, group, b) - sum_over(survey, group, survey->product)) / sum_over(survey, group, NULL);
+    for (int32_t row = 0; row < survey->rows; row++)
+        outside[row] = is_member(survey, group, row) ? mean : outside[row];
+}
+
+static bool examine(Survey *survey, Refinement *refinement) {
+    const Solver *solver = refinement->solver;
+    Group group = {.kinds = ROW_CONSTRAINT, .parts = survey->a->matrix->is_complex ? 2 : 1};
+    classify(survey, traits_sign(&solver->system.given_traits));
+    refinement->constraints_cancel = cancels(survey, group);
+    group.kinds |= refinement->constraints_cancel ? 0 : ROW_OTHER;
+    bool does_cancel = refinement->constraints_cancel || cancels(survey, group), found = false;
+    if (does_cancel && group.parts > 1)
+        does_cancel = cancels(survey, (Group){group.kinds, 1, group.parts});
+    for (int32_t c = 0; c < refinement->count; c++) {
+        Rhs *rhs = &refinement->rhs[c];
+        double *outside = refinement->outsides + (int64_t)c * survey->rows;
+        if (!rhs_is_open(rhs))
+            continue;
+        for (int32_t row = 0; row < survey->rows; row++)
+            outside[row] = survey->kind[row] == ROW_EMPTY ? rhs->criterion.b[row] : 0;
+        for (group.part = 0; does_cancel && group.part < group.parts; group.part++)
+            write_imbalance(survey, group, rhs->criterion.b, outside);
+        rhs->unreachable = host_norms(solver->job, outside, survey->rows).euclidean;
+        rhs->outside = isfinite(rhs->unreachable) && rhs_has_no_solution(rhs) ? outside : NULL;
+        rhs->unreachable = rhs->outside != NULL ? rhs->unreachable : 0;
+        found = found || rhs->outside != NULL;
+    }
+    return found;
+}
+
+static Status allocate(Survey *survey, Refinement *refinement) {
+    Error *error = &refinement->solver->job->error;
+    TRY(ALLOCATE(error, survey->kind, survey->rows));
+    TRY(ALLOCATE(error, survey->size, survey->rows));
+    return ALLOCATE(error, refinement->outsides, (int64_t)refinement->count * survey->rows);
+}
+
+bool range_examine(Refinement *refinement) {
+    Solver *solver = refinement->solver;
+    if (refinement->is_range_examined || !solver_is_square(solver) || solver_has_constant_null_vector(solver))
+        return false;
+    refinement->is_range_examined = true;
+    Survey survey = {.a = solver->system.checked,
+                     .rows = solver->system.checked->matrix->rows.count,
+                     .x = refinement->trials[0],
+                     .product = refinement->checker.row_scratch};
+    const bool found =
+        job_agree(solver->job, allocate(&survey, refinement)) == LAMINA_OK && examine(&survey, refinement);
+    free(survey.kind);
+    free(survey.size);
+    if (!found) {
+        free(refinement->outsides);
+        refinement->outsides = NULL;
+    }
+    return found;
+}
