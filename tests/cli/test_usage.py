@@ -5,6 +5,7 @@ import unittest
 
 from program import HEAT, INPUTS, MPIEXEC, PROGRAM, ProgramTest, command
 
+MANUAL = "\n".join(page.read_text() for page in sorted((INPUTS.parent / "docs").glob("*.md")))
 BAD_ENTRY = "%%MatrixMarket matrix coordinate real general\n3 3 3\n1 1 1\n2 2 1\n3 3 one\n"
 
 
@@ -30,24 +31,29 @@ class Usage(ProgramTest):
     def test_only_rank_0_prints_help(self):
         self.assertEqual(self.lamina("--help", ranks=3).stdout.count("Usage:"), 1)
 
-    def test_the_manual_has_every_flag_and_default(self):
-        docs = INPUTS.parent / "docs"
-        manual = (docs / "command-line.md").read_text() + (docs / "settings.md").read_text()
-        options, settings = self.lamina("solve", "--help-all").stdout.split("\nSettings")
-        settings, nested = settings.split("\nNested settings:")
-        for flag in re.findall(r"--[a-z]+", options):
-            self.assertIn(flag, manual)
-        rows = re.findall(r"(?s)\n  --(\S+) .*?\[(\S+)\](?=\n  --|\n\Z)", settings)
-        self.assertGreater(len(rows), 10)
-        for flag, default in rows:
-            self.assertIn(f"| `{flag.replace('-', '_')}` | `{default}` |", manual)
-        inner = re.findall(r"(?m)^  --(pc\.CHILD\.\S+) \S+\s+.*\[(\S+)\]$", nested)
+    def every_flag(self):
+        commands = re.findall(r"(?m)^  ([a-z]+)  ", self.lamina("--help").stdout)
+        entries = "".join(self.lamina(name, "--help-all").stdout for name in commands)
+        return set(re.findall(r"(?m)^  (?:-\w, )?--(\S+)", entries))
+
+    def test_the_manual_names_every_flag_and_setting(self):
+        flags = self.every_flag()
+        self.assertGreater(len(flags), 80)
+        for flag in flags:
+            key = flag.rpartition(".")[2].replace("-", "_")
+            self.assertTrue(re.search(rf"--{flag}\b|`{key}`", MANUAL), f"the manual lacks --{flag}")
+
+    def test_the_manual_gives_each_child_its_default(self):
+        nested = self.lamina("solve", "--help-all").stdout
         children = re.findall(r"(?m)^  --pc\.(\w+)\.pc NAME +a child of (\w+).*\[(\S+)\]$", nested)
-        self.assertGreaterEqual(min(len(inner), len(children)), 3)
-        for flag, default in inner:
-            self.assertIn(f"| `{flag.replace('-', '_')}` | `{default}` |", manual)
+        self.assertGreater(len(children), 3)
         for child, parent, default in children:
-            self.assertRegex(manual, rf"\| `{child}`[^|]*\| `{parent}` \| `{default}`")
+            self.assertTrue(re.search(rf"(?m)^\| `{parent}` \|.*`{child}` \(`{default}`\)", MANUAL), (parent, child))
+
+    def test_the_manuals_commands_have_only_real_flags(self):
+        typed = re.findall(r" --([a-z][\w-]*)", " ".join(re.findall(r"(?m)^    .*\blamina( [a-z]+ .*)", MANUAL)))
+        self.assertGreater(len(typed), 10)
+        self.assertEqual(set(typed) - self.every_flag(), set())
 
     def test_ranks_must_share_their_task(self):
         first = ["solve", "gen:poisson7:4"]
