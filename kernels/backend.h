@@ -14,7 +14,7 @@
 #include "portable/patch_format.h"
 #include "setup/table.h"
 
-enum { BACKEND_VERSION = 11, BACKEND_TEXT_SIZE = 128, BACKEND_REASON_SIZE = 512 };
+enum { BACKEND_VERSION = 12, BACKEND_TEXT_SIZE = 128, BACKEND_REASON_SIZE = 512 };
 
 typedef enum BackendResult { BACKEND_OK, BACKEND_OUT_OF_MEMORY, BACKEND_FAILED } BackendResult;
 
@@ -123,6 +123,9 @@ typedef struct Backend {
     /* Optional: the kernels of setup/, which take addresses. A launch's tally is zero before it. */
     char *(*address)(Buffer buffer);
     BackendResult (*launch_setup)(BackendContext *context, BackendStream *stream, const SetupLaunch *launch);
+    /* With those, on a GPU: whether they can read and write at an address of the caller's. A stream of the caller's is
+     * then one of this back end's too. */
+    bool (*reaches)(BackendContext *context, const void *address);
 
     /* Optional: memory that other processes attach and copy from. All of them detach it before release(). */
     BackendResult (*allocate_shared)(BackendContext *context, int64_t bytes, void **handle, MemoryKey *key);

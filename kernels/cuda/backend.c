@@ -238,6 +238,12 @@ static BackendResult launch_setup(BackendContext *context, BackendStream *stream
                                           (void *[]){(void *)launch}, local_bytes, (cudaStream_t)stream));
 }
 
+static bool reaches(BackendContext *context, const void *address) {
+    struct cudaPointerAttributes attributes;
+    return CALL(context, cudaPointerGetAttributes(&attributes, address)) == BACKEND_OK &&
+           attributes.devicePointer == address && attributes.device == context->ordinal;
+}
+
 static BackendResult create_event(BackendContext *context, bool timed, BackendEvent **event) {
     BackendEvent *made = calloc(1, sizeof *made);
     if (made == NULL)
@@ -323,6 +329,7 @@ __attribute__((visibility("default"))) const Backend lamina_backend = {
     .launch = launch_kernel,
     .address = address_of,
     .launch_setup = launch_setup,
+    .reaches = reaches,
     .allocate_shared = allocate_shared,
     .attach = attach,
     .detach = detach,

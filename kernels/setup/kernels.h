@@ -102,10 +102,13 @@ SETUP_FUNCTION uint32_t scramble(uint32_t bits) {
 
 #include "setup/block_tiles.h"
 #include "setup/cells.h"
+#include "setup/checking.h"
 #include "setup/constraints.h"
+#include "setup/contrast.h"
 #include "setup/decoupling.h"
 #include "setup/patch_rows.h"
 #include "setup/patch_steps.h"
+#include "setup/refill.h"
 #include "setup/schur.h"
 
 #endif

@@ -4,6 +4,7 @@
 #define LAMINA_SETUP_TABLE_H
 
 #include "setup/arguments/algebra.h"
+#include "setup/arguments/checking.h"
 #include "setup/arguments/constraints.h"
 #include "setup/arguments/coupled.h"
 #include "setup/arguments/edges.h"
@@ -13,6 +14,7 @@
 #include "setup/arguments/multigrid.h"
 #include "setup/arguments/nodes.h"
 #include "setup/arguments/patches.h"
+#include "setup/arguments/refill.h"
 #include "setup/arguments/stars.h"
 #include "setup/arguments/tiling.h"
 
@@ -29,6 +31,19 @@
     X(select_rows, RowChoice)                                                                                          \
     X(examine_rows, Examination)                                                                                       \
     X(merge_summaries, Examination)                                                                                    \
+    X(find_contrast, ContrastSearch)                                                                                   \
+    X(check_row, Checking)                                                                                             \
+    X(solve_fixed_row, Checking)                                                                                       \
+    X(take_fixed_row, Checking)                                                                                        \
+    X(measure_vector, Measuring)                                                                                       \
+    X(load_residual, Conveying)                                                                                        \
+    X(add_correction, Conveying)                                                                                       \
+    X(tag_nonzero, Tagging)                                                                                            \
+    X(condition_tags, Tagging)                                                                                         \
+    X(collect_tags, Refilling)                                                                                         \
+    X(refill_slice, Refilling)                                                                                         \
+    X(refill_value, Refilling)                                                                                         \
+    X(place_values, Placing)                                                                                           \
     X(unpack_rows, Unpacking)                                                                                          \
     X(narrow_slice, Narrowing)                                                                                         \
     X(merge_nodes, NodeMerge)                                                                                          \

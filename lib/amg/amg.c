@@ -54,7 +54,9 @@ static Status build(LinOp *op, Engine *engine) {
 }
 
 static Status finish(LinOp *op) {
-    ((Hierarchy *)op->state)->began = clock_seconds();
+    Hierarchy *hierarchy = op->state;
+    hierarchy->began = clock_seconds();
+    hierarchy->kept = interpolation_claim(op);
     return linop_set_up(op, build);
 }
 

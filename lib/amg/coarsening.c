@@ -9,9 +9,15 @@ void transfers_destroy(Engine *engine, Transfers *transfers) {
     par_csr_destroy(engine, &transfers->p);
     par_csr_destroy(engine, &transfers->r);
     aggregates_destroy(engine, &transfers->aggregates);
+    transfers->unit_column = NULL;
 }
 
-/* The coarse matrix R A P, unless it would take more than so many products of blocks. */
+Status transfers_coarsen(Engine *engine, Stage *fine, int64_t most_terms, Stage *coarse, Transfers *transfers) {
+    TRY(par_csr_transpose(engine, &transfers->p, &fine->nodes, &transfers->r));
+    const Galerkin factors = {&transfers->r, &fine->a, &transfers->p, transfers->unit_column, most_terms};
+    return par_csr_galerkin(engine, &factors, &coarse->a);
+}
+
 static Status form_galerkin(Engine *engine, Stage *fine, double damping, int64_t most_terms, Stage *coarse,
                             Transfers *transfers) {
     const Aggregates *aggregates = &transfers->aggregates;
@@ -19,13 +25,8 @@ static Status form_galerkin(Engine *engine, Stage *fine, double damping, int64_t
     par_csr_destroy(engine, &transfers->r);
     par_csr_destroy(engine, &coarse->a);
     TRY(stage_prolongator(engine, fine, aggregates, damping, coarse, &transfers->p));
-    TRY(par_csr_transpose(engine, &transfers->p, &fine->nodes, &transfers->r));
-    const Galerkin factors = {.r = &transfers->r,
-                              .a = &fine->a,
-                              .p = &transfers->p,
-                              .unit_column = aggregates_are_prolongator(fine, damping) ? aggregates->aggregate : NULL,
-                              .most_terms = most_terms};
-    return par_csr_galerkin(engine, &factors, &coarse->a);
+    transfers->unit_column = aggregates_are_prolongator(fine, damping) ? aggregates->aggregate : NULL;
+    return transfers_coarsen(engine, fine, most_terms, coarse, transfers);
 }
 
 /* An unsmoothed prolongator gives too small a correction, except under strong convection, whose errors are not smooth.
@@ -68,16 +69,12 @@ static Status aggregate(const CoarseningMethod *method, const CoarseningRequest 
         transfers->obstacle = "the aggregates are too small, or have too many near-null vectors each";
     else
         TRY(form_coarse_matrix(method, request, index, fine, coarse, transfers));
-    aggregates_free_arrays(request->engine, &transfers->aggregates);
     return LAMINA_OK;
 }
 
-Status coarsening_step(const CoarseningMethod *method, const CoarseningRequest *request, int32_t index, Stage *fine,
-                       Stage *coarse, Transfers *transfers) {
-    Engine *engine = request->engine;
-    TRY(method->coarsen(method, request, index, fine, coarse, transfers));
-    if (transfers->obstacle != NULL)
-        return LAMINA_OK;
+Status transfers_finish(Engine *engine, Transfers *transfers, Stage *fine, Stage *coarse) {
+    aggregates_free_arrays(engine, &transfers->aggregates);
+    transfers->unit_column = NULL;
     TRY(par_csr_extend(engine, &transfers->r, &fine->magnitude, fine->a.rows.height));
     NEW_ARRAY(engine, coarse->magnitude, stage_unknowns(coarse));
     engine_run(engine, SETUP(carry_magnitudes, stage_unknowns(coarse),

@@ -21,8 +21,9 @@ typedef struct Transfers {
     Aggregates aggregates; /* whose columns `p` borrows */
     ParCsr p;
     ParCsr r;
-    double gain;          /* on the correction */
-    const char *obstacle; /* why there is no coarse level, or NULL */
+    const int32_t *unit_column; /* as the Galerkin product takes it, or NULL */
+    double gain;                /* on the correction */
+    const char *obstacle;       /* why there is no coarse level, or NULL */
 } Transfers;
 
 typedef struct CoarseningMethod CoarseningMethod;
@@ -39,9 +40,11 @@ extern const Setting coarsening_setting;
 /* The one that a node names, or that suits the matrix. */
 const CoarseningMethod *coarsening_for(const OpSpec *node, bool is_definite);
 
-/* Collective: its `coarsen`, and then the coarse stage's magnitudes. `fine` has been measured. */
-Status coarsening_step(const CoarseningMethod *method, const CoarseningRequest *request, int32_t index, Stage *fine,
-                       Stage *coarse, Transfers *transfers);
+/* Collective, from P: makes R and the coarse matrix R A P, unless that takes more than so many products of blocks. */
+Status transfers_coarsen(Engine *engine, Stage *fine, int64_t most_terms, Stage *coarse, Transfers *transfers);
+
+/* Collective, where there is a coarse level: gives it its magnitudes. `fine` has been measured. */
+Status transfers_finish(Engine *engine, Transfers *transfers, Stage *fine, Stage *coarse);
 
 void transfers_destroy(Engine *engine, Transfers *transfers);
 

@@ -16,6 +16,8 @@ typedef struct Builder {
     bool narrow;
     Stage stages[2]; /* in turn the fine and the coarse one */
     Transfers transfers;
+    Interpolation *kept; /* which it follows, or else fills; NULL for neither */
+    bool follows_kept;
 } Builder;
 
 /* Leaves `coarse` without a matrix where the nodes do not coarsen. */
@@ -25,13 +27,17 @@ static Status coarsen(Builder *builder, int32_t index, Stage *fine, Stage *coars
     const CoarseningMethod *method = builder->hierarchy->settings.coarsening;
     Level *level = &builder->hierarchy->levels[index];
     Transfers *transfers = &builder->transfers;
-    TRY(coarsening_step(method, &builder->request, index, fine, coarse, transfers));
+    TRY(builder->follows_kept ? interpolation_apply(engine, builder->kept, index, fine, coarse, transfers)
+                              : method->coarsen(method, &builder->request, index, fine, coarse, transfers));
     if (transfers->obstacle != NULL) {
         if (index == 0)
             job_log(engine->job, LAMINA_LOG_WARNING, "%s%smultigrid has no coarse level, and only smooths: %s",
                     builder->op->request.key, builder->op->request.key[0] != '\0' ? "pc: " : "", transfers->obstacle);
         return LAMINA_OK;
     }
+    if (builder->kept != NULL && !builder->follows_kept && !interpolation_keep(engine, fine, transfers, builder->kept))
+        builder->kept = NULL;
+    TRY(transfers_finish(engine, transfers, fine, coarse));
     matrix_init(&level->restriction, context, stage_unknowns(coarse), 0);
     matrix_init(&level->correction, context, level->a->rows, 0);
     level->restriction.space = level->a->space;
@@ -142,25 +148,40 @@ static CoarseningRequest request_for(const LinOp *op, Engine *engine) {
         .rank_rows = job_max(engine->job, device_is_host(engine->target) ? CPU_RANK_ROWS : GPU_RANK_ROWS)};
 }
 
+static Status begin_finest(Builder *builder) {
+    Stage *finest = builder->stages;
+    Hierarchy *hierarchy = builder->hierarchy;
+    const Matrix *matrix = builder->op->request.matrix;
+    const Job *job = builder->engine->job;
+    TRY(stage_load_finest(builder->engine, matrix, finest));
+    builder->request.finest_blocks = job_sum(job, finest->a.nonzeros);
+    builder->follows_kept =
+        builder->op->request.context->memos != NULL && interpolation_fits(job, builder->kept, finest);
+    if (!builder->follows_kept)
+        return stage_find_near_nullspace(&builder->request, matrix->host->matrix, hierarchy->settings.is_adaptive,
+                                         finest, &hierarchy->origin);
+    finest->near_nullspace_size = builder->kept->levels[0].rows.width;
+    hierarchy->origin = "in the prolongators of earlier values";
+    return LAMINA_OK;
+}
+
 Status hierarchy_build(LinOp *op, Engine *engine) {
     Hierarchy *hierarchy = op->state;
     Builder builder = {.op = op,
                        .hierarchy = hierarchy,
                        .engine = engine,
                        .request = request_for(op, engine),
-                       .narrow = matrix_may_be_rounded(op->request.matrix)};
-    Status status = stage_load_finest(engine, op->request.matrix, &builder.stages[0]);
-    if (status == LAMINA_OK) {
-        builder.request.finest_blocks = job_sum(engine->job, builder.stages[0].a.nonzeros);
-        status = stage_find_near_nullspace(&builder.request, op->request.matrix->host->matrix,
-                                           hierarchy->settings.is_adaptive, &builder.stages[0], &hierarchy->origin);
-    }
+                       .narrow = matrix_may_be_rounded(op->request.matrix),
+                       .kept = hierarchy->kept};
+    Status status = begin_finest(&builder);
     if (status == LAMINA_OK) {
         hierarchy->info.node_unknowns = builder.stages[0].a.rows.height;
         hierarchy->info.modes = builder.stages[0].near_nullspace_size;
         hierarchy->info.single_precision = job_max(engine->job, builder.narrow || engine->target->single) != 0;
         status = build_levels(&builder);
     }
+    if (builder.kept != NULL && status == LAMINA_OK)
+        builder.kept->is_whole = true;
     transfers_destroy(engine, &builder.transfers);
     stage_destroy(engine, &builder.stages[0]);
     stage_destroy(engine, &builder.stages[1]);

@@ -2,7 +2,7 @@
 #ifndef LAMINA_AMG_HIERARCHY_H
 #define LAMINA_AMG_HIERARCHY_H
 
-#include "amg/coarsening.h"
+#include "amg/interpolation.h"
 
 typedef struct Level {
     Matrix *a;          /* the next, or on the finest level the operator's own if that is not rounded */
@@ -35,8 +35,9 @@ typedef struct Hierarchy {
     HierarchySettings settings;
     Level levels[LAMINA_MOST_LEVELS];
     lamina_multigrid_info info;
-    const char *origin; /* of the near-null vectors */
-    double began;       /* on the clock; 0 once the set-up has been reported */
+    Interpolation *kept; /* while it is being built, or NULL */
+    const char *origin;  /* of the near-null vectors */
+    double began;        /* on the clock; 0 once the set-up has been reported */
 } Hierarchy;
 
 /* Collective: makes all levels, and gives `op` their solvers. */

@@ -30,10 +30,11 @@ Status search_add_levels(Search *search, const CoarseningRequest *request) {
     own.coarse_rows = 0;
     for (search->count = 1; search->count < LAMINA_MOST_LEVELS; search->count++) {
         Stage *fine = stage_at(search, search->count - 1), *coarse = stage_at(search, search->count);
-        TRY(coarsening_step(method, &own, search->count - 1, fine, coarse,
-                            &search->levels[search->count - 1].transfers));
+        Transfers *transfers = &search->levels[search->count - 1].transfers;
+        TRY(method->coarsen(method, &own, search->count - 1, fine, coarse, transfers));
         if (coarse->a.rows.begin == NULL)
             break;
+        TRY(transfers_finish(engine, transfers, fine, coarse));
         TRY(stage_measure(engine, true, coarse));
     }
     for (int32_t index = 0; index < search->count; index++) {

@@ -135,12 +135,18 @@ lamina_status lamina_matrix_create(lamina_context *context, const lamina_rows *r
     return keep_if_made(copy_rows(job, rows, matrix), matrix);
 }
 
+void matrix_note_new_values(lamina_matrix *matrix, lamina_solver *ahead) {
+    matrix->ahead = ahead;
+    matrix->examined = matrix->has_lost_values = false;
+    matrix->revision++;
+    matrix->updates++;
+}
+
 lamina_status lamina_matrix_set_values(lamina_matrix *matrix, const double *values) {
     REQUIRE_OBJECT(matrix);
     REQUIRE(matrix->job, matrix->origin.row_begin != NULL, "the matrix must come from lamina_matrix_create()");
     TRY(rows_set_values(matrix->job, &matrix->origin, values, &matrix->dist));
-    matrix->examined = false;
-    matrix->revision++;
+    matrix_note_new_values(matrix, NULL);
     return LAMINA_OK;
 }
 
@@ -192,6 +198,7 @@ const Traits *matrix_traits(lamina_matrix *matrix, Upload *upload) {
 lamina_status lamina_matrix_examine(lamina_matrix *matrix, lamina_matrix_traits *traits) {
     REQUIRE_OBJECT(matrix);
     REQUIRE_GIVEN(matrix->job, traits != NULL);
+    REQUIRE_VALUES(matrix);
     *traits = matrix_traits(matrix, NULL)->shown;
     traits->hermitian = traits->symmetric;
     if (matrix->dist.is_complex)
@@ -230,6 +237,8 @@ lamina_status lamina_matrix_set_gradient(lamina_matrix *matrix, lamina_matrix *g
     REQUIRE_GIVEN(job, gradient != NULL);
     REQUIRE(job, gradient->job == job && gradient != matrix, "the gradient must be another matrix of the same context");
     REQUIRE(job, ranks_agree_on(job, coordinates != NULL), "only some ranks give coordinates");
+    REQUIRE_VALUES(matrix);
+    REQUIRE_VALUES(gradient);
     DistMatrix hinted = matrix->dist;
     Status status =
         edges_create(&matrix->dist, &gradient->host, coordinates != NULL ? &coordinates->dist : NULL, &hinted.edges);
@@ -264,6 +273,7 @@ lamina_status lamina_matrix_multiply(lamina_matrix *matrix, const lamina_vector 
     REQUIRE_OBJECT(matrix);
     REQUIRE_GIVEN(matrix->job, x != NULL && b != NULL);
     TRY(vectors_check(matrix->job, &matrix->dist, b, x));
+    REQUIRE_VALUES(matrix);
     for (int32_t index = 0; index < dist_vector_real_columns(&x->dist); index++)
         host_multiply(&matrix->host, dist_vector_real_column(&x->dist, index),
                       dist_vector_real_column(&b->dist, index));

@@ -21,8 +21,11 @@ struct lamina_matrix {
     Inclusions inclusions;
     char *source;
     HostOperator host;
-    Origin origin;    /* empty unless it was made from rows */
-    int64_t revision; /* counts the changes, so that each solver notices them */
+    Origin origin;        /* empty unless it was made from rows */
+    int64_t revision;     /* counts the changes, so that each solver notices them */
+    int64_t updates;      /* those of them that changed only values */
+    lamina_solver *ahead; /* whose device has newer values than `dist`, or NULL */
+    bool has_lost_values;
     bool examined;
     Traits traits;
     double *row_scales; /* which `traits` and the solvers borrow until the next revision */
@@ -57,6 +60,20 @@ bool ranks_agree_on(const Job *job, int64_t value);
 
 /* So that what a failed call was to make can be destroyed all the same. */
 #define CLEAR(made) ((made) != NULL ? (void)(*(made) = NULL) : (void)0)
+
+/* Local: `ahead` is the solver whose device has them, or NULL for the host. */
+void matrix_note_new_values(lamina_matrix *matrix, lamina_solver *ahead);
+
+/* Local, before the host reads the values. */
+Status matrix_fetch_values(lamina_matrix *matrix);
+#define REQUIRE_VALUES(matrix) TRY(job_agree((matrix)->job, matrix_fetch_values(matrix)))
+
+/* Local. */
+bool solver_has_new_hints(const lamina_solver *solver);
+/* Collective, before every use of the matrix on the host. */
+Status solver_catch_up(lamina_solver *solver);
+
+bool arrays_overlap(const double *one, int64_t one_count, const double *other, int64_t other_count);
 
 /* Collective. `upload` may be NULL. */
 const Traits *matrix_traits(lamina_matrix *matrix, Upload *upload);

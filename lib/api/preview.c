@@ -20,6 +20,7 @@ static int64_t csr_bytes_of(const lamina_matrix_info *info) {
 lamina_status lamina_matrix_preview(lamina_matrix *matrix, const lamina_config *config, lamina_preview *preview) {
     REQUIRE_OBJECT(matrix);
     REQUIRE_GIVEN(matrix->job, config != NULL && preview != NULL);
+    REQUIRE_VALUES(matrix);
     *preview = (lamina_preview){.dominance = dominance_examine(matrix->job, &matrix->dist),
                                 .csr_bytes = csr_bytes_of(&matrix->info)};
     const DistVector *b = &matrix->inclusions.rhs.vector;

@@ -21,6 +21,7 @@ lamina_status lamina_output_check_vector(lamina_context *context, const char *pa
 lamina_status lamina_matrix_save(const lamina_matrix *matrix, const char *path, const lamina_save_options *options) {
     REQUIRE_OBJECT(matrix);
     REQUIRE_GIVEN(matrix->job, path != NULL);
+    REQUIRE_VALUES((lamina_matrix *)matrix);
     const lamina_save_options given = options != NULL ? *options : (lamina_save_options){0};
     const SavedSystem system = {.matrix = &matrix->dist,
                                 .rhs = given.rhs != NULL ? &given.rhs->dist : NULL,

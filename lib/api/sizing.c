@@ -16,6 +16,7 @@ lamina_status lamina_machine_set(lamina_machine *machine, const char *key, const
 lamina_status lamina_matrix_size_job(lamina_matrix *matrix, const lamina_machine *machine, lamina_sizing *sizing) {
     REQUIRE_OBJECT(matrix);
     REQUIRE_GIVEN(matrix->job, machine != NULL && sizing != NULL);
+    REQUIRE_VALUES(matrix);
     const Status status = sizing_create(matrix->job, &matrix->dist, matrix_traits(matrix, NULL), machine, sizing);
     if (status != LAMINA_OK) {
         free(sizing->shares);
@@ -29,6 +30,7 @@ lamina_status lamina_matrix_model_solve(lamina_matrix *matrix, const lamina_mach
     REQUIRE_OBJECT(matrix);
     Job *job = matrix->job;
     REQUIRE_GIVEN(job, machine != NULL && sizing != NULL && model != NULL);
+    REQUIRE_VALUES(matrix);
     TRY(job_agree(job, machine_check(machine, &job->error)));
     if (matrix->dist.rows.total != matrix->dist.columns.total)
         return FAIL(&job->error, LAMINA_BAD_INPUT, "only a square matrix's solve is modelled");

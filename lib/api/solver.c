@@ -3,13 +3,20 @@
 #include "base/integer.h"
 #include "driver/devices.h"
 #include "driver/multiply.h"
+#include "driver/reuse.h"
 #include "driver/setup.h"
 #include "driver/vectors.h"
 #include "tools/bench.h"
 
 #include <math.h>
 
+static void note_revision(Solver *solver) {
+    solver->revision = solver->owner->revision;
+    solver->hint_revision = solver->owner->revision - solver->owner->updates;
+}
+
 static Status create(lamina_matrix *matrix, const Config *config, Solver *solver) {
+    REQUIRE_VALUES(matrix);
     TRY(solver_begin(&matrix->host, config, solver));
     if (!matrix->examined)
         TRY(devices_upload(solver));
@@ -31,19 +38,33 @@ lamina_status lamina_solver_create(lamina_matrix *matrix, const lamina_config *c
         return status;
     }
     (*solver)->owner = matrix;
-    (*solver)->revision = matrix->revision;
+    note_revision(*solver);
     return LAMINA_OK;
 }
 
-/* Comes before every use of the matrix. */
-static Status catch_up(Solver *solver) {
-    if (solver->revision != solver->owner->revision)
-        TRY(solver_refresh(solver, matrix_traits(solver->owner, NULL)));
-    solver->revision = solver->owner->revision;
+bool solver_has_new_hints(const Solver *solver) {
+    return solver->hint_revision != solver->owner->revision - solver->owner->updates;
+}
+
+Status solver_catch_up(Solver *solver) {
+    lamina_matrix *matrix = solver->owner;
+    if (solver->revision == matrix->revision)
+        return LAMINA_OK;
+    const bool has_new_hints = solver_has_new_hints(solver), is_loaded = matrix->ahead == solver;
+    REQUIRE_VALUES(matrix);
+    const bool may_keep = !has_new_hints && reuse_may_keep(solver);
+    if (may_keep && !is_loaded)
+        TRY(reuse_load_values(solver));
+    const Traits *traits = matrix_traits(matrix, may_keep ? &solver->reuse.resident : NULL);
+    TRY(may_keep && reuse_keep(solver, traits) ? reuse_catch_up_on_host(solver)
+                                               : reuse_renew(solver, traits, !has_new_hints));
+    note_revision(solver);
     return LAMINA_OK;
 }
 
 void lamina_solver_destroy(lamina_solver *solver) {
+    if (solver != NULL && solver->owner != NULL && solver->owner->ahead == solver)
+        (void)matrix_fetch_values(solver->owner);
     if (solver != NULL)
         solver_destroy(solver);
     free(solver);
@@ -94,7 +115,7 @@ static Status solve(Solver *solver, const DistVector *b, const DistVector *x, la
     lamina_result unwanted;
     result = result != NULL ? result : &unwanted;
     *result = (lamina_result){0};
-    TRY(catch_up(solver));
+    TRY(solver_catch_up(solver));
     return vectors_solve(solver, b, x, result);
 }
 
@@ -110,7 +131,7 @@ static bool is_given(const double *array, const Layout *layout) {
     return array != NULL || layout->count == 0;
 }
 
-static bool overlap(const double *one, int64_t one_count, const double *other, int64_t other_count) {
+bool arrays_overlap(const double *one, int64_t one_count, const double *other, int64_t other_count) {
     const uintptr_t first = (uintptr_t)one, second = (uintptr_t)other;
     return one_count > 0 && other_count > 0 && first < second + (uintptr_t)other_count * sizeof *other &&
            second < first + (uintptr_t)one_count * sizeof *one;
@@ -125,7 +146,7 @@ lamina_status lamina_solve(lamina_solver *solver, const double *b, double *x, la
     REQUIRE_OBJECT(solver);
     const DistMatrix *matrix = solver->system.given->matrix;
     REQUIRE_GIVEN(solver->job, is_given(b, &matrix->rows) && is_given(x, &matrix->columns));
-    REQUIRE(solver->job, !overlap(b, matrix->rows.count, x, matrix->columns.count), "b and x overlap");
+    REQUIRE(solver->job, !arrays_overlap(b, matrix->rows.count, x, matrix->columns.count), "b and x overlap");
     double spare[2] = {0};
     const DistVector rhs = vector_over(b, &matrix->rows, spare), solution = vector_over(x, &matrix->columns, spare + 1);
     return solve(solver, &rhs, &solution, result);
@@ -135,7 +156,7 @@ lamina_status lamina_multiply(lamina_solver *solver, const double *x, double *y)
     REQUIRE_OBJECT(solver);
     const DistMatrix *matrix = solver->system.given->matrix;
     REQUIRE_GIVEN(solver->job, is_given(x, &matrix->columns) && is_given(y, &matrix->rows));
-    TRY(catch_up(solver));
+    TRY(solver_catch_up(solver));
     double spare = 0;
     return solver_multiply(solver, x != NULL ? x : &spare, y != NULL ? y : &spare);
 }
@@ -143,6 +164,7 @@ lamina_status lamina_multiply(lamina_solver *solver, const double *x, double *y)
 lamina_status lamina_solver_bench(lamina_solver *solver, lamina_bench_result *result) {
     REQUIRE_OBJECT(solver);
     REQUIRE_GIVEN(solver->job, result != NULL);
-    TRY(catch_up(solver));
+    TRY(solver_catch_up(solver));
+    TRY(reuse_end_keeping(solver));
     return solver_bench(solver, result);
 }

@@ -93,23 +93,32 @@ static double jacobi_cost(const Problem *problem, const OpSpec *spec, int32_t nr
            expected_iteration_cost(problem, spec, nrhs, (Work){0});
 }
 
-/* A heavy one is for a matrix on which the usual one has been slow, and is then not quick itself. */
-static double multigrid_cost(const Problem *problem, const Candidate *candidate, int32_t nrhs) {
-    const OpSpec *spec = &candidate->spec;
-    const bool is_heavy = candidate->strength == STRENGTH_HEAVY_MULTIGRID;
-    enum { SET_UP_LAUNCHES = 10000, SET_UP_MESSAGES = 1000 };
+static double multigrid_set_up_cost(const Problem *problem, bool is_heavy) {
+    enum { LAUNCHES = 10000, MESSAGES = 1000 };
     const Rates rates = rates_of(problem);
     const DistMatrix *matrix = problem->matrix;
     const double unknowns = fmax(problem->features->node_unknowns, 1);
     const double work = (double)csr_nonzeros(&matrix->local) + 10 * matrix->rows.count / unknowns;
     const double hub = rates.level * (double)problem->traits->shown.longest_row; /* a GPU gives a row one team */
+    return job_max_real(problem->job, (is_heavy || problem->features->is_solid ? 2 : 1) * work * rates.set_up + hub +
+                                          LAUNCHES * rates.launch + MESSAGES * rates.message);
+}
+
+/* Conditioning and packing the matrix take about half of what multigrid's levels do, and factors about twice. */
+double cost_of_set_up(const Problem *problem, const LinOp *root) {
+    const LinOp *pc = krylov_of(root)->pc;
+    const double share = linop_has(pc, PROPERTY_DIAGONAL) ? 0 : linop_has(pc, PROPERTY_LOWERS_ERROR) ? 1 : 2;
+    return (0.5 + share) * multigrid_set_up_cost(problem, false);
+}
+
+/* A heavy one is for a matrix on which the usual one has been slow, and is then not quick itself. */
+static double multigrid_cost(const Problem *problem, const Candidate *candidate, int32_t nrhs) {
+    const OpSpec *spec = &candidate->spec;
+    const bool is_heavy = candidate->strength == STRENGTH_HEAVY_MULTIGRID;
+    const DistMatrix *matrix = problem->matrix;
     const bool is_built =
         !is_heavy && problem->iterative != NULL && spec_is(&problem->iterative->request.spec, "pc", "amg");
-    const double set_up =
-        is_built
-            ? 0
-            : job_max_real(problem->job, (is_heavy || problem->features->is_solid ? 2 : 1) * work * rates.set_up + hub +
-                                             SET_UP_LAUNCHES * rates.launch + SET_UP_MESSAGES * rates.message);
+    const double set_up = is_built ? 0 : multigrid_set_up_cost(problem, is_heavy);
     const bool is_symmetric = problem->traits->nearly_symmetric || problem->traits->mostly_symmetric;
     const double iterations = (is_symmetric ? 18 : 30) * problem->features->difficulty * (is_heavy ? 4 : 1) /
                               krylov_method_for(spec)->work.spmvs;

@@ -25,6 +25,8 @@ enum { MAX_STREAM_COUNT = 16, MAX_WORK_GROUPS = 1 << 20, PETSC_OPTIONS_SIZE = 40
 
 typedef enum Partition { PARTITION_AUTO, PARTITION_ROWS, PARTITION_GRAPH } Partition;
 typedef enum Reordering { REORDER_AUTO, REORDER_NEVER, REORDER_ALWAYS } Reordering;
+typedef enum ReuseKind { REUSE_AUTO, REUSE_PRECONDITIONER, REUSE_STRUCTURE, REUSE_NOTHING } ReuseKind;
+typedef enum CheckPlace { CHECK_ON_HOST, CHECK_ON_DEVICE } CheckPlace;
 typedef enum TileUse { TILE_USE_AUTO, TILE_USE_NEVER, TILE_USE_ALWAYS } TileUse;
 
 typedef enum DeviceSelection {
@@ -83,6 +85,8 @@ typedef struct lamina_config {
     Reordering reorder;
     bool eliminate_constraints;
     WeightList rank_weights;
+    ReuseKind reuse;
+    CheckPlace check;
 
     bool enabled;
     BackendKind backend;

@@ -20,6 +20,10 @@
     WORD(BACKEND_AVX512, "avx512")                                                                                     \
     WORD(BACKEND_AVX2, "avx2")                                                                                         \
     WORD(BACKEND_CPU, "cpu")
+#define REUSES(WORD)                                                                                                   \
+    WORD(REUSE_AUTO, "auto")                                                                                           \
+    WORD(REUSE_PRECONDITIONER, "preconditioner") WORD(REUSE_STRUCTURE, "structure") WORD(REUSE_NOTHING, "none")
+#define CHECKS(WORD) WORD(CHECK_ON_HOST, "host") WORD(CHECK_ON_DEVICE, "device")
 #define SELECTIONS(WORD)                                                                                               \
     WORD(SELECT_AUTO, "auto")                                                                                          \
     WORD(SELECT_FIRST, "first")                                                                                        \
@@ -51,6 +55,8 @@
 
 static const char *const partitions[] = {PARTITIONS(AS_ELEMENT) NULL};
 static const char *const reorderings[] = {REORDERINGS(AS_ELEMENT) NULL};
+static const char *const reuses[] = {REUSES(AS_ELEMENT) NULL};
+static const char *const checks[] = {CHECKS(AS_ELEMENT) NULL};
 static const char *const tile_uses[] = {TILE_USES(AS_ELEMENT) NULL};
 static const char *const backends[] = {BACKENDS(AS_ELEMENT) NULL};
 static const char *const selections[] = {SELECTIONS(AS_ELEMENT) NULL};
@@ -106,6 +112,10 @@ static const Setting table[] = {
      .help = "take identity, penalty and multiplier rows out before iterating"},
     {SHARED_KEY(rank_weights), .type = &weights_type, .values = "X[,X...]", .low = 1e-3, .high = 1e6,
      .initial = "unset", .help = "each rank's share of the nonzeros; bench suggests them"},
+    {SHARED_KEY(reuse), CHOICE(reuses, REUSES), .initial = "auto",
+     .help = "library: what new values keep of the preconditioner"},
+    {SHARED_KEY(check), CHOICE(checks, CHECKS), .initial = "host",
+     .help = "library: where an x in device memory is checked"},
 
     {BASIC_KEY(enabled), BOOLEAN, .initial = "true", .help = "false: touch no GPU"},
     {BASIC_KEY(backend), CHOICE(backends, BACKENDS), .initial = "auto",

@@ -24,11 +24,6 @@ void checker_destroy(Checker *checker) {
     free(checker->column_weights);
 }
 
-typedef struct RowNorms {
-    Norms plain;
-    Norms by_rows;
-} RowNorms;
-
 static RowNorms norms_of(const Checker *checker, const double *values) {
     const Job *job = checker->a->job;
     const int32_t rows = checker->a->matrix->rows.count;
@@ -41,8 +36,7 @@ static NormPair euclidean(RowNorms norms) {
     return (NormPair){norms.plain.euclidean, norms.by_rows.euclidean};
 }
 
-Criterion criterion_create(const Checker *checker, const double *b, const Config *config) {
-    const RowNorms norms = norms_of(checker, b);
+static Criterion criterion_of(const Checker *checker, const double *b, RowNorms norms, const Config *config) {
     Criterion criterion = {.checker = checker,
                            .b = b,
                            .b_norms = norms.plain,
@@ -65,6 +59,14 @@ Criterion criterion_create(const Checker *checker, const double *b, const Config
     if (criterion.takes_floor && checker->contrast > 1 && scale.plain > 0)
         criterion.target.by_rows = fmax(DEFAULT_RTOL * 10 / checker->contrast, atol / scale.plain) * scale.by_rows;
     return criterion;
+}
+
+Criterion criterion_create(const Checker *checker, const double *b, const Config *config) {
+    return criterion_of(checker, b, norms_of(checker, b), config);
+}
+
+Criterion criterion_of_norms(const Checker *checker, RowNorms b, const Config *config) {
+    return criterion_of(checker, NULL, b, config);
 }
 
 NormPair check_relative_pair(const Criterion *criterion, NormPair residual) {
@@ -175,6 +177,23 @@ static double backward_error(double residual, double a_norm, double x_largest, d
     return residual > 0 ? residual / ((x_largest > 0 ? a_norm * x_largest : 0) + b_largest) : 0;
 }
 
+static double worse_backward_error(const Criterion *criterion, RowNorms residual, double x_largest) {
+    const Checker *checker = criterion->checker;
+    return fmax(
+        backward_error(residual.plain.largest, checker->traits->norm, x_largest, criterion->b_norms.largest),
+        backward_error(residual.by_rows.largest, checker->scales->norm, x_largest, criterion->scaled_b_norms.largest));
+}
+
+Check check_of_bounds(const Criterion *criterion, RowNorms bounds, double x_largest) {
+    Check check = {.residual = euclidean(bounds), .unrounded = INFINITY, .r_norm = bounds.plain.euclidean};
+    if (!isfinite(check.residual.plain + check.residual.by_rows))
+        check.residual = (NormPair){INFINITY, INFINITY};
+    decide(criterion, check.residual, &check);
+    check.reduction = needed_reduction(criterion, &check);
+    check.backward_error = worse_backward_error(criterion, bounds, x_largest);
+    return check;
+}
+
 /* Epsilon |A| |x|, whose rows are left in the checker's `row_scratch`, where they may be already. */
 static NormPair find_floor(const Checker *checker, const double *x, bool has_sizes) {
     if (!has_sizes)
@@ -214,10 +233,7 @@ static Check check_residual(const Criterion *criterion, const double *x, Norms x
     check.r_norm = norms.plain.euclidean;
     check.reduction = needed_reduction(criterion, &check);
     check.remaining = check.solved ? 0 : remaining_of(criterion, &check, r);
-    check.backward_error =
-        fmax(backward_error(norms.plain.largest, checker->traits->norm, x_norms.largest, criterion->b_norms.largest),
-             backward_error(norms.by_rows.largest, checker->scales->norm, x_norms.largest,
-                            criterion->scaled_b_norms.largest));
+    check.backward_error = worse_backward_error(criterion, norms, x_norms.largest);
     return check;
 }
 

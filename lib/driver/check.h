@@ -1,4 +1,4 @@
-/* The residual check: the only test of success, made on the host with the user's A and b. docs/methods.md states it.
+/* The residual check: the only test of success, made with the user's A and b. docs/methods.md states it.
  * Every function that takes a criterion or makes one is collective. */
 #ifndef LAMINA_DRIVER_CHECK_H
 #define LAMINA_DRIVER_CHECK_H
@@ -10,6 +10,10 @@ Status checker_prepare(Checker *checker);
 void checker_destroy(Checker *checker);
 
 Criterion criterion_create(const Checker *checker, const double *b, const Config *config);
+
+/* Local, for a square A: the same where a device holds b, and the check from its bounds on each row's residual. */
+Criterion criterion_of_norms(const Checker *checker, RowNorms b, const Config *config);
+Check check_of_bounds(const Criterion *criterion, RowNorms bounds, double x_largest);
 
 /* Leaves b - A x in `r`. */
 Check check_solution(const Criterion *criterion, const double *x, double *r, double unrounded);

@@ -43,17 +43,33 @@ static Status eliminate_constraints(Solver *solver) {
     return LAMINA_OK;
 }
 
+/* Without its constraints a matrix may be symmetric, and have a diagonal of one sign. */
+double conditioning_find_contrast(const Solver *solver, Engine *engine, Rows rows, const RowScales *scales) {
+    const System *system = &solver->system;
+    Traits traits = solver_has_constraints(solver) ? system->left_traits : system->given_traits;
+    if (solver->reuse.inheritance == INHERITS_PRECONDITIONER) {
+        traits.largest = system->given_traits.largest;
+        traits.least_coupling = system->given_traits.least_coupling;
+    }
+    const double contrast = contrast_find(engine, system->given->matrix, rows, &traits, scales);
+    if (contrast > 1)
+        job_log(solver->job, LAMINA_LOG_DETAIL, "the coefficients jump by %.0e, so stiff regions may float", contrast);
+    return contrast;
+}
+
 /* Neither depends on the order, so a deferred copy leaves them to the user's matrix. */
-static Status find_scales_and_contrast(Solver *solver) {
+Status conditioning_measure_rows(Solver *solver) {
     System *system = &solver->system;
     const bool is_in_place = system->renumbering != NULL && renumbering_is_in_place(system->renumbering);
     HostOperator *a = is_in_place ? system->given : system->checked;
+    row_scales_destroy(&system->scales);
     TRY(row_scales_create(a, &system->given_traits, a != system->given, &system->scales));
-    if (solver_is_square(solver))
-        system->contrast = contrast_find(solver->job, a->matrix, &system->traits, &system->scales);
-    if (system->contrast > 1)
-        job_log(solver->job, LAMINA_LOG_DETAIL, "the coefficients jump by %.0e, so stiff regions may float",
-                system->contrast);
+    if (solver_is_square(solver)) {
+        Engine engine;
+        engine_open_host(&engine, solver->job);
+        system->contrast = conditioning_find_contrast(solver, &engine, csr_as_rows(&a->matrix->local), &system->scales);
+        TRY(job_agree(solver->job, engine_end(&engine)));
+    }
     return is_in_place ? row_scales_permute(solver->job, &system->checked->matrix->local, &system->scales) : LAMINA_OK;
 }
 
@@ -151,7 +167,8 @@ static Status equilibrate(Solver *solver) {
 
 Status conditioning_apply(Solver *solver) {
     TRY(eliminate_constraints(solver));
-    TRY(find_scales_and_contrast(solver));
+    solver->system.left_traits = solver->system.traits;
+    TRY(conditioning_measure_rows(solver));
     return solver_is_square(solver) ? equilibrate(solver) : LAMINA_OK;
 }
 

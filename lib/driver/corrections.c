@@ -63,7 +63,7 @@ static Stop take_pause(void *user, const Goal *goals) {
  * fall in step, nor does a recurrence stay exact, so it aims a little lower unless it is the first of a matrix with
  * level rows.
  */
-static Goal goal_of(const Refinement *refinement, Rhs *rhs, double initial, double unit, bool first) {
+Goal corrections_goal(const Refinement *refinement, Rhs *rhs, double initial, double unit, bool first) {
     const Solver *solver = refinement->solver;
     const Check *check = &rhs->check;
     const bool is_exact =
@@ -95,11 +95,11 @@ static Goal begin_correction(Refinement *refinement, Rhs *rhs, bool first) {
     rhs->unit = power_of_two_near(norm);
     host_scale(solver->job, vector, 1 / rhs->unit, rows->count);
     if (!solver_is_square(solver)) {
-        Goal goal = goal_of(refinement, rhs, check.remaining, rhs->unit / rhs->criterion.b_unit, first);
+        Goal goal = corrections_goal(refinement, rhs, check.remaining, rhs->unit / rhs->criterion.b_unit, first);
         goal.misfit_target = 0.5 * check.misfit_reduction * norm / rhs->unit;
         return goal;
     }
-    Goal goal = goal_of(refinement, rhs, norm, rhs->unit, first);
+    Goal goal = corrections_goal(refinement, rhs, norm, rhs->unit, first);
     if (rhs->unreachable < rhs->criterion.target.plain)
         goal.target *= sqrt(1 - pow(rhs->unreachable / rhs->criterion.target.plain, 2));
     return goal;
@@ -111,7 +111,7 @@ static Goal begin_normal_correction(Refinement *refinement, Rhs *rhs) {
     const double norm = least_squares_gradient(&rhs->criterion, rhs->r).euclidean, unit = power_of_two_near(norm);
     host_scale(solver->job, refinement->checker.column_scratch, 1 / unit, solver->system.host->matrix->columns.count);
     rhs->unit = unit * rhs->criterion.b_unit;
-    Goal goal = goal_of(refinement, rhs, norm, unit, false);
+    Goal goal = corrections_goal(refinement, rhs, norm, unit, false);
     goal.target = fmax(goal.target, 1e-4 * goal.initial);
     return goal;
 }
@@ -153,14 +153,18 @@ static Status fetch_corrections(Refinement *refinement, const Goal *goals) {
     return LAMINA_OK;
 }
 
-static Status correct(Refinement *refinement, bool first) {
+static int32_t columns_of_root(const Refinement *refinement) {
+    const Krylov *krylov = krylov_of(refinement->root);
+    return krylov != NULL ? krylov->frame.nrhs : refinement->count;
+}
+
+Status corrections_iterate(Refinement *refinement, Goal *goals) {
     Solver *solver = refinement->solver;
     LinOp *root = refinement->root;
     const Krylov *krylov = krylov_of(root);
     const int64_t countable = krylov != NULL && solver->tree.single ? 1 << 24 : INT64_MAX;
-    Goal goals[MAX_RHS];
     const SolveTask task = {.goals = goals,
-                            .nrhs = krylov != NULL ? krylov->frame.nrhs : refinement->count,
+                            .nrhs = columns_of_root(refinement),
                             .limit = smaller(solver->config.max_iterations - refinement->iterations, countable),
                             .patience = krylov != NULL ? patience_for(refinement, krylov) : INT64_MAX,
                             .observe = observe,
@@ -168,11 +172,16 @@ static Status correct(Refinement *refinement, bool first) {
                             .pause = take_pause,
                             .aim = checkpoint_aim,
                             .user = refinement};
-    TRY(load_residuals(refinement, first, goals, task.nrhs));
     const double start = clock_seconds();
     TRY(root->type->solver->run(root, &task));
     solver->last.iterate_seconds += krylov != NULL ? clock_seconds() - start : 0;
-    TRY(refinement->checkpoint->failure);
+    return refinement->checkpoint->failure;
+}
+
+static Status correct(Refinement *refinement, bool first) {
+    Goal goals[MAX_RHS];
+    TRY(load_residuals(refinement, first, goals, columns_of_root(refinement)));
+    TRY(corrections_iterate(refinement, goals));
     return fetch_corrections(refinement, goals);
 }
 
@@ -230,7 +239,7 @@ static bool lowers_error(const Refinement *refinement) {
            traits->nearly_symmetric && !traits_have_unit_diagonal(traits);
 }
 
-static void begin(Refinement *refinement, LinOp *root, SwitchRule rule) {
+void corrections_begin(Refinement *refinement, LinOp *root, SwitchRule rule) {
     refinement->root = root;
     refinement->rule = rule;
     refinement->first_record =
@@ -258,7 +267,7 @@ static void restart(Refinement *refinement) {
 
 Status corrections_run(Refinement *refinement, LinOp *root, SwitchRule rule) {
     const bool is_augmented = !solver_is_square(refinement->solver) && root->type->solver->least_squares != NULL;
-    begin(refinement, root, rule);
+    corrections_begin(refinement, root, rule);
     for (bool first = true, again = true; again; first = false) {
         Check before[MAX_RHS];
         bool takes_part[MAX_RHS] = {false};

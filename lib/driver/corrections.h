@@ -8,4 +8,9 @@
 /* Collective: corrects the open right-hand sides while they gain. */
 Status corrections_run(Refinement *refinement, LinOp *root, SwitchRule rule);
 
+/* Its steps, for a caller that holds the vectors itself. It loads the root's right-hand sides, and takes its d. */
+void corrections_begin(Refinement *refinement, LinOp *root, SwitchRule rule);
+Goal corrections_goal(const Refinement *refinement, Rhs *rhs, double initial, double unit, bool first);
+Status corrections_iterate(Refinement *refinement, Goal *goals);
+
 #endif

@@ -32,6 +32,11 @@ typedef struct NormPair {
     double by_rows;
 } NormPair;
 
+typedef struct RowNorms {
+    Norms plain;
+    Norms by_rows;
+} RowNorms;
+
 typedef struct Criterion {
     const Checker *checker;
     const double *b;

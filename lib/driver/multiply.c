@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "comm/host_vector.h"
 #include "device/reals.h"
+#include "driver/reuse.h"
 #include "driver/tree.h"
 #include "krylov/type.h"
 
@@ -64,6 +65,8 @@ Status solver_multiply(Solver *solver, const double *x, double *y) {
     const double largest = host_norms(job, x, solver->system.given->matrix->columns.count).largest;
     if (isinf(largest))
         return FAIL(&job->error, LAMINA_BAD_INPUT, "x has an entry that is not finite");
+    if (solver->tree.nrhs > 1)
+        TRY(reuse_end_keeping(solver));
     if (solver->system.host == solver->system.given && solver->system.exponent == 0 && !solver->tree.single)
         return multiply_on_devices(solver, x, y);
     double *copy = NULL;

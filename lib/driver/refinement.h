@@ -92,6 +92,11 @@ static inline double rhs_tolerance(const Rhs *rhs) {
     return check_relative(&rhs->criterion, (NormPair){.plain = rhs->criterion.target.plain});
 }
 
+/* That a method has gained since this relative residual. What it gains far past the tolerance is luck. */
+static inline double rhs_digits_since(const Rhs *rhs, double initial) {
+    return log10(initial / fmax(rhs_residual(rhs), 0.1 * rhs_tolerance(rhs)));
+}
+
 static inline bool refinement_has_iterations(const Refinement *refinement) {
     return refinement->iterations < refinement->solver->config.max_iterations;
 }

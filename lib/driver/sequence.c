@@ -7,6 +7,7 @@
 #include "driver/describe.h"
 #include "driver/explain.h"
 #include "driver/range.h"
+#include "driver/reuse.h"
 #include "driver/stop_reason.h"
 #include "driver/tree.h"
 #include "krylov/type.h"
@@ -16,12 +17,14 @@
 typedef struct Sequence {
     Refinement *refinement;
     Solver *solver;
+    ChooseCandidates *choose;
     Candidates candidates;
     const Candidate *running;
     StepLog *log;
     int64_t first_iteration; /* of the candidate at hand */
     bool has_run;
     bool has_factorised;
+    bool is_on_trial; /* the candidate has inherited from earlier values, and may give way to itself made afresh */
     char why[LAMINA_MESSAGE_SIZE];
 } Sequence;
 
@@ -32,25 +35,28 @@ const char *sequence_preconditioner_name(const Solver *solver, const OpSpec *spe
                                 : "auto";
 }
 
-static lamina_step step_of(const Sequence *sequence, const LinOp *root) {
-    lamina_step step = {.method = root->type->schema.name,
-                        .preconditioner = sequence_preconditioner_name(sequence->solver, &root->request.spec),
-                        .restart = krylov_of(root) != NULL ? krylov_of(root)->restart : 0,
-                        .first_iteration = sequence->first_iteration};
-    text_format(step.why, sizeof step.why, "%s", sequence->why);
-    return step;
-}
-
-static void announce(const Sequence *sequence, const lamina_step *step, const LastStep *last) {
-    const Job *job = sequence->solver->job;
+static void announce(const Job *job, const lamina_step *step, const LastStep *last, const char *why) {
     char cycle[sizeof(ShortText)] = "";
     if (step->restart > 0)
         text_format(cycle, sizeof cycle, "(%d)", step->restart);
     job_log(job, LAMINA_LOG_INFO, "%s%s with %s: %s", step->method, cycle,
-            spec_is_unpreconditioned(&last->spec) ? "no preconditioner" : step->preconditioner, sequence->why);
+            spec_is_unpreconditioned(&last->spec) ? "no preconditioner" : step->preconditioner, why);
     for (const lamina_operator *shown = last->tree.operators; shown < last->tree.operators + last->tree.count; shown++)
         job_log(job, LAMINA_LOG_DETAIL, "%*s%s %s%s%s", 2 * shown->depth, "", shown->key, shown->type,
                 shown->detail[0] != '\0' ? ": " : "", shown->detail);
+}
+
+void step_log_add(StepLog *log, Solver *solver, LinOp *root, const char *why, int64_t first_iteration) {
+    lamina_step step = {.method = root->type->schema.name,
+                        .preconditioner = sequence_preconditioner_name(solver, &root->request.spec),
+                        .restart = krylov_of(root) != NULL ? krylov_of(root)->restart : 0,
+                        .first_iteration = first_iteration};
+    text_format(step.why, sizeof step.why, "%s", why);
+    log->last.spec = root->request.spec;
+    describe_tree(solver, root, &log->last.tree);
+    announce(solver->job, &step, &log->last, why);
+    if (log->count < LAMINA_MOST_STEPS)
+        log->steps[log->count++] = step;
 }
 
 /* The first one that a method could still improve, or NULL. */
@@ -91,10 +97,18 @@ static void estimate_direct_solve(void *user) {
     refinement->rule.estimate_work = INFINITY;
 }
 
+static SwitchRule rule_for(const Sequence *sequence, LinOp *root) {
+    const Solver *solver = sequence->solver;
+    const int64_t first = sequence->first_iteration;
+    return sequence->is_on_trial
+               ? reuse_rule_of(solver, root, refinement_worst(sequence->refinement)->check.reduction, first)
+               : switch_rule_for(PROBLEM_OF(solver), &sequence->candidates, sequence->running, root, first);
+}
+
 /* `*ready` tells a failure to set up, which another candidate may get round, from one of the devices. */
 static Status run_candidate(Sequence *sequence, Candidate *candidate, bool *ready) {
     /* A solve runs the candidates at most twice, may resume each once, and then tests the consistency. */
-    _Static_assert(LAMINA_MOST_STEPS > 2 * 2 * MAX_CANDIDATES, "room for every step");
+    _Static_assert(LAMINA_MOST_STEPS > 2 * (2 * MAX_CANDIDATES + 1), "room for every step");
     Solver *solver = sequence->solver;
     StepLog *log = sequence->log;
     LinOp *root = NULL;
@@ -105,21 +119,24 @@ static Status run_candidate(Sequence *sequence, Candidate *candidate, bool *read
     if (sequence->refinement->checkpoint->stop != STOP_NONE)
         return LAMINA_OK;
     candidate->state = candidate->state == CANDIDATE_SET_ASIDE ? CANDIDATE_RESUMED : candidate->state;
-    const lamina_step step = step_of(sequence, root);
-    LastStep last = {.spec = candidate->spec};
-    describe_tree(solver, root, &last.tree);
-    announce(sequence, &step, &last);
+    const LastStep earlier = log->last;
+    step_log_add(log, solver, root, sequence->why, sequence->first_iteration);
     checkpoint_note_candidate(sequence->refinement->checkpoint, &sequence->candidates, candidate,
                               sequence->first_iteration);
     sequence->running = candidate;
     sequence->refinement->estimate = estimate_direct_solve;
     sequence->refinement->estimate_user = sequence;
-    TRY(corrections_run(
-        sequence->refinement, root,
-        switch_rule_for(PROBLEM_OF(solver), &sequence->candidates, candidate, root, sequence->first_iteration)));
-    log->last = last;
-    if (log->count < LAMINA_MOST_STEPS)
-        log->steps[log->count++] = step;
+    const double initial = rhs_residual(refinement_worst(sequence->refinement));
+    const Status status = corrections_run(sequence->refinement, root, rule_for(sequence, root));
+    if (status != LAMINA_OK) { /* as when a direct solver cannot make its factors */
+        log->last = earlier;
+        log->count--;
+        return status;
+    }
+    const Rhs *worst = refinement_worst(sequence->refinement);
+    if (worst->check.solved)
+        reuse_note_run(solver, root, sequence->refinement->iterations - sequence->first_iteration,
+                       rhs_digits_since(worst, initial));
     sequence->has_run = true;
     sequence->has_factorised = sequence->has_factorised || candidate->strength == STRENGTH_DIRECT;
     note_outcome(sequence, candidate);
@@ -204,12 +221,57 @@ static bool is_hopeless(const Sequence *sequence) {
     return sequence->has_factorised;
 }
 
-Status sequence_run(Refinement *refinement, const Candidates *candidates, StepLog *log) {
-    Sequence sequence = {.refinement = refinement, .solver = refinement->solver, .candidates = *candidates, .log = log};
+/* The constraints and the equilibration may then be others. */
+static Status renew(Sequence *sequence, bool may_keep_structure) {
+    Solver *solver = sequence->solver;
+    Refinement *refinement = sequence->refinement;
+    TRY(reuse_renew(solver, &solver->system.given_traits, may_keep_structure));
+    refinement->checker.row_divisors = solver->system.equilibration.row_divisors;
+    for (Rhs *rhs = refinement->rhs; rhs < refinement->rhs + refinement->count; rhs++) {
+        rhs->meets_constraints = false;
+        if (rhs_is_open(rhs))
+            rhs_check(rhs);
+    }
+    return sequence->choose(PROBLEM_OF(solver), sequence->candidates.nrhs, &sequence->candidates);
+}
+
+/* What has been inherited gets one try. A failure to set it up is left for the fresh one to meet. */
+static Status try_inheritance(Sequence *sequence) {
+    Solver *solver = sequence->solver;
+    const Reuse *reuse = &solver->reuse;
+    Candidates *candidates = &sequence->candidates;
+    if (reuse->inheritance == INHERITS_NOTHING || !has_work(sequence->refinement))
+        return LAMINA_OK;
+    if (reuse->inheritance == INHERITS_PRECONDITIONER &&
+        (!tree_holds(&solver->tree, &candidates->items[0].spec, candidates->nrhs) ||
+         reuse_rule_is_spent(&reuse->rule, &solver->config) || solver->checkpointing.path != NULL))
+        TRY(renew(sequence, true));
+    if (reuse->inheritance == INHERITS_NOTHING || krylov_method_for(&candidates->items[0].spec) == NULL ||
+        solver->checkpointing.path != NULL)
+        return LAMINA_OK;
+    bool ready = false;
+    sequence->is_on_trial = true;
+    text_format(sequence->why, sizeof sequence->why, "%s", reuse_reason(solver, ""));
+    const Status status = run_candidate(sequence, candidates->items, &ready);
+    sequence->is_on_trial = false;
+    TRY(ready ? status : job_agree(solver->job, device_status(&solver->device)));
+    return has_work(sequence->refinement) ? renew(sequence, false) : LAMINA_OK;
+}
+
+Status sequence_run(Refinement *refinement, ChooseCandidates *choose, int32_t nrhs, StepLog *log) {
+    Sequence sequence = {.refinement = refinement,
+                         .solver = refinement->solver,
+                         .choose = choose,
+                         .log = log,
+                         .first_iteration = refinement->iterations};
+    TRY(choose(PROBLEM_OF(sequence.solver), nrhs, &sequence.candidates));
+    log->last.spec = sequence.candidates.items[0].spec;
+    log->last.tree.count = 0;
+    TRY(try_inheritance(&sequence));
+    const Candidates untried = sequence.candidates, *candidates = &untried;
     Candidate *candidate = choose_first(&sequence);
     Status refusal = LAMINA_OK;
-    log->last.spec = candidate->spec;
-    log->last.tree.count = 0;
+    log->last.spec = sequence.has_run ? log->last.spec : candidate->spec;
     while (candidate != NULL && has_work(refinement)) {
         checkpoint_note_candidate(refinement->checkpoint, &sequence.candidates, candidate, sequence.first_iteration);
         TRY(checkpoint_between_corrections(refinement));

@@ -16,8 +16,13 @@ typedef struct StepLog {
     int32_t count;
 } StepLog;
 
+/* Collective: tells of a solver that is about to run. */
+void step_log_add(StepLog *log, Solver *solver, LinOp *root, const char *why, int64_t first_iteration);
+
+typedef Status ChooseCandidates(const Problem *problem, int32_t nrhs, Candidates *candidates);
+
 /* Collective. Adds the candidates that run to the steps in `log`. */
-Status sequence_run(Refinement *refinement, const Candidates *candidates, StepLog *log);
+Status sequence_run(Refinement *refinement, ChooseCandidates *choose, int32_t nrhs, StepLog *log);
 
 const char *sequence_preconditioner_name(const Solver *solver, const OpSpec *spec);
 

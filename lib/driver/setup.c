@@ -9,6 +9,7 @@
 #include "driver/describe.h"
 #include "driver/explain.h"
 #include "driver/permutation.h"
+#include "driver/reuse.h"
 #include "driver/tree.h"
 
 #include <stdlib.h>
@@ -46,11 +47,6 @@ Status solver_begin(HostOperator *host, const Config *config, Solver *solver) {
     return config_agree(solver->job, config);
 }
 
-void solver_take_traits(Solver *solver, const Traits *traits) {
-    solver->system.traits = solver->system.given_traits = *traits;
-    solver->system.exponent = traits_exponent(traits);
-}
-
 Status solver_set_up(Solver *solver, const Traits *traits) {
     solver_take_traits(solver, traits);
     describe_unused_settings(solver);
@@ -62,29 +58,9 @@ Status solver_set_up(Solver *solver, const Traits *traits) {
     return LAMINA_OK;
 }
 
-/* Whether the candidate that suited one is likely to suit the other. If it does not, the next is tried. */
-static bool are_alike(const Traits *one, const Traits *other) {
-    return one->nearly_symmetric == other->nearly_symmetric && one->dominant == other->dominant &&
-           traits_have_one_sign(one) == traits_have_one_sign(other) &&
-           one->shown.zero_diagonals == other->shown.zero_diagonals;
-}
-
-/* The solve that follows sets up what it needs. */
-Status solver_refresh(Solver *solver, const Traits *traits) {
-    System *system = &solver->system;
-    const Traits before = system->traits;
-    tree_drop_matrix(solver);
-    solver->last.multigrid = (lamina_multigrid_info){0};
-    solver_take_traits(solver, traits);
-    system->traits.shown.bandwidth = before.shown.bandwidth; /* in the solver's order */
-    TRY(permutation_refresh(solver));
-    if (!are_alike(&before, &system->traits))
-        solver->last.winner = (OpSpec){""};
-    return tree_take_matrix(solver);
-}
-
 void solver_destroy(Solver *solver) {
     tree_destroy(solver);
+    reuse_destroy(solver);
     transport_close(&solver->device);
     device_close(&solver->device);
     conditioning_undo(solver);

@@ -27,15 +27,16 @@ static int32_t unknowns_of(const Batch *batch) {
 }
 
 static Status run_candidates(Batch *batch) {
-    Candidates candidates;
-    TRY(candidates_create(PROBLEM_OF(batch->refinement.solver), batch->width, &candidates));
-    return sequence_run(&batch->refinement, &candidates, &batch->log);
+    return sequence_run(&batch->refinement, candidates_create, batch->width, &batch->log);
+}
+
+static Status choose_for_consistency(const Problem *problem, int32_t nrhs, Candidates *candidates) {
+    candidates_for_consistency(problem, nrhs, candidates);
+    return LAMINA_OK;
 }
 
 static Status test_consistency(Batch *batch) {
-    Candidates candidates;
-    candidates_for_consistency(PROBLEM_OF(batch->refinement.solver), batch->width, &candidates);
-    return sequence_run(&batch->refinement, &candidates, &batch->log);
+    return sequence_run(&batch->refinement, choose_for_consistency, batch->width, &batch->log);
 }
 
 /* An x that proves the system inconsistent is preferred to one of a like residual, which is then mostly rounding. */
@@ -226,6 +227,26 @@ void solver_summarize(Solver *solver, const RhsPair *columns, int32_t count, lam
     solver->last.accuracy.working_precision = all_near && !all_meet;
 }
 
+static void add_totals(Solver *solver, double start, lamina_result *result) {
+    result->history = solver->last.history.values;
+    result->history_length = solver->last.history.length;
+    result->seconds = job_max_real(solver->job, clock_seconds() - start);
+    result->iterate_seconds = job_max_real(solver->job, solver->last.iterate_seconds);
+    result->multigrid = solver->last.multigrid.level_count > 0 ? &solver->last.multigrid : NULL;
+}
+
+void solver_report_solved(const Refinement *refinement, const StepLog *log, lamina_result *result) {
+    Solver *solver = refinement->solver;
+    RhsPair column;
+    History kept = {0};
+    *result = (lamina_result){.columns = 1, .residuals = solver->last.residuals};
+    take_outcome(&(Batch){.refinement = *refinement, .log = *log}, &column, &kept, result);
+    solver->last.history = kept;
+    solver->last.residuals[0] = column.residual.plain;
+    solver_summarize(solver, &column, 1, result);
+    add_totals(solver, refinement->start, result);
+}
+
 Status solver_solve(Solver *solver, RhsPair *columns, int32_t count, lamina_result *result) {
     const double start = clock_seconds();
     Batch batch = {0};
@@ -252,11 +273,7 @@ Status solver_solve(Solver *solver, RhsPair *columns, int32_t count, lamina_resu
     solver->last.history = kept;
     TRY(status);
     solver_summarize(solver, columns, count, result);
-    result->history = kept.values;
-    result->history_length = kept.length;
-    result->seconds = job_max_real(solver->job, clock_seconds() - start);
-    result->iterate_seconds = job_max_real(solver->job, solver->last.iterate_seconds);
-    result->multigrid = solver->last.multigrid.level_count > 0 ? &solver->last.multigrid : NULL;
+    add_totals(solver, start, result);
     return solver->last.reason[0] == '\0' ? LAMINA_OK
                                           : FAIL(&solver->job->error, LAMINA_NOT_CONVERGED, "%s", solver->last.reason);
 }

@@ -2,12 +2,11 @@
 #ifndef LAMINA_DRIVER_SOLVER_H
 #define LAMINA_DRIVER_SOLVER_H
 
-#include "auto/problem.h"
+#include "auto/reuse_rule.h"
 #include "driver/criterion.h"
 #include "lamina/files_types.h"
-#include "op/matrix.h"
-#include "sparse/constraints.h"
-#include "sparse/equilibration.h"
+#include "op/memo.h"
+#include "op/refill.h"
 #include "sparse/renumbering.h"
 
 /* The matrix on the host, from the user's to the one that the methods see. */
@@ -20,6 +19,7 @@ typedef struct System {
     RowScales scales;      /* of `checked`, as is the next */
     double contrast;
     Constraints constraints;
+    Traits left_traits; /* of what they leave */
     Equilibration equilibration;
     HostOperator *host; /* `checked`, or what is left of it without its constraints; perhaps equilibrated */
     Traits traits;      /* of `host`, as is the next */
@@ -42,6 +42,32 @@ typedef struct Tree {
     int64_t packed_bytes; /* of the matrix, when it was last packed */
     bool single;          /* some rank's device works in single precision */
 } Tree;
+
+/* What a solve with the caller's device arrays keeps beside the resident rows, on their engine. */
+typedef struct DeviceSystem {
+    Rows callers_pattern;
+    bool is_examined;
+    int64_t revision;      /* of the owner, when it was */
+    double *scales;        /* of the caller's rows */
+    const int32_t *source; /* as Conveying has it, with the next */
+    const double *divisors;
+    const int32_t *fixed; /* the caller's rows that fix their unknowns */
+    int32_t fixed_rows;
+    ParCsr halo; /* the caller's columns */
+} DeviceSystem;
+
+/* What the operators have of earlier values, and how they get new ones. */
+typedef struct Reuse {
+    Inheritance inheritance;
+    ReuseRule rule;
+    Memos memos;
+    bool keeps_memos; /* values have changed, and so are likely to again */
+    bool is_direct;   /* the last solver that succeeded */
+    bool lacks_room;  /* for the next two */
+    Upload resident; /* the rows that the others follow from, where the device has set-up kernels or else on the host */
+    Refill refill;
+    DeviceSystem on_device;
+} Reuse;
 
 enum { MAX_SHOWN_OPERATORS = 64 };
 
@@ -80,10 +106,12 @@ typedef struct lamina_solver {
     Selection selection;
     Device device;
     Tree tree;
+    Reuse reuse;
     Outcome last;
 
     struct lamina_matrix *owner; /* of the given matrix; the rest is set through the public interface too */
     int64_t revision;            /* of the owner, when the solver last took its values */
+    int64_t hint_revision;
     lamina_progress_function progress;
     void *progress_user;
     lamina_checkpointing checkpointing;
@@ -97,6 +125,11 @@ typedef struct RhsPair {
     NormPair scale;    /* of b; for a rectangular A, ||A'b|| */
     NormPair residual; /* relative to that, unless it is 0 */
 } RhsPair;
+
+static inline void solver_take_traits(Solver *solver, const Traits *traits) {
+    solver->system.traits = solver->system.given_traits = *traits;
+    solver->system.exponent = traits_exponent(traits);
+}
 
 static inline bool solver_is_square(const Solver *solver) {
     return solver->system.host->matrix->rows.total == solver->system.host->matrix->columns.total;

@@ -10,7 +10,10 @@
 Status tree_take_matrix(Solver *solver) {
     Tree *tree = &solver->tree;
     const System *system = &solver->system;
-    tree->context = (Context){solver->job, &solver->device, &solver->config, solver->job->node_ranks};
+    const ReuseKind reuse = solver->config.reuse;
+    const bool keeps_memos = solver->reuse.keeps_memos || reuse == REUSE_STRUCTURE;
+    tree->context = (Context){solver->job, &solver->device, &solver->config, solver->job->node_ranks,
+                              keeps_memos ? &solver->reuse.memos : NULL};
     tree->plan.device = &solver->device;
     matrix_init(&tree->matrix, &tree->context, system->host->matrix->rows.count, system->exponent);
     matrix_borrow(&tree->matrix, system->host, &system->traits);
@@ -44,6 +47,8 @@ void tree_drop_matrix(Solver *solver) {
     release(tree, false);
     tree->is_direct_stale = tree->direct != NULL;
     tree->is_stale = tree->iterative != NULL;
+    if (tree->iterative != NULL)
+        krylov_multiply_by(tree->iterative, &tree->matrix);
     matrix_destroy(&tree->matrix);
 }
 
@@ -156,10 +161,20 @@ static Status make_iterative(Solver *solver, const OpSpec *spec, bool is_same) {
     return status;
 }
 
+bool tree_holds(const Tree *tree, const OpSpec *spec, int32_t nrhs) {
+    return tree->iterative != NULL && tree->nrhs == nrhs && spec_equal(&tree->iterative->request.spec, spec);
+}
+
+Status tree_multiply_by(Solver *solver, Matrix *a) {
+    Tree *tree = &solver->tree;
+    release_operators(tree);
+    krylov_multiply_by(tree->iterative, a);
+    return place(solver, NULL, tree->nrhs, false);
+}
+
 static Status prepare_iterative(Solver *solver, const OpSpec *spec, int32_t nrhs) {
     Tree *tree = &solver->tree;
-    const bool is_same =
-        tree->iterative != NULL && tree->nrhs == nrhs && spec_equal(&tree->iterative->request.spec, spec);
+    const bool is_same = tree_holds(tree, spec, nrhs);
     if (is_same && !tree->is_stale) {
         krylov_reset(tree->iterative);
         return LAMINA_OK;

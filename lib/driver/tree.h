@@ -18,6 +18,13 @@ Status tree_open_devices(Solver *solver);
  * devices or on the host. Of a direct solver only the analysis is run. */
 Status tree_prepare(Solver *solver, const OpSpec *spec, int32_t nrhs, LinOp **root);
 
+/* Local: whether that is the iterative solver which it has, if perhaps from earlier values. */
+bool tree_holds(const Tree *tree, const OpSpec *spec, int32_t nrhs);
+
+/* The iterative solver that is set up keeps its preconditioner, and multiplies by `a`, which shares the vectors of the
+ * tree's matrix. That lasts until another is set up, or the tree drops its matrix. */
+Status tree_multiply_by(Solver *solver, Matrix *a);
+
 /* Lowers `*nrhs` until the vectors of this Krylov method fit beside the preconditioner that is set up. */
 Status tree_fit_nrhs(Solver *solver, const OpSpec *spec, int32_t *nrhs);
 

@@ -78,6 +78,12 @@ Status krylov_update(LinOp *op) {
     return prepare_matrix(krylov, &krylov->pc->request.matrix);
 }
 
+void krylov_multiply_by(LinOp *op, Matrix *a) {
+    Krylov *krylov = op->state;
+    krylov->a = a;
+    krylov->frame.shape.summing = &a->stored.packed;
+}
+
 void krylov_destroy(LinOp *op) {
     free(((Krylov *)op->state)->vectors);
 }

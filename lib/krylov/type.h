@@ -55,6 +55,10 @@ static inline Krylov *krylov_of(const LinOp *op) {
     return op->type->create == krylov_create ? op->state : NULL;
 }
 
+/* Makes it multiply by a matrix that shares the vectors of its own, and leaves the preconditioner as it is. Its memory
+ * plan must have been released. */
+void krylov_multiply_by(LinOp *op, Matrix *a);
+
 /* Undoes what a run has left: a `refiner`, and the recorded launches. */
 void krylov_reset(LinOp *op);
 

@@ -15,6 +15,7 @@ typedef struct LinOp LinOp;
 typedef struct Matrix Matrix;
 typedef struct LevelSetup LevelSetup;
 typedef struct Iterate Iterate;
+typedef struct Memos Memos;
 
 /* Where an operator runs. A subdomain's solver has a `job` of its rank alone, on the same device. */
 typedef struct Context {
@@ -22,6 +23,7 @@ typedef struct Context {
     Device *device; /* open from the first memory plan on */
     const Config *config;
     int node_ranks; /* that share the host's memory */
+    Memos *memos;   /* NULL where no new values are expected */
 } Context;
 
 /* What a method requires of an approximate inverse M of a symmetric matrix. */

@@ -6,6 +6,7 @@
 #include "sparse/row_scales.h"
 
 /* Collective: the largest jump, or 1 where rows differ only as on any graded mesh. */
-double contrast_find(const Job *job, const DistMatrix *matrix, const Traits *traits, const RowScales *scales);
+double contrast_find(Engine *engine, const DistMatrix *matrix, Rows rows, const Traits *traits,
+                     const RowScales *scales);
 
 #endif

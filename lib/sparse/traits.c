@@ -34,32 +34,34 @@ static RowSummary summarize_on_host(const Job *job, const DistMatrix *matrix, Ro
     return total;
 }
 
-static bool summarize_on_device(Upload *upload, const DistMatrix *matrix, double *row_scales, RowSummary *total) {
+/* `row_scales` is on the engine, or NULL. */
+static void summarize_there(Upload *upload, const DistMatrix *matrix, double *row_scales, RowSummary *total) {
     enum { MOST_PARTS = 1 << 16, MERGED = 64 };
     Engine *engine = &upload->engine;
-    Examination with = examination_of(matrix, upload->rows, NULL);
+    Examination with = examination_of(matrix, upload->rows, row_scales);
     with.ghost = engine_upload(engine, matrix->ghost, dist_matrix_ghosts(matrix), sizeof *matrix->ghost);
-    if (row_scales != NULL)
-        NEW_ARRAY(engine, with.row_scales, with.count);
     with.parts = clamp(with.count, 1, MOST_PARTS);
     NEW_ARRAY(engine, with.to, with.parts);
     engine_run(engine, SETUP(examine_rows, with.parts, with));
     while (with.parts > 1) {
-        with = (Examination){.ghost = with.ghost,
-                             .row_scales = with.row_scales,
-                             .from = with.to,
-                             .count = with.parts,
-                             .parts = divide_up(with.parts, MERGED)};
+        with = (Examination){
+            .ghost = with.ghost, .from = with.to, .count = with.parts, .parts = divide_up(with.parts, MERGED)};
         NEW_ARRAY(engine, with.to, with.parts);
         engine_run(engine, SETUP(merge_summaries, with.parts, with));
         engine_free(engine, with.from);
     }
     engine_read(engine, total, with.to, sizeof *total);
-    engine_read(engine, row_scales, with.row_scales,
-                row_scales != NULL ? matrix->rows.count * (int64_t)sizeof *row_scales : 0);
-    engine_free(engine, with.to);
-    engine_free(engine, with.row_scales);
-    engine_free(engine, with.ghost);
+    ENGINE_FREE_ALL(engine, with.to, with.ghost);
+}
+
+static bool summarize_on_device(Upload *upload, const DistMatrix *matrix, double *row_scales, RowSummary *total) {
+    Engine *engine = &upload->engine;
+    double *there = NULL;
+    if (row_scales != NULL)
+        NEW_ARRAY(engine, there, matrix->rows.count);
+    summarize_there(upload, matrix, there, total);
+    engine_read(engine, row_scales, there, row_scales != NULL ? matrix->rows.count * (int64_t)sizeof *row_scales : 0);
+    engine_free(engine, there);
     return engine_works(engine);
 }
 
@@ -128,6 +130,14 @@ Status traits_examine_held(Job *job, const DistMatrix *matrix, Upload *upload, d
     }
     TRY(engine_agree(&upload->engine));
     *traits = conclude(job, matrix, summary, row_scales);
+    return LAMINA_OK;
+}
+
+Status traits_examine_on_gpu(const DistMatrix *matrix, Upload *upload, double *row_scales, Traits *traits) {
+    RowSummary summary = empty_summary();
+    summarize_there(upload, matrix, row_scales, &summary);
+    TRY(engine_agree(&upload->engine));
+    *traits = conclude(upload->engine.job, matrix, summary, NULL);
     return LAMINA_OK;
 }
 

@@ -39,6 +39,9 @@ Traits traits_examine_keeping(const Job *job, const DistMatrix *matrix, Upload *
 /* Collective: of a matrix that may be deferred, which `upload` then holds. */
 Status traits_examine_held(Job *job, const DistMatrix *matrix, Upload *upload, double *row_scales, Traits *traits);
 
+/* Collective: of the rows that `upload` has on a GPU, whatever the host has. `row_scales` lies there too. */
+Status traits_examine_on_gpu(const DistMatrix *matrix, Upload *upload, double *row_scales, Traits *traits);
+
 /* Collective: that of a sample of the rows, which may be deferred. */
 int64_t traits_sample_bandwidth(const Job *job, const DistMatrix *matrix);
 

@@ -7,7 +7,7 @@ bool upload_pays(const Job *job, const Csr *csr) {
     return csr_nonzeros(csr) >= larger(LEAST_NONZEROS, (int64_t)PER_THREAD * job->threads);
 }
 
-static bool has_room(const Device *device, const Csr *csr, int64_t room) {
+bool upload_has_room(const Device *device, const Csr *csr, int64_t room) {
     enum { BYTES_PER_NONZERO = 40, BYTES_PER_ROW = 32 };
     const Config *config = device->config;
     const int64_t bytes = BYTES_PER_NONZERO * csr_nonzeros(csr) + BYTES_PER_ROW * (int64_t)csr->rows;
@@ -17,7 +17,7 @@ static bool has_room(const Device *device, const Csr *csr, int64_t room) {
 }
 
 void upload_open(Upload *upload, Device *device, const Csr *csr, int64_t room) {
-    if (!upload_pays(device->job, csr) || !engine_runs_on_gpu(device) || !has_room(device, csr, room))
+    if (!upload_pays(device->job, csr) || !engine_runs_on_gpu(device) || !upload_has_room(device, csr, room))
         return;
     upload_close(upload);
     upload->source = csr;
@@ -30,7 +30,7 @@ void upload_open(Upload *upload, Device *device, const Csr *csr, int64_t room) {
 
 void upload_open_from(Upload *upload, const Engine *engine, const Csr *csr, Rows rows, double scale) {
     Device *device = engine->device;
-    if (engine_is_host(engine) || !has_room(device, csr, usage_left(&device->memory) / 2))
+    if (engine_is_host(engine) || !upload_has_room(device, csr, usage_left(&device->memory) / 2))
         return;
     upload->source = csr;
     engine_open(&upload->engine, engine->job, device, true, csr_nonzeros(csr));

@@ -17,6 +17,9 @@ typedef struct Upload {
 /* Whether the matrix is large enough to repay loading a GPU's kernels, against the rank's threads. */
 bool upload_pays(const Job *job, const Csr *csr);
 
+/* Whether a GPU's settings and its `room` allow for the rows and their tiles. */
+bool upload_has_room(const Device *device, const Csr *csr, int64_t room);
+
 static inline bool upload_is_on_gpu(const Upload *upload) {
     return upload->source != NULL && !engine_is_host(&upload->engine);
 }

@@ -48,6 +48,7 @@ typedef struct MockSetup {
     bool one_model; /* all have the same name */
     bool one_card;  /* all are slices at the same address */
     MockFaults faults;
+    const void *foreign_address; /* any other of the host's passes for one on the device */
     uint64_t seed;
     int32_t jitter;                 /* one operation in this many starts late; 0 for none */
     int32_t delay[MOCK_WORK_KINDS]; /* microseconds before each operation of a kind */
@@ -71,6 +72,7 @@ typedef struct MockCounters {
     int64_t copies;
     int64_t pinned_upload_bytes;
     int64_t pageable_upload_bytes;
+    int64_t download_bytes;
     int64_t launches;
     int64_t single_launches;
     int64_t launches_on_host_memory;

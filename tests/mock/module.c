@@ -130,6 +130,11 @@ static const char *last_error(BackendContext *context) {
     return context->error;
 }
 
+static bool reaches(BackendContext *context, const void *address) {
+    (void)context;
+    return address != lamina_mock.setup.foreign_address;
+}
+
 static char *address_of(Buffer buffer) {
     return mock_address(buffer, 0);
 }
@@ -169,6 +174,7 @@ EXPORTED const Backend lamina_backend = {
     .launch = mock_launch,
     .address = address_of,
     .launch_setup = mock_launch_setup,
+    .reaches = reaches,
     .allocate_shared = mock_allocate_shared,
     .attach = mock_attach,
     .detach = mock_detach,

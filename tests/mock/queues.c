@@ -117,7 +117,7 @@ static BackendResult wait_on_host(BackendContext *context, BackendStream *stream
 }
 
 BackendResult mock_finish(BackendContext *context, BackendStream *stream) {
-    return wait_on_host(context, stream, stream->issued);
+    return stream != NULL ? wait_on_host(context, stream, stream->issued) : mock_result(context); /* a caller's */
 }
 
 BackendResult mock_create_event(BackendContext *context, bool timed, BackendEvent **made) {

@@ -11,14 +11,14 @@ static void check_updates(const Job *job, Form form, const char *more, double to
     Caller *caller = caller_create(job->comm, form);
     caller->solver = caller_make_solver(caller, settings);
     int64_t peak = 0;
-    for (uint64_t turn = 0; turn < 4; turn++) {
+    for (uint64_t turn = 0; turn < 8; turn++) {
         caller_set_values(caller, (Values){.seed = turn % 2, .shift = 2, .exponent = turn % 2 ? 300 : 0});
         if (turn % 2)
             caller_solve(caller, caller->solver);
         const int64_t launches = mock->counters.launches;
         caller_multiply(caller, caller->solver, tolerance);
         assert_true(mock->counters.launches > launches || caller->own_rows.count == 0);
-        peak = turn == 1 ? mock->counters.device_peak : peak;
+        peak = turn == 3 ? mock->counters.device_peak : peak;
     }
     assert_int_equal(mock->counters.opens, 1);
     assert_int_equal(mock->counters.device_peak, peak);

@@ -41,6 +41,7 @@ BackendResult mock_download(BackendContext *context, BackendStream *stream, void
                       .to = to,
                       .from = mock_address(from, bytes),
                       .bytes = bytes};
+    lamina_mock.counters.download_bytes += bytes;
     return issue(context, stream, MOCK_DOWNLOAD, &copy);
 }
 

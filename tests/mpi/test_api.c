@@ -2,6 +2,7 @@
 #include "support/caller.h"
 
 #include "base/module.h"
+#include "base/text.h"
 #include "support/rig.h"
 
 #include <math.h>
@@ -52,7 +53,9 @@ static void check_like_a_new_solver(Caller *caller, const char *settings) {
     free(expected);
 }
 
-static void check_updates(const Job *job, Form form, const char *settings) {
+static void check_updates(const Job *job, Form form, const char *more) {
+    char settings[LAMINA_NAME_SIZE];
+    text_format(settings, sizeof settings, "reuse=none %s", more);
     static const Values changes[] = {{.seed = 1, .shift = 2, .exponent = 100},
                                      {.seed = 2, .shift = 1, .drift = 0.4, .exponent = -36}};
     Caller *caller = started(job, form, settings);

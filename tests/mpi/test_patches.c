@@ -73,7 +73,7 @@ static void read_patch(Reader *reader, SliceHeader header, bool is_interior) {
 }
 
 /* Returns the share of the blocks beside the diagonal that are mirrored. */
-static double check_product(Job *job, const Csr *csr, const PackedMatrix *packed, bool paired) {
+static double compare_product(Job *job, const Csr *csr, const PackedMatrix *packed, bool paired) {
     double *x = rig_doubles(job, csr->columns);
     Reader reader = {packed, paired ? PATCH_LANES : 1, x, rig_doubles(job, csr->rows),
                      .owners = calloc((size_t)csr->columns + 1, sizeof(int32_t))};
@@ -110,7 +110,7 @@ static PackedMatrix pack(const Rig *rig, const PackOptions *options, int threads
 static double check_patches(const Rig *rig, PackOptions options) {
     PackedMatrix one = pack(rig, &options, 1), many = pack(rig, &options, 3);
     check_same_tiles(&one, &many);
-    const double share = one.patch_reals > 0 ? check_product(rig->job, &rig->matrix.local, &one, options.paired) : -1;
+    const double share = one.patch_reals > 0 ? compare_product(rig->job, &rig->matrix.local, &one, options.paired) : -1;
     assert_true(one.patch_reals * (int64_t)sizeof(double) <= options.patch_bytes);
     packed_destroy(&one);
     packed_destroy(&many);

@@ -59,16 +59,21 @@ static void fill_values(Caller *caller, Values values) {
     const int64_t total = unknowns_of(caller->form), width = 1 + caller->form.is_complex;
     for (int64_t row = 0; row < caller->own_rows.count; row++) {
         const int64_t i = caller->own_rows.first + row;
-        double diagonal = values.shift;
+        const bool is_fixed = values.fixed != 0 && i % 16 == 0;
+        const int exponent = values.exponent + (int)(values.row_exponents * random_unit(7, (uint64_t)i));
+        double diagonal = is_fixed ? values.fixed : values.shift;
         for (int32_t pass = 0; pass < 2; pass++) {
             for (int64_t k = caller->offsets[row]; k < caller->offsets[row + 1]; k++) {
                 const int64_t j = caller->columns[k];
-                const double weight = 0.5 + random_unit(values.seed, (uint64_t)(i * j + i + j));
-                const double link = weight * (1 + (j > i ? values.drift : -values.drift));
+                const uint64_t pair = (uint64_t)(i * j + i + j);
+                const double weight = (0.5 + random_unit(values.seed, pair)) *
+                                      pow(1 + values.change, 2 * random_unit(100 + values.turn, pair) - 1);
+                const double link =
+                    is_fixed && values.fixed < 1e10 ? 0 : weight * (1 + (j > i ? values.drift : -values.drift));
                 diagonal += pass == 0 && j != i % total ? link : 0;
-                caller->values[width * k] = ldexp(j == i % total ? diagonal / DIAGONAL_PARTS : -link, values.exponent);
+                caller->values[width * k] = ldexp(j == i % total ? diagonal / DIAGONAL_PARTS : -link, exponent);
                 if (caller->form.is_complex)
-                    caller->values[2 * k + 1] = ldexp(j == i ? weight : 0.1 * weight, values.exponent);
+                    caller->values[2 * k + 1] = ldexp(j == i ? weight : 0.1 * weight, exponent);
             }
         }
     }
@@ -143,7 +148,9 @@ lamina_solver *caller_make_solver(const Caller *caller, const char *settings) {
 
 void caller_set_values(Caller *caller, Values values) {
     fill_values(caller, values);
-    assert_done(caller, lamina_matrix_set_values(caller->matrix, caller->entries > 0 ? caller->values : NULL));
+    const double *given = caller->entries > 0 ? caller->values : NULL;
+    assert_done(caller, caller->is_on_device ? lamina_solver_set_device_values(caller->solver, given, NULL)
+                                             : lamina_matrix_set_values(caller->matrix, given));
 }
 
 static double complex entry_of(const Caller *caller, const double *array, int64_t index) {
@@ -193,9 +200,15 @@ void caller_solve(Caller *caller, lamina_solver *solver) {
     randomize_x(caller, 1);
     multiply(caller, caller->b);
     memset(caller->x, 0, 2 * (size_t)caller->own_unknowns.count * sizeof *caller->x);
-    assert_done(caller,
-                lamina_solve(solver, has_rows ? caller->b : NULL, has_rows ? caller->x : NULL, &caller->result));
+    double *b = has_rows ? caller->b : NULL, *x = has_rows ? caller->x : NULL;
+    assert_done(caller, caller->is_on_device ? lamina_solve_device(solver, b, x, NULL, &caller->result)
+                                             : lamina_solve(solver, b, x, &caller->result));
     check_product(caller, caller->b, caller->form.extra_rows > 0 ? 1e-5 : 1.01e-8);
+}
+
+bool caller_ran(const Caller *caller, const char *why) {
+    const lamina_result *result = &caller->result;
+    return result->step_count == 1 && strstr(result->steps[0].why, why) != NULL;
 }
 
 void caller_multiply(Caller *caller, lamina_solver *solver, double tolerance) {

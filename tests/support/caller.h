@@ -20,9 +20,13 @@ typedef struct Form {
 
 typedef struct Values {
     uint64_t seed;
-    double shift; /* of the diagonal, beyond dominance */
-    double drift; /* makes it nonsymmetric */
-    int exponent; /* of a factor 2 */
+    double shift;  /* of the diagonal, beyond dominance */
+    double drift;  /* makes it nonsymmetric */
+    int exponent;  /* of a factor 2 */
+    double change; /* of each weight, at most and relative, by `turn` */
+    uint64_t turn;
+    double fixed;      /* the diagonal of every 16th row, unless it is 0. Its couplings go, unless it is a penalty. */
+    int row_exponents; /* each row has a factor 2 of up to this exponent */
 } Values;
 
 typedef struct Caller {
@@ -38,6 +42,7 @@ typedef struct Caller {
     lamina_matrix *matrix;
     lamina_solver *solver;
     lamina_result result;
+    bool is_on_device; /* it gives its arrays as the mock GPU's, for the values through `solver` */
 } Caller;
 
 #define assert_done(caller, call)                                                                                      \
@@ -59,5 +64,8 @@ void caller_set_values(Caller *caller, Values values);
 /* Both fail the test unless the caller's own arithmetic agrees. */
 void caller_solve(Caller *caller, lamina_solver *solver);
 void caller_multiply(Caller *caller, lamina_solver *solver, double tolerance);
+
+/* Local: whether the last solve took one step, whose reason has these words. */
+bool caller_ran(const Caller *caller, const char *why);
 
 #endif

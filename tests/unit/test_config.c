@@ -221,11 +221,11 @@ static void contradictions_name_both_keys(void **state) {
 }
 
 /* Each setting takes those of these that it accepts. */
-static const char *const assorted[] = {"mumps",  "always", "single",      "mixed", "true",    "false",
-                                       "0",      "3",      "64",          "256",   "1e15",    "0.30000000000000004",
-                                       "1e-300", "1.5G",   "auto",        "unset", "2,0,1",   "gmres",
-                                       "none",   "vulkan", "most-memory", "pool",  "tf32",    "staged",
-                                       "graph",  "never",  "aggregation", "w",     "additive"};
+static const char *const assorted[] = {"mumps",  "always", "single",      "mixed", "true",     "false",
+                                       "0",      "3",      "64",          "256",   "1e15",     "0.30000000000000004",
+                                       "1e-300", "1.5G",   "auto",        "unset", "2,0,1",    "gmres",
+                                       "none",   "vulkan", "most-memory", "pool",  "tf32",     "staged",
+                                       "graph",  "never",  "aggregation", "w",     "additive", "device"};
 
 static void random_settings_read_back_from_json(void **state) {
     (void)state;

@@ -39,8 +39,7 @@ const char *lamina_context_message(const lamina_context *context);
 /* Copies the rows. */
 lamina_status lamina_matrix_create(lamina_context *context, const lamina_rows *rows, lamina_matrix **matrix);
 /* New values for the nonzeros that lamina_matrix_create() was given, in the same order. Every solver of the matrix
- * takes them when it next solves or multiplies, and keeps its devices, partition and order. A failure changes nothing.
- */
+ * takes them when it next solves or multiplies, and keeps what the setting `reuse` says. A failure changes nothing. */
 lamina_status lamina_matrix_set_values(lamina_matrix *matrix, const double *values);
 void lamina_matrix_destroy(lamina_matrix *matrix);
 
@@ -75,6 +74,17 @@ const lamina_accuracy *lamina_solver_accuracy(const lamina_solver *solver);
 const lamina_operator *lamina_solver_tree(const lamina_solver *solver, int32_t *count);
 /* y = A x on the solver's devices, and in their precision. */
 lamina_status lamina_multiply(lamina_solver *solver, const double *x, double *y);
+
+/* ---- Arrays in the memory of the solver's CUDA or HIP device. ----
+ * Each call waits for the work on `stream`, a cudaStream_t or hipStream_t that may be NULL, and is done with the arrays
+ * when it returns. */
+
+/* lamina_matrix_set_values() for the solver's matrix. */
+lamina_status lamina_solver_set_device_values(lamina_solver *solver, const double *values, void *stream);
+/* lamina_solve(). With the setting `check` at `device`, the residual is recomputed there, and no array crosses the bus.
+ */
+lamina_status lamina_solve_device(lamina_solver *solver, const double *b, double *x, void *stream,
+                                  lamina_result *result);
 
 /* ---- More of settings. All are local. ---- */
 

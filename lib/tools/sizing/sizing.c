@@ -185,7 +185,7 @@ static Status rehearse(const Sizer *sizer, int index, Rehearsal *rank) {
 static Status size_rank(Job *job, const void *context, int index) {
     const Sizer *sizer = context;
     Rehearsal rank = {.device = described_device(job, sizer)};
-    rank.context = (Context){job, &rank.device, &sizer->config, 1};
+    rank.context = (Context){job, &rank.device, &sizer->config, 1, NULL};
     rank.plan.device = &rank.device;
     const Status status = rehearse(sizer, index, &rank);
     memory_plan_clear(&rank.plan);

@@ -1,6 +1,7 @@
 #include "trees.h"
 
 #include "base/random.h"
+#include "driver/reuse.h"
 #include "driver/setup.h"
 #include "sparse/hints.h"
 
@@ -55,5 +56,5 @@ void grid_set_values(Rig *rig, Grid grid) {
     assert_ok(rig->job, dist_matrix_refill(rig->job, &source, &rig->matrix, rig->matrix.local.value));
     rig->traits = traits_examine(rig->job, &rig->matrix);
     if (rig->solver != NULL)
-        assert_ok(rig->job, solver_refresh(rig->solver, &rig->traits));
+        assert_ok(rig->job, reuse_renew(rig->solver, &rig->traits, false));
 }
