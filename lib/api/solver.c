@@ -59,6 +59,7 @@ Status solver_catch_up(Solver *solver) {
     TRY(may_keep && reuse_keep(solver, traits) ? reuse_catch_up_on_host(solver)
                                                : reuse_renew(solver, traits, !has_new_hints));
     note_revision(solver);
+    solver->reuse.trend.has_new_values = true;
     return LAMINA_OK;
 }
 

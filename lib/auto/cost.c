@@ -111,6 +111,12 @@ double cost_of_set_up(const Problem *problem, const LinOp *root) {
     return (0.5 + share) * multigrid_set_up_cost(problem, false);
 }
 
+double cost_of_host_check(const Problem *problem) {
+    const double bytes_per_second = device_is_host(problem->device) ? 2e10 : 6e10;
+    const Csr *csr = &problem->matrix->local;
+    return job_max_real(problem->job, (12 * (double)csr_nonzeros(csr) + 100.0 * csr->rows) / bytes_per_second);
+}
+
 /* A heavy one is for a matrix on which the usual one has been slow, and is then not quick itself. */
 static double multigrid_cost(const Problem *problem, const Candidate *candidate, int32_t nrhs) {
     const OpSpec *spec = &candidate->spec;

@@ -13,6 +13,9 @@ double cost_of_iteration(const Problem *problem, LinOp *root);
 /* Of making a Krylov solver like this one again, from new values. */
 double cost_of_set_up(const Problem *problem, const LinOp *root);
 
+/* Of a residual check on the host. */
+double cost_of_host_check(const Problem *problem);
+
 /* Of a method with a diagonal preconditioner, before it is set up. */
 double cost_of_cheap_iteration(const Problem *problem, const OpSpec *spec, int32_t nrhs);
 

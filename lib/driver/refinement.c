@@ -148,6 +148,11 @@ void refinement_impose_constraints(Refinement *refinement, Rhs *rhs) {
     rhs->meets_constraints = true;
 }
 
+void refinement_try(Refinement *refinement, Rhs *rhs, const double *trial) {
+    keep_if_better(refinement, rhs, trial, check_solution(&rhs->criterion, trial, rhs->r, INFINITY));
+    rhs->stop = rhs->check.solved ? STOP_CONVERGED : STOP_NONE;
+}
+
 void refinement_take_least_squares(Refinement *refinement, Rhs *rhs) {
     const double *trial = refinement->trials[0];
     keep_if_better(refinement, rhs, trial, least_squares_check(&rhs->criterion, trial, rhs->r, true));

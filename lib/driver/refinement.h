@@ -76,6 +76,9 @@ void refinement_take_corrections(Refinement *refinement, Rhs *const columns[], i
 /* Makes x meet the constraints that the solver has eliminated, whatever that does to its residual. */
 void refinement_impose_constraints(Refinement *refinement, Rhs *rhs);
 
+/* Before any method has run: keeps this x of a square system if it is better. */
+void refinement_try(Refinement *refinement, Rhs *rhs, const double *trial);
+
 /* A least-squares x with its y, in `trials` and in the right-hand side's r. Keeps it if it is better. */
 void refinement_take_least_squares(Refinement *refinement, Rhs *rhs);
 

@@ -182,4 +182,6 @@ void reuse_note_run(Solver *solver, LinOp *root, int64_t iterations, double digi
 void reuse_destroy(Solver *solver) {
     close_resident(&solver->reuse);
     memos_clear(&solver->reuse.memos);
+    for (int32_t i = 0; i < TREND_STEPS; i++)
+        free(solver->reuse.trend.changes[i]);
 }

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "driver/checkpoint/checkpoint.h"
 #include "driver/explain.h"
+#include "driver/extrapolation.h"
 #include "driver/sequence.h"
 #include "driver/stop_reason.h"
 #include "driver/tree.h"
@@ -18,6 +19,7 @@
 typedef struct Batch {
     Refinement refinement;
     int32_t width;
+    bool is_alone; /* it is the solve's one right-hand side */
     int64_t resumed_iterations;
     StepLog log;
 } Batch;
@@ -111,6 +113,8 @@ static Status find_solutions(Batch *batch) {
     }
     if (job_max(job, refinement->solver->last.history.length) == 0)
         refinement_record(refinement, rhs_residual(refinement_worst(refinement)));
+    if (batch->is_alone)
+        extrapolation_apply(refinement);
     TRY(run_candidates(batch));
     bool wanted[MAX_RHS] = {false};
     for (int32_t c = 0; c < refinement->count; c++) {
@@ -136,6 +140,8 @@ static Status solve_batch(Batch *batch, Checkpoint *checkpoint, int32_t first) {
     batch->resumed_iterations = batch->refinement.iterations;
     batch->log.count = 0;
     TRY(find_solutions(batch));
+    if (batch->is_alone)
+        extrapolation_note(&batch->refinement);
     return checkpoint_end_batch(&batch->refinement);
 }
 
@@ -249,7 +255,7 @@ void solver_report_solved(const Refinement *refinement, const StepLog *log, lami
 
 Status solver_solve(Solver *solver, RhsPair *columns, int32_t count, lamina_result *result) {
     const double start = clock_seconds();
-    Batch batch = {0};
+    Batch batch = {.is_alone = count == 1};
     History kept = {0};
     *result = (lamina_result){0};
     solver->last.iterate_seconds = 0;

@@ -56,6 +56,17 @@ typedef struct DeviceSystem {
     ParCsr halo; /* the caller's columns */
 } DeviceSystem;
 
+enum { TREND_STEPS = 5 };
+
+/* What the last solves added to their guesses, the latest first. */
+typedef struct Trend {
+    double *changes[TREND_STEPS]; /* during a solve the last holds its guess */
+    double gram[TREND_STEPS][TREND_STEPS];
+    int32_t count;
+    bool has_new_values; /* since the last solve */
+    bool has_guess;
+} Trend;
+
 /* What the operators have of earlier values, and how they get new ones. */
 typedef struct Reuse {
     Inheritance inheritance;
@@ -67,6 +78,7 @@ typedef struct Reuse {
     Upload resident; /* the rows that the others follow from, where the device has set-up kernels or else on the host */
     Refill refill;
     DeviceSystem on_device;
+    Trend trend;
 } Reuse;
 
 enum { MAX_SHOWN_OPERATORS = 64 };

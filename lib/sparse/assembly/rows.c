@@ -3,9 +3,11 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "sparse/assembly/build.h"
+#include "sparse/rows.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 typedef struct Reader {
     const CallerRows *rows;
@@ -147,6 +149,9 @@ static Status note_origin(Job *job, const Reader *reader, Origin *origin) {
 #pragma omp parallel for num_threads(job->threads)
     for (int64_t entry = 0; entry < entries; entry++)
         origin->column[entry] = columns_local(dist_matrix_numbering(reader->matrix), global_column(reader, entry));
+    const Csr *csr = &reader->matrix->local;
+    origin->is_in_order =
+        entries == csr_nonzeros(csr) && memcmp(origin->column, csr->column, (size_t)entries * sizeof *csr->column) == 0;
     return LAMINA_OK;
 }
 
@@ -172,6 +177,29 @@ Status rows_build(Job *job, const CallerRows *rows, DistMatrix *matrix, Origin *
     return job_agree(job, note_origin(job, &reader, origin));
 }
 
+static bool are_finite(const Job *job, const double *values, int64_t count) {
+    double zero = 0;
+#pragma omp parallel for simd reduction(+ : zero) num_threads(job->threads)
+    for (int64_t i = 0; i < count; i++)
+        zero += 0 * values[i];
+    return zero == 0;
+}
+
+/* With nothing to sum, finite values cannot fail, and replace the old ones where those lie. */
+static Status place_values(Job *job, const Origin *origin, const double *values, DistMatrix *matrix) {
+    const Csr *csr = &matrix->local;
+    if (origin->is_in_order) {
+        memory_copy(csr->value, values, csr_nonzeros(csr) * (int64_t)sizeof *values, job->threads);
+        return LAMINA_OK;
+    }
+    const int32_t count = csr->rows / dist_matrix_rows_per_unknown(matrix);
+    const Rows caller = {origin->row_begin, origin->column, (double *)values, count, 1, 1};
+    Engine engine;
+    engine_open_host(&engine, job);
+    (void)engine_tally(&engine, SETUP(place_values, count, {caller, csr_as_rows(csr), matrix->is_complex}));
+    return engine_end(&engine);
+}
+
 Status rows_set_values(Job *job, const Origin *origin, const double *values, DistMatrix *matrix) {
     const CallerRows rows = {.count = matrix->rows.count / dist_matrix_rows_per_unknown(matrix),
                              .offsets = {origin->row_begin, sizeof *origin->row_begin},
@@ -180,6 +208,11 @@ Status rows_set_values(Job *job, const Origin *origin, const double *values, Dis
                              .is_complex = matrix->is_complex};
     const Reader reader = {.rows = &rows, .matrix = matrix, .has_local_columns = true};
     const RowSource source = source_of(&reader, origin->longest_row);
+    const int64_t side = dist_matrix_rows_per_unknown(matrix), reals = side * origin->row_begin[rows.count];
+    const bool is_plain = side * reals == csr_nonzeros(&matrix->local) &&
+                          (reals == 0 || (values != NULL && are_finite(job, values, reals)));
+    if (job_max(job, !is_plain) == 0)
+        return job_agree(job, reals > 0 ? place_values(job, origin, values, matrix) : LAMINA_OK);
     TRY(job_agree(job, check_entries(job, &reader, origin->base)));
     double *fresh = NULL;
     Status status = job_agree(job, ALLOCATE(&job->error, fresh, csr_nonzeros(&matrix->local)));

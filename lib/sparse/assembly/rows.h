@@ -28,6 +28,7 @@ typedef struct Origin {
     int32_t *column;    /* the local one of each entry, or of its real part */
     int64_t longest_row;
     int64_t base;
+    bool is_in_order; /* each lies where it is stored */
 } Origin;
 
 /* The rows stay on their rank, and follow those of the rank before. A rank may have none. `origin` may be NULL. The
