@@ -27,6 +27,9 @@
   multigrid-scaling  multigrid's iterations by size, and by ranks on the middle matrix
   rank-memory        the peak memory of the largest rank, on 1 to 16 ranks
 
+  steps      200 time steps with new values on one core, against PETSc
+  steps-gpu  a step with device arrays (needs CuPy and the Python package)
+
   sizing        the modelled CG iteration against the measured one, on 1 to 16 CPU ranks
   sizing-solve  the same for a whole solve with no options
   sizing-gpu    the same on one GPU, resident and streamed
@@ -52,6 +55,7 @@ from rank_memory import rank_memory
 from reading import read
 from sizing import sizing, sizing_gpu, sizing_model, sizing_solve
 from solving import columns, defaults, tensor
+from time_steps import steps, steps_gpu
 from time_to_solution import applications_chart, applications_cpu, applications_gpu
 from whole_run import whole_run
 
@@ -61,6 +65,7 @@ TABLES = {
         *(applications_gpu, applications_cpu, applications_chart),
         *(gpu, cpu, read, stream, capacity, crossover, backends, defaults, columns, tensor),
         *(cpu_ranks, halo),
+        *(steps, steps_gpu),
         *(multigrid, multigrid_cpu, multigrid_scaling),
         formats,
         whole_run,

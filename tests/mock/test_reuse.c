@@ -121,6 +121,27 @@ static void values_of_another_kind_get_a_fresh_set_up(void **state) {
     caller_destroy(caller);
 }
 
+/* The iterations of the last of some steps, each from the x before. Its residual is checked against the caller's own.
+ */
+static int64_t follow_trend(const Job *job, const char *settings, bool is_smooth) {
+    Caller *caller = start(job, &(Case){"method=cg pc=amg backend=cpu", {.shift = 1e-3}, {.side = 32}}, settings);
+    caller_solve(caller, caller->solver);
+    for (int32_t turn = 1; turn <= 8; turn++) {
+        caller_set_values(caller,
+                          (Values){.shift = 1e-3, .change = 0.005 * turn, .turn = is_smooth ? 0 : (uint64_t)turn});
+        assert_done(caller, lamina_solve(caller->solver, caller->b, caller->x, &caller->result));
+        caller_check_residual(caller);
+    }
+    const int64_t iterations = caller->result.iterations;
+    caller_destroy(caller);
+    return iterations;
+}
+
+static void a_trend_saves_iterations_and_chance_costs_none(void **state) {
+    assert_true(2 * follow_trend(*state, "", true) <= follow_trend(*state, "reuse=none", true));
+    assert_true(follow_trend(*state, "", false) <= follow_trend(*state, "reuse=none", false) + 2);
+}
+
 static int64_t bytes_on_bus(const Mock *mock) {
     return mock->counters.download_bytes + mock->counters.pinned_upload_bytes + mock->counters.pageable_upload_bytes;
 }
@@ -222,6 +243,7 @@ int main(void) {
         cmocka_unit_test(each_setting_keeps_what_it_says),
         cmocka_unit_test(a_preconditioner_is_renewed_once_it_has_cost_as_much),
         cmocka_unit_test(values_of_another_kind_get_a_fresh_set_up),
+        cmocka_unit_test(a_trend_saves_iterations_and_chance_costs_none),
         cmocka_unit_test(device_arrays_are_solved_with_either_check),
         cmocka_unit_test(a_check_on_the_device_moves_no_vector),
         cmocka_unit_test(values_on_a_device_reach_the_matrix_and_its_other_solvers),

@@ -195,6 +195,10 @@ static void randomize_x(Caller *caller, uint64_t seed) {
         caller->x[i] = 10 * random_unit(seed, (uint64_t)(width * caller->own_unknowns.first + i)) - 5;
 }
 
+void caller_check_residual(const Caller *caller) {
+    check_product(caller, caller->b, caller->form.extra_rows > 0 ? 1e-5 : 1.01e-8);
+}
+
 void caller_solve(Caller *caller, lamina_solver *solver) {
     const bool has_rows = caller->own_rows.count > 0;
     randomize_x(caller, 1);
@@ -203,7 +207,7 @@ void caller_solve(Caller *caller, lamina_solver *solver) {
     double *b = has_rows ? caller->b : NULL, *x = has_rows ? caller->x : NULL;
     assert_done(caller, caller->is_on_device ? lamina_solve_device(solver, b, x, NULL, &caller->result)
                                              : lamina_solve(solver, b, x, &caller->result));
-    check_product(caller, caller->b, caller->form.extra_rows > 0 ? 1e-5 : 1.01e-8);
+    caller_check_residual(caller);
 }
 
 bool caller_ran(const Caller *caller, const char *why) {

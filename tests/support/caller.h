@@ -61,7 +61,8 @@ lamina_solver *caller_make_solver(const Caller *caller, const char *settings);
 /* Changes the caller's array and the matrix. */
 void caller_set_values(Caller *caller, Values values);
 
-/* Both fail the test unless the caller's own arithmetic agrees. */
+/* Each fails the test unless the caller's own arithmetic agrees. */
+void caller_check_residual(const Caller *caller);
 void caller_solve(Caller *caller, lamina_solver *solver);
 void caller_multiply(Caller *caller, lamina_solver *solver, double tolerance);
 
