@@ -243,7 +243,7 @@ static void add_totals(Solver *solver, double start, lamina_result *result) {
 
 void solver_report_solved(const Refinement *refinement, const StepLog *log, lamina_result *result) {
     Solver *solver = refinement->solver;
-    RhsPair column;
+    RhsPair column = {0};
     History kept = {0};
     *result = (lamina_result){.columns = 1, .residuals = solver->last.residuals};
     take_outcome(&(Batch){.refinement = *refinement, .log = *log}, &column, &kept, result);

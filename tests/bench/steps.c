@@ -51,7 +51,7 @@ static void make_pattern(Heat *heat) {
 static double source_at(const Heat *heat, int32_t cell, double phase) {
     const double centre[] = {0.5 + 0.25 * cos(phase), 0.5 + 0.25 * sin(phase), 0.5};
     double distance = 0;
-    for (int32_t axis = 0; axis < heat->dimensions; axis++, cell /= heat->side)
+    for (int32_t axis = 0; axis < heat->dimensions && axis < 3; axis++, cell /= heat->side)
         distance += pow((cell % heat->side + 0.5) / heat->side - centre[axis], 2);
     return 300 * exp(-50 * distance);
 }
