@@ -16,7 +16,7 @@ endfunction()
 # ---- The program, the library and the modules beside it ----
 
 set(modules)
-foreach(name cuda rocm opencl vulkan petsc mumps cudss scotch pc)
+foreach(name cuda rocm opencl vulkan petsc mumps cudss scotch matio pc)
   if(TARGET lamina_${name})
     list(APPEND modules lamina_${name})
   endif()

@@ -9,7 +9,7 @@ build_packages=(gcc g++ make cmake libarchive-dev zlib1g-dev libfast-float-dev l
 device_packages=(ocl-icd-opencl-dev libvulkan-dev glslc)
 # Devices in software, the checkers that run on them, and what the tests of the installation use.
 # shellcheck disable=SC2034 # read by tests/run.sh
-test_packages=(libcmocka-dev python3-scipy pocl-opencl-icd oclgrind mesa-vulkan-drivers vulkan-validationlayers
+test_packages=(libcmocka-dev python3-scipy python3-h5py pocl-opencl-icd oclgrind mesa-vulkan-drivers vulkan-validationlayers
     spirv-cross git dpkg-dev man-db groff-base)
 # For the tests of the job scripts. Only CI installs them, since the packages also enable system services.
 # shellcheck disable=SC2034 # read by .ci/run
@@ -95,6 +95,7 @@ install_for_build() {
     install_packages "${device_packages[@]}"
     install_packages "${petsc_packages[@]}"
     ! has_debians_mpi || install_packages libptscotch-dev
+    install_packages libmatio-dev
 }
 
 # Takes [BUILD_FOLDER] [CMAKE_OPTION...], sets `build` to the folder, and builds there.

@@ -1,6 +1,6 @@
 # lamina_core holds everything, for the tests; the shared library exports only the public header's functions.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
-file(GLOB module_sources direct/*/*.c graph/scotch/*.c)
+file(GLOB module_sources direct/*/*.c graph/scotch/*.c io/matlab/matio/*.c)
 file(GLOB message_sources base/status.c base/text.c)
 list(REMOVE_ITEM sources ${module_sources} ${message_sources})
 
@@ -31,3 +31,4 @@ add_subdirectory(direct/petsc)
 add_subdirectory(direct/mumps) # which may lie in that PETSc's prefix
 add_subdirectory(direct/cudss)
 add_subdirectory(graph/scotch)
+add_subdirectory(io/matlab/matio)

@@ -13,6 +13,7 @@ typedef enum FlagId {
     FLAG_FIELDS,
     FLAG_GRADIENT,
     FLAG_BLOCK_SIZE,
+    FLAG_SYMMETRY,
     FLAG_OUTPUT,
     FLAG_RHS_OUTPUT,
     FLAG_INDEX_BITS,

@@ -11,7 +11,8 @@ lamina_status session_load_matrix(Session *session) {
     const char *source = session->options->matrix;
     terminal_transient(&session->terminal, "reading", "%s", source);
     const lamina_config *config = session->options->command->runs_on_devices ? session->config : NULL;
-    TRY(lamina_matrix_load_for(session->context, source, config, &session->matrix));
+    TRY(lamina_matrix_load_as(session->context, source, session->options->given[FLAG_SYMMETRY], config,
+                              &session->matrix));
     const lamina_matrix_info *info = lamina_matrix_describe(session->matrix);
     session_lap(session, PHASE_READ);
     const double partition = fmin(info->partition_seconds, session->seconds[PHASE_READ]);

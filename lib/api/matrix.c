@@ -38,10 +38,10 @@ static Status keep_if_made(Status status, lamina_matrix **matrix) {
     return status;
 }
 
-static Status load(Job *job, const char *source, Waking *waking, lamina_matrix **made) {
+static Status load(Job *job, const char *source, const char *symmetry, Waking *waking, lamina_matrix **made) {
     TRY(job_agree(job, allocate_matrix(job, source, made)));
     lamina_matrix *matrix = *made;
-    TRY(io_load_matrix(job, source, waking, &matrix->dist, &matrix->info, &matrix->inclusions));
+    TRY(io_load_matrix_as(job, source, symmetry, waking, &matrix->dist, &matrix->info, &matrix->inclusions));
     return plan_halo(matrix);
 }
 
@@ -50,23 +50,30 @@ static int64_t model_digest(const char *source) {
     return model_is_named(source) ? (int64_t)random_of_text(source) : 0;
 }
 
-static Status check_source(Job *job, const char *source, lamina_matrix **matrix) {
+static Status check_source(Job *job, const char *source, const char *symmetry, lamina_matrix **matrix) {
     static const char function[] = "lamina_matrix_load";
     const bool given = source != NULL && matrix != NULL;
     if (require(job, given, function, "an argument is NULL") != LAMINA_OK || !given)
         return LAMINA_BAD_INPUT;
+    TRY(require(job, ranks_agree_on(job, symmetry != NULL ? (int64_t)random_of_text(symmetry) : 0), function,
+                "the ranks differ in the symmetry"));
     return require(job, ranks_agree_on(job, model_digest(source)), function, "the ranks name different matrices");
+}
+
+lamina_status lamina_matrix_load_as(lamina_context *context, const char *source, const char *symmetry,
+                                    const lamina_config *config, lamina_matrix **matrix) {
+    CLEAR(matrix);
+    REQUIRE_OBJECT(context);
+    TRY(check_source(&context->job, source, symmetry, matrix));
+    Waking waking = {.config = config};
+    const Status status = load(&context->job, source, symmetry, config != NULL ? &waking : NULL, matrix);
+    waking_finish(&waking);
+    return keep_if_made(status, matrix);
 }
 
 lamina_status lamina_matrix_load_for(lamina_context *context, const char *source, const lamina_config *config,
                                      lamina_matrix **matrix) {
-    CLEAR(matrix);
-    REQUIRE_OBJECT(context);
-    TRY(check_source(&context->job, source, matrix));
-    Waking waking = {.config = config};
-    const Status status = load(&context->job, source, config != NULL ? &waking : NULL, matrix);
-    waking_finish(&waking);
-    return keep_if_made(status, matrix);
+    return lamina_matrix_load_as(context, source, NULL, config, matrix);
 }
 
 lamina_status lamina_matrix_load(lamina_context *context, const char *source, lamina_matrix **matrix) {
@@ -155,8 +162,7 @@ void lamina_matrix_destroy(lamina_matrix *matrix) {
         return;
     host_operator_destroy(&matrix->host);
     dist_matrix_destroy(&matrix->dist);
-    free(matrix->inclusions.rhs.vector.values);
-    free(matrix->inclusions.guess.vector.values);
+    inclusions_destroy(&matrix->inclusions);
     origin_destroy(&matrix->origin);
     free(matrix->row_scales);
     free(matrix->source);

@@ -34,6 +34,7 @@ struct lamina_matrix {
 struct lamina_vector {
     Job *job;
     DistVector dist;
+    VectorRole role; /* for its files */
 };
 
 /* Collective: refuses a call of `function`, saying `what`, unless the condition holds on every rank. */

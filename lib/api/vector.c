@@ -30,6 +30,7 @@ static Status begin_vector(lamina_matrix *matrix, lamina_vector_role role, lamin
         return FAIL(&job->error, LAMINA_BAD_INPUT, "the ranks differ in the role of a vector");
     TRY(job_agree(job, ALLOCATE_ZEROED(&job->error, *vector, 1)));
     (*vector)->job = job;
+    (*vector)->role = (VectorRole){role == LAMINA_RIGHT_HAND_SIDE ? "b" : "x", &matrix->inclusions.labels};
     (*vector)->dist =
         (DistVector){.layout = role == LAMINA_RIGHT_HAND_SIDE ? &matrix->dist.rows : &matrix->dist.columns,
                      .field = matrix->dist.is_complex ? VECTOR_INTERLEAVED : VECTOR_REAL};
@@ -114,7 +115,7 @@ lamina_status lamina_vector_load_included(lamina_matrix *matrix, lamina_vector_r
 lamina_status lamina_vector_read(lamina_vector *vector, const char *path) {
     REQUIRE_OBJECT(vector);
     REQUIRE_GIVEN(vector->job, path != NULL);
-    return io_load_vector(vector->job, path, &vector->dist);
+    return io_load_vector_as(vector->job, path, vector->role, &vector->dist);
 }
 
 void lamina_vector_destroy(lamina_vector *vector) {
@@ -190,5 +191,5 @@ lamina_status lamina_vector_distance(const lamina_vector *vector, const lamina_v
 lamina_status lamina_vector_save(const lamina_vector *vector, const char *path) {
     REQUIRE_OBJECT(vector);
     REQUIRE_GIVEN(vector->job, path != NULL);
-    return io_save_vector(vector->job, path, &vector->dist);
+    return io_save_vector_to(vector->job, (Destination){.path = path}, vector->role.name, &vector->dist);
 }

@@ -3,6 +3,7 @@
 #define LAMINA_IO_IO_H
 
 #include "device/waking.h"
+#include "io/role.h"
 #include "sparse/matrix.h"
 #include "sparse/vector.h"
 
@@ -15,16 +16,22 @@ typedef struct Included {
 typedef struct Inclusions {
     Included rhs;
     Included guess;
+    Labels labels; /* empty unless the file has them */
 } Inclusions;
 
+void inclusions_destroy(Inclusions *inclusions);
+
 /* `source` is a file, "-" or a "gen:" model problem. `waking` is begun as soon as the size is known; it and
- * `inclusions` may be NULL. The caller destroys `matrix` and frees the values of the included vectors, also after a
- * failure. */
+ * `inclusions` may be NULL. The caller destroys `matrix` and `inclusions`, also after a failure. */
 Status io_load_matrix(Job *job, const char *source, Waking *waking, DistMatrix *matrix, lamina_matrix_info *info,
                       Inclusions *inclusions);
+/* The same with the user's word on the symmetry of a file that does not declare it, or NULL. */
+Status io_load_matrix_as(Job *job, const char *source, const char *symmetry, Waking *waking, DistMatrix *matrix,
+                         lamina_matrix_info *info, Inclusions *inclusions);
 
 /* A vector that has values keeps its shape, which the file must fit. One with only a layout and a field takes the
  * file's columns, and becomes complex if the file is; the caller frees its values, also after a failure. */
 Status io_load_vector(Job *job, const char *path, DistVector *vector);
+Status io_load_vector_as(Job *job, const char *path, VectorRole role, DistVector *vector);
 
 #endif

@@ -16,7 +16,7 @@ Status io_save_system(Job *job, const char *path, const SavedSystem *system);
 /* Under a name that asks for no format, a Matrix Market array. */
 Status io_save_vector(Job *job, const char *path, const DistVector *vector);
 
-/* io_save_vector(), which can keep the file that it replaces. */
-Status io_save_vector_to(Job *job, Destination destination, const DistVector *vector);
+/* io_save_vector(), which can keep the file that it replaces. `name` is that of its variable in a .mat file. */
+Status io_save_vector_to(Job *job, Destination destination, const char *name, const DistVector *vector);
 
 #endif

@@ -146,8 +146,12 @@ class Layers(unittest.TestCase):
             if header.startswith(PEERS) and layer_of(source) > FOLDERS.index("lib/auto/"):
                 self.assertEqual(layer_of(source), layer_of(header), (source, header))
 
-    def test_only_their_modules_see_petsc_and_scotch(self):
-        for header, folders in ("petsc", {"lib/direct/petsc", "bindings/petsc"}), ("ptscotch", {"lib/graph/scotch"}):
+    def test_only_their_modules_see_petsc_scotch_and_matio(self):
+        for header, folders in (
+            ("petsc", {"lib/direct/petsc", "bindings/petsc"}),
+            ("ptscotch", {"lib/graph/scotch"}),
+            ("matio", {"lib/io/matlab/matio"}),
+        ):
             seeing = sources_naming(rf"#\s*include\s*<{header}")
             self.assertEqual({source.rpartition("/")[0] for source in seeing}, folders)
 

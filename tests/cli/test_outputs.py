@@ -46,7 +46,7 @@ class Outputs(ProgramTest):
                 self.refused("solve", *words, says="old: cannot be written", status=3, preexec_fn=limit_file_size)
 
     def test_the_name_of_a_format_that_is_not_written_is_refused_before_the_matrix_is_read(self):
-        for name in ("x.npy", "x.MAT", "x.h5", "x.csv", "x.npy.gz", "x.tar.gz", "x.petsc.gz", "x.mtx.zip"):
+        for name in ("x.NPZ", "x.h5", "x.mat.xz", "x.npy.gz", "x.tar.gz", "x.petsc.gz", "x.mtx.zip"):
             with self.subTest(name):
                 self.refused("solve", "absent.mtx", "-o", name, says=f"^{name}: .*does not write; end it in .mtx")
         for verb, *words in (["solve", "-o"], ["convert"], ["convert", "a.mtx", "--rhs-output"]):
@@ -54,7 +54,7 @@ class Outputs(ProgramTest):
 
     def test_a_name_that_asks_for_no_format_gets_matrix_market(self):
         (self.folder / "run.npy").mkdir()
-        for name in ("x.mtx", "x", "x.txt", "x.0.5", "run.npy/x", "x.gz"):
+        for name in ("x.mtx", "x", "x.dat", "x.0.5", "run.npy/x", "x.gz"):
             self.lamina("solve", *HEAT, "-o", name)
             data = (self.folder / name).read_bytes()
             self.assertEqual(gzip.decompress(data) if name == "x.gz" else data, (self.folder / "x.mtx").read_bytes())

@@ -35,6 +35,24 @@ class PetscFiles(ProgramTest):
         wide = mat(A * 1j, 64, ">c16") + vec(B, 64, ">c16")
         self.assertEqual(self.converted(wide, "--index-bits", 64), wide)
 
+    def test_quadruple_precision(self):
+        def quadruple(value):
+            fraction, exponent = np.frexp(abs(value))
+            bits = int(value < 0) << 127 | int(exponent + 16382) << 112 | int(fraction * 2**53) - 2**52 << 60
+            return (bits + 12345).to_bytes(16, "big")
+
+        data = mat(A)[: -8 * A.nnz] + b"".join(map(quadruple, A.data))
+        self.assertEqual(self.converted(data, ranks=2), mat(A))
+        self.assertIn("quadruple", self.said)
+        self.assertEqual(self.converted(mat(A.rint(), scalar=">c16")), mat(A.rint(), scalar=">c16"))
+
+    def test_a_count_that_overflowed(self):
+        self.assertEqual(self.converted(integers([MAT, *A.shape, 2**31 - 1]) + mat(A)[16:] + vec(B), ranks=3), mat(A) + vec(B))
+        self.assertIn("the row lengths give 34", self.said)
+        for rows, low_bits in ((3, -(2**30)), (5, 2**30)):  # too large to write out
+            (self.folder / "in").write_bytes(integers([MAT, rows, 2**30, low_bits, *rows * [2**30]]))
+            self.refused("info", "in", says=f"would end at byte {16 + 4 * rows + 12 * rows * 2**30:,};")
+
     def test_labels_after_the_vectors_are_passed_over(self):
         labels = b"".join(vec(list(label)) for label in (b"indices", b"int32"))
         for scalar in (">f8", ">c16"):

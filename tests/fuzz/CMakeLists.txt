@@ -17,7 +17,7 @@ function(lamina_add_fuzzer name harness)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer ${ARGN})
 endfunction()
 
-foreach(format market boeing petsc tar compressed)
+foreach(format market boeing petsc tar compressed triplets hypre numpy matlab)
   lamina_add_fuzzer(${format} matrix LINKER:--wrap=shape_check_matrix)
 endforeach()
 lamina_add_fuzzer(vector vector)

@@ -2,14 +2,31 @@
 #include "harness.h"
 
 #include "base/text.h"
+#include "io/boeing/boeing.h"
+#include "io/hypre/hypre.h"
+#include "io/matlab/frames.h"
+#include "io/matlab/version_4.h"
+#include "io/read/array.h"
 #include "io/read/shape.h"
 
 #include <math.h>
 #include <string.h>
+#include <zlib.h>
 
 enum { TAR_BLOCK = 512, TAR_SUM = 148, TAR_SUM_BYTES = 8, TAR_MAGIC = 257 };
 
-typedef enum Kind { KIND_MARKET, KIND_BOEING, KIND_PETSC, KIND_TAR, KIND_COMPRESSED, KIND_COUNT } Kind;
+typedef enum Kind {
+    KIND_MARKET,
+    KIND_BOEING,
+    KIND_PETSC,
+    KIND_TAR,
+    KIND_COMPRESSED,
+    KIND_TRIPLETS,
+    KIND_HYPRE,
+    KIND_NUMPY,
+    KIND_MATLAB,
+    KIND_COUNT
+} Kind;
 
 static Kind wanted;
 
@@ -35,12 +52,19 @@ static Kind kind_of(const uint8_t *data, size_t size) {
         return KIND_COMPRESSED;
     if (BEARS(TAR_MAGIC, "ustar"))
         return KIND_TAR;
+    const Stream stream = {.path = "", .window = {(const char *)data, (const char *)data + size}};
+    if (BEARS(0, "PK") || BEARS(0, "\x93NUMPY"))
+        return KIND_NUMPY;
+    if (matlab_begins(stream.window) || matlab_4_begins(stream.window))
+        return KIND_MATLAB;
+    if (hypre_begins(&stream, -1))
+        return KIND_HYPRE;
     if (size > 0 && data[0] == 0)
         return KIND_PETSC;
     size_t first = BEARS(0, "\xef\xbb\xbf") ? 3 : 0;
     while (first < size && data[first] <= ' ')
         first++;
-    return BEARS(first, "%") ? KIND_MARKET : KIND_BOEING;
+    return BEARS(first, "%") ? KIND_MARKET : boeing_begins(stream.window) ? KIND_BOEING : KIND_TRIPLETS;
 }
 
 /* Else no changed header would get past libarchive. */
@@ -53,6 +77,21 @@ static void seal_tar_headers(uint8_t *data, size_t size) {
         for (size_t i = 0; i < TAR_BLOCK; i++)
             sum += data[at + i];
         text_format((char *)data + at + TAR_SUM, TAR_SUM_BYTES, "%06o", sum);
+    }
+}
+
+/* The same for the checksums of a zip archive's stored members. */
+static void seal_zip_members(uint8_t *data, size_t size) {
+    enum { SUM = 14, BYTES = 18, NAME_BYTES = 26, HEADER = 30 };
+    for (size_t at = 0; at + HEADER <= size && BEARS(at, "PK\x03\x04");) {
+        const size_t bytes = element_bits((Element){ELEMENT_UNSIGNED, 4, false}, (const char *)data + at + BYTES);
+        const size_t begin = at + HEADER + data[at + NAME_BYTES];
+        if (begin + bytes > size)
+            return;
+        const uLong sum = crc32(0, data + begin, (uInt)bytes);
+        for (size_t i = 0; i < 4; i++)
+            data[at + SUM + i] = (uint8_t)(sum >> 8 * i);
+        at = begin + bytes;
     }
 }
 
@@ -82,8 +121,9 @@ static void check_included(const Included *included, bool announced) {
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) { /* NOLINT(readability-non-const-parameter): libFuzzer's */
-    static const char *const names[KIND_COUNT] = {"fuzz_market", "fuzz_boeing", "fuzz_petsc", "fuzz_tar",
-                                                  "fuzz_compressed"};
+    static const char *const names[KIND_COUNT] = {"fuzz_market", "fuzz_boeing",     "fuzz_petsc",
+                                                  "fuzz_tar",    "fuzz_compressed", "fuzz_triplets",
+                                                  "fuzz_hypre",  "fuzz_numpy",      "fuzz_matlab"};
     INSIST(*argc > 0);
     while (wanted < KIND_COUNT && strcmp(basename((*argv)[0]), names[wanted]) != 0)
         wanted++;
@@ -98,6 +138,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     uint8_t *file = fuzz_copy(data, size);
     if (wanted == KIND_TAR)
         seal_tar_headers(file, size);
+    if (wanted == KIND_NUMPY)
+        seal_zip_members(file, size);
     fuzz_write(file, size);
     free(file);
 
@@ -109,8 +151,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         check_included(&inclusions.rhs, info.has_rhs);
         check_included(&inclusions.guess, info.has_guess);
     }
-    free(inclusions.rhs.vector.values);
-    free(inclusions.guess.vector.values);
+    inclusions_destroy(&inclusions);
     dist_matrix_destroy(&matrix);
     return 0;
 }

@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # Usage: [BUILD=DIR] tests/fuzz/run.sh [SECONDS] [TARGET...]
-# Builds the fuzz targets with Clang and runs each in turn, by default all of them for 600 seconds. What a target has
+# Builds the fuzz targets with Clang and matio and runs each in turn, by default all of them for 600 seconds. What a target has
 # learnt, its log and its findings stay in BUILD/fuzz/TARGET (default: build-fuzz).
 set -euo pipefail
 
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
 root=$(dirname "$(dirname "$here")")
 build=$(realpath -m "${BUILD:-$root/build-fuzz}")
-all=(market boeing petsc tar compressed vector checkpoint)
+all=(market boeing petsc tar compressed triplets hypre numpy matlab vector checkpoint)
 
 seconds=600
 if [[ ${1:-} =~ ^[1-9][0-9]*$ ]]; then
@@ -25,9 +25,10 @@ done
 CC=${CC:-clang} CXX=${CXX:-clang++} cmake -S "$root" -B "$build" --log-level=WARNING -DLAMINA_FUZZ=ON \
     -DLAMINA_{CUDA,ROCM,OPENCL,VULKAN,PETSC,SCOTCH}=OFF -DCMAKE_BUILD_TYPE=Debug \
     -DCMAKE_{C,CXX}_FLAGS_DEBUG="-O1 -gline-tables-only"
-cmake --build "$build" -j "$(nproc)" --target "${@/#/fuzz_}"
+cmake --build "$build" -j "$(nproc)" --target lamina_matio "${@/#/fuzz_}"
 python3 "$here/seeds.py" "$build/fuzz" "${SHARED:-$root/../shared}"
 
+export LAMINA_MODULE_PATH=$build/lib
 export OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self HWLOC_COMPONENTS=-opencl,-gl,-pci
 status=0
 for target; do

@@ -18,6 +18,10 @@ lamina_status lamina_matrix_load(lamina_context *context, const char *source, la
 /* lamina_matrix_load(), during which the GPU that a solver with these settings would take is started. */
 lamina_status lamina_matrix_load_for(lamina_context *context, const char *source, const lamina_config *config,
                                      lamina_matrix **matrix);
+/* lamina_matrix_load_for(), for a file that does not declare its symmetry: "general" takes the entries as they are, and
+ * "symmetric", "hermitian" or "skew-symmetric" mirrors its one triangle. `symmetry` and `config` may be NULL. */
+lamina_status lamina_matrix_load_as(lamina_context *context, const char *source, const char *symmetry,
+                                    const lamina_config *config, lamina_matrix **matrix);
 /* Has the file's columns, and is complex if the file or the matrix is. */
 lamina_status lamina_vector_load(lamina_matrix *matrix, lamina_vector_role role, const char *path,
                                  lamina_vector **vector);
@@ -45,8 +49,8 @@ lamina_status lamina_output_format(lamina_context *context, const char *path, bo
 lamina_status lamina_matrix_save(const lamina_matrix *matrix, const char *path, const lamina_save_options *options);
 /* Fails if lamina_vector_save() would refuse the name or could not write there, and leaves nothing behind. */
 lamina_status lamina_output_check_vector(lamina_context *context, const char *path);
-/* Under a name that gives no format, a Matrix Market array. The name of a format that is not written, such as x.npy, is
- * refused. */
+/* Also writes .npy, .mat, .csv and .txt, and under a name that gives no format, a Matrix Market array. The name of a
+ * format that is not written, such as x.h5, is refused. */
 lamina_status lamina_vector_save(const lamina_vector *vector, const char *path);
 
 /* lamina_vector_save(), but once the new file is whole, the one that it replaces is renamed NAME.previous, and an older

@@ -77,7 +77,7 @@ static Status parse_place(Dealer *dealer, int64_t ordinal, Item *item) {
     Slice field;
     TRY(fortran_take_field(&dealer->reader, &field));
     *item = (Item){.entry = {.column = dealer->column, .value = 1.0}, .line = dealer->reader.place.line};
-    TRY(index_read(dealer->reader.place, (IndexRule){"row", shape->rows, 1}, field, &item->entry.row));
+    TRY(index_read(dealer->reader.place, (IndexRule){"row", shape->rows, 1, NULL}, field, &item->entry.row));
     return shape_check_side(dealer->reader.place, shape, item->entry, &dealer->sides);
 }
 

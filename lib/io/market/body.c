@@ -136,16 +136,17 @@ static Status read_round(Crew *crew, Input *input, const MarketHeader *header, T
     return LAMINA_OK;
 }
 
-static Status read_rounds(Crew *crew, Reading *reading, Input *input, const MarketHeader *header) {
+static Status read_rounds(Crew *crew, Reading *reading, Input *input, const MarketHeader *header, int64_t *items) {
     Job *job = crew->job;
     Tally so_far = {.lines = header->lines};
     input->tail_bytes = 0;
     while (!input->exhausted)
         TRY(read_round(crew, input, header, &so_far));
-    if (header->bare && reading->vector != NULL && reading->vector->adjacent > 0 &&
-        so_far.items % header->shape.columns == 0 && so_far.items > 0)
+    *items = so_far.items;
+    if (header->bare && !header->declares_rows && !header->may_give_length && reading->vector != NULL &&
+        reading->vector->adjacent > 0 && so_far.items % header->shape.columns == 0 && so_far.items > 0)
         reading->main.shape.rows = so_far.items / header->shape.columns; /* it may have a row for each node */
-    else if (so_far.items != market_items(header))
+    else if (!header->uncounted && so_far.items + header->may_give_length < market_items(header))
         return market_fail_shortage((Place){&job->error, input->path, so_far.lines}, header, so_far.items);
     TRY(job_agree(job, job->rank == 0 ? market_check_ending(job, input, header, so_far.lines) : LAMINA_OK));
     return job_agree(job, check_commas(crew, input->path, so_far));
@@ -160,11 +161,11 @@ static Status prepare(Crew *crew, const Reading *reading, const Input *input, co
     return ALLOCATE(&job->error, crew->buffers, (int64_t)job->threads * SPAN_BUFFER);
 }
 
-Status market_read_body(Reading *reading, Input *input, const MarketHeader *header) {
+Status market_read_body(Reading *reading, Input *input, const MarketHeader *header, int64_t *items) {
     Crew crew = {.job = reading->job};
     Status status = job_agree(crew.job, prepare(&crew, reading, input, header));
     if (status == LAMINA_OK)
-        status = read_rounds(&crew, reading, input, header);
+        status = read_rounds(&crew, reading, input, header, items);
     free(crew.parsers);
     free(crew.buffers);
     return status;

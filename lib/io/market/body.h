@@ -6,8 +6,8 @@
 #include "io/read/input.h"
 #include "io/read/reading.h"
 
-/* Collective: reads the rest of `input` into the listings that the header calls for. The message is that of the file's
- * first fault, on any number of ranks. */
-Status market_read_body(Reading *reading, Input *input, const MarketHeader *header);
+/* Collective: reads the rest of `input` into the listings that the header calls for, and counts its `items`. The
+ * message is that of the file's first fault, on any number of ranks. */
+Status market_read_body(Reading *reading, Input *input, const MarketHeader *header, int64_t *items);
 
 #endif

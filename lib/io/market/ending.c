@@ -34,7 +34,10 @@ static Slice take_last_word(Slice *line, char separator) {
 /* AMGX's vectors need not be in the format of what precedes them. */
 static LastColumn survey_lines(const MarketHeader *header, Slice text, bool begins_with_line) {
     const Shape *shape = &header->shape;
-    const int64_t most = header->has_guess ? shape->columns - 1 : header->has_rhs ? shape->rows - 1 : INT64_MAX;
+    const int64_t most = header->has_guess      ? shape->columns - 1
+                         : header->has_rhs      ? shape->rows - 1
+                         : header->has_diagonal ? market_diagonal_blocks(header) - 1
+                                                : INT64_MAX;
     LastColumn column = {0};
     while (text.begin < text.end && column.format.numbers < most) {
         const Slice line = take_last_line(&text);

@@ -15,21 +15,59 @@ typedef enum FirstColumn {
     FIRST_COLUMN_HEADED_INDEX
 } FirstColumn;
 
+/* All but the first have the comments and separators of a table. */
+typedef enum Dialect { DIALECT_MARKET, DIALECT_TRIPLETS, DIALECT_ABAQUS, DIALECT_HYPRE } Dialect;
+
+/* What was made of a file that does not say, as bits. */
+enum { ASSUMED_BANNER = 1, ASSUMED_FIELD = 2, ASSUMED_ARRAY = 4, ASSUMED_LENGTH = 8 };
+
+/* A first line of three whole numbers, which is an entry or the sizes. */
+typedef struct Leading {
+    int64_t line; /* 0 if there is none */
+    int64_t row;
+    int64_t column;
+    int64_t value;
+    bool is_integer; /* the value is written as one */
+} Leading;
+
 typedef struct MarketHeader {
     Shape shape; /* as the file has it; an array is listed column by column */
+    Dialect dialect;
     MarketField field;
-    bool vector;         /* one column, which the entries do not name */
-    bool transposed;     /* one row, to be read as a column */
-    bool bare;           /* no banner and no size line: a dense table, listed row by row */
-    char separator;      /* between such a table's columns, or 0 for white space */
-    bool refuses_commas; /* even decimal ones */
+    unsigned assumed;
+    bool vector;          /* one column, which the entries do not name */
+    bool transposed;      /* one row, to be read as a column */
+    bool bare;            /* no banner and no size line: a dense table, listed row by row */
+    bool declares_rows;   /* such a table does; else they are the matrix's */
+    bool may_give_length; /* its first value may be its length, for which `shape` has room */
+    bool uncounted;       /* the entries are as many as there are, and `shape` has only a limit */
+    bool labelled;        /* an index is a node and a degree of freedom */
+    char separator;       /* between the cells of a line, or 0 for white space */
+    bool refuses_commas;  /* even decimal ones */
     FirstColumn first_column;
-    int64_t last_title; /* the last line of a bare table that was passed over as text, or 0 */
-    int64_t base;       /* the first index */
-    bool has_rhs;       /* after the entries, as with the next */
+    int64_t last_title;   /* the last line of a bare table that was passed over as text, or 0 */
+    int64_t base;         /* the first index */
+    int64_t column_shift; /* from that to the first column index */
+    int64_t first_row;    /* of the listing, where a table is a part of it */
+    Leading leading;
+    int64_t block_size;      /* from an ISTL_STRUCT line, or 0 */
+    int64_t amgx_block_size; /* or 0 */
+    bool has_diagonal;       /* after the entries, as with the next two */
+    bool has_rhs;
     bool has_guess;
     int64_t lines; /* before the first entry */
 } MarketHeader;
+
+/* Of entries that have so many numbers after their indices. */
+static inline MarketField market_field_of(int numbers) {
+    return numbers == 0 ? MARKET_PATTERN : numbers == 2 ? MARKET_COMPLEX : MARKET_REAL;
+}
+
+/* Stars that go on are a number that Fortran could not print. */
+static inline bool abaqus_is_comment(Slice line) {
+    return slice_length(line) >= 2 && line.begin[0] == '*' && line.begin[1] == '*' &&
+           (slice_length(line) == 2 || line.begin[2] != '*');
+}
 
 static inline bool market_has_index(const MarketHeader *header) {
     return header->first_column >= FIRST_COLUMN_ASSUMED_INDEX;
@@ -59,10 +97,15 @@ static inline bool market_has_runs(const MarketHeader *header) {
     return header->bare || (shape->dense && !shape->is_complex && (shape->rows == 1 || shape->columns == 1));
 }
 
-/* The entries, and the lengths and values of the vectors that follow them. */
+static inline int64_t market_diagonal_blocks(const MarketHeader *header) {
+    return header->has_diagonal ? header->shape.rows / header->amgx_block_size : 0;
+}
+
+/* The entries, and the diagonal blocks and the lengths and values of the vectors that follow them. */
 static inline int64_t market_items(const MarketHeader *header) {
     const Shape *shape = &header->shape;
-    return shape->entries + (header->has_rhs ? 1 + shape->rows : 0) + (header->has_guess ? 1 + shape->columns : 0);
+    return shape->entries + market_diagonal_blocks(header) + (header->has_rhs ? 1 + shape->rows : 0) +
+           (header->has_guess ? 1 + shape->columns : 0);
 }
 
 #endif

@@ -2,12 +2,15 @@
 
 #include "base/text.h"
 #include "io/market/table_row.h"
+#include "io/read/labels.h"
 #include "io/text/values.h"
 
 #include <inttypes.h>
 
 Slice market_line_content(const MarketHeader *header, Slice line) {
-    if (header->bare)
+    if (header->dialect == DIALECT_ABAQUS && abaqus_is_comment(slice_trim(line)))
+        return (Slice){line.begin, line.begin};
+    if (header->bare || header->dialect != DIALECT_MARKET)
         return table_cells(line, header->separator);
     line = slice_trim(line);
     return line.begin < line.end && *line.begin == '%' ? (Slice){line.begin, line.begin} : line;
@@ -15,7 +18,7 @@ Slice market_line_content(const MarketHeader *header, Slice line) {
 
 /* Beside points, or among whole numbers, a comma more likely separates thousands. Between semicolons it does not: they
  * are what spreadsheets write where the comma is decimal. */
-static Status read_number(Place place, const MarketHeader *header, Tally *tally, Slice word, double *value) {
+Status market_read_number(Place place, const MarketHeader *header, Tally *tally, Slice word, double *value) {
     TRY(value_read(place, word, value));
     const bool comma = slice_holds(word, ',');
     if (comma && header->field == MARKET_INTEGER)
@@ -40,7 +43,7 @@ Status market_read_value(Place place, const MarketHeader *header, Tally *tally, 
     if (tally->items >= header->shape.entries)
         return market_fail_surplus(place, header, word);
     tally->items++;
-    return read_number(place, header, tally, word, value);
+    return market_read_number(place, header, tally, word, value);
 }
 
 /* Fortran prints a complex number as (REAL,IMAGINARY). */
@@ -55,7 +58,21 @@ static int split_entry(Slice line, bool is_complex, Slice *word, int most) {
     return indices + 2;
 }
 
-static const char *cure_for_words(Slice line, bool surplus) {
+/* hypre prints a complex number as REAL , IMAGINARY. */
+static int split_cells(const MarketHeader *header, Slice line, Slice *word, int most) {
+    int count = 0;
+    if (market_has_index(header))
+        (void)table_take_cell(&line, header->separator);
+    while (line.begin < line.end && count < most) {
+        word[count] = table_take_cell(&line, header->separator);
+        count += header->dialect != DIALECT_HYPRE || count != 3 || !word_is(word[count], ",");
+    }
+    return count;
+}
+
+static const char *cure_for_words(const MarketHeader *header, Slice line, bool surplus) {
+    if (header->dialect != DIALECT_MARKET)
+        return "write every line like the first entry, and check that the file is not cut short";
     if (surplus)
         return "remove the trailing text, or check the banner's format and field; a line holds one entry";
     if (slice_holds(line, ';') || (slice_holds(line, ',') && !slice_holds(line, ' ')))
@@ -63,29 +80,47 @@ static const char *cure_for_words(Slice line, bool surplus) {
     return "check the banner's field, and that the file is not cut short";
 }
 
+static Status read_indices(Place place, const MarketHeader *header, const Slice *word, Entry *entry) {
+    const Shape *shape = &header->shape;
+    if (header->labelled) {
+        TRY(label_read(place, word, &entry->row));
+        return header->vector ? LAMINA_OK : label_read(place, word + 2, &entry->column);
+    }
+    const char *cure = header->dialect == DIALECT_HYPRE      ? "check that no later part is missing"
+                       : header->dialect == DIALECT_TRIPLETS ? "a larger matrix needs a Matrix Market banner"
+                                                             : NULL;
+    TRY(index_read(place, (IndexRule){"row", shape->rows, header->base, cure}, word[0], &entry->row));
+    if (header->vector)
+        return LAMINA_OK;
+    return index_read(place, (IndexRule){"column", shape->columns, header->base + header->column_shift, cure}, word[1],
+                      &entry->column);
+}
+
 Status market_read_entry(Place place, const MarketHeader *header, bool indexed, Tally *tally, Slice line, Entry *entry,
                          double *imaginary) {
-    static const char *const forms[3][3] = {{"", "VALUE", "REAL IMAGINARY"},
+    static const char *const forms[5][3] = {{"", "VALUE", "REAL IMAGINARY"},
                                             {"ROW", "ROW VALUE", "ROW REAL IMAGINARY"},
-                                            {"ROW COLUMN", "ROW COLUMN VALUE", "ROW COLUMN REAL IMAGINARY"}};
+                                            {"ROW COLUMN", "ROW COLUMN VALUE", "ROW COLUMN REAL IMAGINARY"},
+                                            {"", "NODE, DOF, VALUE", ""},
+                                            {"", "NODE, DOF, NODE, DOF, VALUE", ""}};
     const Shape *shape = &header->shape;
-    const int indices = indexed ? 2 - header->vector : 0;
+    const int axes = indexed ? 2 - header->vector : 0, indices = header->labelled ? 2 * axes : axes;
     const int numbers = shape->is_complex ? 2 : header->field != MARKET_PATTERN || !indexed;
-    Slice word[5];
-    const int words = split_entry(line, shape->is_complex, word, (int)COUNT_OF(word));
+    Slice word[6];
+    const int words = header->dialect == DIALECT_MARKET
+                          ? split_entry(line, shape->is_complex, word, (int)COUNT_OF(word))
+                          : split_cells(header, line, word, (int)COUNT_OF(word));
     if (words != indices + numbers)
-        return FAIL_AT(place, "expected \"%s\" and found %s; %s", forms[indices][numbers], slice_quote(line).text,
-                       cure_for_words(line, words > indices + numbers));
+        return FAIL_AT(place, "expected \"%s\" and found %s; %s", forms[header->labelled ? 2 + axes : axes][numbers],
+                       slice_quote(line).text, cure_for_words(header, line, words > indices + numbers));
     *entry = (Entry){.value = 1.0};
     *imaginary = 0.0;
-    if (indices > 0)
-        TRY(index_read(place, (IndexRule){"row", shape->rows, header->base}, word[0], &entry->row));
-    if (indices > 1)
-        TRY(index_read(place, (IndexRule){"column", shape->columns, header->base}, word[1], &entry->column));
+    if (indexed)
+        TRY(read_indices(place, header, word, entry));
     if (numbers > 0)
-        TRY(read_number(place, header, tally, word[indices], &entry->value));
+        TRY(market_read_number(place, header, tally, word[indices], &entry->value));
     if (numbers > 1)
-        TRY(read_number(place, header, tally, word[indices + 1], imaginary));
+        TRY(market_read_number(place, header, tally, word[indices + 1], imaginary));
     if (indexed) {
         TRY(shape_check_diagonal(place, shape, *entry, *imaginary));
         TRY(shape_check_side(place, shape, *entry, &tally->sides));
@@ -98,11 +133,11 @@ Status market_read_entry(Place place, const MarketHeader *header, bool indexed, 
 
 Status market_fail_surplus(Place place, const MarketHeader *header, Slice text) {
     const Shape *shape = &header->shape;
-    if (header->bare)
+    if (header->bare && !header->declares_rows)
         return FAIL_AT(place,
                        "%s follows the last of the %s rows that the matrix needs; check that the two belong together, "
                        "and that the first line is not a count or a heading",
-                       slice_quote(text).text, text_count(shape->rows).text);
+                       slice_quote(text).text, text_count(shape->rows - header->may_give_length).text);
     if (market_items(header) > shape->entries)
         return FAIL_AT(place, "%s follows the last vector that the AMGX line announces; remove the rest",
                        slice_quote(text).text);
@@ -115,12 +150,17 @@ Status market_fail_surplus(Place place, const MarketHeader *header, Slice text) 
 
 Status market_fail_shortage(Place place, const MarketHeader *header, int64_t items) {
     const Shape *shape = &header->shape;
+    if (header->may_give_length)
+        return FAIL_AT(place,
+                       "the file has %s numbers, and the matrix needs %s; check that the two belong together, and that "
+                       "the file is not cut short",
+                       text_count(items).text, text_count(shape->entries - 1).text);
     if (header->last_title > 0 && items + shape->columns == shape->entries)
         return FAIL_AT(((Place){place.error, place.path, header->last_title}),
                        "this line is not a number, and without it the vector is one entry short of the %s that the "
                        "matrix needs; correct it, or check that the two belong together",
                        text_count(shape->rows).text);
-    if (header->bare)
+    if (header->bare && !header->declares_rows)
         return FAIL_AT(place,
                        "the vector has %s entries, and the matrix needs %s; check that the two belong together, and "
                        "that the file is not cut short",

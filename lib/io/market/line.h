@@ -20,6 +20,9 @@ Slice market_line_content(const MarketHeader *header, Slice line);
 /* Each of these reads what follows `tally` in any form that is allowed, and counts it, or says what is wrong with it.
  */
 
+/* A number that is no item by itself. */
+Status market_read_number(Place place, const MarketHeader *header, Tally *tally, Slice word, double *value);
+
 /* One value among others on a line. */
 Status market_read_value(Place place, const MarketHeader *header, Tally *tally, Slice word, double *value);
 

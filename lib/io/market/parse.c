@@ -25,6 +25,7 @@ static bool is_plain_zero(double value) {
 static void place_in_array(const MarketHeader *header, int64_t ordinal, Batch *batch) {
     const bool is_complex = header->shape.is_complex;
     Entry place = market_array_place(header, ordinal);
+    place.row += header->first_row;
     int64_t kept = 0;
     for (int64_t k = 0; k < batch->count; k++) {
         place.value = batch->entry[k].value;
@@ -74,6 +75,9 @@ static Status take_run(Pass *pass, Place place, Slice cells) {
 
 static Status take_appended(const Pass *pass, Place place, Slice line) {
     Parser *parser = pass->parser;
+    if (parser->tally.items < parser->header->shape.entries + market_diagonal_blocks(parser->header))
+        return amgx_read_block(place, parser->header, &parser->tally, line,
+                               pass->stores ? &parser->reading->main : NULL, parser->list);
     const Appended appended = amgx_appended_at(parser->header, parser->tally.items);
     if (appended.row < 0) {
         parser->tally.items++;
@@ -85,6 +89,16 @@ static Status take_appended(const Pass *pass, Place place, Slice line) {
     entry.row = appended.row;
     const Listing *listing = appended.is_guess ? &parser->reading->guess : &parser->reading->rhs;
     return pass->stores ? listing_append(&parser->error, listing, parser->list, &entry, &imaginary, 1) : LAMINA_OK;
+}
+
+static Status find_unknown(Place place, const Labels *labels, Slice line, Entry *entry) {
+    if (labels == NULL || labels->count == 0)
+        return FAIL_AT(place, "these loads are by node and dof, and the matrix is not; write both in one format");
+    entry->row = labels_find(labels, entry->row);
+    return entry->row >= 0
+               ? LAMINA_OK
+               : FAIL_AT(place, "the matrix does not have the node and dof of %s; check that the two belong together",
+                         slice_quote(line).text);
 }
 
 static Status take_carefully(Pass *pass, Slice line) {
@@ -101,8 +115,11 @@ static Status take_carefully(Pass *pass, Slice line) {
     if (market_has_runs(header))
         return take_run(pass, place, line);
     const int64_t at = pass->batch.count++;
-    return market_read_entry(place, header, !header->shape.dense, &parser->tally, line, &pass->batch.entry[at],
-                             &pass->batch.imaginary[at]);
+    Entry *entry = &pass->batch.entry[at];
+    TRY(market_read_entry(place, header, !header->shape.dense, &parser->tally, line, entry,
+                          &pass->batch.imaginary[at]));
+    return header->labelled && header->vector ? find_unknown(place, parser->reading->role.labels, line, entry)
+                                              : LAMINA_OK;
 }
 
 static Status read_lines(Parser *parser, Slice lines, ParseGoal goal) {

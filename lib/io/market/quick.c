@@ -40,27 +40,32 @@ static inline const char *quick_number(const char *at, const char *end, double *
     return at != number && isfinite(*value) ? at : NULL;
 }
 
+/* Passes the first character between two numbers, or returns NULL. */
+static inline const char *quick_gap(const char *at, char separator) {
+    return (separator != 0 ? *at == separator : is_blank(*at)) ? at + 1 : NULL;
+}
+
 /* Returns the start of the next line, or NULL. `imaginary` is NULL unless the file is complex. */
 static inline __attribute__((always_inline)) const char *quick_line(const MarketHeader *header, const char *at,
-                                                                    const char *end, Entry *entry, double *imaginary) {
+                                                                    const char *end, char separator, Entry *entry,
+                                                                    double *imaginary) {
     at = skip_blanks(at);
     if (!header->shape.dense) {
         uint64_t row = 0;
         uint64_t column = 0;
-        at = quick_index(at, &row);
-        if (!is_blank(*at))
+        at = quick_gap(quick_index(at, &row), separator);
+        if (at == NULL)
             return NULL;
-        at = quick_index(skip_blanks(at + 1), &column);
+        at = quick_index(skip_blanks(at), &column);
         row -= (uint64_t)header->base;
-        column -= (uint64_t)header->base;
+        column -= (uint64_t)(header->base + header->column_shift);
         if (row >= (uint64_t)header->shape.rows || column >= (uint64_t)header->shape.columns)
             return NULL;
         *entry = (Entry){(int64_t)row, (int64_t)column, 1.0};
     }
     if (imaginary != NULL || header->field != MARKET_PATTERN) {
-        if (!header->shape.dense && !is_blank(*at++))
-            return NULL;
-        at = quick_number(at, end, &entry->value);
+        at = header->shape.dense ? at : quick_gap(at, separator);
+        at = at != NULL ? quick_number(at, end, &entry->value) : NULL;
         if (at != NULL && imaginary != NULL)
             at = is_blank(*at) ? quick_number(at + 1, end, imaginary) : NULL;
         if (at == NULL)
@@ -88,9 +93,10 @@ static inline bool spoils_diagonal(const MarketHeader *header, int64_t ordinal, 
     return place.row == place.column;
 }
 
-/* Compiled once for each value of `is_complex`, so that real files pay nothing for it. The copies stay in registers. */
+/* Compiled once for each kind of file, so that plain ones pay nothing for the others. The copies stay in registers. */
 static inline __attribute__((always_inline)) void take_plain_lines(const MarketHeader *shared, Tally *tally,
-                                                                   Slice *lines, Batch *batch, bool is_complex) {
+                                                                   Slice *lines, Batch *batch, bool is_complex,
+                                                                   char separator) {
     const MarketHeader header = *shared;
     const int mirror = header.shape.dense ? 0 : header.shape.mirror;
     Sides sides = tally->sides;
@@ -100,7 +106,7 @@ static inline __attribute__((always_inline)) void take_plain_lines(const MarketH
     Entry *entry = first;
     for (; entry < full && at < lines->end; entry++) {
         double *imaginary = is_complex ? &batch->imaginary[entry - batch->entry] : NULL;
-        const char *next = quick_line(&header, at, lines->end, entry, imaginary);
+        const char *next = quick_line(&header, at, lines->end, separator, entry, imaginary);
         if (next == NULL || (is_complex && spoils_diagonal(shared, tally->items + (entry - first), entry, *imaginary)))
             break;
         if (mirror != 0 && !plainly_in_triangle(mirror, entry, &sides))
@@ -116,11 +122,17 @@ static inline __attribute__((always_inline)) void take_plain_lines(const MarketH
 }
 
 void market_take_quickly(const MarketHeader *header, Tally *tally, Slice *lines, Batch *batch) {
-    if ((header->vector && !header->shape.dense) || (header->bare && header->shape.columns > 1) ||
-        market_has_index(header) || tally->commas > 0)
+    if ((header->vector && !header->shape.dense) || header->base < 0 || header->base + header->column_shift < 0 ||
+        (header->bare && header->shape.columns > 1) || market_has_index(header) || header->labelled ||
+        tally->commas > 0)
+        return;
+    const bool is_separated = header->separator != 0 && !header->bare;
+    if (is_separated && header->shape.is_complex)
         return;
     if (header->shape.is_complex)
-        take_plain_lines(header, tally, lines, batch, true);
+        take_plain_lines(header, tally, lines, batch, true, 0);
+    else if (is_separated)
+        take_plain_lines(header, tally, lines, batch, false, header->separator);
     else
-        take_plain_lines(header, tally, lines, batch, false);
+        take_plain_lines(header, tally, lines, batch, false, 0);
 }

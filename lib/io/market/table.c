@@ -6,9 +6,6 @@
 #include "io/market/table_row.h"
 #include "io/text/values.h"
 
-/* A title that was in fact a damaged number leaves the table a row short, so it cannot pass unnoticed. */
-enum { MOST_TITLE_LINES = 4 };
-
 /* What the first lines show. */
 typedef struct Signs {
     int64_t rows;
@@ -74,9 +71,7 @@ static char likely_separator(Slice cells) {
     return (char)(slice_holds(cells, ';') ? ';' : slice_holds(cells, ',') ? ',' : 0);
 }
 
-/* Text that does not begin like a number, and has no cell that is one. A data frame leaves the cell above its index
- * empty, and may number its columns. */
-static bool is_title(Slice cells) {
+bool table_is_title(Slice cells) {
     const char separator = likely_separator(cells);
     Slice cell = table_take_cell(&cells, separator);
     cell.begin += slice_length(cell) > 0 && *cell.begin == '"'; /* a comma within quotes has split the cell */
@@ -119,7 +114,7 @@ static Status find_first_row(Place *place, Stream *stream, Caption *caption, int
         if (line.begin == NULL)
             break;
         const Slice cells = table_cells(table_cells(line, ','), ';');
-        if (slice_length(cells) > 0 && !is_title(cells)) {
+        if (slice_length(cells) > 0 && !table_is_title(cells)) {
             stream_put_back(stream, line);
             return LAMINA_OK;
         }
@@ -140,8 +135,7 @@ static Status find_first_row(Place *place, Stream *stream, Caption *caption, int
                    title_text.text);
 }
 
-/* The whole lines in the stream's window. */
-static Slice first_rows(const Stream *stream) {
+Slice table_whole_lines(const Stream *stream) {
     Slice rows = stream->window;
     const char *newline = stream->drained ? NULL : memrchr(rows.begin, '\n', (size_t)slice_length(rows));
     return (Slice){rows.begin, newline != NULL ? newline + 1 : rows.end};
@@ -157,7 +151,7 @@ Status table_read_header(Error *error, Stream *stream, int64_t lines, int64_t le
     int64_t last_title = 0;
     TRY(find_first_row(&place, stream, &above, &last_title));
     TRY(stream_look(error, stream, 2 * (int64_t)LINE_LIMIT));
-    const Slice caption = {above.text, above.text + above.length}, rows = first_rows(stream);
+    const Slice caption = {above.text, above.text + above.length}, rows = table_whole_lines(stream);
     const Slice first = slice_take_line(&(Slice){rows.begin, rows.end});
     Signs signs = read_signs(rows);
     signs.single_row = signs.rows == 1 && stream->drained && length != 1;
@@ -175,6 +169,12 @@ Status table_read_header(Error *error, Stream *stream, int64_t lines, int64_t le
     columns -= market_has_index(header);
     header->shape = (Shape){
         .rows = signs.single_row && columns > 1 ? 1 : length, .columns = columns, .dense = true, .line = place.line};
+    Slice cells = table_cells(first, header->separator);
+    int64_t leading = 0;
+    header->may_give_length = word_to_integer(table_take_cell(&cells, header->separator), &leading) &&
+                              leading == length && !market_has_index(header) &&
+                              (columns == 1 || (signs.single_row && columns == length + 1 && length > 1));
+    header->shape.rows += header->may_give_length && columns == 1;
     TRY(shape_check_sizes(place, &header->shape));
     header->shape.entries = header->shape.rows * columns;
     return LAMINA_OK;

@@ -24,6 +24,13 @@ Slice table_take_cell(Slice *cells, char separator) {
     return quoted ? slice_trim((Slice){cell.begin + 1, cell.end - 1}) : cell;
 }
 
+Slice table_next_row(Slice *text) {
+    Slice cells = {text->begin, text->begin};
+    while (slice_length(cells) == 0 && text->begin < text->end)
+        cells = table_cells(slice_take_line(text), 0);
+    return cells;
+}
+
 int64_t table_count_cells(Slice cells, char separator) {
     int64_t count = 0;
     for (; cells.begin < cells.end; count++)

@@ -10,6 +10,9 @@ Slice table_cells(Slice line, char separator);
 /* Takes the first cell off cells that are not empty, without its quotes. */
 Slice table_take_cell(Slice *cells, char separator);
 
+/* Takes lines off `text` until one has cells, and returns those. They are empty if none has. */
+Slice table_next_row(Slice *text);
+
 int64_t table_count_cells(Slice cells, char separator);
 
 #endif

@@ -10,13 +10,14 @@
 
 #include "base/platform.h"
 
+#include <math.h>
 #include <stdint.h>
 #include <string.h>
 
 enum { VEC_CLASS = 1211214, MAT_CLASS = 1211216, DENSE_MARK = -1, VEC_HEADER_WORDS = 2, MAT_HEADER_WORDS = 4 };
 
 /* The bytes of a value. */
-enum { SINGLE_BYTES = 4, DOUBLE_BYTES = 8, COMPLEX_BYTES = 16 };
+enum { SINGLE_BYTES = 4, DOUBLE_BYTES = 8, COMPLEX_BYTES = 16, QUADRUPLE_BYTES = 16 };
 
 static inline int64_t petsc_get_integer(const char *bytes, int64_t index, int width) {
     if (width == 4) {
@@ -29,7 +30,20 @@ static inline int64_t petsc_get_integer(const char *bytes, int64_t index, int wi
     return (int64_t)be64toh(word);
 }
 
+/* The nearest double to a binary128, which has 15 bits of exponent and 112 of fraction. */
+static inline double petsc_get_quadruple(const char *bytes, int64_t index) {
+    enum { BIAS = 16383, HIGH_FRACTION_BITS = 48, KEPT_LOW_BITS = 15 };
+    const int64_t high = petsc_get_integer(bytes, 2 * index, DOUBLE_BYTES);
+    const uint64_t low = (uint64_t)petsc_get_integer(bytes, 2 * index + 1, DOUBLE_BYTES);
+    const int exponent = (int)((uint64_t)high << 1 >> (HIGH_FRACTION_BITS + 1));
+    const uint64_t significand =
+        UINT64_C(1) << 63 | (uint64_t)high << KEPT_LOW_BITS | low >> (64 - KEPT_LOW_BITS) | (low << KEPT_LOW_BITS != 0);
+    return copysign(ldexp((double)significand, exponent - BIAS - 63), (double)high);
+}
+
 static inline double petsc_get_real(const char *bytes, int64_t index, int width) {
+    if (width == QUADRUPLE_BYTES)
+        return petsc_get_quadruple(bytes, index);
     const int64_t bits = petsc_get_integer(bytes, index, width);
     if (width == SINGLE_BYTES) {
         float single;

@@ -31,6 +31,7 @@ static Status find_places(Batch *batch, Entry *entries) {
 static Status list_few(Batch *batch, void *context) {
     const Listing *listing = context;
     const bool is_complex = listing->shape.is_complex;
+    const int width = batch->share->object->value_bytes / (is_complex ? 2 : 1);
     Entry entries[LISTED_AT_ONCE] = {0};
     double imaginary[LISTED_AT_ONCE];
     int64_t kept = 0;
@@ -39,9 +40,8 @@ static Status list_few(Batch *batch, void *context) {
     for (int64_t k = 0; k < batch->count; k++) {
         if (entries[k].column < 0 || entries[k].column >= listing->shape.columns)
             return batch_refuse_column(batch, k, entries[k].column);
-        entries[k].value = is_complex ? petsc_get_real(batch->raw, 2 * k, DOUBLE_BYTES)
-                                      : petsc_get_real(batch->raw, k, batch->share->object->value_bytes);
-        imaginary[k] = is_complex ? petsc_get_real(batch->raw, 2 * k + 1, DOUBLE_BYTES) : 0;
+        entries[k].value = petsc_get_real(batch->raw, is_complex ? 2 * k : k, width);
+        imaginary[k] = is_complex ? petsc_get_real(batch->raw, 2 * k + 1, width) : 0;
         if (!isfinite(entries[k].value) || !isfinite(imaginary[k]))
             return batch_refuse_value(batch, k);
         entries[kept] = entries[k];

@@ -2,8 +2,8 @@
 #ifndef LAMINA_IO_PETSC_SURVEY_H
 #define LAMINA_IO_PETSC_SURVEY_H
 
-#include "io/petsc/store.h"
 #include "io/read/shape.h"
+#include "io/read/store.h"
 
 enum { MOST_OBJECTS = 3 }; /* a matrix, its right-hand side and a guess */
 

@@ -113,3 +113,20 @@ int64_t width_odds_of_complex_singles(const char *bytes, int64_t values) {
     }
     return odds;
 }
+
+/* As a double, the first half of a quadruple has a sixteenth of its exponent: 1 reads as 1.9375, and 4 as 2.125. The
+ * second half is zero for a round number, and otherwise of any size. */
+bool width_resembles_quadruples(const char *bytes, int64_t values) {
+    int64_t tails = 0, wild_tails = 0, near_one = 0, far_from_two = 0;
+    for (int64_t k = 0; k < values; k++) {
+        const double head = fabs(petsc_get_real(bytes, 2 * k, DOUBLE_BYTES));
+        const double tail = fabs(petsc_get_real(bytes, 2 * k + 1, DOUBLE_BYTES));
+        if (head == 0 ? tail != 0 : !(head > 0x1p-8 && head < 0x1p8))
+            return false;
+        tails += tail != 0;
+        wild_tails += tail != 0 && !(tail > 0x1p-100 && tail < 0x1p100);
+        near_one += head >= 1.875 && head < 2;
+        far_from_two += head != 0 && (head < 1.5 || head >= 3);
+    }
+    return tails > 0 ? wild_tails > 2 && 2 * wild_tails > tails : near_one > 1 && far_from_two == 0;
+}

@@ -20,11 +20,12 @@ Status input_open(Job *job, const char *path, Input *input) {
     *input = (Input){.path = strcmp(path, "-") == 0 ? "standard input" : path, .stream.file = -1, .file = -1};
     TRY(job_agree(job, job->rank == 0 ? stream_open(&job->error, path, input->path, &input->stream) : LAMINA_OK));
     struct {
-        int64_t plain, bytes, has_members;
-    } first = {input->stream.plain, input->stream.file_bytes, input->stream.has_members};
-    MPI_Bcast(&first, 3, MPI_INT64_T, 0, job->comm);
+        int64_t plain, bytes, has_members, is_zip;
+    } first = {input->stream.plain, input->stream.file_bytes, input->stream.has_members, input->stream.is_zip};
+    MPI_Bcast(&first, 4, MPI_INT64_T, 0, job->comm);
     input->file_bytes = first.bytes;
     input->has_members = first.has_members;
+    input->is_zip = first.is_zip;
     input->in_place = first.plain && open_on_every_rank(job, input);
     return input->in_place ? LAMINA_OK : job_agree(job, ALLOCATE(&job->error, input->piece, STREAM_WINDOW));
 }

@@ -11,6 +11,7 @@ typedef struct Input {
     const char *path;   /* for messages */
     int64_t file_bytes; /* 0 for a pipe */
     bool has_members;
+    bool is_zip;
     Stream stream; /* on rank 0 */
     int file;      /* this rank's own descriptor, where every rank can read the file in place */
     bool in_place;

@@ -1,5 +1,7 @@
 #include "io/read/reading.h"
 
+#include <stdlib.h>
+
 Status reading_accept(const Reading *reading, const char *path, Shape shape) {
     Job *job = reading->job;
     if (reading->matrix == NULL)
@@ -18,4 +20,5 @@ void reading_destroy(Reading *reading) {
     listing_destroy(&reading->main);
     listing_destroy(&reading->rhs);
     listing_destroy(&reading->guess);
+    free(reading->labels.label);
 }

@@ -55,6 +55,7 @@ static Status start_unpacking(Error *error, Stream *stream) {
     archive_read_support_filter_xz(archive);
     archive_read_support_filter_zstd(archive);
     archive_read_support_format_tar(archive);
+    archive_read_support_format_zip_streamable(archive);
     archive_read_support_format_raw(archive);
     archive_read_support_format_empty(archive);
     /* The first takes the reading to the very end, where the checksums are. The second leaves out a Mac's metadata. */
@@ -92,9 +93,10 @@ Status stream_open(Error *error, const char *path, const char *name, Stream *str
     TRY(start_unpacking(error, stream));
     TRY(stream_next_member(error, stream));
     stream->has_members = (archive_format(stream->archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
+    stream->is_zip = (archive_format(stream->archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP;
     stream->file_bytes = S_ISREG(facts.st_mode) ? facts.st_size : 0;
-    stream->plain = !standard && !stream->has_members && stream->file_bytes > 0 && gzdirect(stream->gzip) &&
-                    archive_filter_code(stream->archive, 0) == ARCHIVE_FILTER_NONE;
+    stream->plain = !standard && !stream->has_members && !stream->is_zip && stream->file_bytes > 0 &&
+                    gzdirect(stream->gzip) && archive_filter_code(stream->archive, 0) == ARCHIVE_FILTER_NONE;
     return LAMINA_OK;
 }
 

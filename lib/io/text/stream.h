@@ -18,6 +18,7 @@ typedef struct Stream {
     struct gzFile_s *gzip;
     struct archive *archive;
     bool has_members;   /* a tar archive, of which one file is read at a time */
+    bool is_zip;        /* which is read in the same way */
     const char *member; /* its name, or NULL past the last */
     char *block;        /* on its way from `gzip` to `archive` */
     char *buffer;

@@ -131,10 +131,10 @@ Status index_read(Place place, IndexRule rule, Slice word, int64_t *index) {
     if (number == 0 && rule.base == 1)
         return FAIL_AT(place, "the %s index is 0, and indices count from 1; if the file is 0-based, add 1 to each",
                        rule.name);
-    if (number < 0 || number - rule.base >= rule.size)
-        return FAIL_AT(place,
-                       "the %s index %s is outside %" PRId64 " to %" PRId64 "; check it against the declared sizes",
-                       rule.name, slice_quote(word).text, rule.base, rule.size - 1 + rule.base);
+    if (number < rule.base || number >= rule.size + rule.base)
+        return FAIL_AT(place, "the %s index %s is outside %" PRId64 " to %" PRId64 "; %s", rule.name,
+                       slice_quote(word).text, rule.base, rule.size - 1 + rule.base,
+                       rule.cure != NULL ? rule.cure : "check it against the declared sizes");
     *index = number - rule.base;
     return LAMINA_OK;
 }

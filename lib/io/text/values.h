@@ -25,6 +25,7 @@ typedef struct IndexRule {
     const char *name;
     int64_t size;
     int64_t base;
+    const char *cure; /* for one that is out of range, or NULL for the usual */
 } IndexRule;
 
 /* `index` counts from 0. */

@@ -16,15 +16,17 @@ static const struct {
     {".zst", {"zstd", "compression-level=3"}},
 };
 
+static const char *const suffixes[] = {[WRITTEN_MARKET] = ".mtx", [WRITTEN_PETSC] = ".petsc", [WRITTEN_NPY] = ".npy",
+                                       [WRITTEN_MAT] = ".mat",    [WRITTEN_CSV] = ".csv",     [WRITTEN_TEXT] = ".txt"};
+
 /* The programs that open such files could not read Matrix Market text. */
 static const char *const unwritten[] = {
-    ".npy",     ".npz",   ".mat",     ".pkl",  ".pickle", ".pt",   ".safetensors", ".jld",  ".jld2", ".rds",
-    ".rdata",   ".bin",   ".raw",     ".h5",   ".hdf",    ".hdf5", ".nc",          ".zarr", ".bp",   ".fits",
-    ".parquet", ".arrow", ".feather", ".csv",  ".tsv",    ".xls",  ".xlsx",        ".ods",  ".json", ".xml",
-    ".yaml",    ".yml",   ".html",    ".pdf",  ".png",    ".svg",  ".vtk",         ".vtu",  ".vti",  ".vtp",
-    ".vtr",     ".vts",   ".pvtu",    ".xdmf", ".xmf",    ".exo",  ".cgns",        ".msh",  ".hb",   ".rb",
-    ".rua",     ".rsa",   ".rra",     ".cua",  ".csa",    ".zip",  ".tar",         ".tgz",  ".tbz2", ".txz",
-    ".7z",      ".rar",   ".lz",      ".lz4",  ".lzma",   ".zstd", ".gzip",        ".bzip2"};
+    ".npz",  ".pkl",  ".pickle", ".pt",   ".safetensors", ".jld",  ".jld2", ".rds",     ".rdata", ".bin",     ".raw",
+    ".h5",   ".hdf",  ".hdf5",   ".nc",   ".zarr",        ".bp",   ".fits", ".parquet", ".arrow", ".feather", ".tsv",
+    ".xls",  ".xlsx", ".ods",    ".json", ".xml",         ".yaml", ".yml",  ".html",    ".pdf",   ".png",     ".svg",
+    ".vtk",  ".vtu",  ".vti",    ".vtp",  ".vtr",         ".vts",  ".pvtu", ".xdmf",    ".xmf",   ".exo",     ".cgns",
+    ".msh",  ".hb",   ".rb",     ".rua",  ".rsa",         ".rra",  ".cua",  ".csa",     ".zip",   ".tar",     ".tgz",
+    ".tbz2", ".txz",  ".7z",     ".rar",  ".lz",          ".lz4",  ".lzma", ".zstd",    ".gzip",  ".bzip2"};
 
 /* Whether the first `length` bytes of `path` end in `suffix`. */
 static bool ends_in(const char *path, size_t length, const char *suffix) {
@@ -42,25 +44,36 @@ static size_t read_ending(const char *path, Ending *ending) {
             length = whole - strlen(compressions[i].suffix);
         }
     }
-    ending->petsc = ends_in(path, length, ".petsc");
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+        if (ends_in(path, length, suffixes[i]))
+            ending->format = (Written)i;
     return length;
 }
 
-Status ending_for_vector(Error *error, const char *path, Ending *ending) {
+static Status check_ending(Error *error, const char *path, const char *cure, Ending *ending) {
     const size_t length = read_ending(path, ending);
-    const char *format = ending->petsc && ending->compression.filter != NULL ? "compressed .petsc" : NULL;
+    const bool is_binary =
+        ending->format == WRITTEN_PETSC || ending->format == WRITTEN_NPY || ending->format == WRITTEN_MAT;
+    const bool is_packed = is_binary && ending->compression.filter != NULL;
+    const char *format = is_packed ? suffixes[ending->format] : NULL;
     for (size_t i = 0; i < COUNT_OF(unwritten); i++)
         if (ends_in(path, length, unwritten[i]))
             format = unwritten[i];
     if (format != NULL)
-        return FAIL(error, LAMINA_BAD_INPUT, "%s: the name asks for a %s file, which Lamina does not write; " CURE,
-                    path, format);
+        return FAIL(error, LAMINA_BAD_INPUT, "%s: the name asks for a %s%s file, which Lamina does not write; %s", path,
+                    is_packed ? "compressed " : "", format, cure);
     return LAMINA_OK;
 }
 
+Status ending_for_vector(Error *error, const char *path, Ending *ending) {
+    return check_ending(error, path, "end it in .mtx, .npy, .mat, .csv, .txt or .petsc", ending);
+}
+
 Status ending_for_matrix(Error *error, const char *path, Ending *ending) {
-    TRY(ending_for_vector(error, path, ending));
-    if (ending->petsc || ends_in(path, read_ending(path, ending), ".mtx"))
+    TRY(check_ending(error, path, CURE, ending));
+    if (ending->format == WRITTEN_PETSC || ends_in(path, read_ending(path, ending), ".mtx"))
         return LAMINA_OK;
-    return FAIL(error, LAMINA_BAD_INPUT, "%s: the name does not say which format to write; " CURE, path);
+    return FAIL(error, LAMINA_BAD_INPUT, "%s: %s; " CURE, path,
+                ending->format != WRITTEN_MARKET ? "only a vector is written in this format"
+                                                 : "the name does not say which format to write");
 }

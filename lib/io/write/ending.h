@@ -4,8 +4,11 @@
 
 #include "io/write/compress.h"
 
+/* A matrix is written in the first two. */
+typedef enum Written { WRITTEN_MARKET, WRITTEN_PETSC, WRITTEN_NPY, WRITTEN_MAT, WRITTEN_CSV, WRITTEN_TEXT } Written;
+
 typedef struct Ending {
-    bool petsc; /* else Matrix Market */
+    Written format;
     Compression compression;
 } Ending;
 

@@ -1,4 +1,4 @@
-#include "io/petsc/store.h"
+#include "io/read/store.h"
 
 #include "base/integer.h"
 #include "base/memory.h"
@@ -26,7 +26,7 @@ static Status add_block(Store *store) {
 }
 
 static int holder_of(const Store *store, int64_t offset) {
-    return (int)(offset / BLOCK_BYTES % store->job->ranks);
+    return store->on_first_rank ? 0 : (int)(offset / BLOCK_BYTES % store->job->ranks);
 }
 
 static char *held_at(const Store *store, int64_t offset) {
@@ -82,7 +82,8 @@ static void exchange(const Store *store, const Range *range, int64_t end, int64_
         const int64_t *wish = wishes + 2 * (int64_t)rank;
         for (int64_t at = wish[0]; at < wish[1]; at += piece_bytes(at, wish[1]))
             if (holder_of(store, at) == job->rank)
-                MPI_Send(held_at(store, at), piece_bytes(at, wish[1]), MPI_CHAR, rank, TAG_TEXT, job->comm);
+                MPI_Send(store->on_first_rank ? store->whole + at : held_at(store, at), piece_bytes(at, wish[1]),
+                         MPI_CHAR, rank, TAG_TEXT, job->comm);
     }
     for (int k = 0; k < pending; k++)
         MPI_Wait(&requests[k], MPI_STATUS_IGNORE);
@@ -91,7 +92,7 @@ static void exchange(const Store *store, const Range *range, int64_t end, int64_
 Status store_fetch(const Store *store, int64_t offset, int64_t bytes, Range *range) {
     Job *job = store->job;
     *range = (Range){store->input, offset, NULL};
-    if (store->input->in_place)
+    if (store->input->in_place && !store->on_first_rank)
         return LAMINA_OK;
     int64_t *wishes = NULL;
     MPI_Request *requests = (MPI_Request *)memory_allocate(&job->error, bytes / BLOCK_BYTES + 2, sizeof(MPI_Request));

@@ -1,9 +1,12 @@
 /* The bytes of an input, any range of which any rank can have. A file that every rank sees is read in place. Any other
  * is dealt out by rank 0 in blocks, so that each rank holds an equal share. */
-#ifndef LAMINA_IO_PETSC_STORE_H
-#define LAMINA_IO_PETSC_STORE_H
+#ifndef LAMINA_IO_READ_STORE_H
+#define LAMINA_IO_READ_STORE_H
 
 #include "io/read/input.h"
+
+/* Of the numbers in a binary file. It keeps every offset within 63 bits. */
+#define COUNT_LIMIT (INT64_C(1) << 56)
 
 typedef struct Store {
     Job *job;
@@ -12,7 +15,9 @@ typedef struct Store {
     bool ended;
     char **block; /* block k of the input is number k / ranks on rank k % ranks */
     int64_t blocks;
-    int64_t room; /* in `block` */
+    int64_t room;       /* in `block` */
+    bool on_first_rank; /* the bytes are not the input's, and rank 0 has them all at `whole` */
+    const char *whole;
 } Store;
 
 /* Bytes that one rank can read by itself. */
