@@ -7,8 +7,8 @@
 #include <string.h>
 
 static const char matrix_help[] =
-    "MATRIX is a Matrix Market, Harwell-Boeing, Rutherford-Boeing or PETSc binary file,\n"
-    "compressed or not; a NAME.tar.gz of the SuiteSparse collection; - for standard input;\n"
+    "MATRIX is a Matrix Market, .npz, .mat, hypre IJ, Abaqus, triplet, Harwell-Boeing or\n"
+    "PETSc file; a NAME.tar.gz of the SuiteSparse collection; - for standard input;\n"
     "or a model problem:\n"
     "  gen:NAME:M   on an M^3 grid: poisson7, poisson27, diffusion7, diffusion27,\n"
     "               anisotropic, jumps, elasticity, convection, darcy\n"
