@@ -31,7 +31,7 @@ def mat(variables, **options):
 
 def mat_7_3(a, b):
     """HDF5 behind MATLAB's header."""
-    import h5py  # noqa: PLC0415
+    import h5py
 
     a, file = sp.csc_matrix(a), io.BytesIO()
     with h5py.File(file, "w", userblock_size=512) as top:
@@ -78,4 +78,6 @@ def hypre_vector(b, first, end, base=0, widths=None):
 def abaqus(a, labels):
     a = sp.coo_matrix(a)
     entries = zip(a.row, a.col, a.data.tolist(), strict=True)
-    return "".join("{},{}, {},{}, {:22.16e}\n".format(*labels[i], *labels[j], value) for i, j, value in entries).encode()
+    return "".join(
+        "{},{}, {},{}, {:22.16e}\n".format(*labels[i], *labels[j], value) for i, j, value in entries
+    ).encode()

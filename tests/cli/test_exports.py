@@ -303,7 +303,9 @@ class Exports(ProgramTest):
         for b, ranks in ((petsc_files.doubles(RANDOM, N), 1), (counting, 1), (WIDE + 1j * WIDE[::-1], 3)):
             for name, load in loaders.items():
                 with self.subTest(name, shape=b.shape):
-                    self.lamina("convert", matrix, "a.mtx", "-b", self.put("rhs", npy(b)), "--rhs-output", name, ranks=ranks)
+                    self.lamina(
+                        "convert", matrix, "a.mtx", "-b", self.put("rhs", npy(b)), "--rhs-output", name, ranks=ranks
+                    )
                     is_text = name.startswith(("x.txt", "x.csv"))
                     wanted = b.view(float) if is_text else b.reshape(N, -1) if name == "x.mat" else b
                     got = load(self.folder / name)

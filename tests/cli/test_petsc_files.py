@@ -47,7 +47,9 @@ class PetscFiles(ProgramTest):
         self.assertEqual(self.converted(mat(A.rint(), scalar=">c16")), mat(A.rint(), scalar=">c16"))
 
     def test_a_count_that_overflowed(self):
-        self.assertEqual(self.converted(integers([MAT, *A.shape, 2**31 - 1]) + mat(A)[16:] + vec(B), ranks=3), mat(A) + vec(B))
+        self.assertEqual(
+            self.converted(integers([MAT, *A.shape, 2**31 - 1]) + mat(A)[16:] + vec(B), ranks=3), mat(A) + vec(B)
+        )
         self.assertIn("the row lengths give 34", self.said)
         for rows, low_bits in ((3, -(2**30)), (5, 2**30)):  # too large to write out
             (self.folder / "in").write_bytes(integers([MAT, rows, 2**30, low_bits, *rows * [2**30]]))

@@ -179,7 +179,9 @@ def made_seeds():
 
 
 def main(folder, shared):
-    paths = sorted(path for part in ("format", "cases", "exports", "other-formats") for path in (shared / part).rglob("*"))
+    paths = sorted(
+        path for part in ("format", "cases", "exports", "other-formats") for path in (shared / part).rglob("*")
+    )
     samples = [path.read_bytes() for path in paths if path.is_file() and path.stat().st_size <= LARGEST_SAMPLE]
     for target, seeds in made_seeds().items():
         (folder / target / "seeds").mkdir(parents=True, exist_ok=True)
