@@ -65,6 +65,7 @@ static lamina_status bench(Session *session) {
 
     const bool right = result.multiply_error <= result.multiply_tolerance; /* false for NaN */
     show_bench(&session->terminal, lamina_matrix_describe(session->matrix), &result);
+    TRY(report_solver(session));
     report_text(session, "status", right ? "checked" : "wrong-product");
     report_bench(session, &result);
     hints_report(session);

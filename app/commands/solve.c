@@ -179,7 +179,7 @@ static lamina_status solve(Session *session) {
         terminal_log(&session->terminal, LAMINA_LOG_WARNING,
                      "the guess was not used: the checkpoint's x took its place");
     show_result(&session->terminal, info, solved, &result, lamina_solver_accuracy(session->solver));
-    report_result(session, solved, &result);
+    TRY(report_solver(session));
     /* With more unknowns than equations, the x that made b is only one of many. */
     if (random_rhs && info->rows >= info->columns)
         TRY(compare_with_known_solution(session));

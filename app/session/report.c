@@ -35,9 +35,13 @@ static void append(Session *session, const char *key, json_t *value) {
     session->report_incomplete |= json_array_append_new(json_object_get(session->report, key), value) != 0;
 }
 
-static bool wanted(const Session *session) {
+static bool is_asked_for(const Session *session) {
     const char *const *given = session->options->given;
-    return session->rank == 0 && (given[FLAG_REPORT] != NULL || given[FLAG_HTML] != NULL);
+    return given[FLAG_REPORT] != NULL || given[FLAG_HTML] != NULL;
+}
+
+static bool wanted(const Session *session) {
+    return session->rank == 0 && is_asked_for(session);
 }
 
 void report_begin(Session *session) {
@@ -58,59 +62,22 @@ void report_number(Session *session, const char *key, double value) {
         add(session, key, number(value));
 }
 
-static void add_multigrid(Session *session, const lamina_multigrid_info *info) {
-    json_t *levels = json_array();
-    for (const lamina_level_info *level = info->levels; level < info->levels + info->level_count; level++)
-        session->report_incomplete |=
-            json_array_append_new(levels, json_pack("{so so so so so}", COUNT(level, rows), COUNT(level, entries),
-                                                    COUNT(level, ranks), COUNT(level, packed_bytes),
-                                                    COUNT(level, streamed_bytes))) != 0;
-    add(session, "multigrid",
-        json_pack("{so so so so ss ss so}", NUMBER(info, operator_complexity), NUMBER(info, setup_seconds),
-                  COUNT(info, node_unknowns), COUNT(info, modes), "built_on", info->built_on_device ? "device" : "host",
-                  "precision", info->single_precision ? "single" : "double", "levels", levels));
+/* Takes over a text from the library. */
+static void merge_json(Session *session, char *json) {
+    merge(session, json_loads(json, 0, NULL));
+    free(json);
 }
 
-static void add_tree(Session *session) {
-    int32_t count = 0;
-    const lamina_operator *operators = lamina_solver_tree(session->solver, &count);
-    add(session, "tree", json_array());
-    for (const lamina_operator *op = operators; op < operators + count; op++)
-        append(session, "tree",
-               json_pack("{so so so so}", COUNT(op, depth), TEXT(op, key), TEXT(op, type), TEXT(op, detail)));
-}
-
-void report_result(Session *session, bool solved, const lamina_result *result) {
-    if (!wanted(session))
-        return;
-    report_text(session, "status", solved ? "solved" : result->checkpointed ? "checkpointed" : "not-converged");
-    add(session, "resumed", json_boolean(result->resumed));
-    merge(session, json_pack("{so so so so so so so}", TEXT(result, stop), TEXT(result, reason), TEXT(result, method),
-                             TEXT(result, preconditioner), COUNT(result, iterations), NUMBER(result, residual),
-                             NUMBER(result, backward_error)));
-    const lamina_matrix_info *info = lamina_matrix_describe(session->matrix);
-    report_number(session, "scaled_residual",
-                  info->rows == info->columns ? lamina_solver_accuracy(session->solver)->scaled_residual : NAN);
-    report_number(session, "misfit", result->misfit);
-    report_text(session, "flags", result->flags);
-    report_text(session, "residual_of", info->rows == info->columns ? "system" : "normal-equations");
-    report_number(session, "iterate_seconds", result->iterate_seconds);
-    if (result->multigrid != NULL)
-        add_multigrid(session, result->multigrid);
-    merge(session, json_pack("{so so s[]}", COUNT(result, resumed_iterations), NUMBER(result, target), "steps"));
-    for (int32_t i = 0; i < result->step_count; i++) {
-        const lamina_step *step = &result->steps[i];
-        append(session, "steps",
-               json_pack("{so so so so sb so}", TEXT(step, method), TEXT(step, preconditioner), COUNT(step, restart),
-                         COUNT(step, first_iteration), "from_zero", step->from_zero, TEXT(step, why)));
-    }
-    add_tree(session);
-    add(session, "residuals", json_array());
-    for (int32_t column = 0; column < result->columns; column++)
-        append(session, "residuals", number(result->residuals[column]));
-    add(session, "history", json_array());
-    for (int64_t i = 0; i < result->history_length; i++)
-        append(session, "history", number(result->history[i]));
+lamina_status report_solver(Session *session) {
+    if (!is_asked_for(session))
+        return LAMINA_OK;
+    char *json = NULL;
+    TRY(lamina_solver_report(session->solver, &json));
+    if (wanted(session))
+        merge_json(session, json);
+    else
+        free(json);
+    return LAMINA_OK;
 }
 
 void report_traits(Session *session, const lamina_matrix_traits *traits) {
@@ -137,13 +104,6 @@ void report_dry_run(Session *session, const lamina_preview *dry_run, const char 
                          : json_pack("{so so so so so sb sb}", TEXT(dry_run, method), TEXT(dry_run, preconditioner),
                                      COUNT(dry_run, restart), TEXT(dry_run, why), TEXT(dry_run, backend), "gpu_assumed",
                                      dry_run->gpu_assumed, "depends_on_device", dry_run->depends_on_device));
-}
-
-void report_permutation(Session *session, const lamina_arrangement *permutation) {
-    if (wanted(session))
-        add(session, "partition",
-            json_pack("{ss sb so so}", "method", permutation->by_graph ? "graph" : "rows", "reordered",
-                      permutation->reordered, COUNT(permutation, halo_bytes), COUNT(permutation, given_halo_bytes)));
 }
 
 void report_bench(Session *session, const lamina_bench_result *result) {
@@ -191,31 +151,6 @@ void report_libraries(Session *session, const lamina_library_info libraries[LAMI
         append(session, "libraries", json_pack("{so so}", TEXT(library, name), TEXT(library, unusable)));
 }
 
-static void add_matrix(Session *session) {
-    const lamina_matrix_info *info = lamina_matrix_describe(session->matrix);
-    add(session, "matrix",
-        json_pack("{so so so so so so so so so sb sb}", "source", text(session->options->matrix), TEXT(info, format),
-                  TEXT(info, field), TEXT(info, symmetry), COUNT(info, rows), COUNT(info, columns),
-                  COUNT(info, entries), COUNT(info, duplicates), COUNT(info, source_bytes), "has_rhs", info->has_rhs,
-                  "has_guess", info->has_guess));
-}
-
-static void add_rank_info(Session *session) {
-    const char *backend = session->rank_info[0].backend;
-    add(session, "devices", json_array());
-    for (const lamina_rank_info *rank = session->rank_info; rank < session->rank_info + session->ranks; rank++) {
-        if (strcmp(rank->backend, backend) != 0)
-            backend = "mixed";
-        append(session, "devices",
-               json_pack("{so so so so so so so so so so so so so sb}", COUNT(rank, rank), TEXT(rank, host),
-                         TEXT(rank, backend), COUNT(rank, ordinal), TEXT(rank, name), COUNT(rank, threads),
-                         COUNT(rank, rows), COUNT(rank, entries), COUNT(rank, resident_bytes),
-                         COUNT(rank, streamed_bytes), COUNT(rank, pinned_bytes), COUNT(rank, device_bytes),
-                         TEXT(rank, halo), "sums_on_device", rank->sums_on_device));
-    }
-    report_text(session, "backend", backend);
-}
-
 static void add_seconds(Session *session) {
     json_t *seconds = json_object();
     for (int phase = 0; phase <= PHASE_COUNT; phase++) {
@@ -228,10 +163,10 @@ static void add_seconds(Session *session) {
 
 static void complete(Session *session) {
     if (session->matrix != NULL)
-        add_matrix(session);
+        merge_json(session, lamina_matrix_to_json(session->matrix));
     add(session, "ranks", json_integer(session->ranks));
     if (session->rank_info != NULL)
-        add_rank_info(session);
+        merge_json(session, lamina_ranks_to_json(session->rank_info, session->ranks));
     add_seconds(session);
     if (session->options->command->takes_settings)
         add(session, "config", json_incref(session->settings));

@@ -9,11 +9,11 @@ void report_begin(Session *session);
 
 void report_text(Session *session, const char *key, const char *value); /* NULL becomes null */
 void report_number(Session *session, const char *key, double value);
-void report_result(Session *session, bool solved, const lamina_result *result);
+/* Collective: the solver's own keys, and those of its last solve. */
+lamina_status report_solver(Session *session);
 void report_traits(Session *session, const lamina_matrix_traits *traits);
 /* `obstacle` is why there is no candidate, or NULL. */
 void report_dry_run(Session *session, const lamina_preview *dry_run, const char *obstacle);
-void report_permutation(Session *session, const lamina_arrangement *permutation);
 void report_bench(Session *session, const lamina_bench_result *result);
 void report_profile(Session *session, const lamina_profile_row *rows, size_t count);
 void report_available(Session *session, const lamina_device_info *devices, size_t count);

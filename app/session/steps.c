@@ -1,7 +1,6 @@
 #include "session/steps.h"
 
 #include "session/profile.h"
-#include "session/report.h"
 #include "terminal/show.h"
 
 #include <math.h>
@@ -39,7 +38,6 @@ lamina_status session_create_solver(Session *session) {
     session->seconds[PHASE_SETUP] -= permuting;
     session->seconds[PHASE_PARTITION] += permuting;
     show_permutation(&session->terminal, permutation);
-    report_permutation(session, permutation);
     if (session->rank_info != NULL)
         show_rank_info(&session->terminal, session->rank_info, session->ranks);
     return LAMINA_OK;

@@ -2,26 +2,16 @@
 
 #include "common/format.h"
 
+#include <lamina/tools.h>
+
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* NULL without a launcher. */
-static const char *launched_rank(void) {
-    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"};
-    for (size_t i = 0; i < COUNT_OF(variables); i++)
-        if (getenv(variables[i]) != NULL)
-            return getenv(variables[i]);
-    /* A batch script has SLURM_PROCID too, but only srun's tasks are in a step. */
-    return getenv("SLURM_STEP_ID") != NULL ? getenv("SLURM_PROCID") : NULL;
-}
-
 bool launcher_is_first(void) {
-    const char *rank = launched_rank();
-    return rank == NULL || strcmp(rank, "0") == 0;
+    return lamina_launcher_rank() <= 0;
 }
 
 /* A shell that srun has given a terminal is in a step too, but runs its commands alone. */
@@ -33,18 +23,9 @@ long launcher_processes(void) {
 }
 
 void launcher_shorten_start(void) {
-    /* hwloc would load every OpenCL driver and ask for an X display, only to list them. */
-    (void)setenv("HWLOC_COMPONENTS", "-opencl,-gl", 0);
+    lamina_shorten_mpi_start();
     /* PoCL would compile each kernel again for every size of group. */
     (void)setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
-    if (launched_rank() != NULL)
-        return;
-    /* A process on its own needs neither Open MPI's daemon nor a network. */
-    (void)setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-    (void)setenv("OMPI_MCA_pml", "ob1", 0);
-    (void)setenv("OMPI_MCA_btl", "self", 0);
-    /* Nor a session folder, which one such process may remove just as another makes it. */
-    (void)setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
 }
 
 static int columns_of(int descriptor) {

@@ -2,12 +2,17 @@
 
 #include "io/output.h"
 
-/* MPI itself would end the program. */
-static bool is_usable(MPI_Comm comm) {
-    int started = false, ended = false, joins_groups = false;
+static bool mpi_is_running(void) {
+    int started = false, ended = false;
     MPI_Initialized(&started);
     MPI_Finalized(&ended);
-    if (!started || ended || comm == MPI_COMM_NULL)
+    return started && !ended;
+}
+
+/* MPI itself would end the program. */
+static bool is_usable(MPI_Comm comm) {
+    int joins_groups = false;
+    if (!mpi_is_running() || comm == MPI_COMM_NULL)
         return false;
     return MPI_Comm_test_inter(comm, &joins_groups) == MPI_SUCCESS && !joins_groups;
 }
@@ -28,6 +33,11 @@ lamina_status lamina_context_create(MPI_Comm comm, lamina_log_function log, void
     free(made);
     job_destroy(&job);
     return status;
+}
+
+lamina_status lamina_context_create_fortran(MPI_Fint comm, lamina_log_function log, void *user,
+                                            lamina_context **context) {
+    return lamina_context_create(mpi_is_running() ? MPI_Comm_f2c(comm) : MPI_COMM_NULL, log, user, context);
 }
 
 void lamina_context_destroy(lamina_context *context) {

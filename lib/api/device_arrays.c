@@ -1,5 +1,6 @@
 #include "api/objects.h"
 
+#include "base/clock.h"
 #include "driver/device_arrays.h"
 #include "driver/device_solve.h"
 #include "driver/reuse.h"
@@ -27,9 +28,11 @@ lamina_status lamina_solver_set_device_values(lamina_solver *solver, const doubl
     const Origin *origin = &matrix->origin;
     const int32_t side = dist_matrix_rows_per_unknown(&matrix->dist);
     REQUIRE(solver->job, origin->row_begin != NULL, "the matrix must come from lamina_matrix_create()");
-    const DeviceArray array = {"values", (double *)values, side * origin->row_begin[matrix->dist.rows.count / side]};
+    const bool is_summed = matrix->summation.term_begin != NULL;
+    const int64_t count = is_summed ? matrix->summation.count : origin->row_begin[matrix->dist.rows.count / side];
+    const DeviceArray array = {"values", (double *)values, side * count};
     TRY(device_arrays_accept(solver, &array, 1, stream));
-    if (!device_rows_open(solver))
+    if (is_summed || !device_rows_open(solver))
         return set_through_host(solver, array);
     TRY(device_rows_place(solver, origin, matrix->info.duplicates > 0, values));
     matrix_note_new_values(matrix, solver);
@@ -69,7 +72,7 @@ static Status solve_through_host(Solver *solver, DeviceArray b, DeviceArray x, l
     solver->config.max_iterations -= earlier;
     status = status == LAMINA_OK ? lamina_solve(solver, host_b, host_x, result) : status;
     solver->config.max_iterations += earlier;
-    result->iterations += earlier;
+    solver->record.result.iterations = result->iterations += earlier;
     if (status == LAMINA_OK || status == LAMINA_NOT_CONVERGED || status == LAMINA_CHECKPOINTED) {
         const Status sent = device_array_upload(solver, host_x, x);
         status = sent != LAMINA_OK ? sent : status;
@@ -87,14 +90,16 @@ lamina_status lamina_solve_device(lamina_solver *solver, const double *b, double
     lamina_result unwanted;
     bool is_ready = false;
     result = result != NULL ? result : &unwanted;
-    *result = (lamina_result){0};
+    *result = solver->record.result = (lamina_result){0};
     REQUIRE(solver->job, !arrays_overlap(b, matrix->rows.count, x, matrix->columns.count), "b and x overlap");
     TRY(device_arrays_accept(solver, arrays, 2, stream));
+    const double start = clock_seconds();
     if (solver->config.check == CHECK_ON_DEVICE)
         TRY(catch_up_on_device(solver, &is_ready));
+    solver->record.pending_seconds += clock_seconds() - start;
     const Status status = is_ready ? device_solve(solver, b, x, result) : LAMINA_NOT_CONVERGED;
     if (status != LAMINA_NOT_CONVERGED)
-        return status;
+        return solver_record(solver, status, result);
     if (solver->config.check == CHECK_ON_DEVICE)
         job_log(solver->job, LAMINA_LOG_INFO, "the solve moves to the host: %s",
                 result->iterations > 0 ? "the first method has not met the tolerance"

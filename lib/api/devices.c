@@ -51,6 +51,12 @@ lamina_status lamina_solver_ranks(lamina_solver *solver, lamina_rank_info **rank
     return gather_ranks(solver->job, &own, ranks);
 }
 
+const char *lamina_solver_device(const lamina_solver *solver, int32_t *ordinal) {
+    if (ordinal != NULL)
+        *ordinal = solver != NULL ? solver->device.ordinal : 0;
+    return solver != NULL ? backend_name(solver->device.kind) : NULL;
+}
+
 lamina_status lamina_devices_assign(lamina_context *context, const lamina_config *config, lamina_rank_info **ranks) {
     CLEAR(ranks);
     REQUIRE_OBJECT(context);

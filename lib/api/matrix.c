@@ -101,45 +101,101 @@ static Status check_description(Error *error, const lamina_rows *rows) {
     return LAMINA_OK;
 }
 
-static Status copy_rows(Job *job, const lamina_rows *rows, lamina_matrix **made) {
+/* `given` counts this rank's values, before any were summed. */
+static Status finish_copy(lamina_matrix *matrix, const char *format, int64_t given, double start) {
+    Job *job = matrix->job;
+    const DistMatrix *dist = &matrix->dist;
+    if (dist->rows.total == 0 || dist->columns.total == 0)
+        return FAIL(&job->error, LAMINA_BAD_INPUT, "no rank has any %s", dist->rows.total == 0 ? "rows" : "unknowns");
+    const int32_t side = dist_matrix_rows_per_unknown(dist);
+    const int64_t entries = dist->nonzeros / side / side;
+    matrix->info = (lamina_matrix_info){.rows = dist->rows.total / side,
+                                        .columns = dist->columns.total / side,
+                                        .entries = entries,
+                                        .duplicates = job_sum(job, given) - entries,
+                                        .format = format,
+                                        .field = dist->is_complex ? "complex" : "real",
+                                        .symmetry = "general",
+                                        .is_complex = dist->is_complex,
+                                        .read_seconds = job_max_real(job, clock_seconds() - start)};
+    return plan_halo(matrix);
+}
+
+static Status copy_rows(Job *job, const lamina_rows *rows, const int64_t *length, lamina_matrix **made) {
     const double start = clock_seconds();
+    TRY(job_agree(job, check_description(&job->error, rows)));
+    TRY(require(job, ranks_agree_on(job, 4 * rows->block_size + 2 * rows->is_rectangular + rows->is_complex),
+                "lamina_matrix_create", "the ranks differ in block_size, is_rectangular or is_complex"));
     TRY(job_agree(job, allocate_matrix(job, "the caller's rows", made)));
     lamina_matrix *matrix = *made;
-    DistMatrix *dist = &matrix->dist;
     const CallerRows own = {.count = rows->count,
                             .unknowns = rows->is_rectangular ? rows->unknowns : rows->count,
                             .offsets = {rows->offsets, rows->offset_size},
                             .columns = {rows->columns, rows->column_size},
                             .values = rows->values,
+                            .length = length,
                             .base = rows->base,
                             .is_complex = rows->is_complex};
-    TRY(rows_build(job, &own, dist, &matrix->origin));
-    if (dist->rows.total == 0 || dist->columns.total == 0)
-        return FAIL(&job->error, LAMINA_BAD_INPUT, "no rank has any %s", dist->rows.total == 0 ? "rows" : "unknowns");
-    const int32_t side = dist_matrix_rows_per_unknown(dist);
-    const int64_t entries = dist->nonzeros / side / side;
-    dist->node_rows = side * rows->block_size;
-    matrix->info = (lamina_matrix_info){.rows = dist->rows.total / side,
-                                        .columns = dist->columns.total / side,
-                                        .entries = entries,
-                                        .duplicates = job_sum(job, matrix->origin.row_begin[rows->count]) - entries,
-                                        .format = "rows",
-                                        .field = rows->is_complex ? "complex" : "real",
-                                        .symmetry = "general",
-                                        .is_complex = rows->is_complex,
-                                        .read_seconds = job_max_real(job, clock_seconds() - start)};
-    return plan_halo(matrix);
+    TRY(rows_build(job, &own, &matrix->dist, &matrix->origin));
+    matrix->dist.node_rows = dist_matrix_rows_per_unknown(&matrix->dist) * rows->block_size;
+    return finish_copy(matrix, "rows", matrix->origin.row_begin[rows->count], start);
 }
 
 lamina_status lamina_matrix_create(lamina_context *context, const lamina_rows *rows, lamina_matrix **matrix) {
     CLEAR(matrix);
     REQUIRE_OBJECT(context);
     REQUIRE_GIVEN(&context->job, rows != NULL && matrix != NULL);
+    return keep_if_made(copy_rows(&context->job, rows, NULL, matrix), matrix);
+}
+
+lamina_status lamina_matrix_create_csr(lamina_context *context, int64_t own_rows, int64_t unknowns, int64_t count,
+                                       const void *offsets, size_t offset_size, const void *columns, size_t column_size,
+                                       const double *values, bool is_complex, int32_t base, lamina_matrix **matrix) {
+    CLEAR(matrix);
+    REQUIRE_OBJECT(context);
+    REQUIRE_GIVEN(&context->job, matrix != NULL);
+    const lamina_rows rows = {.count = own_rows,
+                              .offsets = offsets,
+                              .columns = columns,
+                              .values = values,
+                              .offset_size = offset_size,
+                              .column_size = column_size,
+                              .base = base,
+                              .is_complex = is_complex,
+                              .is_rectangular = true,
+                              .unknowns = unknowns};
+    return keep_if_made(copy_rows(&context->job, &rows, &count, matrix), matrix);
+}
+
+static Status copy_triplets(Job *job, const CallerTriplets *triplets, lamina_matrix **made) {
+    const double start = clock_seconds();
+    TRY(job_agree(job, allocate_matrix(job, "the caller's triplets", made)));
+    lamina_matrix *matrix = *made;
+    TRY(triplets_build(job, triplets, &matrix->dist, &matrix->origin, &matrix->summation));
+    return finish_copy(matrix, "triplets", triplets->count, start);
+}
+
+lamina_status lamina_matrix_create_triplets(lamina_context *context, int64_t own_rows, int64_t unknowns, int64_t count,
+                                            const void *rows, size_t row_size, const void *columns, size_t column_size,
+                                            const double *values, bool is_complex, int32_t base,
+                                            lamina_matrix **matrix) {
+    CLEAR(matrix);
+    REQUIRE_OBJECT(context);
     Job *job = &context->job;
-    TRY(job_agree(job, check_description(&job->error, rows)));
-    REQUIRE(job, ranks_agree_on(job, 4 * rows->block_size + 2 * rows->is_rectangular + rows->is_complex),
-            "the ranks differ in block_size, is_rectangular or is_complex");
-    return keep_if_made(copy_rows(job, rows, matrix), matrix);
+    REQUIRE_GIVEN(job, matrix != NULL);
+    REQUIRE(job, count == 0 || (count > 0 && is_index_size(row_size) && is_index_size(column_size)),
+            "count must be 0 or more, and row_size and column_size 4 or 8, the sizeof one index");
+    REQUIRE(job, base == 0 || base == 1, "base must be 0 or 1");
+    REQUIRE(job, ranks_agree_on(job, is_complex), "the ranks differ in is_complex");
+    const CallerTriplets triplets = {.own_rows = own_rows,
+                                     .unknowns = unknowns,
+                                     .count = count,
+                                     .rows = {rows, row_size},
+                                     .columns = {columns, column_size},
+                                     .values = values,
+                                     .base = base,
+                                     .is_complex = is_complex};
+    return keep_if_made(copy_triplets(job, &triplets, matrix), matrix);
 }
 
 void matrix_note_new_values(lamina_matrix *matrix, lamina_solver *ahead) {
@@ -151,8 +207,12 @@ void matrix_note_new_values(lamina_matrix *matrix, lamina_solver *ahead) {
 
 lamina_status lamina_matrix_set_values(lamina_matrix *matrix, const double *values) {
     REQUIRE_OBJECT(matrix);
-    REQUIRE(matrix->job, matrix->origin.row_begin != NULL, "the matrix must come from lamina_matrix_create()");
-    TRY(rows_set_values(matrix->job, &matrix->origin, values, &matrix->dist));
+    Job *job = matrix->job;
+    REQUIRE(job, matrix->origin.row_begin != NULL, "the matrix must come from lamina_matrix_create()");
+    if (matrix->summation.term_begin != NULL)
+        TRY(triplets_set_values(job, &matrix->summation, &matrix->origin, values, &matrix->dist));
+    else
+        TRY(rows_set_values(job, &matrix->origin, values, &matrix->dist));
     matrix_note_new_values(matrix, NULL);
     return LAMINA_OK;
 }
@@ -164,6 +224,7 @@ void lamina_matrix_destroy(lamina_matrix *matrix) {
     dist_matrix_destroy(&matrix->dist);
     inclusions_destroy(&matrix->inclusions);
     origin_destroy(&matrix->origin);
+    summation_destroy(&matrix->summation);
     free(matrix->row_scales);
     free(matrix->source);
     free(matrix);

@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "io/io.h"
-#include "sparse/assembly/rows.h"
+#include "sparse/assembly/triplets.h"
 #include "sparse/host_operator.h"
 #include "sparse/traits.h"
 
@@ -21,7 +21,8 @@ struct lamina_matrix {
     Inclusions inclusions;
     char *source;
     HostOperator host;
-    Origin origin;        /* empty unless it was made from rows */
+    Origin origin;        /* empty unless it was made from rows or triplets */
+    Summation summation;  /* from triplets to the values that `origin` describes */
     int64_t revision;     /* counts the changes, so that each solver notices them */
     int64_t updates;      /* those of them that changed only values */
     lamina_solver *ahead; /* whose device has newer values than `dist`, or NULL */
@@ -74,10 +75,19 @@ bool solver_has_new_hints(const lamina_solver *solver);
 /* Collective, before every use of the matrix on the host. */
 Status solver_catch_up(lamina_solver *solver);
 
+/* Local: keeps a solve's outcome for the report, and returns its status. */
+Status solver_record(lamina_solver *solver, Status status, const lamina_result *result);
+
 bool arrays_overlap(const double *one, int64_t one_count, const double *other, int64_t other_count);
+
+/* Collective: a DistVector's `adjacent`. */
+int32_t matrix_adjacent_unknowns(const lamina_matrix *matrix);
 
 /* Collective. `upload` may be NULL. */
 const Traits *matrix_traits(lamina_matrix *matrix, Upload *upload);
+
+/* Collective. */
+Status vector_check_shape(Job *job, lamina_vector_shape shape);
 
 /* Collective: refuses vectors that were not made for this matrix, are one and the same, or differ in shape. */
 Status vectors_check(Job *job, const DistMatrix *matrix, const lamina_vector *b, const lamina_vector *x);

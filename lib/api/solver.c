@@ -1,5 +1,6 @@
 #include "api/objects.h"
 
+#include "base/clock.h"
 #include "base/integer.h"
 #include "driver/devices.h"
 #include "driver/multiply.h"
@@ -28,6 +29,7 @@ lamina_status lamina_solver_create(lamina_matrix *matrix, const lamina_config *c
     REQUIRE_OBJECT(matrix);
     REQUIRE_GIVEN(matrix->job, solver != NULL);
     Job *job = matrix->job;
+    const double start = clock_seconds();
     const Config settings = config != NULL ? *config : config_defaults();
     Status status = job_agree(job, ALLOCATE_ZEROED(&job->error, *solver, 1));
     if (status == LAMINA_OK)
@@ -38,6 +40,7 @@ lamina_status lamina_solver_create(lamina_matrix *matrix, const lamina_config *c
         return status;
     }
     (*solver)->owner = matrix;
+    (*solver)->record.pending_seconds = clock_seconds() - start;
     note_revision(*solver);
     return LAMINA_OK;
 }
@@ -112,12 +115,22 @@ lamina_status lamina_solver_set_tolerances(lamina_solver *solver, double rtol, d
     return LAMINA_OK;
 }
 
+Status solver_record(Solver *solver, Status status, const lamina_result *result) {
+    const bool has_x = status != LAMINA_BAD_INPUT && status != LAMINA_UNAVAILABLE;
+    solver->record = (SolveRecord){.result = has_x ? *result : (lamina_result){0},
+                                   .solved = status == LAMINA_OK,
+                                   .setup_seconds = solver->record.pending_seconds};
+    return status;
+}
+
 static Status solve(Solver *solver, const DistVector *b, const DistVector *x, lamina_result *result) {
     lamina_result unwanted;
     result = result != NULL ? result : &unwanted;
     *result = (lamina_result){0};
-    TRY(solver_catch_up(solver));
-    return vectors_solve(solver, b, x, result);
+    const double start = clock_seconds();
+    const Status status = solver_catch_up(solver);
+    solver->record.pending_seconds += clock_seconds() - start;
+    return solver_record(solver, status == LAMINA_OK ? vectors_solve(solver, b, x, result) : status, result);
 }
 
 lamina_status lamina_solver_solve(lamina_solver *solver, const lamina_vector *b, lamina_vector *x,
@@ -130,12 +143,6 @@ lamina_status lamina_solver_solve(lamina_solver *solver, const lamina_vector *b,
 
 static bool is_given(const double *array, const Layout *layout) {
     return array != NULL || layout->count == 0;
-}
-
-bool arrays_overlap(const double *one, int64_t one_count, const double *other, int64_t other_count) {
-    const uintptr_t first = (uintptr_t)one, second = (uintptr_t)other;
-    return one_count > 0 && other_count > 0 && first < second + (uintptr_t)other_count * sizeof *other &&
-           second < first + (uintptr_t)one_count * sizeof *one;
 }
 
 /* A complex matrix's vectors are just longer. `spare` stands in for an array of no entries. */

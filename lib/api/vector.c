@@ -45,13 +45,18 @@ static Status keep_if_made(Status status, lamina_vector **vector) {
     return status;
 }
 
-static Status give_zeros(lamina_vector *vector, lamina_vector_shape shape) {
-    Job *job = vector->job;
+Status vector_check_shape(Job *job, lamina_vector_shape shape) {
     if (job_max(job, shape.columns < 1 || shape.columns > LAMINA_MOST_COLUMNS))
         return FAIL(&job->error, LAMINA_BAD_INPUT, "a vector has 1 to %s columns",
                     text_count(LAMINA_MOST_COLUMNS).text);
     if (!ranks_agree_on(job, 2 * shape.columns + shape.is_complex))
         return FAIL(&job->error, LAMINA_BAD_INPUT, "the ranks differ in the shape of a vector");
+    return LAMINA_OK;
+}
+
+static Status give_zeros(lamina_vector *vector, lamina_vector_shape shape) {
+    Job *job = vector->job;
+    TRY(vector_check_shape(job, shape));
     vector->dist.columns = shape.columns;
     if (shape.is_complex && vector->dist.field == VECTOR_REAL)
         vector->dist.field = VECTOR_SPLIT;
@@ -71,11 +76,11 @@ lamina_status lamina_vector_create(lamina_matrix *matrix, lamina_vector_role rol
     return lamina_vector_create_shaped(matrix, role, (lamina_vector_shape){.columns = 1}, vector);
 }
 
-static int32_t adjacent_unknowns(const Job *job, const DistMatrix *matrix) {
-    const Strides strides = components_find_strides(job, matrix);
+int32_t matrix_adjacent_unknowns(const lamina_matrix *matrix) {
+    const Strides strides = components_find_strides(matrix->job, &matrix->dist);
     if (strides.size > 1)
         return strides.by_component ? 1 : strides.size;
-    return block_size_find(job, matrix) / dist_matrix_rows_per_unknown(matrix);
+    return block_size_find(matrix->job, &matrix->dist) / dist_matrix_rows_per_unknown(&matrix->dist);
 }
 
 lamina_status lamina_vector_load(lamina_matrix *matrix, lamina_vector_role role, const char *path,
@@ -85,7 +90,7 @@ lamina_status lamina_vector_load(lamina_matrix *matrix, lamina_vector_role role,
     REQUIRE_GIVEN(matrix->job, path != NULL && vector != NULL);
     const Status status = begin_vector(matrix, role, vector);
     if (status == LAMINA_OK && role == LAMINA_NODAL)
-        (*vector)->dist.adjacent = adjacent_unknowns(matrix->job, &matrix->dist);
+        (*vector)->dist.adjacent = matrix_adjacent_unknowns(matrix);
     return keep_if_made(status == LAMINA_OK ? lamina_vector_read(*vector, path) : status, vector);
 }
 

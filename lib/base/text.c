@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 ShortText text_count(int64_t count) {
@@ -36,12 +37,12 @@ void text_format(char *out, size_t size, const char *format, ...) {
     va_end(arguments);
 }
 
-void text_escape(char *out, size_t size, const char *text) {
+static void escape(char *out, size_t size, const char *text, bool ascii_only) {
     enum { ESCAPE_LENGTH = 4 };
     size_t used = 0;
     for (; *text != '\0' && used + ESCAPE_LENGTH < size; text++) {
         const unsigned char byte = (unsigned char)*text;
-        if (byte < ' ' || byte == 0x7f) {
+        if (byte > 0x7f ? ascii_only : byte < ' ' || byte == 0x7f) {
             text_format(out + used, size - used, "\\x%02x", byte);
             used += ESCAPE_LENGTH;
         } else {
@@ -49,4 +50,12 @@ void text_escape(char *out, size_t size, const char *text) {
         }
     }
     out[used] = '\0';
+}
+
+void text_escape(char *out, size_t size, const char *text) {
+    escape(out, size, text, false);
+}
+
+void text_escape_to_ascii(char *out, size_t size, const char *text) {
+    escape(out, size, text, true);
 }

@@ -20,5 +20,7 @@ void text_format(char *out, size_t size, const char *format, ...) PRINTF_LIKE(3)
 
 /* Copies `text`, writing each control character as \xNN. */
 void text_escape(char *out, size_t size, const char *text);
+/* The same for each byte outside printable ASCII. */
+void text_escape_to_ascii(char *out, size_t size, const char *text);
 
 #endif

@@ -111,6 +111,14 @@ typedef struct Outcome {
     char rank_weights[8 * MAX_WEIGHTS]; /* that the last benchmark suggests */
 } Outcome;
 
+/* The last solve, for its report. */
+typedef struct SolveRecord {
+    lamina_result result; /* zeroed where it has given no x */
+    bool solved;
+    double setup_seconds;   /* since the solve before it */
+    double pending_seconds; /* of set-up since then */
+} SolveRecord;
+
 typedef struct lamina_solver {
     Job *job;
     Config config;
@@ -127,6 +135,7 @@ typedef struct lamina_solver {
     lamina_progress_function progress;
     void *progress_user;
     lamina_checkpointing checkpointing;
+    SolveRecord record;
 } Solver;
 
 /* One real right-hand side and its solution. */

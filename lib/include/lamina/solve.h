@@ -154,6 +154,41 @@ void lamina_vector_fill(lamina_vector *vector, double value);
 lamina_status lamina_solver_solve(lamina_solver *solver, const lamina_vector *b, lamina_vector *x,
                                   lamina_result *result);
 
+/* ---- Without structs: for other languages, and for a matrix as assembly makes it. ---- */
+
+/* lamina_context_create() for the handle of Fortran's `mpi`, the MPI_VAL of `mpi_f08`, or mpi4py's py2f(). */
+lamina_status lamina_context_create_fortran(MPI_Fint comm, lamina_log_function log, void *user,
+                                            lamina_context **context);
+/* lamina_matrix_create(), with the members of lamina_rows as arguments. This rank holds `own_rows` entries of b and
+ * `unknowns` of x, which in a square matrix are equal. Offsets that count more than `count` nonzeros are refused. */
+lamina_status lamina_matrix_create_csr(lamina_context *context, int64_t own_rows, int64_t unknowns, int64_t count,
+                                       const void *offsets, size_t offset_size, const void *columns, size_t column_size,
+                                       const double *values, bool is_complex, int32_t base, lamina_matrix **matrix);
+/* The same from this rank's `count` triplets, which may lie in any rank's rows and come in any order. Those in the same
+ * place are summed. lamina_matrix_set_values() then takes a value for each triplet. */
+lamina_status lamina_matrix_create_triplets(lamina_context *context, int64_t own_rows, int64_t unknowns, int64_t count,
+                                            const void *rows, size_t row_size, const void *columns, size_t column_size,
+                                            const double *values, bool is_complex, int32_t base,
+                                            lamina_matrix **matrix);
+/* Copies this rank's `rows` entries of each column in turn; a complex entry is two doubles. With LAMINA_NODAL there may
+ * be a row for each node instead, and the ranks may share the rows in any way. */
+lamina_status lamina_vector_create_from(lamina_matrix *matrix, lamina_vector_role role, const double *values,
+                                        int64_t rows, int32_t columns, bool is_complex, lamina_vector **vector);
+/* lamina_solve() for arrays that lie in that way, whose sizes are checked. A real matrix also takes complex ones. */
+lamina_status lamina_solve_arrays(lamina_solver *solver, const double *b, int64_t b_rows, double *x, int64_t x_rows,
+                                  int32_t columns, bool is_complex);
+/* Local: the name of this rank's back end, such as "cuda", and its device. A fallback changes them. */
+const char *lamina_solver_device(const lamina_solver *solver, int32_t *ordinal);
+/* A JSON object with the keys of the program's report that concern the solver, its matrix and its last solve. Every
+ * rank gets it, and frees it. */
+lamina_status lamina_solver_report(lamina_solver *solver, char **json);
+/* Local: the number under one of those keys, such as "iterations", "multigrid.modes" or "residuals.0", apart from
+ * "backend" and "devices". A truth is 0 or 1, and a list gives its length. NaN where there is none. */
+double lamina_solver_number(const lamina_solver *solver, const char *key);
+/* Local: the same for a text, such as "stop", of which LAMINA_MESSAGE_SIZE bytes hold any. Where there is none it
+ * writes an empty one, and returns false. */
+bool lamina_solver_text(const lamina_solver *solver, const char *key, char *out, size_t size);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

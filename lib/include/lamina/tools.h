@@ -44,6 +44,19 @@ lamina_status lamina_solver_ranks(lamina_solver *solver, lamina_rank_info **rank
 /* lamina_matrix_pattern() of the matrix as the solver has ordered it: rank 0's rows first, then rank 1's. */
 lamina_status lamina_solver_pattern(lamina_solver *solver, int32_t height, int32_t width, int64_t *counts);
 
+/* Local: a JSON object with the report's `matrix`, which the caller frees; or NULL without memory. */
+char *lamina_matrix_to_json(const lamina_matrix *matrix);
+/* The same with its `backend` and `devices`. */
+char *lamina_ranks_to_json(const lamina_rank_info *ranks, int32_t count);
+
+/* ---- For a program that starts MPI only because of Lamina. Both are local, and come before MPI_Init(). ---- */
+
+/* The rank that mpirun or srun has given this process, or -1 without a launcher. */
+int32_t lamina_launcher_rank(void);
+/* Sets variables that are unset, so that Open MPI starts quickly. Without a launcher it then has no network, and so
+ * cannot spawn or connect. */
+void lamina_shorten_mpi_start(void);
+
 /* ---- Benchmarks and test problems. ---- */
 
 /* Times the SpMV and a CG iteration, and checks the product. */

@@ -2,6 +2,7 @@
 
 #include "base/integer.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "sparse/assembly/build.h"
 #include "sparse/rows.h"
 
@@ -14,11 +15,6 @@ typedef struct Reader {
     const DistMatrix *matrix;
     bool has_local_columns; /* those of an Origin */
 } Reader;
-
-static int64_t index_at(Indices indices, int64_t at) {
-    return indices.size == sizeof(int32_t) ? ((const int32_t *)indices.items)[at]
-                                           : ((const int64_t *)indices.items)[at];
-}
 
 static int64_t row_begin(const CallerRows *rows, int64_t row) {
     return index_at(rows->offsets, row) - rows->base;
@@ -71,6 +67,9 @@ static Status check_offsets(Error *error, const CallerRows *rows, const DistMatr
                         callers_row(matrix, row, rows->base), begin, end, rows->base);
         *longest_row = larger(*longest_row, end - begin);
     }
+    if (rows->length != NULL && rows->count > 0 && row_begin(rows, rows->count) > *rows->length)
+        return FAIL(error, LAMINA_BAD_INPUT, "the offsets count %s nonzeros, and the arrays hold only %s",
+                    text_count(row_begin(rows, rows->count)).text, text_count(*rows->length).text);
     return *longest_row > 0 && rows->columns.items == NULL
                ? FAIL(error, LAMINA_BAD_INPUT, "the columns are NULL on a rank that has nonzeros")
                : LAMINA_OK;
@@ -128,10 +127,15 @@ static Status check_sums(Job *job, const DistMatrix *matrix, const double *value
                       callers_row(matrix, first / dist_matrix_rows_per_unknown(matrix), base));
 }
 
+Status rows_check_counts(Job *job, int64_t rows, int64_t unknowns) {
+    if (job_max(job, smaller(rows, unknowns) < 0 || larger(rows, unknowns) > INT64_MAX / 2))
+        return FAIL(&job->error, LAMINA_BAD_INPUT, "a rank's count of rows or unknowns is negative, or was never set");
+    return LAMINA_OK;
+}
+
 static Status lay_out(Job *job, const CallerRows *rows, DistMatrix *matrix) {
     const int64_t side = dist_matrix_rows_per_unknown(matrix);
-    if (job_max(job, smaller(rows->count, rows->unknowns) < 0 || larger(rows->count, rows->unknowns) > INT64_MAX / 2))
-        return FAIL(&job->error, LAMINA_BAD_INPUT, "a rank's count of rows or unknowns is negative, or was never set");
+    TRY(rows_check_counts(job, rows->count, rows->unknowns));
     TRY(layout_create(job, side * rows->count, &matrix->rows));
     TRY(layout_create(job, side * rows->unknowns, &matrix->columns));
     if (matrix->rows.total == matrix->columns.total && job_max(job, rows->count != rows->unknowns))

@@ -11,14 +11,20 @@ typedef struct Indices {
     size_t size;
 } Indices;
 
+static inline int64_t index_at(Indices indices, int64_t at) {
+    return indices.size == sizeof(int32_t) ? ((const int32_t *)indices.items)[at]
+                                           : ((const int64_t *)indices.items)[at];
+}
+
 /* A rank's consecutive rows, with global columns in any order. Entries that repeat a column are summed. */
 typedef struct CallerRows {
     int64_t count;
     int64_t unknowns; /* this rank's share of x; equal to `count` in a square matrix */
     Indices offsets;  /* count + 1 */
     Indices columns;
-    const double *values; /* two for each complex entry */
-    int64_t base;         /* what offsets and columns count from */
+    const double *values;  /* two for each complex entry */
+    const int64_t *length; /* of those two arrays, or NULL where the caller has not said */
+    int64_t base;          /* what offsets and columns count from */
     bool is_complex;
 } CallerRows;
 
@@ -30,6 +36,9 @@ typedef struct Origin {
     int64_t base;
     bool is_in_order; /* each lies where it is stored */
 } Origin;
+
+/* Refuses a rank's counts that no matrix can have. */
+Status rows_check_counts(Job *job, int64_t rows, int64_t unknowns);
 
 /* The rows stay on their rank, and follow those of the rank before. A rank may have none. `origin` may be NULL. The
  * caller destroys it and `matrix`, also after a failure. */
