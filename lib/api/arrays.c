@@ -122,12 +122,12 @@ static Status solve_by_parts(lamina_solver *solver, Array b, Array x, lamina_vec
 }
 
 /* `spare` stands in for an array of no entries. */
-static lamina_vector vector_over(Job *job, const Layout *layout, Array array, double *spare) {
-    return (lamina_vector){job,
-                           {.layout = layout,
-                            .columns = array.shape.columns,
-                            .field = array.shape.is_complex ? VECTOR_INTERLEAVED : VECTOR_REAL,
-                            .values = array.values != NULL ? (double *)array.values : spare}};
+static lamina_vector vector_over(lamina_matrix *matrix, lamina_vector_role role, Array array, double *spare) {
+    const DistVector dist = {.layout = role == LAMINA_SOLUTION ? &matrix->dist.columns : &matrix->dist.rows,
+                             .columns = array.shape.columns,
+                             .field = array.shape.is_complex ? VECTOR_INTERLEAVED : VECTOR_REAL,
+                             .values = array.values != NULL ? (double *)array.values : spare};
+    return (lamina_vector){.job = matrix->job, .dist = dist};
 }
 
 static int64_t doubles_in(Array array) {
@@ -147,8 +147,8 @@ lamina_status lamina_solve_arrays(lamina_solver *solver, const double *b, int64_
     REQUIRE(job, !arrays_overlap(b, doubles_in(given), x, doubles_in(sought)), "b and x overlap");
     if (is_complex == matrix->dist.is_complex) {
         double spare[2] = {0};
-        const lamina_vector rhs = vector_over(job, &matrix->dist.rows, given, spare);
-        lamina_vector solution = vector_over(job, &matrix->dist.columns, sought, spare + 1);
+        const lamina_vector rhs = vector_over(matrix, LAMINA_RIGHT_HAND_SIDE, given, spare);
+        lamina_vector solution = vector_over(matrix, LAMINA_SOLUTION, sought, spare + 1);
         return lamina_solver_solve(solver, &rhs, &solution, NULL);
     }
     lamina_vector *rhs = NULL, *solution = NULL;
