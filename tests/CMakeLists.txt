@@ -125,6 +125,9 @@ set_source_files_properties(mock/nccl.c PROPERTIES COMPILE_OPTIONS -Wno-missing-
 target_link_options(mock_cuda PRIVATE LINKER:-soname,libnccl.so.2)
 target_link_options(mock_rocm PRIVATE LINKER:-soname,librccl.so.1)
 
+file(MAKE_DIRECTORY ${mock_folder})
+file(CREATE_LINK ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/liblamina_scotch.so ${mock_folder}/liblamina_scotch.so SYMBOLIC)
+
 set(real_environment ${test_environment})
 list(APPEND test_environment LAMINA_MODULE_PATH=${mock_folder} CUDA_VISIBLE_DEVICES=0 ROCR_VISIBLE_DEVICES=0)
 lamina_add_test(conformance_mock_1 $<TARGET_FILE:conformance> cuda)

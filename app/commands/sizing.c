@@ -69,6 +69,8 @@ static void show_machine(Terminal *terminal, const lamina_machine *machine) {
 }
 
 static void show_shares(Terminal *terminal, const lamina_machine *machine, const lamina_sizing *sizing) {
+    if (sizing->partitioned)
+        terminal_row(terminal, "partition", "by the graph, as a solve with no options would make it");
     terminal_row(terminal, "a rank's", "%-15s %s", "mean", "worst");
     for (const Quantity *quantity = quantities; quantity < quantities + COUNT_OF(quantities); quantity++) {
         if (quantity->label == NULL || (quantity->of_gpu && machine->cpu))
@@ -117,7 +119,7 @@ static void show_estimate(Terminal *terminal, const lamina_machine *machine, con
                      percent * sizing->memory_seconds, percent * sizing->streaming_seconds,
                      percent * sizing->halo_seconds, percent * sizing->reduction_seconds);
     }
-    if (sizing->scattered)
+    if (sizing->scattered && !sizing->partitioned)
         terminal_row(terminal, "hint",
                      "the halo is large because this numbering puts neighbours on different ranks; "
                      "solve with --partition graph");
@@ -159,12 +161,12 @@ static void report_sizing(Session *session, const lamina_machine *machine, const
                           : json_pack("{sf sf sf sf sf}", "iteration", sizing->iteration_seconds, "memory",
                                       sizing->memory_seconds, "streaming", sizing->streaming_seconds, "halo",
                                       sizing->halo_seconds, "reductions", sizing->reduction_seconds);
-    json_t *object =
-        json_pack("{sI so ss ss sf sI sI sb so so so so}", "ranks", (json_int_t)machine->ranks, "machine",
-                  machine_to_json(machine), "method", sizing->method, "preconditioner", sizing->preconditioner,
-                  "balance", balance_of(machine, sizing), "streaming_ranks", (json_int_t)sizing->streaming_ranks,
-                  "unfit_ranks", (json_int_t)sizing->unfit_ranks, "scattered", sizing->scattered, "seconds", seconds,
-                  "mean", mean, "worst", share_to_json(&sizing->worst), "shares", shares);
+    json_t *object = json_pack("{sI so ss ss sf sI sI sb sb so so so so}", "ranks", (json_int_t)machine->ranks,
+                               "machine", machine_to_json(machine), "method", sizing->method, "preconditioner",
+                               sizing->preconditioner, "balance", balance_of(machine, sizing), "streaming_ranks",
+                               (json_int_t)sizing->streaming_ranks, "unfit_ranks", (json_int_t)sizing->unfit_ranks,
+                               "scattered", sizing->scattered, "partitioned", sizing->partitioned, "seconds", seconds,
+                               "mean", mean, "worst", share_to_json(&sizing->worst), "shares", shares);
     session->report_incomplete |= json_object_set_new(session->report, "sizing", object) != 0;
 }
 

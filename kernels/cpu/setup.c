@@ -85,6 +85,14 @@ SETUP_FUNCTION int32_t take_turn(int32_t *counter) {
 SETUP_FUNCTION void count_one(int64_t *total) {
     __atomic_fetch_add(total, 1, __ATOMIC_RELAXED);
 }
+
+SETUP_FUNCTION bool raise_to(uint64_t *most, uint64_t value) {
+    uint64_t held = __atomic_load_n(most, __ATOMIC_RELAXED);
+    while (held < value)
+        if (__atomic_compare_exchange_n(most, &held, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+            return true;
+    return false;
+}
 /* NOLINTEND(readability-non-const-parameter) */
 
 #include "setup/kernels.h"

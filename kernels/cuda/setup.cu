@@ -85,6 +85,11 @@ SETUP_FUNCTION void count_one(int64_t *total) {
     atomicAdd(as_atomic(total), 1ULL);
 }
 
+SETUP_FUNCTION bool raise_to(uint64_t *most, uint64_t value) {
+    return *static_cast<volatile uint64_t *>(most) < value &&
+           atomicMax(as_atomic(most), static_cast<unsigned long long>(value)) < value;
+}
+
 #include "setup/kernels.h"
 
 SETUP_FUNCTION int64_t team_number(const SetupLaunch &launch) {

@@ -41,11 +41,23 @@ SETUP_KERNEL(survey_mirrors, MirrorSurvey) {
     with->samples[item] = survey;
 }
 
-/* An item is a node, as in the next two. */
+SETUP_FUNCTION bool follows(const int32_t *leader, int64_t node) {
+    return leader != NULL && leader[node] != node;
+}
+
+SETUP_FUNCTION bool is_hub_node(const CellSearch *with, int64_t node) {
+    return with->longest_row > 0 && row_length(with->graph, node) > with->longest_row;
+}
+
+SETUP_FUNCTION bool is_seed(const CellSearch *with, int64_t node) {
+    return with->spacing == 1 || (scramble(with->first_node + (uint32_t)node + 1) % (uint32_t)with->spacing == 0 &&
+                                  row_length(with->graph, node) > 1 && !is_hub_node(with, node));
+}
+
+/* An item is a node. */
 SETUP_KERNEL(mark_cell_nodes, CellSearch) {
-    with->marks[item] = with->spacing == 0 ? with->cell[item] == NO_CELL
-                                           : scramble((uint32_t)item + 1) % (uint32_t)with->spacing == 0 &&
-                                                 row_length(with->graph, item) > 1;
+    with->marks[item] =
+        with->spacing == 0 ? with->cell[item] == NO_CELL : is_seed(with, item) && !follows(with->leader, item);
 }
 
 /* After a scan of the marks. A seed is a cell, and nodes that none has reached form cells in their own order. */
@@ -64,15 +76,17 @@ SETUP_FUNCTION int32_t node_of_column(int32_t side, int32_t column) {
 /* The tally counts the nodes that join a cell. */
 SETUP_KERNEL(grow_cells, CellSearch) {
     int32_t cell = with->cell[item];
-    if (cell == NO_CELL) {
+    if (cell == NO_CELL && follows(with->leader, item)) {
+        cell = with->cell[with->leader[item]];
+    } else if (cell == NO_CELL && !is_hub_node(with, item)) {
         FOR_EACH_BLOCK (entry, with->graph, item) {
             const int32_t node = node_of_column(with->side, with->graph.column[entry]);
-            const int32_t other = node < with->graph.count ? with->cell[node] : NO_CELL;
+            const int32_t other = node < with->nodes ? with->cell[node] : NO_CELL;
             if (other != NO_CELL && (cell == NO_CELL || scramble((uint32_t)other) > scramble((uint32_t)cell)))
                 cell = other;
         }
-        team->tally.sum += cell != NO_CELL;
     }
+    team->tally.sum += cell != with->cell[item];
     with->next[item] = cell;
 }
 

@@ -13,6 +13,7 @@
  *     team_peek(word), team_post(word, new) a word that others may be reading or changing, such as that list's length
  *     team_sort(team, keys, count)          of distinct keys that every lane sees, as it then sees the result
  *     take_turn(counter), count_one(total)  atomic increments of 32 and 64 bits
+ *     raise_to(most, value)                 an atomic maximum of 64 bits, which returns whether it has risen
  *
  * Every floating-point sum has a fixed order and nothing is contracted, so all devices give the same bits. */
 #ifndef LAMINA_SETUP_KERNELS_H
@@ -85,6 +86,7 @@ SETUP_FUNCTION uint32_t scramble(uint32_t bits) {
 #include "setup/factors.h"
 #include "setup/graph.h"
 #include "setup/hubs.h"
+#include "setup/levels.h"
 #include "setup/near_nullspace.h"
 #include "setup/node_groups.h"
 #include "setup/nodes.h"
@@ -103,6 +105,7 @@ SETUP_FUNCTION uint32_t scramble(uint32_t bits) {
 #include "setup/block_tiles.h"
 #include "setup/cells.h"
 #include "setup/checking.h"
+#include "setup/clusters.h"
 #include "setup/constraints.h"
 #include "setup/contrast.h"
 #include "setup/decoupling.h"

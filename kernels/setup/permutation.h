@@ -1,18 +1,8 @@
 /* A copy of a matrix with its rows and columns in another order. An item is a row of the copy. */
 
-SETUP_KERNEL(mark_kept_columns, Permuting) {
-    const int32_t source = with->source[item];
-    if (source == PADDING_ROW || source >= with->from.own.count)
-        return;
-    FOR_EACH_BLOCK (entry, with->from.own, source)
-        if (with->kept[with->from.own.column[entry]] == 0)
-            with->kept[with->from.own.column[entry]] = 1;
-}
-
 SETUP_KERNEL(measure_permuted_row, Permuting) {
-    int64_t row = with->source[item];
-    const Rows from = part_with(&with->from, &row);
-    with->to.begin[item] = row == PADDING_ROW ? 1 : row_length(from, row);
+    const int32_t row = with->source[item];
+    with->to.begin[item] = row == PADDING_ROW ? 1 : row_length(with->from, row);
 }
 
 /* Counting the smaller keys has no branch, and takes many at once. */
@@ -76,36 +66,41 @@ SETUP_FUNCTION Rows entries_from(Rows rows, int64_t row) {
 
 SETUP_FUNCTION void fetch_source_rows(const Permuting *with, int64_t item) {
     enum { NEAR = 4, FAR = 12, LINE_VALUES = 8, MOST_VALUES = 96 };
-    const Rows own = with->from.own;
+    const Rows own = with->from;
     const int32_t far = with->source[item + FAR < with->to.count ? item + FAR : item];
     const int32_t near = with->source[item + NEAR < with->to.count ? item + NEAR : item];
-    if (far >= 0 && far < own.count)
+    if (far >= 0)
         FETCH_AHEAD(own.begin + far);
-    for (int32_t k = 0; near >= 0 && near < own.count && k < row_length(own, near) && k < MOST_VALUES;
-         k += LINE_VALUES) {
+    for (int32_t k = 0; near >= 0 && k < row_length(own, near) && k < MOST_VALUES; k += LINE_VALUES) {
         FETCH_AHEAD(own.column + own.begin[near] + k);
         FETCH_AHEAD(own.value + own.begin[near] + k);
     }
 }
 
-/* With a RankedRow as scratch. A padding row gets only its column. */
-SETUP_KERNEL(fill_permuted_row, Permuting) {
-    const Rows to = entries_from(with->to, item);
-    int64_t row = with->source[item];
-    if (LOOKS_AHEAD)
-        fetch_source_rows(with, item);
-    if (row == PADDING_ROW) {
-        to.column[0] = (int32_t)item;
-        return;
-    }
-    const int32_t *place = row < with->from.own.count ? with->place : NULL;
-    const Rows part = part_with(&with->from, &row);
-    const int32_t length = row_length(part, row);
+/* With a RankedRow as scratch. */
+SETUP_FUNCTION void permute_row(Rows from, Rows to, int32_t length, const int32_t *place, const Team *team) {
     void *room = length <= MAX_RANKED_ROW ? (void *)team->scratch : (void *)to.value;
     if (length <= MAX_RANKED_ROW && team->lanes == 1)
-        permute_short_row(entries_from(part, row), to, length, place, (RankedRow *)room);
+        permute_short_row(from, to, length, place, (RankedRow *)room);
     else
-        permute_by_sorting(entries_from(part, row), to, length, place, (int64_t *)room, team);
+        permute_by_sorting(from, to, length, place, (int64_t *)room, team);
+}
+
+SETUP_KERNEL(fill_permuted_row, Permuting) {
+    const int32_t row = with->source[item];
+    if (LOOKS_AHEAD)
+        fetch_source_rows(with, item);
+    if (row != PADDING_ROW)
+        permute_row(entries_from(with->from, row), entries_from(with->to, item), row_length(with->from, row),
+                    with->place, team);
+}
+
+/* An item is an old row, of which only the values are read. */
+SETUP_KERNEL(settle_row, Permuting) {
+    const Rows to = entries_from(with->to, with->target[item]);
+    Rows from = to;
+    from.value = with->from.value + with->from.begin[item];
+    permute_row(from, to, row_length(with->from, item), NULL, team);
 }
 
 /* Once the other rows are filled. */
@@ -118,5 +113,6 @@ SETUP_KERNEL(fill_padding_row, Permuting) {
     double diagonal = 0;
     FOR_EACH_BLOCK (entry, with->to, other)
         diagonal = with->to.column[entry] == other ? with->to.value[entry] : diagonal;
+    with->to.column[with->to.begin[item]] = (int32_t)item;
     with->to.value[with->to.begin[item]] = PADDING_VALUE(diagonal);
 }

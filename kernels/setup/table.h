@@ -5,6 +5,7 @@
 
 #include "setup/arguments/algebra.h"
 #include "setup/arguments/checking.h"
+#include "setup/arguments/clusters.h"
 #include "setup/arguments/constraints.h"
 #include "setup/arguments/coupled.h"
 #include "setup/arguments/edges.h"
@@ -47,7 +48,7 @@
     X(unpack_rows, Unpacking)                                                                                          \
     X(narrow_slice, Narrowing)                                                                                         \
     X(merge_nodes, NodeMerge)                                                                                          \
-    X(mark_kept_columns, Permuting)                                                                                    \
+    X(settle_row, Permuting)                                                                                           \
     X(measure_permuted_row, Permuting)                                                                                 \
     X(fill_permuted_row, Permuting)                                                                                    \
     X(fill_padding_row, Permuting)                                                                                     \
@@ -171,6 +172,18 @@
     X(number_cells, CellSearch)                                                                                        \
     X(grow_cells, CellSearch)                                                                                          \
     X(link_cell, CellSearch)                                                                                           \
+    X(fill_places, NodePlaces)                                                                                         \
+    X(find_node_leader, NodePlaces)                                                                                    \
+    X(claim_root, Frontier)                                                                                            \
+    X(claim_neighbours, Frontier)                                                                                      \
+    X(queue_children, Frontier)                                                                                        \
+    X(mark_changed_labels, Relabelling)                                                                                \
+    X(list_changed_labels, Relabelling)                                                                                \
+    X(take_changed_label, Relabelling)                                                                                 \
+    X(list_contacts, Contacts)                                                                                         \
+    X(smooth_outline, Outlining)                                                                                       \
+    X(replace_label_by_part, Outlining)                                                                                \
+    X(order_group, GroupOrder)                                                                                         \
     X(list_patch, Patching)                                                                                            \
     X(measure_diagonal, Patching)                                                                                      \
     X(assign_roles, Patching)                                                                                          \

@@ -17,7 +17,7 @@ lamina_status lamina_matrix_size_job(lamina_matrix *matrix, const lamina_machine
     REQUIRE_OBJECT(matrix);
     REQUIRE_GIVEN(matrix->job, machine != NULL && sizing != NULL);
     REQUIRE_VALUES(matrix);
-    const Status status = sizing_create(matrix->job, &matrix->dist, matrix_traits(matrix, NULL), machine, sizing);
+    const Status status = sizing_create(&matrix->host, matrix_traits(matrix, NULL), machine, sizing);
     if (status != LAMINA_OK) {
         free(sizing->shares);
         sizing->shares = NULL;

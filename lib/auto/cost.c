@@ -149,26 +149,43 @@ double cost_of_candidate(const Problem *problem, const Candidate *candidate, int
     }
 }
 
-typedef struct Losses {
-    double halo; /* beyond that of a cube of the rank's rows */
-    double scatter;
-} Losses;
-
 /* A mesh in a good order reads a fresh line of x for every fifth nonzero at most, and finds it in a cache. So does any
  * matrix whose x is small. */
-static Losses losses_of(const Problem *problem) {
-    const double seconds_per_ghost = 5e-9, cached_columns = 1 << 17;
-    const double seconds_per_line = backend_is_gpu(problem->selection->choice.kind) ? 5e-12 : 1.5e-9;
-    const Csr *csr = &problem->matrix->local;
-    const double ghosts = csr->columns - csr->owned_columns - 6 * pow(csr->rows, 2.0 / 3);
-    const double lines = (locality_lines_per_entry(csr) - 0.2) * (double)csr_nonzeros(csr);
-    return (Losses){job_max_real(problem->job, seconds_per_ghost * fmax(ghosts, 0)),
-                    job_max_real(problem->job, csr->columns > cached_columns ? seconds_per_line * fmax(lines, 0) : 0)};
+Losses cost_losses(const DistMatrix *part, int64_t neighbours, double lines_per_entry, bool on_gpu) {
+    enum { CUBE_NEIGHBOURS = 26, CACHED_COLUMNS = 1 << 17 };
+    const double seconds_per_ghost = 5e-9, seconds_per_message = 1e-6, seconds_per_line = on_gpu ? 5e-12 : 1.5e-9;
+    const Csr *csr = &part->local;
+    const double ghosts = fmax(dist_matrix_ghosts(part) - 6 * pow(csr->rows, 2.0 / 3), 0);
+    const double nonzeros = (double)csr_nonzeros(csr);
+    return (Losses){
+        .halo = seconds_per_ghost * ghosts + seconds_per_message * (double)larger(neighbours - CUBE_NEIGHBOURS, 0),
+        .scatter = csr->columns > CACHED_COLUMNS ? seconds_per_line * fmax(lines_per_entry - 0.2, 0) * nonzeros : 0,
+        .ghost_nonzeros = ghosts * nonzeros / fmax(csr->rows, 1),
+        .nonzeros = nonzeros};
 }
 
-double cost_of_numbering(const Problem *problem) {
-    const Losses losses = losses_of(problem);
-    return losses.halo + losses.scatter;
+Losses cost_worst_losses(const Job *job, Losses own) {
+    return (Losses){job_max_real(job, own.halo), job_max_real(job, own.scatter), job_max_real(job, own.ghost_nonzeros),
+                    job_max_real(job, own.nonzeros)};
+}
+
+Losses cost_of_numbering(const Problem *problem) {
+    const DistMatrix *matrix = problem->matrix;
+    int64_t neighbours = 0;
+    for (int64_t k = 0, end = 0; k < dist_matrix_ghosts(matrix); k++) {
+        neighbours += matrix->ghost[k] >= end;
+        end =
+            matrix->ghost[k] >= end ? matrix->columns.begin[layout_owner(&matrix->columns, matrix->ghost[k]) + 1] : end;
+    }
+    return cost_worst_losses(problem->job, cost_losses(matrix, neighbours, locality_lines_per_entry(&matrix->local),
+                                                       backend_is_gpu(problem->selection->choice.kind)));
+}
+
+/* Nonzeros that crowd onto one rank cost more than any halo. */
+bool cost_has_fallen(Losses before, Losses after) {
+    const double seconds_per_entry = 1e-9, tolerance = 1.1;
+    return after.halo + after.scatter + seconds_per_entry * fmax(after.nonzeros - tolerance * before.nonzeros, 0) <
+           0.9 * (before.halo + before.scatter);
 }
 
 /* Past some hundreds, `auto` takes a stronger candidate, whose work counts for about as many. */
@@ -184,11 +201,23 @@ static double fullest_rank(const Problem *problem) {
     return (double)job_max(problem->job, csr_nonzeros(&problem->matrix->local));
 }
 
+/* Multigrid's set-up also fetches and multiplies a row for each ghost. */
+bool cost_partition_pays(const Problem *problem, int ranks, Losses worst) {
+    enum { CLUSTER_NEIGHBOURS = 15 };
+    const double loading = 0.02, seconds_to_move = 2.5e-8, seconds_to_cut = 4.5e-7 * (1 + log2(ranks));
+    const bool has_levels =
+        problem->features->suits_multigrid &&
+        (chooses_pc(problem->config) || schema_tree_has(&problem->config->tree, PROPERTY_TAKES_NEAR_NULLSPACE));
+    const int64_t nodes = problem->matrix->rows.total / larger(problem->features->node_unknowns, 1);
+    const int32_t size = partition_cluster_nodes(nodes, ranks, ranks);
+    const double edges = size > 1 ? CLUSTER_NEIGHBOURS * (double)nodes / size / ranks : worst.nonzeros;
+    return ranks > 1 &&
+           expected_spmvs(problem) * (worst.halo + worst.scatter) + (has_levels ? 4e-8 * worst.ghost_nonzeros : 0) >
+               loading + seconds_to_cut * edges + seconds_to_move * worst.nonzeros;
+}
+
 bool cost_repays_partition(const Problem *problem) {
-    const bool in_clusters =
-        partition_clusters_first(problem->job, problem->matrix, (int32_t)larger(problem->features->node_unknowns, 1));
-    const double loading = 0.02, seconds_per_entry = (in_clusters ? 2.5e-8 : 4.5e-7) * (1 + log2(problem->job->ranks));
-    return expected_spmvs(problem) * cost_of_numbering(problem) > loading + seconds_per_entry * fullest_rank(problem);
+    return cost_partition_pays(problem, problem->job->ranks, cost_of_numbering(problem));
 }
 
 /* It does nothing for the nonzeros in ghost columns. */
@@ -196,7 +225,8 @@ bool cost_repays_reordering(const Problem *problem) {
     const double seconds_per_entry = 6e-8;
     const Csr *csr = &problem->matrix->local;
     const double owned = -job_max_real(problem->job, -(csr->owned_columns + 1.0) / (csr->columns + 1.0));
-    return expected_spmvs(problem) * owned * losses_of(problem).scatter > seconds_per_entry * fullest_rank(problem);
+    return expected_spmvs(problem) * owned * cost_of_numbering(problem).scatter >
+           seconds_per_entry * fullest_rank(problem);
 }
 
 /* Multigrid and block Jacobi save far more than the copy costs, and so do tiles of blocks over Jacobi's many

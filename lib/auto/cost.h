@@ -22,8 +22,25 @@ double cost_of_cheap_iteration(const Problem *problem, const OpSpec *spec, int32
 /* A prediction for a whole solve, with its set-up. */
 double cost_of_candidate(const Problem *problem, const Candidate *candidate, int32_t nrhs);
 
-/* What an SpMV loses to its halo and to scattered reads of x, once the devices are chosen. */
-double cost_of_numbering(const Problem *problem);
+/* What a rank loses to its numbering, beyond what a cube of as many rows would. */
+typedef struct Losses {
+    double halo; /* seconds in each SpMV, as is the next */
+    double scatter;
+    double ghost_nonzeros; /* of the rows behind those ghosts */
+    double nonzeros;       /* all that it has */
+} Losses;
+
+/* Local: `part` needs only its ghosts and the lengths of its rows. */
+Losses cost_losses(const DistMatrix *part, int64_t neighbours, double lines_per_entry, bool on_gpu);
+Losses cost_worst_losses(const Job *job, Losses own);
+/* Local: for a job of any size. It reads only the problem's settings, matrix and features. */
+bool cost_partition_pays(const Problem *problem, int ranks, Losses worst);
+
+/* Local: whether a new order is worth keeping. */
+bool cost_has_fallen(Losses before, Losses after);
+
+/* The worst of the problem's own ranks, once the devices are chosen. */
+Losses cost_of_numbering(const Problem *problem);
 /* Whether a solve is expected to win back the work. */
 bool cost_repays_partition(const Problem *problem);
 bool cost_repays_reordering(const Problem *problem);

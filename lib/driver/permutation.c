@@ -14,6 +14,8 @@
 #include "graph/partition.h"
 #include "graph/reservoir.h"
 
+#include <math.h>
+
 static int64_t halo_of(const Solver *solver, const HostOperator *host) {
     return job_sum(solver->job, host->plan.ghosts) * (int64_t)sizeof(double);
 }
@@ -64,41 +66,77 @@ static bool cuts_declared_nodes(const Solver *solver) {
     return job_max(solver->job, matrix->rows.count % larger(matrix->node_rows, 1)) > 0;
 }
 
-static Status choose_owners(Solver *solver, int32_t node_rows, const NodeGroups *groups, bool by_graph,
-                            int32_t *owner) {
+/* How rows are dealt to the ranks. The arrays have an item for each. */
+typedef struct Dealing {
+    Solver *solver;
+    int32_t node_rows;
+    const NodeGroups *groups;
+    bool by_graph;
+    bool for_locality; /* which a graph's partition gives with no more work, and then this stays set */
+    int32_t *owner;
+    int32_t *position;
+    int32_t *leader;
+} Dealing;
+
+static Status choose_owners(void *user) {
+    Dealing *dealing = user;
+    Solver *solver = dealing->solver;
     Job *job = solver->job;
     const WeightList *list = &solver->config.rank_weights;
     const PartitionRequest request = {solver->system.given,
-                                      solver->system.traits.shown.symmetric,
-                                      node_rows,
+                                      &solver->tree.upload,
+                                      job->ranks,
+                                      dealing->node_rows,
                                       list->count > 0 ? list->weight : &(double){1},
                                       larger(list->count, 1),
-                                      groups};
-    if (by_graph)
-        TRY(partition_by_graph(job, &request, owner));
-    else
-        partition_by_rows(job, &request, owner);
-    if (cuts_declared_nodes(solver))
-        partition_join_cut_nodes(request.a->matrix, request.a->matrix->node_rows, 0, owner);
-    return groups != NULL ? partition_join_groups(job, &request, owner) : LAMINA_OK;
+                                      dealing->groups};
+    if (dealing->by_graph)
+        return partition_by_graph(job, &request, dealing->owner, dealing->position);
+    partition_by_rows(job, &request, dealing->owner);
+    return dealing->groups != NULL ? partition_join_groups(job, &request, dealing->owner) : LAMINA_OK;
 }
 
-static Status move_rows(Solver *solver, const int32_t *owner) {
+static Status move_rows(Solver *solver, Destinations to) {
     TRY(new_copy(solver));
-    TRY(renumbering_create(solver->system.given, owner, solver->system.renumbering));
+    TRY(renumbering_create(solver->system.given, to, solver->system.renumbering));
     use_copy(solver);
     return LAMINA_OK;
 }
 
-static Status partition(Solver *solver, int32_t node_rows, const NodeGroups *groups, bool by_graph) {
+/* Groups lie in the upload's engine, and whoever found them makes the second attempt. */
+static Status deal_rows(Dealing *dealing, int32_t cut_node_rows, double diagonal) {
+    Solver *solver = dealing->solver;
     Job *job = solver->job;
-    int32_t *owner = NULL;
-    Status status = job_agree(job, ALLOCATE(&job->error, owner, solver->system.given->matrix->rows.count));
-    if (status == LAMINA_OK)
-        status = choose_owners(solver, node_rows, groups, by_graph, owner);
-    if (status == LAMINA_OK)
-        status = move_rows(solver, owner);
-    free(owner);
+    const DistMatrix *matrix = solver->system.given->matrix;
+    const NodeGroups *groups = dealing->groups;
+    TRY(job_agree(job, ALLOCATE(&job->error, dealing->owner, matrix->rows.count)));
+    TRY(job_agree(job, ALLOCATE(&job->error, dealing->position, matrix->rows.count)));
+    TRY(groups != NULL ? choose_owners(dealing) : upload_attempt(&solver->tree.upload, job, choose_owners, dealing));
+    if (cut_node_rows > 0)
+        partition_join_cut_nodes(matrix, cut_node_rows, diagonal, dealing->owner);
+    dealing->for_locality = dealing->for_locality && dealing->by_graph && cut_node_rows == 0;
+    if (dealing->for_locality && groups != NULL) {
+        TRY(job_agree(job, ALLOCATE(&job->error, dealing->leader, matrix->rows.count)));
+        for (int32_t row = 0; row < matrix->rows.count; row++)
+            dealing->leader[row] = (int32_t)(dist_matrix_global_column(matrix, groups->leader[row]) & INT32_MAX);
+    }
+    return move_rows(solver,
+                     (Destinations){dealing->owner, dealing->for_locality ? dealing->position : NULL, dealing->leader});
+}
+
+static void dealing_destroy(const Dealing *dealing) {
+    free(dealing->owner);
+    free(dealing->position);
+    free(dealing->leader);
+}
+
+/* Clears `needs_order` where the rows arrive in a locality order. */
+static Status partition(Solver *solver, int32_t node_rows, const NodeGroups *groups, bool by_graph, bool *needs_order) {
+    Dealing dealing = {solver, node_rows, groups, by_graph, .for_locality = *needs_order};
+    const Status status =
+        deal_rows(&dealing, cuts_declared_nodes(solver) ? solver->system.given->matrix->node_rows : 0, 0);
+    *needs_order = *needs_order && !(status == LAMINA_OK && dealing.for_locality);
+    dealing_destroy(&dealing);
     return status;
 }
 
@@ -112,6 +150,26 @@ static Status reorder(Solver *solver, const Permutation *permutation) {
     return LAMINA_OK;
 }
 
+typedef struct Ordering {
+    Solver *solver;
+    int32_t node_rows;
+    const Permutation *permutation;
+} Ordering;
+
+static Status order_nodes(void *user) {
+    const Ordering *ordering = user;
+    Solver *solver = ordering->solver;
+    Upload *upload = &solver->tree.upload;
+    const Csr *csr = &solver->system.host->matrix->local;
+    upload_hold(upload, solver->job, csr);
+    locality_order(&upload->engine, upload->rows, csr, ordering->node_rows, ordering->permutation);
+    return engine_agree(&upload->engine);
+}
+
+static Status order_for_locality(Solver *solver, int32_t node_rows, const Permutation *permutation) {
+    return upload_attempt(&solver->tree.upload, solver->job, order_nodes, &(Ordering){solver, node_rows, permutation});
+}
+
 static Status reorder_for_locality(Solver *solver, int32_t node_rows) {
     Job *job = solver->job;
     const DistMatrix *matrix = solver->system.host->matrix;
@@ -120,7 +178,7 @@ static Status reorder_for_locality(Solver *solver, int32_t node_rows) {
     for (int32_t row = 0; status == LAMINA_OK && row < permutation.rows; row++)
         permutation.place[row] = row;
     if (status == LAMINA_OK)
-        status = job_agree(job, locality_order(job, &matrix->local, node_rows, &permutation));
+        status = order_for_locality(solver, node_rows, &permutation);
     if (status == LAMINA_OK)
         status = reorder(solver, &permutation);
     free(permutation.place);
@@ -129,9 +187,10 @@ static Status reorder_for_locality(Solver *solver, int32_t node_rows) {
 
 static Status permute(Solver *solver, bool by_graph, bool reorders) {
     const Job *job = solver->job;
+    bool needs_order = reorders;
     if (by_graph || solver->config.rank_weights.count > 1 || cuts_declared_nodes(solver))
-        TRY(partition(solver, block_size_find(job, solver->system.given->matrix), NULL, by_graph));
-    if (reorders)
+        TRY(partition(solver, block_size_find(job, solver->system.given->matrix), NULL, by_graph, &needs_order));
+    if (needs_order)
         TRY(reorder_for_locality(solver, block_size_find(job, solver->system.host->matrix)));
     solver->system.permutation.by_graph = by_graph;
     solver->system.permutation.reordered = reorders;
@@ -139,7 +198,7 @@ static Status permute(Solver *solver, bool by_graph, bool reorders) {
 }
 
 /* Padding mends the few nodes that the cuts between ranks split, which saves a copy. */
-static Status bring_nodes_together(Solver *solver, const NodeOrderRequest *request, bool by_graph) {
+static Status bring_nodes_together(Solver *solver, NodeOrderRequest *request, bool by_graph) {
     enum { ROWS_PER_STRAY = 1000 };
     Job *job = solver->job;
     const DistMatrix *matrix = solver->system.given->matrix;
@@ -158,7 +217,7 @@ static Status bring_nodes_together(Solver *solver, const NodeOrderRequest *reque
         strays += groups.leader[row] >= matrix->rows.count;
     if (status == LAMINA_OK && (must_move || ROWS_PER_STRAY * job_sum(job, strays) >
                                                  (solver->system.features.saddle.is_found ? 0 : matrix->rows.total)))
-        status = partition(solver, 1, &groups, by_graph);
+        status = partition(solver, 1, &groups, by_graph, &request->for_locality);
     node_groups_destroy(engine, &groups);
     return status;
 }
@@ -174,10 +233,11 @@ static Status gather_nodes(void *user) {
     Gathering *gathering = user;
     Solver *solver = gathering->solver;
     drop_copy(solver);
-    TRY(bring_nodes_together(solver, &gathering->request, gathering->by_graph));
-    gathering->request.a = solver->system.host;
+    NodeOrderRequest request = gathering->request;
+    TRY(bring_nodes_together(solver, &request, gathering->by_graph));
+    request.a = solver->system.host;
     Permutation permutation;
-    Status status = node_order_create(&gathering->request, &permutation);
+    Status status = node_order_create(&request, &permutation);
     gathering->is_done = status == LAMINA_OK && permutation.place != NULL;
     if (gathering->is_done)
         status = reorder(solver, &permutation);
@@ -197,7 +257,7 @@ static Status deal_nodes(Solver *solver, Strides strides) {
         const int64_t global = matrix->rows.first + row;
         owner[row] = global < end ? (int32_t)(strides_node(matrix, strides, global) / share) : job->ranks - 1;
     }
-    status = status == LAMINA_OK ? move_rows(solver, owner) : status;
+    status = status == LAMINA_OK ? move_rows(solver, (Destinations){.rank = owner}) : status;
     free(owner);
     return status;
 }
@@ -216,7 +276,7 @@ static Status follow_strides(Solver *solver, Strides strides, bool for_locality)
                                  : strides.by_component ? row % nodes * side + row / nodes
                                                         : row;
     if (status == LAMINA_OK && for_locality)
-        status = job_agree(job, locality_order(job, &matrix->local, side, &permutation));
+        status = order_for_locality(solver, side, &permutation);
     status = status == LAMINA_OK ? reorder(solver, &permutation) : status;
     free(permutation.place);
     return status;
@@ -235,10 +295,13 @@ static bool try_strides(Solver *solver, Strides strides, bool by_graph, bool for
     const bool is_apart = job->ranks > 1 && (strides.by_component || is_cut);
     if (is_apart && (config->partition != PARTITION_AUTO || config->rank_weights.count > 1))
         return false;
-    const Status status = is_apart                                     ? deal_nodes(solver, strides)
-                          : by_graph || config->rank_weights.count > 1 ? partition(solver, strides.size, NULL, by_graph)
-                                                                       : LAMINA_OK;
-    if (status != LAMINA_OK || follow_strides(solver, strides, for_locality) != LAMINA_OK) {
+    bool needs_order = for_locality && strides.extra_rows == 0; /* which must stay the last */
+    const Status status = is_apart ? deal_nodes(solver, strides)
+                          : by_graph || config->rank_weights.count > 1
+                              ? partition(solver, strides.size, NULL, by_graph, &needs_order)
+                              : LAMINA_OK;
+    if (status != LAMINA_OK ||
+        follow_strides(solver, strides, strides.extra_rows > 0 ? for_locality : needs_order) != LAMINA_OK) {
         drop_copy(solver);
         return false;
     }
@@ -254,14 +317,9 @@ static bool try_keeping_nodes(Solver *solver, int32_t block_size, bool by_graph)
     const DistMatrix *matrix = solver->system.given->matrix;
     if (!by_graph && solver->config.rank_weights.count <= 1 && job_max(job, matrix->rows.first % block_size) == 0)
         return true;
-    int32_t *owner = NULL;
-    Status status = job_agree(job, ALLOCATE(&job->error, owner, matrix->rows.count));
-    status = status == LAMINA_OK ? choose_owners(solver, 1, NULL, by_graph, owner) : status;
-    if (status == LAMINA_OK) {
-        partition_join_cut_nodes(matrix, block_size, solver->system.features.saddle.diagonal, owner);
-        status = move_rows(solver, owner);
-    }
-    free(owner);
+    Dealing dealing = {solver, 1, NULL, .by_graph = by_graph};
+    const Status status = deal_rows(&dealing, block_size, solver->system.features.saddle.diagonal);
+    dealing_destroy(&dealing);
     solver->system.permutation.by_graph = by_graph;
     if (status != LAMINA_OK)
         drop_copy(solver);
@@ -334,9 +392,10 @@ static Status try_permuting(Solver *solver) {
     if (try_gathering_nodes(solver, cuts, reorders))
         return LAMINA_OK;
     if (cuts != must_cut || reorders != must_reorder) {
-        const double before = cost_of_numbering(PROBLEM_OF(solver));
+        Losses before = cost_of_numbering(PROBLEM_OF(solver));
+        before.nonzeros = config->rank_weights.count > 1 ? INFINITY : before.nonzeros; /* the user has set the shares */
         const Status status = permute(solver, cuts, reorders);
-        if (status == LAMINA_OK && cost_of_numbering(PROBLEM_OF(solver)) < 0.9 * before)
+        if (status == LAMINA_OK && cost_has_fallen(before, cost_of_numbering(PROBLEM_OF(solver))))
             return LAMINA_OK;
         job_log(solver->job, LAMINA_LOG_DETAIL, "the file's order is kept: %s",
                 status == LAMINA_OK ? "another proved no better" : solver->job->error.message);
@@ -362,6 +421,12 @@ Status permutation_choose(Solver *solver) {
         solver->system.traits.shown.bandwidth = traits_sample_bandwidth(solver->job, solver->system.host->matrix);
         solver->system.features = features_examine(solver->job, solver->system.host->matrix, &solver->system.traits);
         made->seconds = job_max_real(solver->job, clock_seconds() - start);
+    }
+    if (solver->device.context != NULL && solver->system.renumbering != NULL &&
+        !renumbering_is_in_place(solver->system.renumbering)) {
+        upload_close(&solver->tree.upload);
+        upload_open(&solver->tree.upload, &solver->device, &solver->system.host->matrix->local,
+                    usage_left(&solver->device.memory));
     }
     return conditioning_apply(solver);
 }

@@ -1,12 +1,10 @@
 #include "graph/locality.h"
 
 #include "base/integer.h"
-#include "base/memory.h"
 #include "base/random.h"
+#include "graph/node_search.h"
 
-#include "setup/table.h"
-
-#include <stdbool.h>
+#include <string.h>
 
 double locality_lines_per_entry(const Csr *csr) {
     enum { SAMPLES = 32, MOST_ENTRIES = 4096, SLOTS = 4 * MOST_ENTRIES, LINE_COLUMNS = 8 };
@@ -29,8 +27,11 @@ double locality_lines_per_entry(const Csr *csr) {
 }
 
 typedef struct Search {
+    Engine *engine;
+    Frontier frontier; /* without a queue where the engine would be no quicker than one thread */
     const Csr *csr;
     int32_t side;
+    int32_t nodes;
     const int32_t *place;
     int32_t *source;   /* the row in each place, or PADDING_ROW */
     int32_t *queue;    /* each node's longest row, which stands for it */
@@ -56,13 +57,45 @@ static int32_t flip_node(const Search *search, int32_t row) {
         return row;
     }
     const int32_t *rows = rows_beside(search, row);
+    int32_t longest = -1;
     for (int32_t k = 0; k < search->side; k++) {
         if (rows[k] == PADDING_ROW)
             continue;
         flip(search, rows[k]);
-        row = csr_row_length(search->csr, rows[k]) > csr_row_length(search->csr, row) ? rows[k] : row;
+        if (longest < 0 || csr_row_length(search->csr, rows[k]) > csr_row_length(search->csr, longest))
+            longest = rows[k];
     }
-    return row;
+    return longest;
+}
+
+/* The first search of all, from the one node in the queue, a whole level at a time while the levels are wide. Returns
+ * the queue's end, and its `head`, from which the host goes on. */
+static int32_t search_by_levels(const Search *search, int32_t *head) {
+    enum { FIRST_LEVELS = 128, LEAST_MEAN_WIDTH = 128 };
+    Engine *engine = search->engine;
+    Frontier with = search->frontier;
+    engine_clear(engine, with.claim, search->nodes * (int64_t)sizeof *with.claim);
+    engine_write(engine, with.queue, search->queue, sizeof *with.queue);
+    engine_run(engine, SETUP(claim_root, 1, with));
+    with.tail = 1;
+    for (int32_t level = 0; with.head < with.tail && level < FIRST_LEVELS + with.tail / LEAST_MEAN_WIDTH; level++) {
+        const int32_t width = with.tail - with.head;
+        engine_run(engine, SETUP(claim_neighbours, width, with));
+        with.fills = false;
+        engine_run(engine, SETUP(queue_children, width, with));
+        const int32_t children = (int32_t)engine_scan(engine, with.first, width);
+        with.fills = true;
+        engine_run(engine, SETUP(queue_children, width, with));
+        with.head = with.tail;
+        with.tail += children;
+    }
+    engine_read(engine, search->queue + 1, with.queue + 1, (with.tail - 1) * (int64_t)sizeof *with.queue);
+    if (!engine_works(engine))
+        return 1;
+    for (int32_t k = 1; k < with.tail; k++)
+        flip_node(search, search->queue[k]);
+    *head = with.head;
+    return with.tail;
 }
 
 /* Queues what `root` reaches, from position `head` on, and returns the new end. */
@@ -71,6 +104,8 @@ static int32_t search_from(const Search *search, int32_t root, int32_t head) {
     const Csr *csr = search->csr;
     int32_t end = head;
     search->queue[end++] = flip_node(search, root);
+    if (head == 0 && search->frontier.queue != NULL)
+        end = search_by_levels(search, &head);
     for (; head < end; head++) {
         if (head + FAR < end) {
             const int64_t *near = csr->row_begin + search->queue[head + NEAR];
@@ -89,26 +124,30 @@ static int32_t search_from(const Search *search, int32_t root, int32_t head) {
 
 /* The last node of a first search lies at the rim, from where the levels are narrowest. In a matrix that is not
  * symmetric it may not reach them all, and the rest start searches of their own. */
-static void order_nodes(const Search *search) {
-    int32_t done = 0;
-    for (int32_t row = 0; row < search->csr->rows; row++) {
-        if (is_reached(search, row))
-            continue;
-        const int32_t end = search_from(search, row, done);
-        for (int32_t k = done; k < end; k++)
-            flip_node(search, search->queue[k]);
-        done = search_from(search, search->queue[end - 1], done);
-        if (!is_reached(search, row))
-            done = search_from(search, row, done);
-    }
+static int32_t order_component(const Search *search, int32_t row, int32_t done) {
+    const int32_t end = search_from(search, row, done);
+    for (int32_t k = done; k < end; k++)
+        flip_node(search, search->queue[k]);
+    done = search_from(search, search->queue[end - 1], done);
+    return is_reached(search, row) ? done : search_from(search, row, done);
 }
 
-static Status search_nodes(Job *job, Search *search, const Permutation *permutation) {
+/* Rows that reach no other come after the first that does, whose search is likely to be the long one. */
+static void order_nodes(const Search *search) {
     const Csr *csr = search->csr;
-    const int32_t side = search->side, nodes = permutation->rows / side;
-    TRY(ALLOCATE(&job->error, search->source, permutation->rows));
-    TRY(ALLOCATE_ZEROED(&job->error, search->queue, nodes));
-    TRY(ALLOCATE_ZEROED(&job->error, search->reached, csr->columns / 64 + 1));
+    int32_t first = 0;
+    while (first < csr->rows && csr_row_length(csr, first) <= 1)
+        first++;
+    int32_t done = first < csr->rows ? order_component(search, first, 0) : 0;
+    for (int32_t row = 0; row < csr->rows; row++)
+        if (!is_reached(search, row))
+            done = order_component(search, row, done);
+}
+
+static void search_nodes(const Search *search, const Permutation *permutation) {
+    const Csr *csr = search->csr;
+    const int32_t side = search->side;
+    memset(search->reached, 0, (size_t)(csr->columns / 64 + 1) * sizeof *search->reached);
     for (int32_t place = 0; place < permutation->rows; place++)
         search->source[place] = PADDING_ROW;
     for (int32_t row = 0; row < csr->rows; row++)
@@ -116,21 +155,42 @@ static Status search_nodes(Job *job, Search *search, const Permutation *permutat
     for (int32_t ghost = csr->owned_columns; ghost < csr->columns; ghost++)
         flip(search, ghost);
     order_nodes(search);
-#pragma omp parallel for num_threads(job->threads)
-    for (int32_t node = 0; node < nodes; node++) {
+    if (!engine_works(search->engine))
+        return;
+#pragma omp parallel for num_threads(search->engine->job->threads)
+    for (int32_t node = 0; node < search->nodes; node++) {
         const int32_t *rows = rows_beside(search, search->queue[node]);
         for (int32_t k = 0; k < side; k++)
             if (rows[k] != PADDING_ROW)
                 permutation->place[rows[k]] = node * side + k;
     }
-    return LAMINA_OK;
 }
 
-Status locality_order(Job *job, const Csr *csr, int32_t side, const Permutation *permutation) {
-    Search search = {.csr = csr, .side = side, .place = permutation->place};
-    const Status status = search_nodes(job, &search, permutation);
-    free(search.source);
-    free(search.queue);
-    free(search.reached);
-    return status;
+static Frontier open_frontier(Engine *engine, Rows rows, int32_t side, const Permutation *permutation) {
+    const int32_t nodes = permutation->rows / side;
+    Frontier with = {
+        .nodes = {rows, side,
+                  .place = side > 1 ? engine_upload(engine, permutation->place, rows.count, sizeof(int32_t)) : NULL}};
+    with.nodes.leader = node_leaders_find(engine, with.nodes, permutation->rows);
+    NEW_ARRAY(engine, with.queue, (int64_t)nodes + 1);
+    NEW_ARRAY(engine, with.claim, nodes);
+    NEW_ARRAY(engine, with.leads, nodes);
+    NEW_ARRAY(engine, with.first, (int64_t)nodes + 1);
+    return with;
+}
+
+void locality_order(Engine *engine, Rows rows, const Csr *csr, int32_t side, const Permutation *permutation) {
+    enum { LEAST_THREADS = 4 };
+    Search search = {
+        .engine = engine, .csr = csr, .side = side, .nodes = permutation->rows / side, .place = permutation->place};
+    if (!engine_is_host(engine) || engine->job->threads >= LEAST_THREADS)
+        search.frontier = open_frontier(engine, rows, side, permutation);
+    NEW_HOST_ARRAY(engine, search.source, permutation->rows);
+    NEW_HOST_ARRAY(engine, search.queue, search.nodes);
+    NEW_HOST_ARRAY(engine, search.reached, csr->columns / 64 + 1);
+    if (engine_works(engine))
+        search_nodes(&search, permutation);
+    const Frontier *with = &search.frontier;
+    ENGINE_FREE_ALL(engine, search.source, search.queue, search.reached, with->nodes.place, with->nodes.leader,
+                    with->queue, with->claim, with->leads, with->first);
 }

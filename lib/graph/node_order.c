@@ -184,7 +184,8 @@ static Status order_rows(Orderer *orderer) {
         TRY(find_components(orderer));
     TRY(place_rows(orderer));
     if (request->for_locality)
-        TRY(job_agree(job, locality_order(job, &orderer->matrix->local, request->block_size, permutation)));
+        locality_order(orderer->engine, orderer->view.rows, &orderer->matrix->local, request->block_size, permutation);
+    TRY(engine_agree(orderer->engine));
     const bool has_gaps = job_sum(job, permutation->rows) > orderer->matrix->rows.total;
     return has_gaps && !request->pads ? close_gaps(job, orderer->rows, permutation) : LAMINA_OK;
 }

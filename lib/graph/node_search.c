@@ -49,3 +49,16 @@ void node_groups_destroy(Engine *engine, NodeGroups *groups) {
     engine_free(engine, groups->size);
     *groups = (NodeGroups){0};
 }
+
+int32_t *node_leaders_find(Engine *engine, NodePlaces with, int32_t places) {
+    if (with.side == 1)
+        return NULL;
+    NEW_ARRAY(engine, with.leader, with.a.count);
+    if (with.place != NULL) {
+        engine_clear(engine, NEW_ARRAY(engine, with.filled, places), places * (int64_t)sizeof *with.filled);
+        engine_run(engine, SETUP(fill_places, with.a.count, with));
+    }
+    engine_run(engine, SETUP(find_node_leader, with.a.count, with));
+    engine_free(engine, with.filled);
+    return with.leader;
+}

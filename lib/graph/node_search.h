@@ -17,4 +17,7 @@ Status node_groups_find(Engine *engine, ParCsr *a, int32_t block_size, bool acro
 Status node_groups_download(Engine *engine, int32_t rows, NodeGroups *groups);
 void node_groups_destroy(Engine *engine, NodeGroups *groups);
 
+/* Local: the longest row of each row's node, on the engine, for the caller to free; NULL for nodes of one row. */
+int32_t *node_leaders_find(Engine *engine, NodePlaces with, int32_t places);
+
 #endif

@@ -5,11 +5,11 @@
 #include "base/module.h"
 #include "base/text.h"
 #include "graph/clusters.h"
+#include "graph/locality.h"
 #include "graph/scotch/module.h"
-#include "sparse/assembly/row.h"
-#include "sparse/transpose.h"
 
 #include <math.h>
+#include <string.h>
 
 static const ModuleRequest scotch = {
     .name = "scotch",
@@ -21,9 +21,9 @@ static double weight_of(const PartitionRequest *request, int rank) {
     return request->weights[rank % request->weight_count];
 }
 
-static double total_weight(const Job *job, const PartitionRequest *request) {
+static double total_weight(const PartitionRequest *request) {
     double total = 0;
-    for (int rank = 0; rank < job->ranks; rank++)
+    for (int rank = 0; rank < request->parts; rank++)
         total += weight_of(request, rank);
     return total;
 }
@@ -44,11 +44,11 @@ void partition_by_rows(const Job *job, const PartitionRequest *request, int32_t 
     for (int32_t row = 0; row < rows; row += side)
         own += load_at(request, row);
     int64_t before = job_sum_before(job, own);
-    const double unit = (double)job_sum(job, own) / total_weight(job, request);
+    const double unit = (double)job_sum(job, own) / total_weight(request);
     double end = unit * weight_of(request, 0);
     for (int32_t row = 0, rank = 0; row < rows; row += side) {
         const int64_t load = load_at(request, row), middle = before + load / 2;
-        while (rank + 1 < job->ranks && (double)middle >= end)
+        while (rank + 1 < request->parts && (double)middle >= end)
             end += unit * weight_of(request, ++rank);
         for (int32_t k = 0; k < side; k++)
             owner[row + k] = rank;
@@ -89,141 +89,177 @@ bool partition_has_graphs(const Job *job) {
     return job_sum(job, module_is_built(scotch.name)) == job->ranks;
 }
 
-typedef struct GraphMaker {
+/* All arrays are the engine's, on the host. */
+typedef struct Cutter {
     Job *job;
     const PartitionRequest *request;
+    Engine *engine;
+    ClusterRequest clustering;
     Clusters clusters;
-    const DistMatrix *matrix; /* the user's, or the clusters' graph */
-    int32_t side;
-    bool symmetric;
-    DistMatrix transposed; /* of a matrix that is not symmetric */
-    Graph graph;
-    RowEntry *scratch;
-    int32_t *shares;
-    int32_t *node_owner;
-} GraphMaker;
+    int32_t *part;       /* of each row of the clusters' graph, as is the next */
+    int32_t *position;   /* in the order of all parts */
+    int32_t *part_begin; /* in that order */
+} Cutter;
 
-/* Appends the nodes that a node's rows reach. Stored zeros need not be symmetric, so they do not count. */
-static int64_t list_neighbours(const DistMatrix *matrix, int32_t side, int32_t node, RowEntry *list) {
+static void list_graph(Engine *engine, const DistMatrix *matrix, int64_t nonzeros, Graph *graph) {
+    enum { ALL_WEIGHT = 1 << 29 };
     const Csr *csr = &matrix->local;
-    int64_t count = 0;
-    for (int64_t entry = csr->row_begin[(int64_t)node * side]; entry < csr->row_begin[(node + 1L) * side]; entry++) {
-        const int64_t other = dist_matrix_global_column(matrix, csr->column[entry]) / side;
-        if (csr->value[entry] != 0 && other != matrix->rows.first / side + node)
-            list[count++] = (RowEntry){other, csr->value[entry]};
+    const int64_t unit = 1 + nonzeros / ALL_WEIGHT;
+    graph->vertices = csr->rows;
+    NEW_HOST_ARRAY(engine, graph->begin, (int64_t)csr->rows + 1);
+    NEW_HOST_ARRAY(engine, graph->weight, csr->rows);
+    NEW_HOST_ARRAY(engine, graph->neighbour, csr_nonzeros(csr));
+    NEW_HOST_ARRAY(engine, graph->edge_weight, csr_nonzeros(csr));
+    if (!engine_works(engine))
+        return;
+    int32_t edges = graph->begin[0] = 0;
+    for (int32_t row = 0; row < csr->rows; graph->begin[++row] = edges) {
+        graph->weight[row] = (int32_t)larger((int64_t)csr_diagonal(csr, row) / unit, 1);
+        FOR_EACH_ENTRY (entry, csr, row) {
+            graph->neighbour[edges] = (int32_t)dist_matrix_global_column(matrix, csr->column[entry]);
+            graph->edge_weight[edges] = (int32_t)csr->value[entry];
+            edges += csr->column[entry] != row;
+        }
     }
-    return count;
 }
 
-static int64_t node_entries(const DistMatrix *matrix, int32_t side, int32_t node) {
-    const int64_t *begin = matrix->local.row_begin;
-    return begin != NULL ? begin[(node + 1L) * side] - begin[(int64_t)node * side] : 0;
+static Status cut_clusters(Cutter *cutter, const Partitioner *module) {
+    enum { ALL_SHARES = 1 << 20 };
+    Job *job = cutter->job;
+    Engine *engine = cutter->engine;
+    const PartitionRequest *request = cutter->request;
+    const DistMatrix *matrix = &cutter->clusters.graph;
+    double contacts = 0;
+    for (int32_t row = 0; row < matrix->rows.count; row++)
+        FOR_EACH_ENTRY (entry, &matrix->local, row)
+            contacts += matrix->local.column[entry] != row ? matrix->local.value[entry] : 1;
+    if (job_sum(job, (int64_t)contacts) >= INT32_MAX)
+        return FAIL(&job->error, LAMINA_UNAVAILABLE,
+                    "partition graph: PT-Scotch holds at most %s contacts between clusters; use --partition rows",
+                    text_count(INT32_MAX / 2).text);
+    Graph graph;
+    list_graph(engine, matrix, request->a->matrix->nonzeros, &graph);
+    int32_t *shares = NEW_HOST_ARRAY(engine, shares, request->parts);
+    const double unit = ALL_SHARES / total_weight(request);
+    for (int32_t part = 0; shares != NULL && part < request->parts; part++)
+        shares[part] = (int32_t)ceil(unit * weight_of(request, part));
+    Status status = engine_agree(engine);
+    if (status == LAMINA_OK && !module->partition(job->comm, &graph, request->parts, shares, cutter->part))
+        status = FAIL(&job->error, LAMINA_UNAVAILABLE, "partition graph: PT-Scotch failed; use --partition rows");
+    ENGINE_FREE_ALL(engine, graph.begin, graph.weight, graph.neighbour, graph.edge_weight, shares);
+    return job_agree(job, status);
 }
 
-static Status make_graph(GraphMaker *maker) {
-    enum { ALL_WEIGHT = 1 << 29, ALL_SHARES = 1 << 20 };
-    Job *job = maker->job;
-    const PartitionRequest *request = maker->request;
-    const DistMatrix *matrix = maker->matrix;
-    const bool of_clusters = matrix == &maker->clusters.graph;
-    const int32_t side = maker->side, nodes = matrix->rows.count / side;
-    Graph *graph = &maker->graph;
-    int64_t longest = 0;
-    int64_t entries = 0;
-    for (int32_t node = 0; node < nodes; node++) {
-        const int64_t own = node_entries(matrix, side, node) + node_entries(&maker->transposed, side, node);
-        longest = larger(longest, own);
-        entries += own;
+/* `copy` holds the clusters' graph part by part. */
+static Status search_parts(Cutter *cutter, Renumbering *copy) {
+    Engine *engine = cutter->engine;
+    const Layout *rows = &copy->matrix.rows;
+    const int32_t count = cutter->clusters.graph.rows.count, *begin = cutter->part_begin;
+    int32_t *place = NEW_HOST_ARRAY(engine, place, rows->count), *part = NEW_HOST_ARRAY(engine, part, rows->count);
+    double *own = NEW_HOST_ARRAY(engine, own, rows->count), *given = NEW_HOST_ARRAY(engine, given, count);
+    TRY(engine_agree(engine));
+    for (int32_t row = 0, at = 0; row < rows->count; row++) {
+        while (rows->first + row >= begin[at + 1])
+            at++;
+        place[row] = row;
+        part[row] = at;
     }
-    TRY(ALLOCATE(&job->error, maker->scratch, 2 * longest));
-    TRY(ALLOCATE(&job->error, maker->shares, job->ranks));
-    TRY(ALLOCATE(&job->error, maker->node_owner, nodes));
-    TRY(ALLOCATE(&job->error, graph->weight, nodes));
-    TRY(ALLOCATE_ZEROED(&job->error, graph->begin, nodes + 1));
-    TRY(ALLOCATE(&job->error, graph->neighbour, entries));
-    if (of_clusters)
-        TRY(ALLOCATE(&job->error, graph->edge_weight, entries));
-    const double unit = ALL_SHARES / total_weight(job, request);
-    for (int rank = 0; rank < job->ranks; rank++)
-        maker->shares[rank] = (int32_t)ceil(unit * weight_of(request, rank));
-    for (; graph->vertices < nodes; graph->vertices++) {
-        const int32_t node = graph->vertices, first = graph->begin[node];
-        int64_t count = list_neighbours(matrix, side, node, maker->scratch);
-        if (!maker->symmetric)
-            count += list_neighbours(&maker->transposed, side, node, maker->scratch + count);
-        count = side > 1 || !maker->symmetric ? row_sort_and_sum(maker->scratch, count) : count;
-        if (first + count > INT32_MAX)
-            break;
-        for (int64_t k = 0; k < count; k++)
-            graph->neighbour[first + k] = (int32_t)maker->scratch[k].column;
-        for (int64_t k = 0; k < count && of_clusters; k++)
-            graph->edge_weight[first + k] = (int32_t)maker->scratch[k].value;
-        graph->begin[node + 1] = first + (int32_t)count;
-        const int64_t load =
-            of_clusters ? (int64_t)csr_diagonal(&matrix->local, node) : node_entries(matrix, side, node);
-        graph->weight[node] = (int32_t)larger(load / (1 + request->a->matrix->nonzeros / ALL_WEIGHT), 1);
-    }
+    Engine host;
+    engine_open_host(&host, cutter->job);
+    const Csr *graph = &copy->matrix.local;
+    locality_order(&host, csr_as_rows(graph), graph, 1, &(Permutation){place, .rows = rows->count});
+    int32_t *by_parts = NEW_ARRAY(&host, by_parts, rows->count);
+    rows_order_by_group(&host, rows->count, cutter->request->parts, part,
+                        (GroupOrder){.tie = place, .place = by_parts});
+    for (int32_t row = 0; row < rows->count && engine_works(&host); row++)
+        own[row] = (double)(rows->first + by_parts[row]);
+    TRY(job_agree(cutter->job, engine_end(&host)));
+    renumbering_undo(copy, own, given);
+    for (int32_t row = 0; row < count; row++)
+        cutter->position[row] = (int32_t)given[row];
+    ENGINE_FREE_ALL(engine, place, part, own, given);
     return LAMINA_OK;
 }
 
-bool partition_clusters_first(const Job *job, const DistMatrix *matrix, int32_t node_rows) {
-    enum { LEAST_RANK_NODES = 4000 }; /* so that a part has over a hundred */
-    return matrix->rows.total / node_rows >= (int64_t)LEAST_RANK_NODES * job->ranks;
+static Status order_clusters(Cutter *cutter) {
+    Job *job = cutter->job;
+    const DistMatrix *graph = &cutter->clusters.graph;
+    const int32_t parts = cutter->request->parts;
+    int32_t *begin = cutter->part_begin, *holder = cutter->position;
+    memset(begin, 0, ((size_t)parts + 1) * sizeof *begin);
+    for (int32_t row = 0; row < graph->rows.count; row++) {
+        begin[cutter->part[row] + 1]++;
+        holder[row] = partition_holder(job, cutter->request, cutter->part[row]);
+    }
+    MPI_Allreduce(MPI_IN_PLACE, begin, parts + 1, MPI_INT32_T, MPI_SUM, job->comm);
+    for (int32_t part = 0; part < parts; part++)
+        begin[part + 1] += begin[part];
+    HostOperator host = {0};
+    Renumbering *copy = NULL;
+    Status status = job_agree(job, ALLOCATE_ZEROED(&job->error, copy, 1));
+    status = status == LAMINA_OK ? host_operator_create(job, graph, &host) : status;
+    status = status == LAMINA_OK ? renumbering_create(&host, (Destinations){holder, cutter->part, NULL}, copy) : status;
+    status = status == LAMINA_OK ? search_parts(cutter, copy) : status;
+    renumbering_free(copy);
+    host_operator_destroy(&host);
+    return status;
 }
 
-static Status choose_matrix(GraphMaker *maker) {
-    const PartitionRequest *request = maker->request;
-    if (partition_clusters_first(maker->job, request->a->matrix, request->node_rows))
-        TRY(clusters_create(request->a, request->node_rows, &maker->clusters));
-    const bool has_clusters = maker->clusters.graph.rows.total > 0;
-    maker->matrix = has_clusters ? &maker->clusters.graph : request->a->matrix;
-    maker->side = has_clusters ? 1 : request->node_rows;
-    maker->symmetric = has_clusters || request->symmetric;
-    return maker->symmetric ? LAMINA_OK : dist_matrix_transpose(maker->job, maker->matrix, &maker->transposed);
+/* Larger clusters would save little more time, and fewer would unbalance the parts. A few ranks that model a great many
+ * make do with fewer. */
+int32_t partition_cluster_nodes(int64_t nodes, int64_t parts, int ranks) {
+    enum { PART_CLUSTERS = 250, FEWEST_PART_CLUSTERS = 16, RANK_CLUSTERS = 100000, LEAST_NODES = 4, MOST_NODES = 256 };
+    const int64_t size =
+        clamp(nodes / ranks / RANK_CLUSTERS, nodes / parts / PART_CLUSTERS, nodes / parts / FEWEST_PART_CLUSTERS);
+    return size < LEAST_NODES ? 1 : (int32_t)smaller(size, MOST_NODES);
 }
 
-static Status find_owners(GraphMaker *maker, int32_t *owner) {
-    Job *job = maker->job;
-    const PartitionRequest *request = maker->request;
-    const Layout *rows = &request->a->matrix->rows;
-    const Graph *graph = &maker->graph;
+static void describe_clusters(Cutter *cutter, ParCsr *a) {
+    const PartitionRequest *request = cutter->request;
+    const NodeGroups *groups = request->groups;
+    const int32_t rows = a->rows.count;
+    int64_t own = groups != NULL ? 0 : rows / request->node_rows;
+    for (int32_t row = 0; groups != NULL && row < rows; row++)
+        own += groups->leader[row] == row;
+    const int64_t nodes = larger(job_sum(cutter->job, own), 1);
+    cutter->clustering = (ClusterRequest){
+        .engine = cutter->engine,
+        .a = a,
+        .csr = &request->a->matrix->local,
+        .leader = groups != NULL
+                      ? engine_upload(cutter->engine, groups->leader, rows, sizeof *groups->leader)
+                      : node_leaders_find(cutter->engine, (NodePlaces){a->rows, .side = request->node_rows}, rows),
+        .node_rows = (int32_t)larger(divide_up(a->columns->total, nodes), 1),
+        .nodes = partition_cluster_nodes(nodes, request->parts, cutter->job->ranks)};
+}
+
+static Status find_owners(Cutter *cutter, const Partitioner *module, int32_t *owner, int32_t *position) {
+    Engine *engine = cutter->engine;
+    const int32_t parts = cutter->request->parts;
+    const ClusterRequest clustering = cutter->clustering;
+    TRY(clusters_create(&clustering, &cutter->clusters));
+    const int32_t count = cutter->clusters.graph.rows.count;
+    NEW_HOST_ARRAY(engine, cutter->part, count);
+    NEW_HOST_ARRAY(engine, cutter->position, count);
+    const int32_t *begin = NEW_HOST_ARRAY(engine, cutter->part_begin, (int64_t)parts + 1);
+    TRY(cut_clusters(cutter, module));
+    TRY(order_clusters(cutter));
+    const ClusterLabels labels = {cutter->position, begin, parts};
+    return clusters_hand_down(&clustering, &cutter->clusters, labels, position, owner);
+}
+
+Status partition_by_graph(Job *job, const PartitionRequest *request, int32_t *owner, int32_t *position) {
     char reason[LAMINA_MESSAGE_SIZE / 2];
     const Partitioner *module = module_load(&scotch, reason, sizeof reason);
     TRY(job_agree(job,
                   module != NULL ? LAMINA_OK : FAIL(&job->error, LAMINA_UNAVAILABLE, "partition graph: %s", reason)));
-    TRY(choose_matrix(maker));
-    TRY(job_agree(job, make_graph(maker)));
-    dist_matrix_destroy(&maker->transposed);
-    const bool is_whole = graph->vertices == maker->matrix->rows.count / maker->side;
-    if (job_sum(job, is_whole ? graph->begin[graph->vertices] : INT32_MAX) >= INT32_MAX ||
-        maker->matrix->rows.total / maker->side > INT32_MAX / 2)
-        return FAIL(&job->error, LAMINA_UNAVAILABLE,
-                    "partition graph: PT-Scotch holds at most %s nodes or clusters, and twice as many nonzeros between "
-                    "them; use "
-                    "--partition rows",
-                    text_count(INT32_MAX / 2).text);
-    TRY(job_agree(
-        job, module->partition(job->comm, graph, maker->shares, maker->node_owner)
-                 ? LAMINA_OK
-                 : FAIL(&job->error, LAMINA_UNAVAILABLE, "partition graph: PT-Scotch failed; use --partition rows")));
-    if (maker->matrix == &maker->clusters.graph)
-        return clusters_hand_down(request->a, request->node_rows, &maker->clusters, maker->node_owner, owner);
-    for (int32_t row = 0; row < rows->count; row++)
-        owner[row] = maker->node_owner[row / request->node_rows];
-    return LAMINA_OK;
-}
-
-Status partition_by_graph(Job *job, const PartitionRequest *request, int32_t *owner) {
-    GraphMaker maker = {.job = job, .request = request};
-    const Status status = find_owners(&maker, owner);
-    dist_matrix_destroy(&maker.transposed);
-    clusters_destroy(&maker.clusters);
-    free(maker.graph.edge_weight);
-    free(maker.graph.begin);
-    free(maker.graph.neighbour);
-    free(maker.graph.weight);
-    free(maker.scratch);
-    free(maker.shares);
-    free(maker.node_owner);
+    ParCsr view = upload_view(request->upload, job, request->a->matrix);
+    Cutter cutter = {.job = job, .request = request, .engine = &request->upload->engine};
+    par_csr_borrow_plan(cutter.engine, &view, &request->a->plan);
+    describe_clusters(&cutter, &view);
+    const Status status = find_owners(&cutter, module, owner, position);
+    clusters_destroy(cutter.engine, &cutter.clusters);
+    ENGINE_FREE_ALL(cutter.engine, cutter.clustering.leader, cutter.part, cutter.position, cutter.part_begin);
+    upload_end_view(request->upload, &view);
     return status;
 }

@@ -48,7 +48,7 @@ static void fill(Engine *engine, const Csr *csr, Rows from, Rows to) {
         return;
     }
     if (by->source != NULL) {
-        const Permuting with = {.from.own = from,
+        const Permuting with = {.from = from,
                                 .source = engine_borrow(engine, by->source, csr->rows, sizeof *by->source),
                                 .place = engine_borrow(engine, by->place, by->from->columns, sizeof *by->place),
                                 .to = to,

@@ -7,7 +7,8 @@
 void par_csr_destroy(Engine *engine, ParCsr *matrix) {
     rows_free(engine, &matrix->rows);
     engine_free(engine, matrix->send_index);
-    halo_plan_destroy(&matrix->plan);
+    if (!matrix->borrows_plan)
+        halo_plan_destroy(&matrix->plan);
     if (!matrix->borrows_ghosts)
         free(matrix->ghost);
     *matrix = (ParCsr){0};
@@ -18,6 +19,12 @@ void par_csr_borrow_columns(ParCsr *matrix, Columns columns) {
     matrix->ghost = (int64_t *)columns.ghost;
     matrix->ghosts = columns.ghosts;
     matrix->borrows_ghosts = true;
+}
+
+void par_csr_borrow_plan(Engine *engine, ParCsr *matrix, const HaloPlan *plan) {
+    matrix->plan = *plan;
+    matrix->borrows_plan = true;
+    matrix->send_index = engine_borrow(engine, plan->send_index, plan->sends, sizeof *plan->send_index);
 }
 
 Status par_csr_plan(Engine *engine, ParCsr *matrix) {

@@ -17,7 +17,8 @@ typedef struct ParCsr {
     int64_t *ghost;        /* on the host, ascending; from malloc's family */
     int32_t ghosts;
     bool borrows_ghosts;
-    HaloPlan plan;       /* made when it is first needed */
+    HaloPlan plan; /* made when it is first needed */
+    bool borrows_plan;
     int32_t *send_index; /* the plan's, on the engine */
 } ParCsr;
 
@@ -38,6 +39,9 @@ static inline int64_t par_csr_mean_row(const ParCsr *matrix) {
 
 /* Gives `matrix` the columns of another, which must last as long as it is used. */
 void par_csr_borrow_columns(ParCsr *matrix, Columns columns);
+
+/* Likewise the plan for those columns. */
+void par_csr_borrow_plan(Engine *engine, ParCsr *matrix, const HaloPlan *plan);
 
 Status par_csr_plan(Engine *engine, ParCsr *matrix);
 

@@ -79,7 +79,7 @@ static Status fetch_right_rows(Engine *engine, ParCsr *left, const ParCsr *right
     RemoteRows remote;
     product->columns = right->columns;
     TRY(par_csr_plan(engine, left));
-    TRY(remote_rows_fetch(engine, right, &left->plan, NULL, &remote));
+    TRY(remote_rows_fetch(engine, right, &left->plan, &remote));
     ColumnMap map = {0};
     int32_t *column = NEW_HOST_ARRAY(engine, column, right->ghosts);
     if (remote_rows_add_ghosts(engine, &remote, par_csr_numbering(right), &map, &product->ghost, &product->ghosts))

@@ -43,7 +43,7 @@ static void copy_row(const DistMatrix *given, const RemoteRows *remote, int32_t 
 static Status move_rows(Mover *mover, const Transfer *rows, DistMatrix *matrix) {
     Engine *engine = mover->engine;
     RemoteRows remote = {0};
-    TRY(remote_rows_fetch(engine, &mover->view, &rows->plan, NULL, &remote));
+    TRY(remote_rows_fetch(engine, &mover->view, &rows->plan, &remote));
     int64_t *begin = NEW_HOST_ARRAY(engine, begin, (int64_t)rows->count + 1);
     TRY(engine_agree(engine));
     begin[0] = 0;

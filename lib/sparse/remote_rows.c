@@ -73,8 +73,7 @@ Status remote_rows_trade(Engine *engine, const HaloPlan *plan, RemoteRows *outgo
     return LAMINA_OK;
 }
 
-Status remote_rows_fetch(Engine *engine, const ParCsr *matrix, const HaloPlan *plan, const int64_t *number,
-                         RemoteRows *rows) {
+Status remote_rows_fetch(Engine *engine, const ParCsr *matrix, const HaloPlan *plan, RemoteRows *rows) {
     const RowChoice choice = {.from = matrix->rows,
                               .list = engine_upload(engine, plan->send_index, plan->sends, sizeof *plan->send_index)};
     const Rows wanted = rows_download_selected(engine, choice, plan->sends);
@@ -83,8 +82,7 @@ Status remote_rows_fetch(Engine *engine, const ParCsr *matrix, const HaloPlan *p
     const Columns columns = par_csr_numbering(matrix);
     if (NEW_HOST_ARRAY(engine, outgoing.column, entries) != NULL)
         for (int64_t entry = 0; entry < entries; entry++)
-            outgoing.column[entry] =
-                number != NULL ? number[wanted.column[entry]] : columns_global(columns, wanted.column[entry]);
+            outgoing.column[entry] = columns_global(columns, wanted.column[entry]);
     engine_free(engine, choice.list);
     engine_free(engine, wanted.column);
     return remote_rows_trade(engine, plan, &outgoing, rows);

@@ -23,10 +23,8 @@ bool remote_rows_fit(Engine *engine, int64_t entries);
 /* Collective: sends a row for each of the plan's sends, and receives one for each of its ghosts. Frees `outgoing`. */
 Status remote_rows_trade(Engine *engine, const HaloPlan *plan, RemoteRows *outgoing, RemoteRows *incoming);
 
-/* Collective: the rows of `matrix` that are the plan's ghosts, each in its owner's order. `number` gives each of the
- * sender's columns another global index, unless it is NULL. */
-Status remote_rows_fetch(Engine *engine, const ParCsr *matrix, const HaloPlan *plan, const int64_t *number,
-                         RemoteRows *rows);
+/* Collective: the rows of `matrix` that are the plan's ghosts, each in its owner's order. */
+Status remote_rows_fetch(Engine *engine, const ParCsr *matrix, const HaloPlan *plan, RemoteRows *rows);
 
 /* Local: lists the ghosts of `columns` and of `rows` together, for the caller to free. The caller also destroys `map`,
  * which numbers them. Returns whether the engine works. */

@@ -6,12 +6,12 @@
 #include "comm/counts.h"
 #include "sparse/convert.h"
 #include "sparse/derivation.h"
-#include "sparse/remote_rows.h"
+#include "sparse/localize.h"
 
 #include <limits.h>
 #include <string.h>
 
-/* One copying of a matrix. Rows that stay on their rank are read where they lie. */
+/* One copying of a matrix. */
 typedef struct Move {
     Job *job;
     const DistMatrix *from;
@@ -19,19 +19,20 @@ typedef struct Move {
     ParCsr view;
     int64_t first;   /* the rank's first new row */
     int64_t *number; /* each old column's new global one */
-    int32_t *source; /* each new row's old one, where those that arrive follow the rank's own; or PADDING_ROW */
-    int32_t *place;  /* each old column's new local one, if it is kept */
-    RemoteRows arrived;
+    int32_t *source; /* each new row's old one, or its number among those that arrive; or PADDING_ROW */
+    int32_t *place;  /* each old column's new local one, within the ranks */
 } Move;
 
 /* The caller closes `move`, also after a failure. */
-static Status move_open(Job *job, const DistMatrix *from, int32_t rows, Move *move) {
+static Status move_open(const HostOperator *old, int32_t rows, Move *move) {
+    Job *job = old->job;
+    const DistMatrix *from = old->matrix;
     *move = (Move){.job = job, .from = from, .first = job_sum_before(job, rows)};
     engine_open_host(&move->engine, job);
     move->view = par_csr_view(&move->engine, from);
+    par_csr_borrow_plan(&move->engine, &move->view, &old->plan);
     NEW_ARRAY(&move->engine, move->number, from->local.columns);
     engine_note(&move->engine, ALLOCATE(&job->error, move->source, rows));
-    engine_note(&move->engine, ALLOCATE(&job->error, move->place, from->local.columns));
     TRY(engine_agree(&move->engine));
 #pragma omp parallel for num_threads(job->threads)
     for (int32_t row = 0; row < rows; row++)
@@ -46,77 +47,40 @@ static void move_close(Move *move) {
     engine_close(&move->engine);
 }
 
-/* Numbers the new ghosts, which it lists in `matrix`, and gives each old column that is kept its new number. */
-static void place_columns(Move *move, bool keeps_all, ColumnMap *map, DistMatrix *matrix) {
-    Engine *engine = &move->engine;
-    const RemoteRows *arrived = &move->arrived;
+/* Numbers the new ghosts, which it lists in `matrix`, and gives each old column its new number. */
+static Status place_columns(Move *move, ColumnMap *map, DistMatrix *matrix) {
+    Error *error = &move->job->error;
     const int32_t columns = move->from->local.columns;
-    int32_t *place = move->place;
-    if (!engine_note(engine, column_map_create(&move->job->error, &matrix->columns, map)))
-        return;
-    if (!keeps_all) {
-        const Permuting with = {.from.own = move->view.rows, .source = move->source, .kept = place};
-        engine_clear(engine, place, columns * (int64_t)sizeof *place);
-        engine_run(engine, SETUP(mark_kept_columns, matrix->columns.count, with));
-    }
-    for (int32_t column = keeps_all ? move->from->columns.count : 0; column < columns; column++)
-        if (keeps_all || place[column] != 0)
-            column_map_add(map, move->number[column]);
-    const int64_t entries = arrived->count > 0 ? arrived->begin[arrived->count] : 0;
-#pragma omp parallel for num_threads(move->job->threads)
-    for (int64_t entry = 0; entry < entries; entry++)
-        column_map_add(map, arrived->column[entry]);
-    if (!engine_note(engine, column_map_number(&move->job->error, map, matrix)))
-        return;
+    TRY(ALLOCATE(error, move->place, columns));
+    TRY(column_map_create(error, &matrix->columns, map));
+    for (int32_t column = move->from->columns.count; column < columns; column++)
+        column_map_add(map, move->number[column]);
+    TRY(column_map_number(error, map, matrix));
 #pragma omp parallel for num_threads(move->job->threads)
     for (int32_t column = 0; column < columns; column++)
-        if (keeps_all || place[column] != 0)
-            place[column] = column_map_local(map, move->number[column]);
+        move->place[column] = column_map_local(map, move->number[column]);
+    return LAMINA_OK;
 }
 
-static Status measure_rows(Move *move, Permuting with, DistMatrix *matrix) {
+/* Of the rows of `from` that the move's sources name. */
+static Status measure_rows(Move *move, Rows from, DistMatrix *matrix) {
     Csr *csr = &matrix->local;
     csr->rows = matrix->rows.count;
-    TRY(ALLOCATE(&move->job->error, csr->row_begin, (int64_t)csr->rows + 1));
-    with.to = csr_as_rows(csr);
-    engine_run(&move->engine, SETUP(measure_permuted_row, csr->rows, with));
-    engine_scan(&move->engine, csr->row_begin, csr->rows);
-    return LAMINA_OK;
+    engine_note(&move->engine, ALLOCATE(&move->job->error, csr->row_begin, (int64_t)csr->rows + 1));
+    engine_run(&move->engine, SETUP(measure_permuted_row, csr->rows, {from, move->source, .to = csr_as_rows(csr)}));
+    matrix->nonzeros = job_sum(move->job, engine_scan(&move->engine, csr->row_begin, csr->rows));
+    return engine_agree(&move->engine);
 }
 
-/* Into a matrix that has its layouts, and perhaps its pattern from an earlier move of the same rows. */
-static Status fill_moved(Move *move, DistMatrix *matrix) {
-    Engine *engine = &move->engine;
-    Csr *csr = &matrix->local;
-    const bool is_new = csr->row_begin == NULL;
-    Permuting with = {
-        .from.own = move->view.rows, .source = move->source, .place = move->place, .node_rows = matrix->node_rows};
-    DistMatrix again = {.columns = matrix->columns};
-    ColumnMap map = {0};
-    place_columns(move, move->job->ranks == 1, &map, is_new ? matrix : &again);
-    with.from.received = remote_rows_localize(engine, &move->arrived, &map);
-    column_map_destroy(&map);
-    free(again.ghost);
-    if (is_new && engine_works(engine) && engine_note(engine, measure_rows(move, with, matrix)) &&
-        engine_note(engine, ALLOCATE(&move->job->error, csr->column, csr_nonzeros(csr))))
-        engine_note(engine, ALLOCATE(&move->job->error, csr->value, csr_nonzeros(csr)));
-    with.to = csr_as_rows(csr);
-    if (engine_works(engine))
-        rows_permute(engine, with, csr_nonzeros(csr));
-    TRY(engine_agree(engine));
-    matrix->nonzeros = job_sum(move->job, csr_nonzeros(csr));
-    return LAMINA_OK;
+static Status make_room(Error *error, Csr *csr) {
+    TRY(ALLOCATE(error, csr->column, csr_nonzeros(csr)));
+    return ALLOCATE(error, csr->value, csr_nonzeros(csr));
 }
 
-static Status lay_out(const Move *move, int32_t rows, int32_t node_rows, DistMatrix *matrix) {
-    *matrix = (DistMatrix){.is_complex = move->from->is_complex, .node_rows = node_rows};
-    TRY(layout_create(move->job, rows, &matrix->rows));
-    return layout_create(move->job, rows, &matrix->columns);
-}
-
-static Status build_moved(Move *move, int32_t rows, int32_t node_rows, DistMatrix *matrix) {
-    TRY(lay_out(move, rows, node_rows, matrix));
-    return fill_moved(move, matrix);
+static Status lay_out(Job *job, const DistMatrix *from, int32_t rows, int32_t node_rows, DistMatrix *matrix) {
+    *matrix = (DistMatrix){.is_complex = from->is_complex, .node_rows = node_rows};
+    TRY(layout_create(job, rows, &matrix->rows));
+    return layout_create(job, rows, &matrix->columns);
 }
 
 static Status shares_create(Job *job, Shares *shares) {
@@ -225,56 +189,82 @@ void renumbering_undo(Renumbering *renumbering, const double *own, double *given
         given[renumbering->leaving[k]] = renumbering->given_buffer[k];
 }
 
-/* Lists the other ranks that have a share, and returns their number. The rank's own share takes no room. */
-static int list_neighbours(const Job *job, Shares shares, Neighbour *neighbours, int32_t *total) {
-    int count = 0;
-    for (int rank = 0; rank < job->ranks; rank++) {
-        if (rank == job->rank || shares.count[rank] == 0)
-            continue;
-        neighbours[count++] = (Neighbour){rank, *total, shares.count[rank]};
-        *total += shares.count[rank];
-    }
-    return count;
+/* On the engine of the host: an integer for each row that arrives. */
+static int32_t *send_integers(Renumbering *renumbering, Engine *engine, const int32_t *given) {
+    if (given == NULL)
+        return NULL;
+    for (int32_t k = 0; k < renumbering->given_rows; k++)
+        renumbering->given_buffer[k] = given[renumbering->leaving[k]];
+    trade(renumbering, renumbering->given_buffer, renumbering->to, renumbering->own_buffer, renumbering->from);
+    int32_t *own = NEW_ARRAY(engine, own, renumbering->own_rows);
+    for (int32_t k = 0; own != NULL && k < renumbering->own_rows; k++)
+        own[k] = (int32_t)renumbering->own_buffer[k];
+    return own;
 }
 
-/* The rows that change ranks are the plan's sends and its ghosts. */
-static Status plan_moves(const Renumbering *renumbering, Move *move, HaloPlan *plan) {
-    Job *job = move->job;
-    const Shares to = renumbering->to, from = renumbering->from;
-    const int32_t staying = to.count[job->rank];
-    if ((int64_t)renumbering->given_rows + renumbering->own_rows - staying > INT32_MAX)
-        return FAIL(&job->error, LAMINA_UNAVAILABLE,
-                    "a rank would trade too many rows with the others; use more ranks");
-    TRY(ALLOCATE(&job->error, plan->targets, job->ranks));
-    TRY(ALLOCATE(&job->error, plan->sources, job->ranks));
-    TRY(ALLOCATE(&job->error, plan->send_index, renumbering->given_rows - staying));
-    plan->target_count = list_neighbours(job, to, plan->targets, &plan->sends);
-    plan->source_count = list_neighbours(job, from, plan->sources, &plan->ghosts);
-    for (int32_t k = 0; k < plan->sends; k++)
-        plan->send_index[k] = renumbering->leaving[k < to.first[job->rank] ? k : k + staying];
-    for (int32_t k = 0, arrived = renumbering->given_rows; k < renumbering->own_rows; k++) {
-        const int32_t own = k - from.first[job->rank];
-        move->source[renumbering->arriving[k]] =
-            own >= 0 && own < staying ? renumbering->leaving[to.first[job->rank] + own] : arrived++;
+static Status order_arrivals(Renumbering *renumbering, Destinations to) {
+    Engine engine;
+    engine_open_host(&engine, renumbering->job);
+    const int32_t rows = renumbering->own_rows;
+    int32_t *group = send_integers(renumbering, &engine, to.group);
+    const GroupOrder with = {.tie = send_integers(renumbering, &engine, to.tie), .place = renumbering->arriving};
+    int64_t first = INT32_MAX;
+    int64_t last = 0;
+    for (int32_t k = 0; group != NULL && k < rows; k++) {
+        first = smaller(first, group[k]);
+        last = larger(last, group[k]);
     }
-    return LAMINA_OK;
+    for (int32_t k = 0; group != NULL && k < rows; k++)
+        group[k] -= (int32_t)first;
+    rows_order_by_group(&engine, rows, (int32_t)larger(last + 1 - first, 0), group, with);
+    return job_agree(renumbering->job, engine_end(&engine));
 }
 
-/* Takes the rows to the places that `arriving` gives. Their new numbers travel back as doubles, like x. */
-static Status move_between_ranks(Renumbering *renumbering, const DistMatrix *given, int32_t rows, Move *move) {
-    Job *job = renumbering->job;
-    TRY(move_open(job, given, rows, move));
-    for (int32_t k = 0; k < renumbering->own_rows; k++)
+/* The rows take the places that `arriving` gives. Their new numbers travel back as doubles, like x. */
+static Status open_between_ranks(Renumbering *renumbering, const HostOperator *given, int32_t rows, Move *move) {
+    TRY(move_open(given, rows, move));
+    for (int32_t k = 0; k < renumbering->own_rows; k++) {
         renumbering->own_buffer[k] = (double)(move->first + renumbering->arriving[k]);
+        move->source[renumbering->arriving[k]] = k;
+    }
     send_back(renumbering);
     for (int32_t k = 0; k < renumbering->given_rows; k++)
         move->number[renumbering->leaving[k]] = (int64_t)renumbering->given_buffer[k];
-    TRY(par_csr_share(&move->engine, &move->view, move->number, sizeof *move->number));
-    HaloPlan plan = {0};
-    Status status = job_agree(job, plan_moves(renumbering, move, &plan));
-    if (status == LAMINA_OK)
-        status = remote_rows_fetch(&move->engine, &move->view, &plan, move->number, &move->arrived);
-    halo_plan_destroy(&plan);
+    return par_csr_share(&move->engine, &move->view, move->number, sizeof *move->number);
+}
+
+static Status measure_arrivals(Renumbering *renumbering, Move *move) {
+    Engine *engine = &move->engine;
+    Rows arrivals = rows_begin(engine, renumbering->own_rows, 1, 1);
+    for (int32_t k = 0; k < renumbering->given_rows; k++)
+        renumbering->given_buffer[k] = csr_row_length(&move->from->local, renumbering->leaving[k]);
+    trade(renumbering, renumbering->given_buffer, renumbering->to, renumbering->own_buffer, renumbering->from);
+    for (int32_t k = 0; arrivals.begin != NULL && k < arrivals.count; k++)
+        arrivals.begin[k] = (int64_t)renumbering->own_buffer[k];
+    (void)engine_scan(engine, arrivals.begin, arrivals.count);
+    TRY(measure_rows(move, arrivals, &renumbering->matrix));
+    rows_free(engine, &arrivals);
+    return job_agree(move->job, make_room(&move->job->error, &renumbering->matrix.local));
+}
+
+/* Into a matrix that has its layouts, and perhaps its pattern from an earlier move of the same rows. */
+static Status fill_between_ranks(Renumbering *renumbering, Move *move) {
+    DistMatrix *matrix = &renumbering->matrix;
+    if (matrix->local.row_begin == NULL)
+        TRY(measure_arrivals(renumbering, move));
+    TRY(migrate_nonzeros(&move->engine, (RowList){&move->from->local, renumbering->leaving, renumbering->to},
+                         move->number, (RowList){&matrix->local, renumbering->arriving, renumbering->from}, matrix));
+    const Permuting with = {.source = move->source, .to = csr_as_rows(&matrix->local), .node_rows = matrix->node_rows};
+    if (matrix->rows.count > renumbering->own_rows)
+        engine_run(&move->engine, SETUP(fill_padding_row, matrix->rows.count, with));
+    return engine_agree(&move->engine);
+}
+
+static Status move_between_ranks(Renumbering *renumbering, const HostOperator *given) {
+    Move move;
+    Status status = open_between_ranks(renumbering, given, renumbering->matrix.rows.count, &move);
+    status = status == LAMINA_OK ? fill_between_ranks(renumbering, &move) : status;
+    move_close(&move);
     return status;
 }
 
@@ -295,43 +285,50 @@ Status renumbering_refresh(Renumbering *renumbering, HostOperator *given) {
         matrix->local.value = NULL;
         return bring_hints(renumbering, given->matrix);
     }
-    Move move;
-    Status status = move_between_ranks(renumbering, given->matrix, matrix->rows.count, &move);
-    if (status == LAMINA_OK)
-        status = fill_moved(&move, matrix);
-    move_close(&move);
-    TRY(status);
+    TRY(move_between_ranks(renumbering, given));
     return bring_hints(renumbering, given->matrix);
 }
 
-Status renumbering_create(HostOperator *given, const int32_t *owner, Renumbering *renumbering) {
-    TRY(plan_route(given, owner, renumbering));
-    const int32_t rows = renumbering->own_rows;
-    Move move;
-    Status status = move_between_ranks(renumbering, given->matrix, rows, &move);
-    if (status == LAMINA_OK)
-        status = build_moved(&move, rows, given->matrix->node_rows, &renumbering->matrix);
-    move_close(&move);
-    TRY(status);
+Status renumbering_create(HostOperator *given, Destinations to, Renumbering *renumbering) {
+    TRY(plan_route(given, to.rank, renumbering));
+    if (to.group != NULL)
+        TRY(order_arrivals(renumbering, to));
+    TRY(lay_out(given->job, given->matrix, renumbering->own_rows, given->matrix->node_rows, &renumbering->matrix));
+    TRY(move_between_ranks(renumbering, given));
     TRY(bring_hints(renumbering, given->matrix));
     return host_operator_create(given->job, &renumbering->matrix, &renumbering->host);
 }
 
-static Status open_within_ranks(Job *job, const DistMatrix *old, const Permutation *permutation, Move *move) {
+/* Gives `matrix` all but its nonzeros and hints. */
+static Status open_within_ranks(const HostOperator *host, const Permutation *permutation, Move *move,
+                                DistMatrix *matrix) {
+    Job *job = host->job;
+    const DistMatrix *old = host->matrix;
     const int32_t rows = old->rows.count, *place = permutation->place;
-    TRY(move_open(job, old, permutation->rows, move));
+    TRY(move_open(host, permutation->rows, move));
 #pragma omp parallel for num_threads(job->threads)
     for (int32_t row = 0; row < rows; row++) {
         move->number[row] = move->first + place[row];
         move->source[place[row]] = row;
     }
-    return par_csr_share(&move->engine, &move->view, move->number, sizeof *move->number);
+    TRY(par_csr_share(&move->engine, &move->view, move->number, sizeof *move->number));
+    TRY(lay_out(job, old, permutation->rows, permutation->node_rows, matrix));
+    ColumnMap map = {0};
+    engine_note(&move->engine, place_columns(move, &map, matrix));
+    column_map_destroy(&map);
+    return measure_rows(move, move->view.rows, matrix);
 }
 
-static Status move_within_ranks(Job *job, const DistMatrix *old, const Permutation *permutation, Move *move,
+static Status move_within_ranks(const HostOperator *host, const Permutation *permutation, Move *move,
                                 DistMatrix *matrix) {
-    TRY(open_within_ranks(job, old, permutation, move));
-    TRY(build_moved(move, permutation->rows, permutation->node_rows, matrix));
+    Job *job = host->job;
+    const DistMatrix *old = host->matrix;
+    Csr *csr = &matrix->local;
+    TRY(open_within_ranks(host, permutation, move, matrix));
+    engine_note(&move->engine, make_room(&job->error, csr));
+    const Permuting with = {move->view.rows, move->source, move->place, .to = csr_as_rows(csr), matrix->node_rows};
+    rows_permute(&move->engine, with, csr_nonzeros(csr));
+    TRY(engine_agree(&move->engine));
     TRY(job_agree(job, dist_matrix_make_room_for_hints(&job->error, old, matrix)));
     for (int32_t hint = 0; hint < dist_matrix_hint_count(old); hint++)
         for (int32_t row = 0; row < permutation->rows; row++)
@@ -341,9 +338,16 @@ static Status move_within_ranks(Job *job, const DistMatrix *old, const Permutati
 }
 
 Status renumbering_reorder(Renumbering *renumbering, const Permutation *permutation) {
+    int32_t kept = 0;
+    while (kept < renumbering->matrix.rows.count && permutation->place[kept] == kept)
+        kept++;
+    if (job_max(renumbering->job, permutation->rows - kept) == 0) {
+        renumbering->matrix.node_rows = permutation->node_rows;
+        return LAMINA_OK;
+    }
     Move move;
     DistMatrix matrix = {0};
-    const Status status = move_within_ranks(renumbering->job, &renumbering->matrix, permutation, &move, &matrix);
+    const Status status = move_within_ranks(&renumbering->host, permutation, &move, &matrix);
     move_close(&move);
     host_operator_destroy(&renumbering->host);
     renumbering->host = (HostOperator){0};
@@ -355,30 +359,17 @@ Status renumbering_reorder(Renumbering *renumbering, const Permutation *permutat
     return host_operator_create(renumbering->job, &renumbering->matrix, &renumbering->host);
 }
 
-static Status defer_moved(Move *move, const Permutation *permutation, Renumbering *renumbering) {
-    Engine *engine = &move->engine;
-    DistMatrix *matrix = &renumbering->matrix;
-    Csr *csr = &matrix->local;
-    TRY(lay_out(move, permutation->rows, permutation->node_rows, matrix));
-    ColumnMap map = {0};
-    place_columns(move, true, &map, matrix);
-    column_map_destroy(&map);
-    engine_note(engine, measure_rows(move, (Permuting){.from.own = move->view.rows, .source = move->source}, matrix));
-    TRY(engine_agree(engine));
-    matrix->nonzeros = job_sum(move->job, csr_nonzeros(csr));
-    renumbering->derivation =
-        (Derivation){&move->from->local, csr, move->source, move->place, .node_rows = matrix->node_rows};
-    csr->derivation = &renumbering->derivation;
-    move->source = move->place = NULL;
-    return LAMINA_OK;
-}
-
 Status renumbering_create_in_place(HostOperator *given, const Permutation *permutation, Renumbering *renumbering) {
     *renumbering = (Renumbering){.job = given->job};
+    Csr *csr = &renumbering->matrix.local;
     Move move;
-    Status status = open_within_ranks(given->job, given->matrix, permutation, &move);
-    if (status == LAMINA_OK)
-        status = defer_moved(&move, permutation, renumbering);
+    const Status status = open_within_ranks(given, permutation, &move, &renumbering->matrix);
+    if (status == LAMINA_OK) {
+        renumbering->derivation =
+            (Derivation){&given->matrix->local, csr, move.source, move.place, .node_rows = permutation->node_rows};
+        csr->derivation = &renumbering->derivation;
+        move.source = move.place = NULL;
+    }
     move_close(&move);
     TRY(status);
     TRY(bring_hints(renumbering, given->matrix));

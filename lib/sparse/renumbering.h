@@ -4,12 +4,7 @@
 #define LAMINA_SPARSE_RENUMBERING_H
 
 #include "sparse/host_operator.h"
-
-/* Each rank's count, and where its items start. */
-typedef struct Shares {
-    int *count;
-    int *first;
-} Shares;
+#include "sparse/migration.h"
 
 typedef struct Renumbering {
     Job *job;
@@ -35,9 +30,16 @@ typedef struct Permutation {
     int32_t node_rows; /* for the copy. Padding needs nodes, and does not fill a whole one. */
 } Permutation;
 
-/* Each row moves to the rank in `owner`, where the rows keep their order. The caller frees `renumbering`, also after
- * a failure, and does not move it. */
-Status renumbering_create(HostOperator *given, const int32_t *owner, Renumbering *renumbering);
+/* For each row. On its new rank it comes by its `group`, then by its `tie`, and then in the given order. Either may be
+ * NULL, on all ranks alike. The groups on one rank are nearly consecutive numbers, and no tie is negative. */
+typedef struct Destinations {
+    const int32_t *rank;
+    const int32_t *group;
+    const int32_t *tie;
+} Destinations;
+
+/* The caller frees `renumbering`, also after a failure, and does not move it. */
+Status renumbering_create(HostOperator *given, Destinations to, Renumbering *renumbering);
 
 /* Then each rank's rows change places, once. */
 Status renumbering_reorder(Renumbering *renumbering, const Permutation *permutation);

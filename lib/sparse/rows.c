@@ -48,6 +48,16 @@ void rows_list_members(Engine *engine, int64_t count, int64_t groups, Grouping *
     engine_run(engine, SETUP(deal_member, count, *with));
 }
 
+void rows_order_by_group(Engine *engine, int32_t count, int32_t groups, const int32_t *group, GroupOrder with) {
+    Grouping members = {.leader = group};
+    rows_list_members(engine, count, groups, &members);
+    with.begin = members.begin;
+    with.member = members.member;
+    NEW_ARRAY(engine, with.keys, count);
+    engine_run(engine, in_teams(SETUP(order_group, groups, with), count / larger(groups, 1)));
+    ENGINE_FREE_ALL(engine, members.begin, members.member, members.voted, with.keys);
+}
+
 typedef void *Transfer(Engine *engine, const void *from, int64_t count, size_t item_bytes);
 
 static Rows transfer_rows(Engine *engine, Transfer *transfer, Rows rows, int64_t entries) {

@@ -28,6 +28,10 @@ Rows rows_copy(Engine *engine, Rows rows, int64_t entries, double scale);
  * caller frees `begin`, `member` and `voted`. */
 void rows_list_members(Engine *engine, int64_t count, int64_t groups, Grouping *with);
 
+/* Fills `with.place` for `count` items: by their `group`, then by `with.tie`, which is not negative, and then as they
+ * come. */
+void rows_order_by_group(Engine *engine, int32_t count, int32_t groups, const int32_t *group, GroupOrder with);
+
 /* The host's rows on the engine: a copy, or the very arrays where the engine is the host. */
 Rows rows_upload(Engine *engine, Rows rows, int64_t entries);
 /* The engine's rows on the host, likewise. */

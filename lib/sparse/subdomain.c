@@ -82,7 +82,7 @@ static Status add_layers(Builder *builder, Subdomain *subdomain) {
         subdomain->remotes = builder->plan.ghosts;
         builder->wanted = NULL;
         remote_rows_free(engine, &builder->rows);
-        TRY(remote_rows_fetch(engine, &builder->view, &builder->plan, NULL, &builder->rows));
+        TRY(remote_rows_fetch(engine, &builder->view, &builder->plan, &builder->rows));
     }
     return LAMINA_OK;
 }

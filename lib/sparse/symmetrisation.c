@@ -145,7 +145,7 @@ static Status spread_divisors(Forest *forest) {
     NEW_ARRAY(engine, forest->queue, rows);
     NEW_ARRAY(engine, forest->change, rows);
     TRY(par_csr_plan(engine, &forest->a));
-    TRY(remote_rows_fetch(engine, &forest->a, &forest->a.plan, NULL, &forest->ghost_rows));
+    TRY(remote_rows_fetch(engine, &forest->a, &forest->a.plan, &forest->ghost_rows));
     TRY(engine_agree(engine));
 #pragma omp parallel for num_threads(engine->job->threads)
     for (int32_t row = 0; row < rows; row++) {

@@ -9,6 +9,7 @@ import scipy.sparse as sp
 from program import ProgramTest
 from systems import grid_laplacian
 from test_devices import mock
+from test_partition import HAS_SCOTCH
 
 MODEL = "gen:elasticity:8"
 JACOBI = ["--min-problem-size", "0", "--pc", "jacobi", "--partition", "rows", "--reorder", "never"]
@@ -59,14 +60,15 @@ class Sizing(ProgramTest):
             self.size(matrix, count, *words)
             return self.report()["solve_model"]
 
-        shuffled, ordered = whole("gen:shuffled:200000", 8, "--cpu", "--network-rate", 0.02), whole("gen:diffusion7:60", 2, "--cpu")
-        self.assertEqual([plan["partitions"] for plan in (shuffled, ordered)], [True, False])
+        mesh = "gen:geometric:200000"
+        shuffled, ordered = whole("gen:shuffled:200000", 8, "--cpu"), whole(mesh, 2, "--cpu")
+        self.assertEqual([plan["partitions"] for plan in (shuffled, ordered)], [HAS_SCOTCH, False])
         self.assertRegex(self.text, r"A to x .* iterations with multigrid\nadvice +[0-9,]+ ranks")
-        self.lamina("solve", "gen:diffusion7:60", "--backend", "cpu", "--report", "report.json", ranks=2)
+        self.lamina("solve", mesh, "--backend", "cpu", "--report", "report.json", ranks=2)
         run = self.report()
         self.assertEqual(run["preconditioner"], "amg")
         self.assertAlmostEqual(ordered["iterations"] / run["iterations"], 1, delta=0.7)
-        slow = whole("gen:diffusion7:60", 2, "--cpu", "--latency", 200)
+        slow = whole(mesh, 2, "--cpu", "--latency", 200)
         self.assertGreater(slow["solve"], ordered["solve"])
         self.assertLess(slow["advised_ranks"], ordered["advised_ranks"])
         self.assertEqual(whole("gen:diffusion7:20", 4)["advised_ranks"], 1)
@@ -152,9 +154,26 @@ class Sizing(ProgramTest):
             self.assertRegex(self.text, r"(?s)100 GB/s.*0\.5 GB/s a rank, 3 us.*modelled and not measured")
 
     def test_scattered_numbering_gets_a_hint(self):
-        for matrix, hinted in (("gen:shuffled:20000", True), ("gen:geometric:20000", False)):
-            self.assertEqual(self.size(matrix, 4)["scattered"], hinted)
+        for matrix, is_scattered, hinted in (
+            ("gen:shuffled:20000", True, not HAS_SCOTCH),
+            ("gen:shuffled:4000", True, True),
+            ("gen:geometric:20000", False, False),
+        ):
+            self.assertEqual(self.size(matrix, 4)["scattered"], is_scattered)
             self.assertEqual("--partition graph" in self.text, hinted)
+
+    @unittest.skipUnless(HAS_SCOTCH, "the PT-Scotch module is not built")
+    def test_the_shares_are_those_of_the_partition_that_a_solve_makes(self):
+        matrix = "gen:shuffled:200000"
+        self.lamina("solve", matrix, "--backend", "cpu", "--report", "report.json", ranks=3)
+        run = self.report()
+        self.assertEqual(run["partition"]["method"], "graph")
+        self.assert_shares_of_run(self.size(matrix, 3, "--cpu", ranks=3)["shares"], run["devices"])
+        for ranks in (1, 2):
+            sizing = self.size(matrix, 3, "--cpu", ranks=ranks)
+            self.assertTrue(sizing["partitioned"])
+            halo = sum(each(sizing["shares"], "halo_bytes"))
+            self.assertAlmostEqual(halo / run["partition"]["halo_bytes"], 1, delta=0.2)
 
     def test_extremes(self):
         sizing = self.size("gen:poisson7:6", 4096)

@@ -1,4 +1,5 @@
 /* Where a matrix is packed. */
+#include "graph/partition.h"
 #include "support/mock_control.h"
 
 /* A few iterations, whose bits show the tiles. */
@@ -65,8 +66,27 @@ static void a_solid_goes_to_its_gpu_once_and_is_not_copied_on_the_host(void **st
     job_destroy(&alone);
 }
 
+static void a_graph_is_cut_alike_on_the_gpus_and_on_the_hosts(void **state) {
+    Job *job = *state;
+    if (job->ranks != 3 || !partition_has_graphs(job))
+        skip();
+    Mock *mock = mock_reset();
+    mock->setup.jitter = 0;
+    Rig *rig = rig_by_components(rig_from_model(job, "gen:elasticity:26"), 3);
+    const uint64_t on_hosts = iterate(rig, "partition=graph reorder=always memory_strategy=streaming");
+    assert_int_equal(iterate(rig, "partition=graph reorder=always"), on_hosts);
+    const int64_t uploaded = mock->counters.pinned_upload_bytes + mock->counters.pageable_upload_bytes;
+    assert_in_range(uploaded / csr_nonzeros(&rig->matrix.local), 20,
+                    30); /* once before the rows move, and once after */
+    assert_true(is_packed_on_device(rig));
+    mock->setup.faults = (MockFaults){.allocation = job->rank == 1 ? 2 : 0};
+    assert_int_equal(iterate(rig, "partition=graph reorder=always"), on_hosts);
+    rig_destroy(rig);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_large_matrix_is_packed_on_its_gpu_where_that_has_room),
+                                       cmocka_unit_test(a_graph_is_cut_alike_on_the_gpus_and_on_the_hosts),
                                        cmocka_unit_test(a_solid_goes_to_its_gpu_once_and_is_not_copied_on_the_host)};
     return harness_run(tests, COUNT_OF(tests));
 }

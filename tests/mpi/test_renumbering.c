@@ -1,4 +1,5 @@
 /* A renumbered matrix must be the same operator. */
+#include "auto/cost.h"
 #include "base/memory.h"
 #include "base/random.h"
 #include "graph/locality.h"
@@ -46,33 +47,63 @@ static void check_same_operator(Rig *rig, Renumbering *renumbering) {
     renumbering_free(renumbering);
 }
 
-static Permutation breadth_first(Rig *rig, const Csr *csr) {
-    const Permutation permutation = {.place = new_indices(rig, csr->rows), .rows = csr->rows};
-    for (int32_t row = 0; permutation.place != NULL && row < csr->rows; row++)
-        permutation.place[row] = row;
-    assert_ok(rig->job, locality_order(rig->job, csr, 1, &permutation));
+static Permutation breadth_first(Job job, int threads, const Csr *csr, int32_t side, Permutation permutation) {
+    job.threads = threads;
+    Engine engine;
+    engine_open_host(&engine, &job);
+    locality_order(&engine, csr_as_rows(csr), csr, side, &permutation);
+    assert_ok(&job, engine_end(&engine));
     return permutation;
+}
+
+/* With a padding row after every `run` of them. */
+static Permutation in_turn(Rig *rig, int32_t rows, int32_t run, int32_t side) {
+    const Permutation permutation = {new_indices(rig, rows), (int32_t)round_up(rows + (rows - 1) / run, side), side};
+    for (int32_t row = 0; permutation.place != NULL && row < rows; row++)
+        permutation.place[row] = row + row / run;
+    return permutation;
+}
+
+static Permutation rows_breadth_first(Rig *rig, const Csr *csr) {
+    return breadth_first(*rig->job, 1, csr, 1, in_turn(rig, csr->rows, INT32_MAX, 1));
+}
+
+static void check_arrival_order(Rig *rig, Renumbering *moved, Destinations to) {
+    const int32_t rows = moved->matrix.rows.count;
+    double *keys = rig_doubles(rig->job, rows);
+    for (int32_t row = 0; row < rig->matrix.rows.count; row++)
+        rig->x[row] = 1e12 * to.group[row] + 1e9 * to.tie[row] + (double)(rig->matrix.rows.first + row);
+    renumbering_apply(moved, rig->x, keys);
+    for (int32_t row = 1; row < rows; row++)
+        assert_true(keys[row - 1] < keys[row]);
+    free(keys);
 }
 
 /* The rows go to ranks at random, of which there are `ranks`. */
 static void check_rig(Rig *rig, int ranks) {
     Job *job = rig->job;
+    const int64_t rows = rig->matrix.rows.count;
     Renumbering *moved = NULL, *in_place = NULL;
     assert_ok(job, ALLOCATE_ZEROED(&job->error, moved, 1));
     assert_ok(job, ALLOCATE_ZEROED(&job->error, in_place, 1));
-    int32_t *owner = new_indices(rig, rig->matrix.rows.count);
-    for (int32_t row = 0; row < rig->matrix.rows.count; row++)
-        owner[row] = (int32_t)(random_bits(5, (uint64_t)(rig->matrix.rows.first + row)) % (uint64_t)ranks);
-    assert_ok(job, renumbering_create(&rig->host, owner, moved));
-    Permutation permutation = breadth_first(rig, &moved->matrix.local);
+    int32_t *drawn = new_indices(rig, 3 * rows);
+    for (int64_t i = 0; i < 3 * rows; i++)
+        drawn[i] =
+            (int32_t)(random_bits(5, (uint64_t)(3 * rig->matrix.rows.first + i)) % (uint64_t)(i < rows ? ranks : 9));
+    const Destinations to = {drawn, drawn + rows, drawn + 2 * rows};
+    assert_ok(job, renumbering_create(&rig->host, to, moved));
+    check_arrival_order(rig, moved, to);
+    Permutation permutation = rows_breadth_first(rig, &moved->matrix.local);
     assert_ok(job, renumbering_reorder(moved, &permutation));
+    if (ranks < job->ranks)
+        assert_ok(job, renumbering_refresh(moved, &rig->host));
     check_same_operator(rig, moved);
     free(permutation.place);
-    permutation = breadth_first(rig, &rig->matrix.local);
+    permutation = rows_breadth_first(rig, &rig->matrix.local);
     assert_ok(job, renumbering_create_in_place(&rig->host, &permutation, in_place));
     check_same_operator(rig, in_place);
     free(permutation.place);
-    free(owner);
+    free(drawn);
     rig_destroy(rig);
 }
 
@@ -81,7 +112,83 @@ static void any_matrix_stays_the_same_operator(void **state) {
     for (Shape shape = SHAPE_EMPTY; shape <= SHAPE_HUBS; shape++)
         check_rig(rig_from_sample(job, (Sample){shape, {300, 0, 77}, 0}),
                   shape % 2 == 0 ? job->ranks : (job->ranks + 1) / 2);
-    check_rig(rig_from_model(job, "gen:elasticity:4"), job->ranks);
+    check_rig(rig_from_model(job, "gen:elasticity:13"), job->ranks); /* in several rounds */
+}
+
+static void check_search_by_levels(Rig *rig) {
+    const Csr *csr = &rig->matrix.local;
+    for (int32_t side = 1; side <= 3 && csr->rows > 0; side += 2) {
+        const int32_t run = side == 1 ? INT32_MAX : 5;
+        const Permutation alone = breadth_first(*rig->job, 1, csr, side, in_turn(rig, csr->rows, run, side));
+        const Permutation by_levels = breadth_first(*rig->job, 4, csr, side, in_turn(rig, csr->rows, run, side));
+        assert_memory_equal(alone.place, by_levels.place, (size_t)csr->rows * sizeof *alone.place);
+        free(alone.place);
+        free(by_levels.place);
+    }
+    rig_destroy(rig);
+}
+
+static void a_search_by_levels_finds_the_order_of_one_thread(void **state) {
+    for (Shape shape = SHAPE_EMPTY; shape <= SHAPE_HUBS; shape++)
+        check_search_by_levels(rig_from_sample(*state, (Sample){shape, {3000, 0, 77}, 0}));
+    check_search_by_levels(rig_from_model(*state, "gen:powerlaw:30000"));
+}
+
+/* Its ghosts hold at most half as many again as those of cubes, and hubs unbalance nothing. */
+static void parts_are_compact_and_even(void **state) {
+    enum { PARTS = 8, SIDE = 40, CUBES_CUT = 3 * 2 * SIDE * SIDE };
+    Job *job = *state;
+    for (int32_t is_mesh = 0; is_mesh < 2 && partition_has_graphs(job); is_mesh++) {
+        Rig *rig = rig_from_model(job, is_mesh ? "gen:poisson7:40" : "gen:powerlaw:40000");
+        const Csr *csr = &rig->matrix.local;
+        Upload upload = {0};
+        int32_t *part = new_indices(rig, 2 * (int64_t)csr->rows);
+        const PartitionRequest request = {&rig->host, &upload, PARTS, 1, &(double){1}, 1, NULL};
+        assert_ok(job, partition_by_graph(job, &request, part, part + csr->rows));
+        upload_close(&upload);
+        int64_t load[PARTS] = {0};
+        int64_t ghosts = 0;
+        for (int32_t row = 0; row < csr->rows; row++)
+            rig->x[row] = part[row];
+        host_fetch_ghosts(&rig->host, rig->x);
+        for (int32_t row = 0; row < csr->rows; row++) {
+            uint32_t others = 0;
+            FOR_EACH_ENTRY (entry, csr, row)
+                others |= 1U << (int32_t)host_factor(&rig->host, rig->x, entry);
+            ghosts += __builtin_popcount(others & ~(1U << part[row]));
+            load[part[row]] += csr_row_length(csr, row);
+        }
+        for (int32_t k = 0; k < PARTS; k++)
+            assert_true((double)job_sum(job, load[k]) < 1.15 * (double)rig->matrix.nonzeros / PARTS);
+        assert_true(2 * job_sum(job, ghosts) < 3 * (int64_t)CUBES_CUT || !is_mesh);
+        free(part);
+        rig_destroy(rig);
+    }
+}
+
+/* The ranks of a grid in its own order hold slabs, whose ghosts are two planes or two for each row. */
+static bool cuts_grid(int64_t side, int ranks) {
+    const int64_t total = side * side * side, rows = total / ranks;
+    int64_t *begin = calloc((size_t)rows + 1, sizeof *begin);
+    if (begin != NULL)
+        begin[rows] = 7 * rows;
+    const int32_t ghosts = (int32_t)(2 * smaller(side * side, rows + side));
+    const DistMatrix slab = {.rows.total = total,
+                             .local = {(int32_t)rows, (int32_t)rows + ghosts, (int32_t)rows, .row_begin = begin}};
+    const Config config = config_defaults();
+    const Features features = {.cube_iterations = 3 * (double)side, .suits_multigrid = true};
+    const bool pays = cost_partition_pays(&(Problem){.config = &config, .matrix = &slab, .features = &features}, ranks,
+                                          cost_losses(&slab, 6, 0, true));
+    free(begin);
+    return pays;
+}
+
+static void auto_cuts_an_ordered_mesh_once_its_slabs_are_thin(void **state) {
+    (void)state;
+    assert_false(cuts_grid(256, 8));
+    for (int ranks = 256; ranks <= 16384; ranks *= 4)
+        assert_true(cuts_grid(1024, ranks));
+    assert_true(cuts_grid(256, 512));
 }
 
 enum { FORMULAS = 5 };
@@ -176,6 +283,9 @@ static void weights_set_the_shares_and_keep_nodes_whole(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(any_matrix_stays_the_same_operator),
+                                       cmocka_unit_test(a_search_by_levels_finds_the_order_of_one_thread),
+                                       cmocka_unit_test(parts_are_compact_and_even),
+                                       cmocka_unit_test(auto_cuts_an_ordered_mesh_once_its_slabs_are_thin),
                                        cmocka_unit_test(a_deferred_copy_reads_as_the_complete_one),
                                        cmocka_unit_test(reordering_narrows_the_indices),
                                        cmocka_unit_test(weights_set_the_shares_and_keep_nodes_whole)};

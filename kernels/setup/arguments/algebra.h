@@ -23,10 +23,10 @@ typedef struct NodeMerge {
 enum { PADDING_ROW = -1, MAX_RANKED_ROW = 512, RANKED_AT_ONCE = 16 };
 
 typedef struct Permuting {
-    StackedRows from;      /* those received have their new columns already */
+    Rows from;
     const int32_t *source; /* of each new row, or PADDING_ROW */
-    const int32_t *place;  /* the new number of each column of from.own */
-    int32_t *kept;         /* whether a row that stays has that column */
+    const int32_t *place;  /* the new number of each column */
+    const int32_t *target; /* or else the new row of each old one, where its new columns lie already */
     Rows to;
     int32_t node_rows; /* of `to`, if it has padding */
 } Permuting;

@@ -40,6 +40,10 @@ typedef struct CellSearch {
     int32_t side;
     int32_t spacing; /* the nodes for each seed; 0 where those without a cell are marked */
     int32_t first_cell;
+    int32_t nodes;         /* that cells cover: the graph's rows, and perhaps its ghosts */
+    int32_t longest_row;   /* a longer one is a hub's, which would hand one cell most of the graph; or 0 */
+    uint32_t first_node;   /* the low bits of its global number */
+    const int32_t *leader; /* the node whose cell each one takes, or NULL */
     int64_t *marks;
     int32_t *cell; /* of each node */
     int32_t *next;

@@ -6,14 +6,14 @@
 
 _Static_assert(sizeof(SCOTCH_Num) == sizeof(int32_t), "the build takes only a Scotch of 32-bit numbers");
 
-static bool map_graph(SCOTCH_Dgraph *graph, int ranks, const int32_t *shares, int32_t *owner) {
+static bool map_graph(SCOTCH_Dgraph *graph, int processes, int32_t parts, const int32_t *shares, int32_t *owner) {
     const double imbalance = 0.02;
     SCOTCH_Arch target;
     SCOTCH_Strat strategy;
     SCOTCH_archInit(&target);
     SCOTCH_stratInit(&strategy);
-    const bool mapped = SCOTCH_archCmpltw(&target, ranks, shares) == 0 &&
-                        SCOTCH_stratDgraphMapBuild(&strategy, SCOTCH_STRATSPEED, ranks, ranks, imbalance) == 0 &&
+    const bool mapped = SCOTCH_archCmpltw(&target, parts, shares) == 0 &&
+                        SCOTCH_stratDgraphMapBuild(&strategy, SCOTCH_STRATSPEED, processes, parts, imbalance) == 0 &&
                         SCOTCH_dgraphMap(graph, &target, &strategy, owner) == 0;
     SCOTCH_stratExit(&strategy);
     SCOTCH_archExit(&target);
@@ -21,9 +21,10 @@ static bool map_graph(SCOTCH_Dgraph *graph, int ranks, const int32_t *shares, in
 }
 
 /* On one thread, and with a generator of its own, it repeats its result. */
-static bool map_repeatably(MPI_Comm comm, const SCOTCH_Dgraph *graph, const int32_t *shares, int32_t *owner) {
-    int ranks = 0;
-    MPI_Comm_size(comm, &ranks);
+static bool map_repeatably(MPI_Comm comm, const SCOTCH_Dgraph *graph, int32_t parts, const int32_t *shares,
+                           int32_t *owner) {
+    int processes = 0;
+    MPI_Comm_size(comm, &processes);
     SCOTCH_Context context;
     SCOTCH_Dgraph bound;
     SCOTCH_contextInit(&context);
@@ -34,14 +35,14 @@ static bool map_repeatably(MPI_Comm comm, const SCOTCH_Dgraph *graph, const int3
     if (mapped) {
         SCOTCH_contextRandomSeed(&context, 1);
         SCOTCH_contextRandomReset(&context);
-        mapped = map_graph(&bound, ranks, shares, owner);
+        mapped = map_graph(&bound, processes, parts, shares, owner);
     }
     SCOTCH_dgraphExit(&bound);
     SCOTCH_contextExit(&context);
     return mapped;
 }
 
-static bool partition(MPI_Comm comm, const Graph *graph, const int32_t *shares, int32_t *owner) {
+static bool partition(MPI_Comm comm, const Graph *graph, int32_t parts, const int32_t *shares, int32_t *owner) {
     SCOTCH_Dgraph built;
     if (SCOTCH_dgraphInit(&built, comm) != 0)
         return false;
@@ -49,7 +50,7 @@ static bool partition(MPI_Comm comm, const Graph *graph, const int32_t *shares, 
     const bool mapped =
         SCOTCH_dgraphBuild(&built, 0, graph->vertices, graph->vertices, graph->begin, NULL, graph->weight, NULL, edges,
                            edges, graph->neighbour, NULL, graph->edge_weight) == 0 &&
-        map_repeatably(comm, &built, shares, owner);
+        map_repeatably(comm, &built, parts, shares, owner);
     SCOTCH_dgraphExit(&built);
     return mapped;
 }

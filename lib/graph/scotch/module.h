@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { PARTITIONER_VERSION = 1 };
+enum { PARTITIONER_VERSION = 2 };
 
 /* A rank's vertices of a symmetric graph without loops. Over all ranks, the vertices, the edges counted from both ends
  * and either kind of weight each add up to less than 2^31. */
@@ -15,14 +15,14 @@ typedef struct Graph {
     int32_t *begin;
     int32_t *neighbour; /* global */
     int32_t *weight;
-    int32_t *edge_weight; /* may be NULL */
+    int32_t *edge_weight;
 } Graph;
 
 typedef struct Partitioner {
     int32_t version;
-    /* Collective: gives each vertex a rank, whose part of the weight follows its share. The same call gives the same
+    /* Collective: gives each vertex a part, whose weight follows its share. The same call gives the same
      * result. */
-    bool (*partition)(MPI_Comm comm, const Graph *graph, const int32_t *shares, int32_t *owner);
+    bool (*partition)(MPI_Comm comm, const Graph *graph, int32_t parts, const int32_t *shares, int32_t *owner);
 } Partitioner;
 
 #endif

@@ -162,6 +162,7 @@ typedef struct lamina_sizing {
     double streaming_seconds; /* as far as it is not hidden behind other work, as with the next */
     double halo_seconds;
     double reduction_seconds;
+    bool partitioned; /* the shares are parts of the graph, as in a solve, and not runs of the file's rows */
 } lamina_sizing;
 
 /* A model of a whole iterative solve with no options, from A in the hosts' memory to x. */

@@ -1,35 +1,11 @@
 /* Cells grow from scattered seeds, on the engine. They are few enough for the host to gather them greedily. */
 #include "sparse/tiles/cells.h"
 
-#include "sparse/rows.h"
+#include "sparse/cell_growth.h"
 
 #include <string.h>
 
 enum { NO_PATCH = -1, ELSEWHERE = -2, NO_REGION = -1, MOST_REGIONS = 16 };
-
-static int32_t number_marked(Engine *engine, const CellSearch *with) {
-    engine_run(engine, SETUP(mark_cell_nodes, with->graph.count, *with));
-    const int64_t marked = engine_scan(engine, with->marks, with->graph.count);
-    engine_run(engine, SETUP(number_cells, with->graph.count, *with));
-    return (int32_t)marked;
-}
-
-/* Returns their number. */
-static int32_t grow_cells(Engine *engine, CellSearch *with) {
-    enum { MOST_SWEEPS = 24 };
-    const int32_t nodes = with->graph.count, seeds = number_marked(engine, with);
-    int64_t reached = seeds;
-    for (int64_t sweep = 0, joined = seeds; sweep < MOST_SWEEPS && joined > 0 && reached < nodes; sweep++) {
-        joined = (int64_t)engine_tally(engine, SETUP(grow_cells, nodes, *with)).sum;
-        reached += joined;
-        int32_t *grown = with->next;
-        with->next = with->cell;
-        with->cell = grown;
-    }
-    with->spacing = 0;
-    with->first_cell = seeds;
-    return seeds + (reached < nodes ? (int32_t)divide_up(number_marked(engine, with), STRAY_CELL_NODES) : 0);
-}
 
 /* Of one cell. */
 typedef struct Standing {
@@ -194,10 +170,7 @@ static int32_t gather_cells(Engine *engine, const Cell *cells, int32_t count, in
 /* Returns the patches, or 0; and whether a cell `is_too_large` for one. */
 static int32_t try_spacing(Engine *engine, CellSearch with, int32_t most_nodes, int32_t *patch, bool *is_too_large) {
     const int32_t nodes = with.graph.count;
-    NEW_ARRAY(engine, with.marks, (int64_t)nodes + 1);
-    NEW_ARRAY(engine, with.cell, nodes);
-    NEW_ARRAY(engine, with.next, nodes);
-    const int32_t count = grow_cells(engine, &with);
+    const int32_t count = cells_grow(engine, NULL, &with);
     Grouping members = {.leader = with.cell};
     rows_list_members(engine, nodes, count, &members);
     with.begin = members.begin;
@@ -216,7 +189,7 @@ static int32_t try_spacing(Engine *engine, CellSearch with, int32_t most_nodes, 
         engine_gather(engine, patch, members.voted, with.cell, nodes, sizeof *patch);
         ENGINE_FREE_ALL(engine, cells, of_cells);
     }
-    ENGINE_FREE_ALL(engine, with.marks, with.cell, with.next, with.cells, members.begin, members.member, members.voted);
+    ENGINE_FREE_ALL(engine, with.cell, with.cells, members.begin, members.member, members.voted);
     return engine_works(engine) ? patches : 0;
 }
 

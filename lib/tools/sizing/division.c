@@ -3,6 +3,8 @@
 
 #include "base/integer.h"
 #include "base/memory.h"
+#include "graph/nodes.h"
+#include "graph/partition.h"
 #include "sparse/assembly/align.h"
 #include "sparse/assembly/balance.h"
 
@@ -53,13 +55,18 @@ static Status cut_rows(Job *job, const DistMatrix *matrix, Layout *rows) {
     return square ? align_cuts(job, (EntryCounter){count_loads, matrix}, side, rows) : LAMINA_OK;
 }
 
-Status division_create(Job *job, const DistMatrix *matrix, int ranks, Division *division) {
-    const int32_t side = dist_matrix_rows_per_unknown(matrix);
+static Status make_layouts(Job *job, const DistMatrix *matrix, int32_t side, int ranks, Division *division) {
     Layout *rows = &division->rows, *columns = &division->columns;
     *rows = (Layout){.total = matrix->rows.total / side, .ranks = ranks};
     *columns = (Layout){.total = matrix->columns.total / side, .ranks = ranks};
     TRY(job_agree(job, ALLOCATE_ZEROED(&job->error, rows->begin, ranks + 1)));
-    TRY(job_agree(job, ALLOCATE(&job->error, columns->begin, ranks + 1)));
+    return job_agree(job, ALLOCATE_ZEROED(&job->error, columns->begin, ranks + 1));
+}
+
+Status division_create(Job *job, const DistMatrix *matrix, int ranks, Division *division) {
+    const int32_t side = dist_matrix_rows_per_unknown(matrix);
+    Layout *rows = &division->rows, *columns = &division->columns;
+    TRY(make_layouts(job, matrix, side, ranks, division));
     cut_evenly(columns);
     if (matrix->nonzeros == 0)
         cut_evenly(rows);
@@ -72,6 +79,36 @@ Status division_create(Job *job, const DistMatrix *matrix, int ranks, Division *
     rows->total *= side;
     columns->total *= side;
     return LAMINA_OK;
+}
+
+/* Each row's part is then replaced by the rank that holds it. */
+static void count_parts(const Job *job, const PartitionRequest *request, int32_t *part, const Division *division) {
+    int64_t *begin = division->rows.begin;
+    for (int32_t row = 0; row < request->a->matrix->rows.count; row++) {
+        begin[part[row] + 1]++;
+        part[row] = partition_holder(job, request, part[row]);
+    }
+    MPI_Allreduce(MPI_IN_PLACE, begin, request->parts + 1, MPI_INT64_T, MPI_SUM, job->comm);
+    for (int32_t k = 0; k < request->parts; k++)
+        division->columns.begin[k + 1] = begin[k + 1] += begin[k];
+}
+
+Status division_create_by_graph(HostOperator *a, int ranks, Division *division, Renumbering *copy) {
+    Job *job = a->job;
+    const int64_t rows = a->matrix->rows.count;
+    Upload upload = {0};
+    const PartitionRequest request = {a, &upload, ranks, block_size_find(job, a->matrix), &(double){1}, 1, NULL};
+    int32_t *part = NULL; /* and then the positions */
+    TRY(make_layouts(job, a->matrix, 1, ranks, division));
+    Status status = job_agree(job, ALLOCATE(&job->error, part, 2 * rows));
+    status = status == LAMINA_OK ? partition_by_graph(job, &request, part, part + rows) : status;
+    upload_close(&upload);
+    if (status == LAMINA_OK) {
+        count_parts(job, &request, part, division);
+        status = renumbering_create(a, (Destinations){part, part + rows, NULL}, copy);
+    }
+    free(part);
+    return status;
 }
 
 void division_destroy(Division *division) {

@@ -4,7 +4,10 @@
 #include "tools/sizing/sizing.h"
 
 #include "auto/candidates.h"
+#include "auto/cost.h"
 #include "base/memory.h"
+#include "graph/locality.h"
+#include "graph/partition.h"
 #include "krylov/type.h"
 #include "sparse/transpose.h"
 #include "tools/sizing/machine.h"
@@ -35,6 +38,8 @@ typedef struct Sizer {
     int32_t sides;
     Parts parts[MAX_SIDES];
     Traffic *traffic[MAX_SIDES];
+    Losses losses;     /* the worst of the parts that were counted last */
+    Renumbering *copy; /* where a solve would partition the graph */
 } Sizer;
 
 /* One rank of the job. Of its matrices on the host there is only what a memory plan looks at. */
@@ -54,7 +59,18 @@ static void add_over_ranks(const Job *job, void *counts, int64_t bytes) {
 typedef struct Census {
     const Parts *parts;
     Traffic *traffic;
+    double lines_per_entry;
+    bool on_gpu;
+    Losses *worst;
 } Census;
+
+static void note_losses(const Census *census, const DistMatrix *part, int64_t neighbours) {
+    const Losses own = cost_losses(part, neighbours, census->lines_per_entry, census->on_gpu);
+    Losses *worst = census->worst;
+#pragma omp critical
+    *worst = (Losses){fmax(worst->halo, own.halo), fmax(worst->scatter, own.scatter),
+                      fmax(worst->ghost_nonzeros, own.ghost_nonzeros), fmax(worst->nonzeros, own.nonzeros)};
+}
 
 static Status count_traffic(Job *job, const void *context, int index) {
     const Census *census = context;
@@ -72,6 +88,8 @@ static Status count_traffic(Job *job, const void *context, int index) {
 #pragma omp atomic
         census->traffic[owner].sends += end - first;
     }
+    if (status == LAMINA_OK)
+        note_losses(census, &part, census->traffic[index].sources);
     dist_matrix_destroy(&part);
     return status;
 }
@@ -80,7 +98,11 @@ static Status prepare_side(Sizer *sizer, int32_t side, const DistMatrix *matrix,
     Job *job = sizer->job;
     TRY(parts_create(job, matrix, division, &sizer->parts[side]));
     TRY(job_agree(job, ALLOCATE_ZEROED(&job->error, sizer->traffic[side], sizer->machine->ranks)));
-    TRY(parts_visit(&sizer->parts[side], count_traffic, &(Census){&sizer->parts[side], sizer->traffic[side]}));
+    Losses worst = {0};
+    const Census census = {&sizer->parts[side], sizer->traffic[side], locality_lines_per_entry(&matrix->local),
+                           !sizer->machine->cpu, &worst};
+    TRY(parts_visit(&sizer->parts[side], count_traffic, &census));
+    sizer->losses = cost_worst_losses(job, worst);
     add_over_ranks(job, sizer->traffic[side], sizer->machine->ranks * (int64_t)sizeof(Traffic));
     return LAMINA_OK;
 }
@@ -224,7 +246,45 @@ static bool is_scattered(const Sizer *sizer) {
     return sizer->sides == 1 && ghosts > rows / 4 && ghosts > 4 * 6 * pow(fmax(rows, 1), 2.0 / 3);
 }
 
-static Status size_job(Sizer *sizer, const DistMatrix *matrix) {
+static void drop_parts(Sizer *sizer) {
+    for (int32_t side = 0; side < MAX_SIDES; side++) {
+        parts_destroy(&sizer->parts[side]);
+        free(sizer->traffic[side]);
+        sizer->parts[side] = (Parts){0};
+        sizer->traffic[side] = NULL;
+    }
+    division_destroy(&sizer->division);
+    sizer->division = (Division){0};
+}
+
+static Status divide_by_rows(Sizer *sizer, const DistMatrix *matrix) {
+    drop_parts(sizer);
+    TRY(division_create(sizer->job, matrix, (int)sizer->machine->ranks, &sizer->division));
+    return prepare_side(sizer, 0, matrix, sizer->division);
+}
+
+/* By the rules of a solve with no options, which also keeps the file's order where the parts prove no better. */
+static Status divide(Sizer *sizer, HostOperator *a, const Traits *traits) {
+    Job *job = sizer->job;
+    const int ranks = (int)sizer->machine->ranks;
+    TRY(divide_by_rows(sizer, a->matrix));
+    if (sizer->sides > 1)
+        return LAMINA_OK;
+    const Features features = features_examine(job, a->matrix, traits);
+    const Problem problem = {.config = &sizer->config, .matrix = a->matrix, .features = &features};
+    const Losses before = sizer->losses;
+    if (!cost_partition_pays(&problem, ranks, before) || !partition_has_graphs(job))
+        return LAMINA_OK;
+    drop_parts(sizer);
+    sizer->sizing->partitioned = job_agree(job, ALLOCATE_ZEROED(&job->error, sizer->copy, 1)) == LAMINA_OK &&
+                                 division_create_by_graph(a, ranks, &sizer->division, sizer->copy) == LAMINA_OK &&
+                                 prepare_side(sizer, 0, &sizer->copy->matrix, sizer->division) == LAMINA_OK &&
+                                 cost_has_fallen(before, sizer->losses);
+    return sizer->sizing->partitioned ? LAMINA_OK : divide_by_rows(sizer, a->matrix);
+}
+
+static Status size_job(Sizer *sizer, HostOperator *a, const Traits *traits) {
+    const DistMatrix *matrix = a->matrix;
     Job *job = sizer->job;
     lamina_sizing *sizing = sizer->sizing;
     const int64_t ranks = sizer->machine->ranks;
@@ -233,8 +293,7 @@ static Status size_job(Sizer *sizer, const DistMatrix *matrix) {
         return FAIL(&job->error, LAMINA_BAD_INPUT,
                     "the ranks size jobs of different sizes; give each the same machine");
     TRY(job_agree(job, ALLOCATE_ZEROED(&job->error, sizing->shares, ranks)));
-    TRY(division_create(job, matrix, (int)ranks, &sizer->division));
-    TRY(prepare_side(sizer, 0, matrix, sizer->division));
+    TRY(divide(sizer, a, traits));
     if (sizer->sides > 1) {
         TRY(dist_matrix_transpose(job, matrix, &sizer->transposed));
         TRY(prepare_side(sizer, 1, &sizer->transposed, (Division){sizer->division.columns, sizer->division.rows}));
@@ -243,13 +302,14 @@ static Status size_job(Sizer *sizer, const DistMatrix *matrix) {
     add_over_ranks(job, sizing->shares, ranks * (int64_t)sizeof *sizing->shares);
     sizing->unfit_ranks = job_sum(job, sizing->unfit_ranks);
     summarize(ranks, sizing);
-    sizing->scattered = is_scattered(sizer);
+    sizing->scattered = sizing->partitioned || is_scattered(sizer);
     machine_time(sizer->machine, rounds_of(sizer), sizer->work.reductions, sizing);
     return LAMINA_OK;
 }
 
-Status sizing_create(Job *job, const DistMatrix *matrix, const Traits *traits, const lamina_machine *machine,
-                     lamina_sizing *sizing) {
+Status sizing_create(HostOperator *a, const Traits *traits, const lamina_machine *machine, lamina_sizing *sizing) {
+    Job *job = a->job;
+    const DistMatrix *matrix = a->matrix;
     const bool square = matrix->rows.total == matrix->columns.total;
     const OpSpec spec = spec_for_sizing(square, traits->nearly_symmetric);
     *sizing = (lamina_sizing){.method = schema_of_method(&spec)->name, .preconditioner = schema_of_pc(&spec)->name};
@@ -262,12 +322,9 @@ Status sizing_create(Job *job, const DistMatrix *matrix, const Traits *traits, c
                    .work = krylov_method_for(&spec)->work,
                    .has_divisors = !square || !traits_have_constant_diagonal(traits),
                    .sides = square ? 1 : MAX_SIDES};
-    const Status status = size_job(&sizer, matrix);
-    for (int32_t side = 0; side < MAX_SIDES; side++) {
-        parts_destroy(&sizer.parts[side]);
-        free(sizer.traffic[side]);
-    }
+    const Status status = size_job(&sizer, a, traits);
+    drop_parts(&sizer);
     dist_matrix_destroy(&sizer.transposed);
-    division_destroy(&sizer.division);
+    renumbering_free(sizer.copy);
     return status;
 }

@@ -14,7 +14,8 @@ typedef struct Model {
     double rows; /* over all ranks, as are the next two */
     double nonzeros;
     double packed_bytes;
-    const lamina_share *sized; /* the worst rank in the file's order, or NULL where that is to be guessed */
+    const lamina_share *sized; /* the worst rank, or NULL where that is to be guessed */
+    bool is_partitioned;       /* with that */
 } Model;
 
 typedef struct RankHalo {
@@ -43,10 +44,14 @@ static RankHalo halo_of_part(const Model *model) {
 
 static RankHalo halo_of_file(const Model *model) {
     const double ranks = ranks_of(model), reach = 2 * (double)model->traits->shown.bandwidth;
-    if (model->sized != NULL)
-        return (RankHalo){(double)model->sized->halo_bytes / sizeof(double), (double)model->sized->neighbours};
     return (RankHalo){fmin(fmin(reach, model->nonzeros / ranks), model->rows * (1 - 1 / ranks)),
                       fmin(fmin(ranks - 1, 2 + reach * ranks / model->rows), model->nonzeros / ranks)};
+}
+
+static RankHalo halo_of(const Model *model, bool partitions) {
+    if (model->sized != NULL)
+        return (RankHalo){(double)model->sized->halo_bytes / sizeof(double), (double)model->sized->neighbours};
+    return partitions ? halo_of_part(model) : halo_of_file(model);
 }
 
 static double exchange_wait(const Model *model, RankHalo halo, double interior_bytes) {
@@ -71,7 +76,7 @@ static lamina_solve_model model_plan(const Model *model, bool partitions, bool h
     enum { SET_UP_LAUNCHES = 2500, SET_UP_EXCHANGES = 150, CYCLE_LAUNCHES = 10 };
     const lamina_machine *machine = &model->machine;
     const Features *features = &model->features;
-    const RankHalo halo = partitions ? halo_of_part(model) : halo_of_file(model);
+    const RankHalo halo = halo_of(model, partitions);
     const double rate = machine->memory_rate, launch = machine->cpu ? 0 : 1e-6 * machine->device_latency;
     const double wait = exchange_wait(model, halo, 0), reduction = machine_reduction_wait(machine);
     const double packed = model->packed_bytes / model->nonzeros, solid = features->is_solid ? 2 : 1;
@@ -99,8 +104,9 @@ static double seconds_of(lamina_solve_model plan) {
 }
 
 static lamina_solve_model cheapest_plan(const Model *model) {
-    lamina_solve_model best = model_plan(model, false, false);
-    for (int32_t partitions = 0; partitions <= (model->machine.ranks > 1); partitions++) {
+    const bool is_sized = model->sized != NULL, first = is_sized && model->is_partitioned;
+    lamina_solve_model best = model_plan(model, first, false);
+    for (int32_t partitions = first; partitions <= (is_sized ? first : model->machine.ranks > 1); partitions++) {
         for (int32_t has_multigrid = 0; has_multigrid <= model->features.suits_multigrid; has_multigrid++) {
             const lamina_solve_model plan = model_plan(model, partitions != 0, has_multigrid != 0);
             best = seconds_of(plan) < seconds_of(best) ? plan : best;
@@ -137,7 +143,8 @@ lamina_solve_model whole_solve_model(const Job *job, const DistMatrix *matrix, c
                          .rows = fmax((double)matrix->rows.total, 1),
                          .nonzeros = fmax((double)matrix->nonzeros, 1),
                          .packed_bytes = (double)sizing->total.packed_bytes,
-                         .sized = &sizing->worst};
+                         .sized = &sizing->worst,
+                         .is_partitioned = sizing->partitioned};
     lamina_solve_model plan = cheapest_plan(&model);
     advise_ranks(&model, &plan);
     return plan;
