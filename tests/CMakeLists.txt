@@ -133,6 +133,7 @@ list(APPEND test_environment LAMINA_MODULE_PATH=${mock_folder} CUDA_VISIBLE_DEVI
 lamina_add_test(conformance_mock_1 $<TARGET_FILE:conformance> cuda)
 lamina_add_mpi_test(conformance_mock_mixed 2 $<TARGET_FILE:conformance> cuda precision=mixed)
 lamina_add_mpi_test(conformance_mock_streamed 3 $<TARGET_FILE:conformance> cuda memory_strategy=streaming)
+lamina_add_mpi_test(operators_mock 2 $<TARGET_FILE:mpi_operators> cuda)
 file(GLOB mock_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} mock/test_*.c)
 foreach(source ${mock_tests})
   if(source MATCHES "^mock/test_(module|threads).c$")

@@ -17,15 +17,6 @@ static PetscErrorCode checks_true_residual(KSP ksp, bool *checks_residual) {
     return 0;
 }
 
-static PetscErrorCode solves_with_operator(KSP ksp, bool *is_operator) {
-    Mat a = NULL, p = NULL;
-    PetscBool is_reused = PETSC_FALSE;
-    PetscCall(KSPGetOperators(ksp, &a, &p));
-    PetscCall(KSPGetReusePreconditioner(ksp, &is_reused));
-    *is_operator = a == p && !is_reused;
-    return 0;
-}
-
 /* PETSc does not read the tolerances' options for preonly. A program that leaves them alone expects a direct solver. */
 static PetscErrorCode take_tolerances(KSP ksp, Goal *goal) {
     PetscReal rtol = 0, atol = 0;
@@ -46,7 +37,7 @@ static PetscErrorCode take_tolerances(KSP ksp, Goal *goal) {
     return 0;
 }
 
-PetscErrorCode goal_choose(KSP ksp, const Settings *settings, Goal *goal) {
+PetscErrorCode goal_choose(KSP ksp, const Settings *settings, bool may_pass_operator, Goal *goal) {
     *goal = (Goal){.rtol = settings->has_rtol ? settings->rtol : LAMINA_RTOL_AUTO,
                    .required_rtol = settings->rtol,
                    .inconsistent_rtol = INFINITY,
@@ -61,9 +52,10 @@ PetscErrorCode goal_choose(KSP ksp, const Settings *settings, Goal *goal) {
         return settings->has_rtol ? 0 : take_tolerances(ksp, goal);
     PetscCall(KSPGetTolerances(ksp, &rtol, NULL, NULL, NULL));
     bool checks_residual = false;
-    bool is_operator = false;
+    Mat a = NULL, p = NULL;
     PetscCall(checks_true_residual(ksp, &checks_residual));
-    PetscCall(solves_with_operator(ksp, &is_operator));
+    PetscCall(KSPGetOperators(ksp, &a, &p));
+    const bool is_operator = a == p || may_pass_operator;
     const double margin = is_operator ? 0.1 : 1e-3; /* else the errors of many applications add up */
     PetscCall(PetscObjectTypeCompare((PetscObject)ksp, KSPCG, &is_cg));
     if (checks_residual)
@@ -77,5 +69,7 @@ PetscErrorCode goal_choose(KSP ksp, const Settings *settings, Goal *goal) {
                        .inconsistent_rtol = INFINITY,
                        .takes_floor = true,
                        .gets_residuals = is_cg};
+    goal->is_in_iteration = true;
+    goal->passes_operator = a != p && may_pass_operator;
     return 0;
 }

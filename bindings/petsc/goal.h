@@ -11,9 +11,11 @@ typedef struct Goal {
     double inconsistent_rtol; /* the share of the outer b above which a part outside the range ends the solve */
     bool takes_floor;         /* nor has one that is as exact as rounding allows */
     bool gets_residuals;      /* each input is the outer method's residual, so a small one needs few digits */
+    bool is_in_iteration;     /* of a KSP that has announced itself */
+    bool passes_operator;     /* Lamina solves with that one's operator, though it has a second matrix */
 } Goal;
 
 /* Local. `ksp` is NULL where none has announced its solve. */
-PetscErrorCode goal_choose(KSP ksp, const Settings *settings, Goal *goal);
+PetscErrorCode goal_choose(KSP ksp, const Settings *settings, bool may_pass_operator, Goal *goal);
 
 #endif

@@ -14,6 +14,13 @@ typedef struct MatRows {
 
 /* Collective, for a Mat that stores its nonzeros. The caller destroys the zeroed `rows`, also after an error. */
 PetscErrorCode mat_rows_read(Mat mat, MatRows *rows);
+
+typedef enum Change { CHANGE_NONE, CHANGE_VALUES, CHANGE_PATTERN } Change;
+
+/* Collective: writes over the values of `rows`, and tells how this rank's differ. After CHANGE_PATTERN they are
+ * neither the old nor the new. */
+PetscErrorCode mat_rows_read_again(Mat mat, MatRows *rows, Change *change);
+
 PetscErrorCode mat_rows_destroy(MatRows *rows);
 
 static inline lamina_rows mat_rows_describe(const MatRows *rows) {

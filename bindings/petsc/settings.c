@@ -17,12 +17,17 @@ static PetscErrorCode check(lamina_status status, const char *source, const lami
     return 0;
 }
 
-static PetscErrorCode note_tolerances(Settings *settings) {
-    lamina_config *by_default = lamina_config_copy(settings->config);
+static PetscErrorCode is_named(const lamina_config *config, const char *key, bool *named) {
+    lamina_config *by_default = lamina_config_copy(config);
     PetscCheck(by_default != NULL, PETSC_COMM_SELF, PETSC_ERR_MEM, "Lamina: out of memory");
-    (void)lamina_config_set(by_default, "rtol", "auto", NULL);
-    settings->has_rtol = !lamina_config_equal(by_default, settings->config);
+    *named = lamina_config_set(by_default, key, "auto", NULL) != LAMINA_OK || !lamina_config_equal(by_default, config);
     lamina_config_destroy(by_default);
+    return 0;
+}
+
+static PetscErrorCode note_choices(Settings *settings) {
+    PetscCall(is_named(settings->config, "rtol", &settings->has_rtol));
+    PetscCall(is_named(settings->config, "pc", &settings->has_pc));
     lamina_config_tolerances(settings->config, &settings->rtol, &settings->atol, &settings->max_iterations);
     return 0;
 }
@@ -36,7 +41,7 @@ PetscErrorCode settings_create(PC pc, Settings *settings) {
     *settings = (Settings){.config = lamina_config_create()};
     PetscCheck(settings->config != NULL, PetscObjectComm((PetscObject)pc), PETSC_ERR_MEM, "Lamina: out of memory");
     PetscCall(read_environment(settings));
-    return note_tolerances(settings);
+    return note_choices(settings);
 }
 
 static PetscErrorCode read_setting(OptionItems PetscOptionsObject, const lamina_setting_info *info,
@@ -97,9 +102,13 @@ PetscErrorCode settings_read(PC pc, OptionItems PetscOptionsObject, lamina_conte
                                  &has_file));
     CALL_LAMINA(pc, context, lamina_config_load(context, settings->config, has_file ? value : NULL));
     PetscCall(read_environment(settings));
+    PetscBool is_linear = settings->is_linear ? PETSC_TRUE : PETSC_FALSE;
+    PetscCall(PetscOptionsBool("-pc_lamina_linear", "apply Lamina's preconditioner once, in place of a solve", NULL,
+                               is_linear, &is_linear, NULL));
+    settings->is_linear = is_linear;
     lamina_setting_info info;
     for (size_t index = 0; lamina_setting_describe(index, &info); index++)
         PetscCall(read_setting(PetscOptionsObject, &info, settings));
     PetscCall(read_all_nested(PetscOptionsObject, settings));
-    return note_tolerances(settings);
+    return note_choices(settings);
 }

@@ -9,7 +9,9 @@ typedef struct Settings {
     lamina_config *config;
     double rtol, atol; /* these three as in `config` */
     int64_t max_iterations;
-    bool has_rtol; /* the user has set it */
+    bool is_linear; /* an application is one of Lamina's preconditioner, and no solve */
+    bool has_pc;    /* the user has named it */
+    bool has_rtol;  /* the user has set it */
 } Settings;
 
 /* The defaults and the LAMINA_* variables. */

@@ -94,7 +94,7 @@ lamina_status lamina_solve_device(lamina_solver *solver, const double *b, double
     REQUIRE(solver->job, !arrays_overlap(b, matrix->rows.count, x, matrix->columns.count), "b and x overlap");
     TRY(device_arrays_accept(solver, arrays, 2, stream));
     const double start = clock_seconds();
-    if (solver->config.check == CHECK_ON_DEVICE)
+    if (solver->config.check == CHECK_ON_DEVICE && solver->matrix_free.function == NULL)
         TRY(catch_up_on_device(solver, &is_ready));
     solver->record.pending_seconds += clock_seconds() - start;
     const Status status = is_ready ? device_solve(solver, b, x, result) : LAMINA_NOT_CONVERGED;

@@ -3,7 +3,9 @@
 #include "base/clock.h"
 #include "base/integer.h"
 #include "driver/devices.h"
+#include "driver/matrix_free.h"
 #include "driver/multiply.h"
+#include "driver/precondition.h"
 #include "driver/reuse.h"
 #include "driver/setup.h"
 #include "driver/vectors.h"
@@ -49,28 +51,36 @@ bool solver_has_new_hints(const Solver *solver) {
     return solver->hint_revision != solver->owner->revision - solver->owner->updates;
 }
 
-Status solver_catch_up(Solver *solver) {
+static Status catch_up(Solver *solver, bool may_reuse) {
     lamina_matrix *matrix = solver->owner;
     if (solver->revision == matrix->revision)
         return LAMINA_OK;
-    const bool has_new_hints = solver_has_new_hints(solver), is_loaded = matrix->ahead == solver;
+    const bool starts_afresh = !may_reuse || solver_has_new_hints(solver), is_loaded = matrix->ahead == solver;
     REQUIRE_VALUES(matrix);
-    const bool may_keep = !has_new_hints && reuse_may_keep(solver);
+    solver->applied.spec = (OpSpec){""};
+    const bool may_keep = !starts_afresh && reuse_may_keep(solver);
     if (may_keep && !is_loaded)
         TRY(reuse_load_values(solver));
     const Traits *traits = matrix_traits(matrix, may_keep ? &solver->reuse.resident : NULL);
     TRY(may_keep && reuse_keep(solver, traits) ? reuse_catch_up_on_host(solver)
-                                               : reuse_renew(solver, traits, !has_new_hints));
+                                               : reuse_renew(solver, traits, !starts_afresh));
     note_revision(solver);
     solver->reuse.trend.has_new_values = true;
     return LAMINA_OK;
 }
 
+Status solver_catch_up(Solver *solver) {
+    return catch_up(solver, true);
+}
+
 void lamina_solver_destroy(lamina_solver *solver) {
-    if (solver != NULL && solver->owner != NULL && solver->owner->ahead == solver)
+    if (solver == NULL)
+        return;
+    if (solver->owner != NULL && solver->owner->ahead == solver)
         (void)matrix_fetch_values(solver->owner);
-    if (solver != NULL)
-        solver_destroy(solver);
+    solver_destroy(solver);
+    if (solver->matrix_free.has_no_matrix)
+        lamina_matrix_destroy(solver->owner);
     free(solver);
 }
 
@@ -123,6 +133,17 @@ Status solver_record(Solver *solver, Status status, const lamina_result *result)
     return status;
 }
 
+/* With the matrix, or with the caller's operator. */
+static Status solve_either(Solver *solver, const DistVector *b, const DistVector *x, lamina_result *result) {
+    solver->applied.spec = (OpSpec){""};
+    if (solver->matrix_free.function == NULL)
+        return vectors_solve(solver, b, x, result);
+    Status status = matrix_free_begin(solver);
+    status = status == LAMINA_OK ? vectors_solve(solver, b, x, result) : status;
+    result->backward_error = NAN;
+    return matrix_free_end(solver, status);
+}
+
 static Status solve(Solver *solver, const DistVector *b, const DistVector *x, lamina_result *result) {
     lamina_result unwanted;
     result = result != NULL ? result : &unwanted;
@@ -130,7 +151,7 @@ static Status solve(Solver *solver, const DistVector *b, const DistVector *x, la
     const double start = clock_seconds();
     const Status status = solver_catch_up(solver);
     solver->record.pending_seconds += clock_seconds() - start;
-    return solver_record(solver, status == LAMINA_OK ? vectors_solve(solver, b, x, result) : status, result);
+    return solver_record(solver, status == LAMINA_OK ? solve_either(solver, b, x, result) : status, result);
 }
 
 lamina_status lamina_solver_solve(lamina_solver *solver, const lamina_vector *b, lamina_vector *x,
@@ -165,8 +186,23 @@ lamina_status lamina_multiply(lamina_solver *solver, const double *x, double *y)
     const DistMatrix *matrix = solver->system.given->matrix;
     REQUIRE_GIVEN(solver->job, is_given(x, &matrix->columns) && is_given(y, &matrix->rows));
     TRY(solver_catch_up(solver));
+    double spare[2] = {0};
+    x = x != NULL ? x : spare;
+    y = y != NULL ? y : spare + 1;
+    if (solver->matrix_free.function == NULL)
+        return solver_multiply(solver, x, y);
+    REQUIRE(solver->job, !arrays_overlap(x, matrix->columns.count, y, matrix->rows.count), "x and y overlap");
+    return matrix_free_call(solver->job, &solver->matrix_free, x, y);
+}
+
+lamina_status lamina_precondition(lamina_solver *solver, const double *r, double *z) {
+    REQUIRE_OBJECT(solver);
+    const Layout *rows = &solver->system.given->matrix->rows;
+    REQUIRE_GIVEN(solver->job, is_given(r, rows) && is_given(z, rows));
+    REQUIRE(solver->job, solver_is_square(solver), "the matrix must be square");
+    TRY(catch_up(solver, solver->config.reuse != REUSE_AUTO)); /* which cannot count the caller's iterations */
     double spare = 0;
-    return solver_multiply(solver, x != NULL ? x : &spare, y != NULL ? y : &spare);
+    return solver_precondition(solver, r != NULL ? r : &spare, z != NULL ? z : &spare);
 }
 
 lamina_status lamina_solver_bench(lamina_solver *solver, lamina_bench_result *result) {

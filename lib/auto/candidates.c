@@ -153,6 +153,17 @@ static void add_tree(Candidates *candidates, const Problem *problem, const char 
     candidates->count += !has_spec(candidates, &spec);
 }
 
+/* Scalar levels for each field are far cheaper than those of whole nodes, whose blocks are mostly zeros. */
+static void add_multigrid_by_fields(Candidates *candidates, const Problem *problem) {
+    OpSpec spec = spec_from(problem->config->tree, "gmres", "fieldsplit");
+    for (int32_t field = 0; field < problem->matrix->field_count; field++) {
+        char key[KEY_SIZE];
+        text_format(key, sizeof key, "pc.%d.pc", field);
+        (void)spec_set(&spec, key, "amg");
+    }
+    candidates->items[candidates->count++] = (Candidate){.spec = spec, .strength = STRENGTH_MULTIGRID};
+}
+
 /* GMRES can use CG's levels where that finds the matrix indefinite. A smoothed finest prolongator pays where the
  * iterations are many, but not in a solid. Without a dominant diagonal, convection takes a stronger smoother, and only
  * closed streamlines repay a W-cycle. */
@@ -184,6 +195,10 @@ static void add_levels(Candidates *candidates, const Problem *problem) {
             : traits->complex_symmetric ? "cocg"
                                         : "gmres",
             "amg", STRENGTH_MULTIGRID);
+        add_tree(candidates, problem, "bicgstab", "amg", convective, STRENGTH_HEAVY_MULTIGRID);
+    } else if (problem->features->has_loose_fields && chooses_method(problem->config)) {
+        add_multigrid_by_fields(candidates, problem);
+        add_tree(candidates, problem, "bicgstab", "amg", convective_v, STRENGTH_HEAVY_MULTIGRID);
         add_tree(candidates, problem, "bicgstab", "amg", convective, STRENGTH_HEAVY_MULTIGRID);
     } else {
         add_tree(candidates, problem, "bicgstab", "amg", convective_v, STRENGTH_MULTIGRID);
@@ -291,6 +306,20 @@ bool candidates_start_direct(const Problem *problem) {
     return candidates_create(problem, 1, &candidates) == LAMINA_OK && candidates.items[0].strength == STRENGTH_DIRECT;
 }
 
+Status candidates_choose_preconditioner(const Problem *problem, OpSpec *spec) {
+    Candidates candidates;
+    TRY(candidates_create(problem, 1, &candidates));
+    *spec = spec_has(problem->winner, "method") ? *problem->winner : candidates.items[0].spec;
+    const KrylovMethod *method = krylov_method_for(spec);
+    if (method == NULL || method->requirement != REQUIRE_NOTHING || !problem->traits->nearly_symmetric ||
+        !chooses_method(problem->config) || named_pc_has(problem, PROPERTY_NONSYMMETRIC))
+        return LAMINA_OK;
+    if (chooses_pc(problem->config) && spec_is(spec, "pc", "fieldsplit"))
+        (void)spec_set(spec, "pc.composition", "additive");
+    *spec = spec_from(*spec, traits_have_one_sign(problem->traits) ? "cg" : "minres", spec_get(spec, "pc").text);
+    return LAMINA_OK;
+}
+
 bool candidates_may_have(const Config *config, Property property) {
     const char *pc = property == PROPERTY_TAKES_FIELDS ? "fieldsplit" : "amg";
     const OpSpec richest = chooses_pc(config) ? spec_from(config->tree, "gmres", pc) : config->tree;
@@ -329,6 +358,16 @@ bool candidates_may_test_consistency(const Config *config) {
 
 bool spec_is_unpreconditioned(const OpSpec *spec) {
     return spec_is(spec, "pc", "none");
+}
+
+OpSpec spec_without_preconditioner(const OpSpec *spec) {
+    OpSpec bare = *spec;
+    (void)spec_set(&bare, "pc", "none");
+    return bare;
+}
+
+OpSpec spec_for_other_operator(const OpSpec *spec) {
+    return spec_is(spec, "method", "direct") ? spec_from(*spec, "gmres", "direct") : *spec;
 }
 
 OpSpec spec_for_spmv(bool is_square) {

@@ -11,6 +11,10 @@ Status candidates_create(const Problem *problem, int32_t nrhs, Candidates *candi
 /* Collective: whether that one is a solver that takes no preconditioner. */
 bool candidates_start_direct(const Problem *problem);
 
+/* Collective: the one whose preconditioner suits an iteration of the caller's. It is symmetric if the matrix is,
+ * unless the settings name a method or a preconditioner that is not. */
+Status candidates_choose_preconditioner(const Problem *problem, OpSpec *spec);
+
 /* The rest is local. */
 
 /* Whether those may include multigrid that the settings do not name. */
@@ -31,6 +35,10 @@ void candidates_for_consistency(const Problem *problem, int32_t nrhs, Candidates
 bool candidates_may_test_consistency(const Config *config);
 
 bool spec_is_unpreconditioned(const OpSpec *spec);
+OpSpec spec_without_preconditioner(const OpSpec *spec);
+
+/* For another operator than the matrix, whose factors then only precondition. */
+OpSpec spec_for_other_operator(const OpSpec *spec);
 
 /* Solvers that stand in for a solve: the one with the least memory, for the SpMV alone; */
 OpSpec spec_for_spmv(bool is_square);

@@ -49,7 +49,7 @@ static bool has_library(const Problem *problem, LibraryKind kind) {
 }
 
 bool direct_is_available(const Problem *problem) {
-    return has_library(problem, LIBRARY_MUMPS) || has_library(problem, LIBRARY_CUDSS);
+    return problem->direct != NULL || has_library(problem, LIBRARY_MUMPS) || has_library(problem, LIBRARY_CUDSS);
 }
 
 static double analysis_cost(const Problem *problem, LibraryKind kind) {

@@ -5,6 +5,7 @@
 #include "base/real.h"
 #include "comm/sample.h"
 #include "direct/band.h"
+#include "direct/direct.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -105,4 +106,8 @@ void direct_name_missing(const Problem *problem, const Candidates *candidates) {
         job_log(problem->job, LAMINA_LOG_INFO,
                 "a direct solve by %s would be faster; install %s, and build in a new folder", library_name(best),
                 library_package(best));
+}
+
+bool direct_has_band(const Problem *problem) {
+    return chooses_method(problem->config) && problem->direct != NULL && direct_factors_of(problem->direct)->is_band;
 }

@@ -14,4 +14,7 @@ void direct_name_missing(const Problem *problem, const Candidates *candidates);
 /* Collective: the direct candidate, where its fill is worth estimating before any other is set up; or NULL. */
 const Candidate *direct_to_estimate(const Problem *problem, const Candidates *candidates);
 
+/* Local: whether `auto` has factorised the matrix as a narrow band, which costs less than examining it again would. */
+bool direct_has_band(const Problem *problem);
+
 #endif

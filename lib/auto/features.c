@@ -3,6 +3,7 @@
 #include "base/real.h"
 #include "comm/sample.h"
 #include "graph/components.h"
+#include "graph/field_coupling.h"
 #include "graph/nodes.h"
 #include "graph/reservoir.h"
 
@@ -150,6 +151,7 @@ Features features_examine(const Job *job, const DistMatrix *matrix, const Traits
     examine_coupling(job, matrix, traits, &features);
     if (!features_are_coupled(&features) && (traits_have_one_sign(traits) || traits_have_border(traits))) {
         features.node_unknowns = components_count(job, matrix);
+        features.has_loose_fields = !traits->mostly_symmetric && fields_are_loose(job, matrix);
         examine_sample(job, matrix, traits, &features);
     }
     return features;

@@ -14,6 +14,7 @@ typedef struct Features {
     bool is_solid;        /* it has node blocks or several near-null vectors */
     EdgeElements edges;
     bool is_reservoir;
+    bool has_loose_fields; /* each of which multigrid can take alone */
     SaddlePoint saddle;
     int32_t node_unknowns;
     bool is_incompressible;   /* a solid that nearly is */

@@ -46,11 +46,12 @@ static inline Norms sum_part(const double *values, const double *divisors, doubl
 
 /* Of `scale` times the divided values, with the square of the Euclidean norm. */
 static Norms sum_squares(const Job *job, const double *values, const double *divisors, int32_t count, double scale) {
-    double parts[SUM_PARTS];
+    const int32_t used = count > THREADED_COUNT ? SUM_PARTS : 1;
+    double parts[SUM_PARTS] = {0};
     double largest = 0;
 #pragma omp parallel for reduction(max : largest) if (count > THREADED_COUNT) num_threads(job->threads)
-    for (int32_t part = 0; part < SUM_PARTS; part++) {
-        const int64_t begin = share_begin(count, part, SUM_PARTS), end = share_begin(count, part + 1, SUM_PARTS);
+    for (int32_t part = 0; part < used; part++) {
+        const int64_t begin = share_begin(count, part, used), end = share_begin(count, part + 1, used);
         const Norms own = divisors != NULL ? sum_part(values, divisors, scale, begin, end)
                                            : sum_part(values, NULL, scale, begin, end);
         parts[part] = own.euclidean;

@@ -9,7 +9,9 @@
 struct FactorSession {
     Error *error;
     FactorMatrix matrix;
-    int32_t width;   /* on either side of the diagonal; exchanges of rows double it above */
+    int32_t width; /* on either side of the diagonal; exchanges of rows double it above */
+    int32_t lower; /* the widths that the factors use of that, which stored zeros do not widen */
+    int32_t upper;
     double *factors; /* the diagonal holds its reciprocal */
     int32_t *pivot_row;
 };
@@ -48,12 +50,13 @@ static Status analyse(FactorSession *band, const FactorPlace *place, const Facto
 }
 
 /* Returns false at a pivot that may be a rounded zero. The multipliers stay where they were made. */
-static bool eliminate_column(const FactorSession *band, int32_t k) {
-    const int32_t last = (int32_t)smaller((int64_t)k + band->width, band->matrix.rows - 1);
-    const int32_t end = (int32_t)smaller((int64_t)k + 2 * (int64_t)band->width + 1, band->matrix.rows);
+static bool eliminate_column(FactorSession *band, int32_t k, int32_t first_upper) {
+    const int32_t last = (int32_t)smaller((int64_t)k + band->lower, band->matrix.rows - 1);
     int32_t best = k;
     for (int32_t row = k + 1; row <= last; row++)
         best = fabs(row_of(band, row)[k]) > fabs(row_of(band, best)[k]) ? row : best;
+    band->upper = (int32_t)larger(band->upper, first_upper + best - k);
+    const int32_t end = (int32_t)smaller((int64_t)k + band->upper + 1, band->matrix.rows);
     double *const above = row_of(band, k), *const chosen = row_of(band, best);
     band->pivot_row[k] = best;
     for (int32_t column = k; best != k && column < end; column++) {
@@ -76,11 +79,20 @@ static Status factorise(FactorSession *band, const FactorRequest *request, Facto
     (void)request;
     const FactorMatrix *matrix = &band->matrix;
     memset(band->factors, 0, (size_t)size_of(band) * sizeof *band->factors);
-    for (int32_t row = 0; row < matrix->rows; row++)
-        FOR_EACH_ENTRY (entry, matrix, row)
-            row_of(band, row)[matrix->column[entry]] = ((const double *)matrix->value)[entry];
+    int32_t lower = 0;
+    int32_t upper = 0;
+    for (int32_t row = 0; row < matrix->rows; row++) {
+        FOR_EACH_ENTRY (entry, matrix, row) {
+            const double value = row_of(band, row)[matrix->column[entry]] = ((const double *)matrix->value)[entry];
+            const int32_t offset = value != 0 ? matrix->column[entry] - row : 0;
+            lower = -offset > lower ? -offset : lower;
+            upper = offset > upper ? offset : upper;
+        }
+    }
+    band->lower = lower;
+    band->upper = upper;
     for (int32_t k = 0; k < matrix->rows; k++)
-        if (!eliminate_column(band, k))
+        if (!eliminate_column(band, k, upper))
             return FAIL(band->error, LAMINA_UNAVAILABLE, "a pivot of the band is small");
     *outcome = (FactorOutcome){.nonzeros = size_of(band)};
     return LAMINA_OK;
@@ -93,13 +105,13 @@ static Status solve(FactorSession *band, void *vector) {
         const double known = x[band->pivot_row[k]];
         x[band->pivot_row[k]] = x[k];
         x[k] = known;
-        for (int32_t row = k + 1; row < rows && row - k <= band->width; row++)
+        for (int32_t row = k + 1; row < rows && row - k <= band->lower; row++)
             x[row] -= row_of(band, row)[k] * known;
     }
     for (int32_t k = rows - 1; k >= 0; k--) {
         const double *row = row_of(band, k);
         double sum = x[k];
-        for (int64_t column = smaller(k + 2 * (int64_t)band->width, rows - 1); column > k; column--)
+        for (int64_t column = smaller(k + (int64_t)band->upper, rows - 1); column > k; column--)
             sum -= row[column] * x[column];
         x[k] = sum * row[k];
     }

@@ -80,6 +80,11 @@ static Status least_squares(LinOp *op, const double *b, double *x, double *y) {
     return augmented_solve(&((Direct *)op->state)->augmented, factors_of(op), b, x, y);
 }
 
+static Status substitute(LinOp *op, double *vector) {
+    TRY(direct_factors_forgo_refinement(factors_of(op)));
+    return host_solver_substitute(op, vector);
+}
+
 static const char *preconditioner(const LinOp *op) {
     return direct_factors_name(factors_of(op));
 }
@@ -112,8 +117,8 @@ static void destroy(LinOp *op) {
     host_solver_destroy(op);
 }
 
-static const SolverSteps steps = {host_solver_load, host_solver_run, host_solver_fetch,
-                                  least_squares,    preconditioner,  "a pivot vanished"};
+static const SolverSteps steps = {host_solver_load, host_solver_run,    host_solver_fetch, least_squares,
+                                  preconditioner,   "a pivot vanished", substitute};
 
 const LinOpType direct_type = {
     .schema = {.name = "direct",

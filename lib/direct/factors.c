@@ -265,6 +265,15 @@ Status direct_factors_make(DirectFactors *factors) {
     return LAMINA_OK;
 }
 
+Status direct_factors_forgo_refinement(DirectFactors *factors) {
+    const Recipe tried = factors->recipe;
+    factors->wishes.is_refined = false;
+    if (!tried.is_single || factors->wishes.precision == FACTORS_SINGLE)
+        return LAMINA_OK;
+    factors->recipe.is_single = false;
+    return start_again(factors, &tried, "a substitution in floats is not linear");
+}
+
 Status direct_factors_apply(DirectFactors *factors, const double *r, double *d, bool *finite) {
     TRY(direct_factors_make(factors));
     return factorisation_solve(&factors->current, r, d, finite);

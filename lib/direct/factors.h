@@ -38,6 +38,10 @@ Status direct_factors_take_matrix(DirectFactors *factors, HostOperator *a, const
 /* Unless it has been done. */
 Status direct_factors_make(DirectFactors *factors);
 
+/* For factors that were to be refined: makes them in doubles, unless floats were asked for, and tests them as any that
+ * are only applied. */
+Status direct_factors_forgo_refinement(DirectFactors *factors);
+
 /* d from A d = r, by one substitution. If that is not finite, d is zero. */
 Status direct_factors_apply(DirectFactors *factors, const double *r, double *d, bool *finite);
 

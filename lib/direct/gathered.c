@@ -111,8 +111,9 @@ Status gathered_create(Job *job, const DistMatrix *matrix, Gathered *whole) {
     if (matrix->rows.total > MAX_LOCAL_SIZE)
         return FAIL(&job->error, LAMINA_UNAVAILABLE, "the direct solver takes at most %s rows; choose another method",
                     text_count(MAX_LOCAL_SIZE / parts).text);
-    TRY(headroom_check(job, job->rank == 0 ? BYTES_PER_ENTRY * entries + BYTES_PER_ROW * rows : 0,
-                       "the analysis of the factorisation"));
+    const int64_t bytes = BYTES_PER_ENTRY * entries + BYTES_PER_ROW * rows;
+    if (bytes > INT64_C(16) << 20) /* reading the host's limits takes longer than a small factorisation */
+        TRY(headroom_check(job, job->rank == 0 ? bytes : 0, "the analysis of the factorisation"));
     if (job->ranks == 1 && parts == 1) {
         *whole = (Gathered){matrix->local, matrix->local.value, parts, true};
         return LAMINA_OK;

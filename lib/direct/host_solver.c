@@ -30,10 +30,10 @@ void host_solver_destroy(LinOp *op) {
 static Status solve_in_place(LinOp *op, double *vector, const ExternalTask *task, Stop *stop) {
     const HostSolver *solver = op->state;
     const Matrix *a = op->request.matrix;
-    const double sign = linop_output_sign(op);
+    const double factor = ldexp(linop_output_sign(op), -a->exponent);
     TRY(solver->solve(op, vector, solver->d, task, stop));
     for (int32_t row = 0; row < a->rows; row++)
-        vector[row] = sign * (a->exponent != 0 ? ldexp(solver->d[row], -a->exponent) : solver->d[row]);
+        vector[row] = factor * solver->d[row];
     return LAMINA_OK;
 }
 
@@ -51,6 +51,10 @@ void host_solver_apply(LinOp *op, Frame *frame, Buffer z, Buffer r) {
         }
         reals_write(frame->device, buffer_column(z, column), vector, rows);
     }
+}
+
+Status host_solver_substitute(LinOp *op, double *vector) {
+    return solve_in_place(op, vector, NULL, &(Stop){STOP_NONE});
 }
 
 Status host_solver_load(LinOp *op, int32_t column, const double *r) {

@@ -22,6 +22,7 @@ void host_solver_destroy(LinOp *op);
 void host_solver_apply(LinOp *op, Frame *frame, Buffer z, Buffer r);
 Status host_solver_load(LinOp *op, int32_t column, const double *r);
 Status host_solver_run(LinOp *op, const SolveTask *task);
+Status host_solver_substitute(LinOp *op, double *vector);
 void host_solver_fetch(LinOp *op, int32_t column, double *d);
 
 #endif

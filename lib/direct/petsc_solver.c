@@ -40,8 +40,11 @@ static void destroy(LinOp *op) {
     host_solver_destroy(op);
 }
 
-static const SolverSteps steps = {host_solver_load, host_solver_run, host_solver_fetch, NULL,
-                                  preconditioner,   "PETSc says so"};
+static const SolverSteps steps = {.load = host_solver_load,
+                                  .run = host_solver_run,
+                                  .fetch = host_solver_fetch,
+                                  .preconditioner = preconditioner,
+                                  .breakdown = "PETSc says so"};
 
 const LinOpType petsc_type = {.schema = {.name = "petsc",
                                          .roles = ROLE_METHOD,

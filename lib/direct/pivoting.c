@@ -207,6 +207,14 @@ void pivoting_fill_values(const Job *job, const Gathered *whole, const Pivoting 
     for (int32_t row = 0; row < csr->rows; row++) {
         const int32_t source = source_row(pivoting, row);
         int64_t from = csr->row_begin[source];
+        if (parts == 1 && !matrix->is_single && matrix->form == FORM_GENERAL &&
+            matrix->row_begin[row + 1] - matrix->row_begin[row] == csr_row_length(csr, source)) {
+            double *to = (double *)matrix->value + matrix->row_begin[row];
+            const double row_scale = scales->row_scale[source];
+            FOR_EACH_ENTRY (entry, csr, source)
+                to[entry - from] = csr->value[entry] * scales->column_scale[csr->column[entry]] * row_scale;
+            continue;
+        }
         FOR_EACH_ENTRY (entry, matrix, row) {
             const int32_t column = matrix->column[entry];
             const bool is_there = from < csr->row_begin[source + 1] && csr->column[from] == column;

@@ -214,7 +214,7 @@ static Check check_residual(const Criterion *criterion, const double *x, Norms x
     Check check = {.residual = euclidean(norms), .unrounded = unrounded, .x_is_zero = x_norms.largest == 0};
     NormPair exact = check.residual;
     const bool is_finite = !isinf(x_norms.largest) && !isinf(exact.plain);
-    const bool may_be_noise = is_finite && either_could_decide(noise, exact, target);
+    const bool may_be_noise = is_finite && checker->multiply == NULL && either_could_decide(noise, exact, target);
     const NormPair floor = may_be_noise ? find_floor(checker, x, has_sizes) : (NormPair){0};
     if (!is_finite) {
         check.residual = exact = (NormPair){INFINITY, INFINITY};
@@ -248,7 +248,9 @@ Check check_solution(const Criterion *criterion, const double *x, double *r, dou
     if (criterion->checker->transposed != NULL)
         return least_squares_check(criterion, x, r, false);
     const Norms x_norms = host_norms(a->job, x, a->matrix->columns.count);
-    if (x_norms.largest > 0)
+    if (x_norms.largest > 0 && criterion->checker->multiply != NULL)
+        criterion->checker->multiply(criterion->checker->solver, x, r);
+    else if (x_norms.largest > 0)
         host_multiply_sized(a, x, r, criterion->checker->row_scratch);
     host_add_multiple(a->job, r, criterion->b, x_norms.largest > 0 ? -1 : 0, x_norms.largest > 0 ? r : criterion->b,
                       a->matrix->rows.count);

@@ -5,7 +5,7 @@
 
 #include "driver/criterion.h"
 
-/* Collective. The caller fills in the first six members, and destroys `checker`, also after a failure. */
+/* Collective. The caller fills in the members before `row_scratch`, and destroys `checker`, also after a failure. */
 Status checker_prepare(Checker *checker);
 void checker_destroy(Checker *checker);
 

@@ -173,7 +173,13 @@ Status corrections_iterate(Refinement *refinement, Goal *goals) {
                             .aim = checkpoint_aim,
                             .user = refinement};
     const double start = clock_seconds();
-    TRY(root->type->solver->run(root, &task));
+    if (solver->matrix_free.is_in_use)
+        krylov_of(root)->stand_in = &solver->matrix_free.op;
+    const Status status = root->type->solver->run(root, &task);
+    if (solver->matrix_free.is_in_use)
+        krylov_of(root)->stand_in = NULL;
+    TRY(status);
+    TRY(solver->matrix_free.status);
     solver->last.iterate_seconds += krylov != NULL ? clock_seconds() - start : 0;
     return refinement->checkpoint->failure;
 }

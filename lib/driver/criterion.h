@@ -9,6 +9,8 @@
 /* Past this relative residual, no x is solved to working precision: the matrix may as well be singular. */
 #define HIGHEST_FLOOR 1e-3
 
+struct lamina_solver;
+
 /* What all right-hand sides of a matrix share. */
 typedef struct Checker {
     HostOperator *a;
@@ -17,6 +19,9 @@ typedef struct Checker {
     const RowScales *scales;
     double contrast;
     const double *row_divisors; /* of the system that the methods iterate on, or NULL */
+    /* A matrix-free operator that takes the place of `a`, or NULL. Nothing is known of its rounding. */
+    void (*multiply)(struct lamina_solver *solver, const double *x, double *y);
+    struct lamina_solver *solver;
     double *row_scratch;
     double *column_scratch; /* it and the rest only with `transposed` */
     double *misfit;

@@ -55,6 +55,8 @@ void explain_stop(const Refinement *refinement, const Rhs *rhs, const OpSpec *sp
         text_format(text, size, "by iteration %s, %s had all but stopped gaining", iterations.text, name);
     else if (stop == STOP_NOT_FINITE)
         text_format(text, size, "%s met NaN or infinity after iteration %s", name, iterations.text);
+    else if (rhs->exceeds_operator)
+        text_format(text, size, "the operator's products are too inexact for a residual below %.0e", floor);
     else if (stop == STOP_ROUNDING_FLOOR && !rhs->check.settled)
         text_format(text, size, "%s found an x that rounding alone leaves with a residual of %.0e", name, floor);
     else if (stop == STOP_ROUNDING_FLOOR)
@@ -99,6 +101,11 @@ const char *explain_advice(const Refinement *refinement, const Rhs *rhs) {
         return explain_mismatch(solver);
     if (stop == STOP_ITERATION_LIMIT && solver->checkpointing.path != NULL)
         return "raise --max-iterations to resume from the checkpoint";
+    if (rhs->exceeds_operator)
+        return "raise --rtol";
+    if (solver->matrix_free.is_in_use && stop != STOP_ITERATION_LIMIT)
+        return "check that the operator is linear and the system has a solution, and precondition with a matrix near "
+               "it";
     if (solver->system.traits.shown.empty_rows > 0 && solver_is_square(solver))
         return "the matrix has empty rows, so it is singular: check the file";
     if (stop == STOP_INCONSISTENT && rhs_has_no_solution(rhs))

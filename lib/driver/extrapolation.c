@@ -10,8 +10,8 @@
 /* No residual sees a null vector or a region that floats, so nothing would stop those from growing step by step. */
 static bool is_firmly_held(const Solver *solver) {
     const System *system = &solver->system;
-    return solver_is_square(solver) && !system->given_traits.rows_sum_to_zero && system->contrast == 1 &&
-           !system->features.saddle.is_found && !system->features.edges.are_found;
+    return solver_is_square(solver) && !solver->matrix_free.is_in_use && !system->given_traits.rows_sum_to_zero &&
+           system->contrast == 1 && !system->features.saddle.is_found && !system->features.edges.are_found;
 }
 
 /* It takes a product and a dozen passes over vectors on the host, and may save half of the iterations. */

@@ -431,13 +431,15 @@ Status permutation_choose(Solver *solver) {
     return conditioning_apply(solver);
 }
 
-Status permutation_refresh(Solver *solver) {
+Status permutation_refresh(Solver *solver, bool conditions) {
     conditioning_undo(solver);
     if (solver->system.renumbering != NULL)
         TRY(renumbering_refresh(solver->system.renumbering, solver->system.given));
     if (solver->tree.has_devices)
         upload_open(&solver->tree.upload, &solver->device, &solver->system.checked->matrix->local,
                     usage_left(&solver->device.memory));
+    if (!conditions)
+        return conditioning_measure_rows(solver);
     if (solver_is_square(solver))
         solver->system.features = features_examine(solver->job, solver->system.host->matrix, &solver->system.traits);
     return conditioning_apply(solver);

@@ -9,7 +9,8 @@
  */
 Status permutation_choose(Solver *solver);
 
-/* Brings the copy and the matrix features up to date with the user's matrix, whose traits the solver has taken. */
-Status permutation_refresh(Solver *solver);
+/* Brings the copy and the matrix features up to date with the user's matrix, whose traits the solver has taken.
+ * Unless it `conditions`, the features stay, and the methods see the matrix as it is. */
+Status permutation_refresh(Solver *solver, bool conditions);
 
 #endif

@@ -68,7 +68,8 @@ static Status solve_copy(Solver *solver, RhsPair *columns, int32_t count, RhsPai
         copies[c].x = columns[c].x;
         columns[c] = copies[c];
     }
-    if ((status == LAMINA_OK || status == LAMINA_NOT_CONVERGED) && !renumbering_is_in_place(solver->system.renumbering))
+    if ((status == LAMINA_OK || status == LAMINA_NOT_CONVERGED) &&
+        !renumbering_is_in_place(solver->system.renumbering) && !solver->matrix_free.is_in_use)
         TRY(check_as_given(solver, columns, count, result));
     return status;
 }

@@ -123,7 +123,8 @@ static Status allocate(Survey *survey, Refinement *refinement) {
 
 bool range_examine(Refinement *refinement) {
     Solver *solver = refinement->solver;
-    if (refinement->is_range_examined || !solver_is_square(solver) || solver_has_constant_null_vector(solver))
+    if (refinement->is_range_examined || solver->matrix_free.is_in_use || !solver_is_square(solver) ||
+        solver_has_constant_null_vector(solver))
         return false;
     refinement->is_range_examined = true;
     Survey survey = {.a = solver->system.checked,

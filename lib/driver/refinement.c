@@ -4,6 +4,7 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "driver/least_squares.h"
+#include "driver/matrix_free.h"
 
 #include <math.h>
 #include <string.h>
@@ -33,7 +34,9 @@ Status refinement_create(Solver *solver, const RhsPair *columns, int32_t count, 
                                  .traits = &solver->system.given_traits,
                                  .scales = &solver->system.scales,
                                  .contrast = solver->system.contrast,
-                                 .row_divisors = solver->system.equilibration.row_divisors},
+                                 .row_divisors = solver->system.equilibration.row_divisors,
+                                 .multiply = solver->matrix_free.is_in_use ? matrix_free_multiply : NULL,
+                                 .solver = solver},
                      .count = count,
                      .start = clock_seconds()};
     TRY(checker_prepare(&refinement->checker));
@@ -67,7 +70,7 @@ void rhs_check(Rhs *rhs) {
 }
 
 void rhs_start_from_zero(const Refinement *refinement, Rhs *rhs) {
-    rhs->improved = rhs->has_guess = rhs->meets_constraints = false;
+    rhs->improved = rhs->has_guess = rhs->meets_constraints = rhs->exceeds_operator = false;
     rhs->least_found = 0;
     memset(rhs->x, 0, (size_t)refinement->solver->system.host->matrix->columns.count * sizeof *rhs->x);
     rhs_check(rhs);
@@ -131,7 +134,7 @@ void refinement_impose_constraints(Refinement *refinement, Rhs *rhs) {
     Constraints *constraints = &refinement->solver->system.constraints;
     const Job *job = refinement->solver->job;
     const int32_t rows = constraints->a->matrix->rows.count;
-    const bool is_zero = rhs->check.x_is_zero;
+    const bool is_zero = rhs->check.x_is_zero && refinement->checker.multiply == NULL;
     double *d = is_zero ? rhs->x : refinement->trials[0];
     if (!is_zero)
         memory_zero(d, rows * (int64_t)sizeof *d, job->threads);
@@ -188,13 +191,14 @@ void refinement_take_corrections(Refinement *refinement, Rhs *const columns[], i
         products[i] = columns[i]->r;
     }
     const bool is_square = solver_is_square(refinement->solver);
-    if (is_square && count > 1)
+    const bool at_once = is_square && count > 1 && refinement->checker.multiply == NULL;
+    if (at_once)
         host_multiply_columns(refinement->solver->system.checked, trials, products, count);
     for (int32_t i = 0; i < count; i++) {
         const Criterion *criterion = &columns[i]->criterion;
         keep_if_better(refinement, columns[i], trials[i],
-                       !is_square  ? least_squares_check(criterion, trials[i], products[i], true)
-                       : count > 1 ? check_product(criterion, trials[i], products[i], unrounded[i])
-                                   : check_solution(criterion, trials[i], products[i], unrounded[i]));
+                       !is_square ? least_squares_check(criterion, trials[i], products[i], true)
+                       : at_once  ? check_product(criterion, trials[i], products[i], unrounded[i])
+                                  : check_solution(criterion, trials[i], products[i], unrounded[i]));
     }
 }

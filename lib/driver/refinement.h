@@ -18,6 +18,7 @@ typedef struct Rhs {
     bool sits_out; /* while others are tried again */
     bool has_guess;
     bool meets_constraints; /* x does, as every correction then keeps it */
+    bool exceeds_operator;  /* the target is below the noise of a matrix-free operator */
     bool improved;          /* x is better than the guess */
     double unit;            /* of this correction's right-hand side */
     double shown_unit;      /* a method's residual times this is a relative one */

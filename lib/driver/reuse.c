@@ -1,6 +1,7 @@
 #include "driver/reuse.h"
 
 #include "auto/cost.h"
+#include "auto/direct_rule.h"
 #include "base/memory.h"
 #include "driver/conditioning.h"
 #include "driver/permutation.h"
@@ -116,11 +117,13 @@ static bool are_alike(const Traits *one, const Traits *other) {
 static Status refresh(Solver *solver, const Traits *traits) {
     System *system = &solver->system;
     const Traits before = system->traits;
+    const bool stays_band = solver->config.reuse != REUSE_NOTHING && solver->reuse.is_direct &&
+                            system->constraints.ties.count == 0 && direct_has_band(PROBLEM_OF(solver));
     solver->last.multigrid = (lamina_multigrid_info){0};
     solver_take_traits(solver, traits);
     system->traits.shown.bandwidth = before.shown.bandwidth; /* in the solver's order */
-    TRY(permutation_refresh(solver));
-    if (!are_alike(&before, &system->traits))
+    TRY(permutation_refresh(solver, !stays_band));
+    if (!stays_band && !are_alike(&before, &system->traits))
         solver->last.winner = (OpSpec){""};
     return tree_take_matrix(solver);
 }

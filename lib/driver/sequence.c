@@ -112,7 +112,8 @@ static Status run_candidate(Sequence *sequence, Candidate *candidate, bool *read
     Solver *solver = sequence->solver;
     StepLog *log = sequence->log;
     LinOp *root = NULL;
-    TRY(tree_prepare(solver, &candidate->spec, sequence->candidates.nrhs, &root));
+    const OpSpec spec = solver->matrix_free.is_in_use ? spec_for_other_operator(&candidate->spec) : candidate->spec;
+    TRY(tree_prepare(solver, &spec, sequence->candidates.nrhs, &root));
     *ready = krylov_of(root) != NULL;
     if (*ready) /* its set-up may have used the time up */
         TRY(checkpoint_between_corrections(sequence->refinement));
@@ -298,6 +299,6 @@ Status sequence_run(Refinement *refinement, ChooseCandidates *choose, int32_t nr
         TRY(refusal);
     stop_reason_conclude(refinement);
     if (sequence.has_run && candidates->count > 1 && refinement_worst(refinement)->check.solved)
-        sequence.solver->last.winner = log->last.spec;
+        sequence.solver->last.winner = sequence.solver->matrix_free.is_in_use ? sequence.running->spec : log->last.spec;
     return LAMINA_OK;
 }

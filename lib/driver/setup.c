@@ -66,4 +66,5 @@ void solver_destroy(Solver *solver) {
     conditioning_undo(solver);
     renumbering_free(solver->system.renumbering);
     free(solver->last.history.values);
+    free(solver->applied.vectors);
 }

@@ -126,7 +126,7 @@ static Status find_solutions(Batch *batch) {
     TRY(retry_from_zero(batch, wanted, run_candidates, "the guess may be what stands in the way"));
     const Config *config = &refinement->solver->config;
     const bool may_test = candidates_may_test_consistency(config) && solver_is_square(refinement->solver) &&
-                          !refinement->solver->tree.single;
+                          !refinement->solver->tree.single && !refinement->solver->matrix_free.is_in_use;
     for (int32_t c = 0; c < refinement->count; c++)
         wanted[c] = may_test && rhs_is_open(&refinement->rhs[c]);
     TRY(retry_from_zero(batch, wanted, test_consistency, "no candidate has solved the system"));

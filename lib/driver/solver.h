@@ -119,6 +119,27 @@ typedef struct SolveRecord {
     double pending_seconds; /* of set-up since then */
 } SolveRecord;
 
+/* The preconditioner that the caller applies in an iteration of its own. */
+typedef struct Applied {
+    OpSpec spec; /* empty until it is chosen */
+    double *vectors;
+} Applied;
+
+/* The caller's operator, if it has given one. */
+typedef struct MatrixFree {
+    lamina_operator_function function;
+    void *user;
+    bool has_no_matrix;     /* the solver's is a diagonal of row scales, which it owns */
+    bool keeps_constraints; /* the matrix's have proved not to be the operator's */
+
+    bool is_in_use; /* during a solve, as is the rest */
+    LinOp op;
+    Traits traits; /* the matrix's, but with the operator's symmetry */
+    double *vectors;
+    Status status; /* of the function */
+    Error failure;
+} MatrixFree;
+
 typedef struct lamina_solver {
     Job *job;
     Config config;
@@ -128,6 +149,8 @@ typedef struct lamina_solver {
     Tree tree;
     Reuse reuse;
     Outcome last;
+    Applied applied;
+    MatrixFree matrix_free;
 
     struct lamina_matrix *owner; /* of the given matrix; the rest is set through the public interface too */
     int64_t revision;            /* of the owner, when the solver last took its values */
@@ -165,6 +188,8 @@ static inline bool solver_may_eliminate(const Solver *solver) {
     const OpSpec *tree = &solver->config.tree;
     const Traits *traits = &solver->system.given_traits;
     const SaddlePoint *saddle = &solver->system.features.saddle;
+    if (solver->matrix_free.keeps_constraints)
+        return false;
     if (saddle->is_found) /* Jacobi needs none of it, and under convection there is no symmetry to regain */
         return saddle->is_elliptic && solver->config.eliminate_constraints &&
                (schema_method_properties(tree) & PROPERTY_TAKES_NO_PC) == 0 &&
@@ -179,7 +204,8 @@ static inline bool solver_may_eliminate(const Solver *solver) {
 
 /* As in a pure Neumann problem. The range then has no constant part, so that of b cannot be met. */
 static inline bool solver_has_constant_null_vector(const Solver *solver) {
-    return solver->system.given_traits.nearly_symmetric && solver->system.given_traits.rows_sum_to_zero;
+    return !solver->matrix_free.is_in_use && solver->system.given_traits.nearly_symmetric &&
+           solver->system.given_traits.rows_sum_to_zero;
 }
 
 static inline Problem solver_problem(const Solver *solver) {
@@ -188,7 +214,7 @@ static inline Problem solver_problem(const Solver *solver) {
     return (Problem){.job = solver->job,
                      .config = &solver->config,
                      .matrix = system->host->matrix,
-                     .traits = &system->traits,
+                     .traits = solver->matrix_free.is_in_use ? &solver->matrix_free.traits : &system->traits,
                      .features = &system->features,
                      .contrast = system->contrast,
                      .may_eliminate = solver_may_eliminate(solver),

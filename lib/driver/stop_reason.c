@@ -28,7 +28,7 @@ bool rhs_is_out_of_range(const Refinement *refinement, const Rhs *rhs) {
 
 /* The floor of an x that has not settled may be that of a bloated one, and so is not the last word. */
 bool rhs_is_open(const Rhs *rhs) {
-    return !rhs->check.solved && !rhs->sits_out &&
+    return !rhs->check.solved && !rhs->sits_out && !rhs->exceeds_operator &&
            !(rhs->stop == STOP_INCONSISTENT && rhs_has_no_solution(rhs) && rhs->least_found == 0) &&
            !(rhs->stop == STOP_ROUNDING_FLOOR && rhs->check.settled);
 }
@@ -69,6 +69,9 @@ void stop_reason_revise(Refinement *refinement, Rhs *rhs, const Check *before) {
     } else if ((is_curable(refinement->solver, krylov, rhs->stop) && check->remaining <= 0.9 * before->remaining) ||
                (check->at_floor && !before->at_floor)) { /* one more correction shows whether x has settled */
         rhs->stop = STOP_NONE;
+    } else if (rhs->stop == STOP_CONVERGED && refinement->solver->matrix_free.is_in_use && rhs_residual(rhs) < 1e-2) {
+        rhs->stop = STOP_ROUNDING_FLOOR; /* the recurrence gains, but the product of the sum does not */
+        rhs->exceeds_operator = true;
     } else if (rhs->stop == STOP_INCONSISTENT && !check->at_floor && !refinement->solver->tree.single) {
         rhs->least_found = check->residual.plain;
     } else if (check->at_floor && !is_near_miss(refinement, krylov, rhs)) {

@@ -10,7 +10,7 @@ static int32_t resident_batch(const Krylov *krylov) {
     const int64_t batch_bytes = INT64_C(64) << 30;
     const Frame *frame = &krylov->frame;
     if (!frame_steps_on_device(frame) || device_is_host(frame->device) || krylov->method->is_block ||
-        linop_has(krylov->pc, PROPERTY_NEEDS_HOST))
+        krylov->stand_in != NULL || linop_has(krylov->pc, PROPERTY_NEEDS_HOST))
         return 1;
     if (krylov_applies(krylov) || krylov->is_inner || frame->nrhs > 1 || frame->shape.job->ranks > 1)
         return LEAST;

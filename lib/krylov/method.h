@@ -44,6 +44,7 @@ struct Krylov {
     Frame frame;
     Vec *vectors;
     Matrix *a;
+    LinOp *stand_in; /* multiplies on the host in place of `a`, or NULL */
     LinOp *pc;
     int32_t restart;
     bool least_squares; /* the residual that counts is A'(b - A x) */
@@ -83,7 +84,7 @@ static inline void krylov_aim(const Krylov *krylov, Buffer p) {
 }
 
 static inline void krylov_multiply(Krylov *krylov, Product product) {
-    linop_multiply(&krylov->a->op, &krylov->frame, product);
+    linop_multiply(krylov->stand_in != NULL ? krylov->stand_in : &krylov->a->op, &krylov->frame, product);
 }
 
 static inline void krylov_multiply_transposed(Krylov *krylov, Buffer y, Buffer x) {

@@ -76,6 +76,8 @@ typedef struct SolverSteps {
     /* Optional and local, for a type that takes no `pc`: the name of its own. */
     const char *(*preconditioner)(const LinOp *op);
     const char *breakdown; /* what one means */
+    /* For a linear type that takes no `pc`: turns r into M r, on the host. */
+    Status (*substitute)(LinOp *op, double *vector);
 } SolverSteps;
 
 typedef struct LinOpType {

@@ -84,16 +84,25 @@ static inline __attribute__((always_inline)) void fetch_ahead(const Csr *csr, in
     }
 }
 
+static inline RowSum sum_in_global_order(const HostOperator *host, const double *x, int32_t row) {
+    const Csr *csr = &host->matrix->local;
+    const RowOrder order = row_order(host->matrix, row);
+    RowSum total = add_terms((RowSum){0}, csr, order.below, order.above, host->ghosts, csr->owned_columns);
+    total = add_terms(total, csr, order.owned, order.below, x, 0);
+    return add_terms(total, csr, order.above, order.end, host->ghosts, csr->owned_columns);
+}
+
 static void multiply_sized(HostOperator *host, const double *x, double *y, double *sizes) {
     const Csr *csr = &host->matrix->local;
+    const bool is_cached = csr_nonzeros(csr) < 1 << 17;
     host_fetch_ghosts(host, x);
 #pragma omp parallel for schedule(dynamic, 4096) num_threads(host->job->threads)
     for (int32_t row = 0; row < csr->rows; row++) {
-        fetch_ahead(csr, row);
-        const RowOrder order = row_order(host->matrix, row);
-        RowSum total = add_terms((RowSum){0}, csr, order.below, order.above, host->ghosts, csr->owned_columns);
-        total = add_terms(total, csr, order.owned, order.below, x, 0);
-        total = add_terms(total, csr, order.above, order.end, host->ghosts, csr->owned_columns);
+        if (!is_cached)
+            fetch_ahead(csr, row);
+        const RowSum total = host->plan.ghosts > 0
+                                 ? sum_in_global_order(host, x, row)
+                                 : add_terms((RowSum){0}, csr, csr->row_begin[row], csr->row_begin[row + 1], x, 0);
         if (y != NULL)
             y[row] = total.sum;
         if (sizes != NULL)

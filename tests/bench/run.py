@@ -19,6 +19,7 @@
   columns    16 right-hand sides against one, resident and streamed
   tensor     the block kernels with and without tensor cores
   partition  a shuffled mesh with and without graph partitioning and reordering
+  tutorials  PETSc's tutorials through the plug-in, against the solvers that they recommend
   cpu-ranks  CG on a rank for each core against the memory's rate, and how much of the halo is hidden
   halo       staged halos against IPC, with 2 and 4 ranks on the GPUs
 
@@ -57,6 +58,7 @@ from sizing import sizing, sizing_gpu, sizing_model, sizing_solve
 from solving import columns, defaults, tensor
 from time_steps import steps, steps_gpu
 from time_to_solution import applications_chart, applications_cpu, applications_gpu
+from tutorials import tutorials
 from whole_run import whole_run
 
 TABLES = {
@@ -71,6 +73,7 @@ TABLES = {
         whole_run,
         partition,
         rank_memory,
+        tutorials,
         *(sizing, sizing_gpu, sizing_model, sizing_solve),
     )
 }
@@ -101,6 +104,8 @@ def parse() -> argparse.Namespace:
     )
     group.add_argument("--record", action="store_true", help="keep the figures, and redraw the manual's")
     group.add_argument("--complex-petsc", default=DEBIAN_COMPLEX_PETSC, metavar="DIR", help="its PETSC_DIR [Debian's]")
+    examples = Path("/usr/share/petsc/3.18/share/petsc/examples/src")
+    parser.add_argument("--tutorials", type=Path, default=examples, metavar="DIR", help="tutorials: PETSc's src folder")
     options = parser.parse_intermixed_args()
     options.words = [name for word in options.words for name in GROUPS.get(word, [word])]
     options.tables = [word for word in options.words if word in TABLES]

@@ -182,6 +182,23 @@ static void a_check_on_the_device_moves_no_vector(void **state) {
     caller_destroy(caller);
 }
 
+static int multiply_by_solver(void *solver, const double *x, double *y) {
+    return (int)lamina_multiply(solver, x, y);
+}
+
+/* The device's check would use the matrix. */
+static void a_matrix_free_operator_is_checked_on_the_host(void **state) {
+    mock_reset();
+    Caller *caller = start(*state, &cases[0], "backend=cuda check=device");
+    lamina_solver *other = caller_make_solver(caller, "backend=cpu");
+    assert_done(caller, lamina_solver_set_operator(caller->solver, multiply_by_solver, other));
+    caller->is_on_device = true;
+    caller_solve(caller, caller->solver);
+    assert_true(isnan(caller->result.backward_error));
+    lamina_solver_destroy(other);
+    caller_destroy(caller);
+}
+
 static void values_on_a_device_reach_the_matrix_and_its_other_solvers(void **state) {
     mock_reset();
     Caller *caller = start(*state, &cases[0], "backend=cuda check=device");
@@ -246,6 +263,7 @@ int main(void) {
         cmocka_unit_test(a_trend_saves_iterations_and_chance_costs_none),
         cmocka_unit_test(device_arrays_are_solved_with_either_check),
         cmocka_unit_test(a_check_on_the_device_moves_no_vector),
+        cmocka_unit_test(a_matrix_free_operator_is_checked_on_the_host),
         cmocka_unit_test(values_on_a_device_reach_the_matrix_and_its_other_solvers),
         cmocka_unit_test(what_the_device_cannot_settle_goes_to_the_host),
         cmocka_unit_test(bad_device_arrays_are_refused_and_change_nothing),

@@ -1,7 +1,7 @@
 /* An ordinary PETSc program, which knows nothing of Lamina. It solves on a square grid, once for each letter of -steps,
- * and prints PETSc's own verdict and residual. The letters say what changes first: nothing (.), the values (v), the
- * pattern (p), or one value to NaN (n). Or once, b is infinite (i) or inconsistent (c, or o if PETSc knows the null
- * space), or A is transposed (T). */
+ * and prints PETSc's own verdict and residual. The letters say what changes first: nothing (.), nothing but an assembly
+ * (a), the values (v), the pattern (p), or one value to NaN (n). Or once, b is infinite (i) or inconsistent (c, or o if
+ * PETSc knows the null space), or A is transposed (T). */
 #include <petscksp.h>
 
 #include <string.h>
@@ -19,6 +19,8 @@ typedef struct Problem {
     PetscBool copied; /* or with a copy, which has no null space attached */
     PetscBool summed; /* or with a MATCOMPOSITE */
     PetscBool nested; /* or with a MATNEST */
+    PetscBool shell;  /* the operator is a MATSHELL */
+    PetscReal noise;  /* of its products */
 } Problem;
 
 static PetscErrorCode assemble(const Problem *problem, PetscInt reach, PetscReal shift, Mat a) {
@@ -73,6 +75,31 @@ static PetscErrorCode create_second(const Problem *problem, Mat a, Mat *p) {
     return problem->lumped ? MatShift(*p, 0.1) : 0;
 }
 
+typedef struct Shell {
+    Mat a;
+    PetscReal noise;
+    int products;
+} Shell;
+
+static PetscErrorCode multiply_shell(Mat mat, Vec x, Vec y) {
+    Shell *shell = NULL;
+    PetscCall(MatShellGetContext(mat, &shell));
+    PetscCall(MatMult(shell->a, x, y));
+    return VecScale(y, 1 + shell->noise * sin(++shell->products));
+}
+
+static PetscErrorCode set_operators(const Problem *problem, Shell *shell, Mat p, KSP ksp) {
+    Mat mat = NULL;
+    PetscInt own = 0;
+    if (!problem->shell)
+        return KSPSetOperators(ksp, problem->summed ? p : shell->a, p);
+    PetscCall(MatGetLocalSize(p, &own, NULL));
+    PetscCall(MatCreateShell(PETSC_COMM_WORLD, own, own, PETSC_DETERMINE, PETSC_DETERMINE, shell, &mat));
+    PetscCall(MatShellSetOperation(mat, MATOP_MULT, (void (*)(void))multiply_shell));
+    PetscCall(KSPSetOperators(ksp, mat, p));
+    return MatDestroy(&mat);
+}
+
 static PetscErrorCode attach_spaces(const Problem *problem, Mat a, Vec scratch) {
     MatNullSpace space = NULL;
     if (problem->floats) {
@@ -125,6 +152,8 @@ static PetscErrorCode read_problem(const char *prefix, Problem *problem, char *s
     PetscCall(PetscOptionsGetBool(NULL, prefix, "-copied", &problem->copied, NULL));
     PetscCall(PetscOptionsGetBool(NULL, prefix, "-summed", &problem->summed, NULL));
     PetscCall(PetscOptionsGetBool(NULL, prefix, "-nested", &problem->nested, NULL));
+    PetscCall(PetscOptionsGetBool(NULL, prefix, "-shell", &problem->shell, NULL));
+    PetscCall(PetscOptionsGetReal(NULL, prefix, "-noise", &problem->noise, NULL));
     return PetscOptionsGetString(NULL, prefix, "-steps", steps, size, NULL);
 }
 
@@ -147,13 +176,14 @@ static PetscErrorCode run(const char *prefix) {
     PetscCall(VecZeroEntries(x));
     PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
     PetscCall(KSPSetOptionsPrefix(ksp, prefix));
-    PetscCall(KSPSetOperators(ksp, a, p));
+    Shell shell = {.a = a, .noise = problem.noise};
+    PetscCall(set_operators(&problem, &shell, p, ksp));
     PetscCall(KSPSetFromOptions(ksp));
     PetscInt reach = 1;
     for (const char *step = steps; *step != '\0'; step++) {
         reach += *step == 'p';
         problem.shift += *step == 'v' ? 0.5 : 0;
-        if (strchr("pvn", *step) != NULL)
+        if (strchr("apvn", *step) != NULL)
             PetscCall(assemble(&problem, reach, *step == 'n' ? NAN : problem.shift, a));
         PetscCall(VecCopy(b, mode));
         if (*step == 'i' || *step == 'c') { /* an infinite b, or one outside the range that PETSc is not told of */
@@ -177,8 +207,8 @@ static PetscErrorCode run(const char *prefix) {
 
 /* With -cases, one run for each of those prefixes. */
 int main(int argc, char **argv) {
-    char *prefixes[64] = {NULL};
-    PetscInt count = 64;
+    char *prefixes[128] = {NULL};
+    PetscInt count = 128;
     PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
     PetscCall(PetscOptionsGetStringArray(NULL, NULL, "-cases", prefixes, &count, NULL));
     for (PetscInt i = 0; i < PetscMax(count, 1); i++) {

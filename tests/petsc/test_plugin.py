@@ -12,6 +12,7 @@ MPIEXEC, PROGRAM, PLUGIN = sys.argv[1:4]
 LAMINA = "-pc_type lamina "
 ALONE = LAMINA + "-ksp_type preonly "
 TIGHT = "-ksp_rtol 1e-10 "
+LINEAR = LAMINA + TIGHT + "-pc_lamina_linear "
 FAILED = "DIVERGED_PC_FAILED"
 
 # One process runs them all, each under its name as a prefix.
@@ -25,7 +26,20 @@ CASES = {
     "lumped": LAMINA + TIGHT + "-lumped",
     "lagged": LAMINA + TIGHT + "-ksp_reuse_preconditioner -steps .v",
     "lumped_lu": "-pc_type redundant " + TIGHT + "-lumped",
-    "lagged_lu": "-pc_type redundant " + TIGHT + "-ksp_reuse_preconditioner -steps .v",
+    "lumped_lagged": LAMINA + TIGHT + "-lumped -ksp_reuse_preconditioner -steps .v",
+    "lumped_alone": ALONE + "-lumped",
+    "own_matrix": LAMINA + TIGHT + "-lumped -pc_use_amat false",
+    "lagged_alone": ALONE + "-ksp_reuse_preconditioner -steps .v",
+    "lagged_lu": "-pc_type redundant -ksp_type preonly -ksp_reuse_preconditioner -steps .v",
+    "shell": LAMINA + TIGHT + "-shell -lumped -drift 0.4",
+    "noisy": LAMINA + "-shell -copied -noise 1e-4",
+    "both_ways": LAMINA + TIGHT + "-lumped -drift 0.4 -pc_lamina_pc ilu -ksp_type bicg -steps .T",
+    "summed": ALONE + "-summed -drift 0.4 -steps .T",
+    "again": ALONE + "-steps .aava",
+    "linear_cg": LINEAR + "-ksp_type cg -pc_lamina_pc amg -pc_lamina_pc_coarse_rows 20 -steps .v",
+    "linear_gmres": LINEAR + "-drift 0.4 -pc_lamina_pc ilu -units 1e-9 -steps .T",
+    "linear_auto": LINEAR + "-ksp_type cg -floats",
+    "linear_lagged": LINEAR + "-ksp_type cg -ksp_reuse_preconditioner -steps .v",
     "loose": LAMINA + TIGHT + "-pc_lamina_rtol 0.1",
     "floats": LAMINA + TIGHT + "-ksp_type cg -floats",
     "copied": ALONE + "-floats -copied -steps o",
@@ -96,9 +110,7 @@ class PluginTest(unittest.TestCase):
         for name in ["gmres", "right", "cg", "bcgs", "loose", "floats", "flexible", "blocks"]:
             self.check(name, 1e-10)
         self.check("guess", 1e-10, 3)
-        for name in ["lumped", "lagged"]:  # the preconditioned norm stops these, so the measure is an exact LU
-            exact = self.solves[f"{name}_lu"]
-            self.check(name, 1.1 * exact[-1][2], len(exact))
+        self.check("own_matrix", 1.1 * self.solves["lumped_lu"][0][2])  # the preconditioned norm stops both
         self.check("floor", 1e-13)
         self.check("absolute", 1e-8)
         self.check("empty", 1e-8)
@@ -109,6 +121,32 @@ class PluginTest(unittest.TestCase):
             last = re.search(r"last solve: .*, (\d+) iterations", self.views[name])
             self.assertEqual(int(last[1]), self.inner_iterations(name))
         self.assertLess(self.inner_iterations("cg"), 1.5 * self.inner_iterations("right"))
+
+    def test_another_operator_or_a_reused_preconditioner_costs_one_solve_too(self):
+        for name, count in [("lumped", 1), ("shell", 1), ("lagged", 2), ("lumped_lagged", 2), ("both_ways", 2)]:
+            self.check(name, 1e-10, count)
+            self.assertEqual([iterations for _, iterations, _ in self.solves[name]], count * [1], name)
+        self.assertIn("built from the operator", self.views["lumped"])
+        for name in ["shell", "both_ways"]:
+            self.assertIn("matrix-free operator, with a matrix", self.views[name])
+        self.assertGreater(self.solves["lumped_alone"][0][2], 0.1)  # preonly solves with the second matrix
+        self.assertEqual(self.solves["own_matrix"][0][1], self.solves["lumped_lu"][0][1])
+
+    def test_alone_a_reused_preconditioner_solves_with_the_old_matrix(self):
+        self.assertAlmostEqual(self.solves["lagged_alone"][1][2], self.solves["lagged_lu"][1][2], delta=1e-4)
+
+    def test_an_operator_that_is_too_inexact_is_left_to_the_outer_method(self):
+        self.check("noisy", 1e-3)
+        self.assertNotIn("matrix-free", self.views["noisy"])
+
+    def test_a_linear_preconditioner_serves_cg_and_gmres(self):
+        self.check("linear_cg", 1e-9, 2)
+        self.check("linear_gmres", 1e-6, 2)
+        self.check("linear_auto", 1e-9)
+        self.check("linear_lagged", 1e-9, 2)
+        self.assertIn(self.solves["linear_cg"][0][1], range(3, 25))
+        self.assertRegex(self.views["linear_cg"], r"(?s)applied as a linear.*iterations 0.*pc amg")
+        self.assertIn("updates 0", self.views["linear_lagged"])
 
     def test_alone_it_takes_the_tolerance_that_was_set(self):
         self.check("alone", 1e-8)
@@ -121,6 +159,8 @@ class PluginTest(unittest.TestCase):
         self.check("changes", 1e-8, 6)
         self.assertIn("builds 2, updates 3,", self.views["changes"])
         self.check("transposed", 1e-8, 4)
+        self.check("again", 1e-8, 5)
+        self.assertIn("builds 1, updates 1,", self.views["again"])
 
     def test_other_formats_and_what_comes_with_them(self):
         for name in ["baij", "sbaij", "modes"]:
@@ -162,11 +202,13 @@ class PluginTest(unittest.TestCase):
     def test_the_null_space_is_the_operators(self):
         self.check("copied", 1e-4)  # what is left is the part of b outside the range
 
-    def test_a_matrix_without_entries_is_an_error(self):
+    def test_a_matrix_without_entries_takes_no_preconditioner(self):
         self.check("nested", 1e-8)
-        run = launch([*LAMINA.split(), "-summed"])
+        self.check("summed", 1e-8, 2)
+        self.assertIn("matrix-free operator, without", self.views["summed"])
+        run = launch([*LAMINA.split(), "-summed", "-pc_lamina_pc", "amg"])
         self.assertNotEqual(run.returncode, 0)
-        self.assertIn("Lamina needs the nonzeros, which this matrix of type composite", run.stderr)
+        self.assertIn("which need a matrix", run.stderr)
 
     def test_a_bad_setting_is_an_error(self):
         run = launch([*LAMINA.split(), "-pc_lamina_method", "absent"])

@@ -74,6 +74,23 @@ const lamina_accuracy *lamina_solver_accuracy(const lamina_solver *solver);
 const lamina_operator *lamina_solver_tree(const lamina_solver *solver, int32_t *count);
 /* y = A x on the solver's devices, and in their precision. */
 lamina_status lamina_multiply(lamina_solver *solver, const double *x, double *y);
+/* z = M r: one application of the preconditioner of a square matrix, for an iteration of the caller's. Nothing is
+ * checked. M is linear, in the devices' precision, and stays the same until the next solve or new values, for
+ * which it is made afresh unless `reuse` names what to keep. It is
+ * symmetric if the matrix is, unless the settings name a method or pc that is not. Where `auto` has not yet found a
+ * preconditioner that works, the first call solves a system of its own. `z` may be `r`. */
+lamina_status lamina_precondition(lamina_solver *solver, const double *r, double *z);
+
+/* ---- Matrix-free operators. ---- */
+
+/* From now on A is this function, for solves and lamina_multiply(), and the solver's square matrix only serves to
+ * precondition. NULL returns to the matrix. The residual check uses the function, and the matrix's row scales. It
+ * cannot know the function's rounding, so no x is solved "to working precision", and `backward_error` is NaN. */
+lamina_status lamina_solver_set_operator(lamina_solver *solver, lamina_operator_function function, void *user);
+/* The same without a matrix, and so without a preconditioner, for a real operator of which this rank has `rows`. The
+ * row scales are estimated here, from 8 products. */
+lamina_status lamina_solver_create_matrix_free(lamina_context *context, int64_t rows, lamina_operator_function function,
+                                               void *user, const lamina_config *config, lamina_solver **solver);
 
 /* ---- Arrays in the memory of the solver's CUDA or HIP device. ----
  * Each call waits for the work on `stream`, a cudaStream_t or hipStream_t that may be NULL, and is done with the arrays

@@ -49,6 +49,10 @@ typedef struct lamina_progress {
 /* Called on every rank, every few iterations. It must not communicate. */
 typedef void (*lamina_progress_function)(void *user, const lamina_progress *progress);
 
+/* Writes this rank's entries of y = A x, on the host, and returns 0; anything else ends the solve. All ranks call it
+ * together, so it may communicate. It must not use the solver. */
+typedef int (*lamina_operator_function)(void *user, const double *x, double *y);
+
 /* One rank's rows in CSR form. They follow those of the rank before, and there may be none. Start from all zeros. */
 typedef struct lamina_rows {
     int64_t count;
