@@ -137,6 +137,7 @@ class Exports(ProgramTest):
                 (mat(system)[:-8], "cut short"),
                 (mat(system, format="4")[:-8], "cut short"),
                 (packed[:-20] + bytes([packed[-20] ^ 1]) + packed[-19:], "damaged"),
+                (mat(system, oned_as="column").replace(b"\x0c\0\0\0\x01\0\0\0", b"\x0c\0\0\0\x02\0\0\0"), "damaged"),
                 (gzip.compress(packed), "unpack it"),
             ]
         )
@@ -217,6 +218,7 @@ class Exports(ProgramTest):
                 (triplets(A) + b"3 3\n", f'^in:{A.nnz + 1}: expected "ROW COLUMN VALUE"'),
                 (b"x 1 4.5\n" + triplets(A), '^in:1: the row index "x"'),
                 (b"col,row,value\n" + triplets(A, "{},{},{!r}"), "column before the row"),
+                (triplets(A, "{},{},{!r},7", head="row,col,value,step\n"), "not headed as the imaginary part"),
                 (frame, "complex entry, or an index"),
                 (triplets(A, "{} {} {:.9e}")[:-6], "cut short"),
                 ("1 2 1.5\n4000000000 1 1.5\n", "past the limit"),

@@ -113,6 +113,12 @@ static Status settle_columns(Place place, const Row *heading, const Row *first, 
     if (heading->cells >= 3 && (begins_with(name[0], 'c') || word_is(name[0], "j")) &&
         (begins_with(name[1], 'r') || word_is(name[1], "i")))
         return FAIL_AT(place, "the heading puts the column before the row; write ROW, COLUMN, VALUE");
+    const bool names_imaginary =
+        heading->cells == 4 && !*has_index &&
+        (begins_with(name[3], 'i') || memmem(name[3].begin, (size_t)slice_length(name[3]), "im", 2) != NULL);
+    if (first->cells == 4 && heading->cells == 4 && !*has_index && !names_imaginary)
+        return FAIL_AT(place,
+                       "the fourth column is not headed as the imaginary part; head it \"imaginary\", or remove it");
     if (first->cells == 4 && heading->cells != 4 && !*has_index && index_column_counts(rows, first->separator))
         return FAIL_AT(place, "these four columns may be a complex entry, or an index and a real one; head them "
                               "\"row, column, real, imaginary\", or save them without the index");
@@ -167,7 +173,8 @@ static Status read_matrix_header(Place place, Stream *stream, MarketHeader *head
         memcpy(above, first.text.begin, (size_t)kept);
         heading = row_of((Slice){above, above + kept});
     }
-    if (is_sizes(&first, 2) && split(second.text, 0).cells == 1 && !is_sizes(&second, 2))
+    double value = 0;
+    if (is_sizes(&first, 2) && first.separator == 0 && word_to_real(second.text, &value))
         return begin_array(place, &first, false, header);
     if (is_sizes(&first, 3) && second.separator == 0 && (second.cells == 2 || second.cells == 4)) {
         begin_coordinates(place, &first, second.cells, header);

@@ -79,7 +79,7 @@ typedef struct MatHeader {
 } MatHeader;
 
 Status binary_write_mat(Job *job, Destination destination, const char *name, const DistVector *vector) {
-    enum { DOUBLE_CLASS = 6, COMPLEX_FLAG = 0x800 };
+    enum { DOUBLE_CLASS = 6 };
     const int64_t rows = vector_length(vector), bytes = rows * vector->columns * (int64_t)sizeof(double);
     const int64_t all =
         (int64_t)(offsetof(MatHeader, values) - offsetof(MatHeader, flags)) + parts_of(vector) * (TAG_BYTES + bytes);
@@ -89,7 +89,7 @@ Status binary_write_mat(Job *job, Destination destination, const char *name, con
     MatHeader header = {.version = MAT_VERSION_5,
                         .order_mark = MAT_ORDER_MARK,
                         .matrix = {MAT_MATRIX, (uint32_t)all},
-                        .flags = {MAT_UINT32, 8, DOUBLE_CLASS | (vector->field == VECTOR_REAL ? 0 : COMPLEX_FLAG)},
+                        .flags = {MAT_UINT32, 8, DOUBLE_CLASS | (vector->field == VECTOR_REAL ? 0 : MAT_COMPLEX_FLAG)},
                         .sizes = {MAT_INT32, 8, (uint32_t)rows, (uint32_t)vector->columns},
                         .name_tag = {MAT_INT8, (uint32_t)strlen(name)},
                         .values = {MAT_DOUBLE, (uint32_t)bytes}};

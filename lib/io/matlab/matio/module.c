@@ -26,7 +26,7 @@ static const char *outcome(bool succeeded, const char *otherwise) {
 static bool is_numeric(const matvar_t *variable) {
     return variable != NULL && variable->name != NULL && variable->rank == 2 && variable->dims != NULL &&
            variable->dims[0] <= UINT32_MAX && variable->dims[1] <= UINT32_MAX && variable->class_type >= MAT_C_SPARSE &&
-           variable->class_type <= MAT_C_UINT64;
+           variable->class_type <= (variable->isLogical ? MAT_C_SPARSE : MAT_C_UINT64);
 }
 
 static bool is_single_struct(const matvar_t *variable) {
