@@ -73,19 +73,25 @@ SETUP_FUNCTION int32_t node_of_column(int32_t side, int32_t column) {
     return side == 1 ? column : side == 2 ? column / 2 : column / 3;
 }
 
+/* Of the cells that a node reaches, the one whose number ranks highest, in an order in which NO_CELL is the lowest. */
+SETUP_FUNCTION int32_t cell_beside(const CellSearch *with, int64_t node, int32_t side) {
+    const uint32_t odd = 0x9e3779b1U, inverse = 0x0e8b2f51U;
+    uint32_t best = 0;
+    FOR_EACH_BLOCK (entry, with->graph, node) {
+        const int32_t other = node_of_column(side, with->graph.column[entry]);
+        const uint32_t key = odd * (uint32_t)(with->cell[other < with->nodes ? other : node] + 1);
+        best = key > best ? key : best;
+    }
+    return (int32_t)(inverse * best) - 1;
+}
+
 /* The tally counts the nodes that join a cell. */
 SETUP_KERNEL(grow_cells, CellSearch) {
     int32_t cell = with->cell[item];
-    if (cell == NO_CELL && follows(with->leader, item)) {
+    if (cell == NO_CELL && follows(with->leader, item))
         cell = with->cell[with->leader[item]];
-    } else if (cell == NO_CELL && !is_hub_node(with, item)) {
-        FOR_EACH_BLOCK (entry, with->graph, item) {
-            const int32_t node = node_of_column(with->side, with->graph.column[entry]);
-            const int32_t other = node < with->nodes ? with->cell[node] : NO_CELL;
-            if (other != NO_CELL && (cell == NO_CELL || scramble((uint32_t)other) > scramble((uint32_t)cell)))
-                cell = other;
-        }
-    }
+    else if (cell == NO_CELL && !is_hub_node(with, item))
+        cell = with->side == 1 ? cell_beside(with, item, 1) : cell_beside(with, item, with->side);
     team->tally.sum += cell != with->cell[item];
     with->next[item] = cell;
 }

@@ -98,7 +98,7 @@ Status augmented_create(HostOperator *a, HostOperator *transposed, const Traits 
     const int32_t columns = a->matrix->columns.count;
     const RowScales *scales = &augmented->scales;
     *augmented = (Augmented){.a = a, .transposed = transposed};
-    TRY(row_scales_create(a, traits, false, &augmented->scales));
+    TRY(row_scales_create(a, traits, &augmented->scales));
     augmented->pivot_scale = find_pivot_scale(a, scales);
     TRY(job_agree(job, ALLOCATE(&job->error, augmented->column_divisors, (int64_t)columns + a->matrix->rows.count)));
     find_column_divisors(transposed, scales, augmented->column_divisors + columns, augmented->column_divisors);

@@ -63,14 +63,16 @@ Status conditioning_measure_rows(Solver *solver) {
     const bool is_in_place = system->renumbering != NULL && renumbering_is_in_place(system->renumbering);
     HostOperator *a = is_in_place ? system->given : system->checked;
     row_scales_destroy(&system->scales);
-    TRY(row_scales_create(a, &system->given_traits, a != system->given, &system->scales));
+    TRY(row_scales_create(system->given, &system->given_traits, &system->scales));
+    if (a != system->given)
+        TRY(row_scales_permute(system->renumbering, &system->scales));
     if (solver_is_square(solver)) {
         Engine engine;
         engine_open_host(&engine, solver->job);
         system->contrast = conditioning_find_contrast(solver, &engine, csr_as_rows(&a->matrix->local), &system->scales);
         TRY(job_agree(solver->job, engine_end(&engine)));
     }
-    return is_in_place ? row_scales_permute(solver->job, &system->checked->matrix->local, &system->scales) : LAMINA_OK;
+    return is_in_place ? row_scales_permute(system->renumbering, &system->scales) : LAMINA_OK;
 }
 
 static Status equilibrate_rows_left(Solver *solver) {

@@ -1,6 +1,7 @@
 /* The columns go first. A ghost's global number waits in the room of its value until all ghosts are known. */
 #include "sparse/migration.h"
 
+#include "base/memory.h"
 #include "sparse/exchange.h"
 #include "sparse/remote_rows.h"
 
@@ -8,7 +9,7 @@
 
 enum { GHOST_COLUMN = -1, AHEAD = 6, LINE_COLUMNS = 16, MOST_FETCHED = 128 };
 
-/* One round's rows at one end, with a word of eight bytes for each nonzero. */
+/* One round's rows at one end, with a word of up to eight bytes for each nonzero. */
 typedef struct Batch {
     RowList all;
     int32_t count;
@@ -16,6 +17,7 @@ typedef struct Batch {
     int64_t *begin;
     Neighbour *peers; /* their words */
     int peer_count;
+    Neighbour own; /* the words that stay on the rank */
     void *words;
     int64_t room;
 } Batch;
@@ -23,6 +25,7 @@ typedef struct Batch {
 typedef struct Migration {
     Engine *engine;
     const int64_t *number;
+    bool is_narrow; /* all those fit four bytes */
     int64_t rounds;
     Batch out;
     Batch in;
@@ -55,8 +58,11 @@ static void list_batch(const Migration *migration, int64_t round, Batch *batch) 
             words += csr_row_length(all->csr, rows[k]);
         }
         batch->begin[batch->count] = words;
-        if (words > first)
-            batch->peers[batch->peer_count++] = (Neighbour){rank, (int32_t)first, (int32_t)(words - first)};
+        const Neighbour peer = {rank, (int32_t)first, (int32_t)(words - first)};
+        if (rank == engine->job->rank)
+            batch->own = peer;
+        else if (words > first)
+            batch->peers[batch->peer_count++] = peer;
     }
     if (remote_rows_fit(engine, words) && (words > batch->room || batch->words == NULL)) {
         engine_free(engine, batch->words);
@@ -83,30 +89,37 @@ static inline __attribute__((always_inline)) int64_t reach_row(const Batch *batc
 static void pack_columns(const Migration *migration) {
     const Batch out = migration->out;
     const int64_t *number = migration->number;
+    const bool is_narrow = migration->is_narrow;
 #pragma omp parallel for num_threads(migration->engine->job->threads)
     for (int32_t i = 0; i < out.count; i++) {
         const int32_t *columns = out.all.csr->column + reach_row(&out, i, true, false);
-        int64_t *words = (int64_t *)out.words + out.begin[i];
-        for (int64_t k = 0, length = out.begin[i + 1] - out.begin[i]; k < length; k++)
-            words[k] = number[columns[k]];
+        const int64_t first = out.begin[i], length = out.begin[i + 1] - first;
+        for (int64_t k = 0; k < length; k++) {
+            if (is_narrow)
+                ((uint32_t *)out.words)[first + k] = (uint32_t)number[columns[k]];
+            else
+                ((int64_t *)out.words)[first + k] = number[columns[k]];
+        }
     }
 }
 
 static void take_columns(Migration *migration) {
     const Batch in = migration->in;
     const Csr csr = *in.all.csr;
+    const bool is_narrow = migration->is_narrow;
     const ColumnMap owned = {.first = migration->map.first, .count = migration->map.count};
 #pragma omp parallel for num_threads(migration->engine->job->threads)
     for (int32_t i = 0; i < in.count; i++) {
-        const int64_t first = reach_row(&in, i, true, false), *words = (const int64_t *)in.words + in.begin[i];
-        for (int64_t k = 0, length = in.begin[i + 1] - in.begin[i]; k < length; k++) {
-            if (column_map_owns(&owned, words[k])) {
-                csr.column[first + k] = (int32_t)(words[k] - owned.first);
+        int64_t entry = reach_row(&in, i, true, false);
+        for (int64_t k = in.begin[i], end = in.begin[i + 1]; k < end; k++, entry++) {
+            const int64_t column = is_narrow ? ((const uint32_t *)in.words)[k] : ((const int64_t *)in.words)[k];
+            if (column_map_owns(&owned, column)) {
+                csr.column[entry] = (int32_t)(column - owned.first);
                 continue;
             }
-            csr.column[first + k] = GHOST_COLUMN;
-            csr.value[first + k] = (double)words[k];
-            column_map_add_ghost(&migration->map, words[k]);
+            csr.column[entry] = GHOST_COLUMN;
+            csr.value[entry] = (double)column;
+            column_map_add_ghost(&migration->map, column);
         }
     }
 }
@@ -135,7 +148,8 @@ static void take_values(Migration *migration) {
     engine_run(migration->engine, settle);
 }
 
-static Status ship(Migration *migration, void (*pack)(const Migration *), void (*take)(Migration *)) {
+static Status ship(Migration *migration, void (*pack)(const Migration *), void (*take)(Migration *),
+                   size_t word_bytes) {
     Batch *out = &migration->out, *in = &migration->in;
     for (int64_t round = 0; round < migration->rounds; round++) {
         list_batch(migration, round, out);
@@ -143,7 +157,10 @@ static Status ship(Migration *migration, void (*pack)(const Migration *), void (
         if (engine_works(migration->engine))
             pack(migration);
         const HaloPlan plan = {in->peers, in->peer_count, out->peers, .target_count = out->peer_count};
-        TRY(exchange_items(migration->engine, &plan, out->words, in->words, sizeof(int64_t)));
+        TRY(exchange_items(migration->engine, &plan, out->words, in->words, word_bytes));
+        memory_copy((char *)in->words + (size_t)in->own.first * word_bytes,
+                    (const char *)out->words + (size_t)out->own.first * word_bytes, in->own.count * (int64_t)word_bytes,
+                    migration->engine->job->threads);
         take(migration);
     }
     return LAMINA_OK;
@@ -161,15 +178,19 @@ static int64_t count_rounds(const Job *job, RowList leaving, RowList arriving) {
 
 Status migrate_nonzeros(Engine *engine, RowList leaving, const int64_t *number, RowList arriving, DistMatrix *matrix) {
     Error *error = &engine->job->error;
-    Migration migration = {.engine = engine, .number = number, .rounds = count_rounds(engine->job, leaving, arriving)};
+    Migration migration = {.engine = engine,
+                           .number = number,
+                           .is_narrow = matrix->columns.total <= UINT32_MAX,
+                           .rounds = count_rounds(engine->job, leaving, arriving)};
     DistMatrix again = {0};
     open_batch(engine, leaving, migration.rounds, &migration.out);
     open_batch(engine, arriving, migration.rounds, &migration.in);
     engine_note(engine, column_map_create(error, &matrix->columns, &migration.map));
-    Status status = ship(&migration, pack_columns, take_columns);
+    Status status =
+        ship(&migration, pack_columns, take_columns, migration.is_narrow ? sizeof(uint32_t) : sizeof(int64_t));
     if (status == LAMINA_OK) {
         engine_note(engine, column_map_number(error, &migration.map, matrix->ghost == NULL ? matrix : &again));
-        status = ship(&migration, pack_values, take_values);
+        status = ship(&migration, pack_values, take_values, sizeof(double));
     }
     free(again.ghost);
     column_map_destroy(&migration.map);

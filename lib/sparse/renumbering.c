@@ -156,6 +156,7 @@ static Status plan_route(HostOperator *given, const int32_t *owner, Renumbering 
 }
 
 static void send_forth(Renumbering *renumbering, const double *given) {
+#pragma omp parallel for num_threads(renumbering->job->threads)
     for (int32_t k = 0; k < renumbering->given_rows; k++)
         renumbering->given_buffer[k] = given[renumbering->leaving[k]];
     trade(renumbering, renumbering->given_buffer, renumbering->to, renumbering->own_buffer, renumbering->from);
@@ -173,6 +174,7 @@ void renumbering_apply(Renumbering *renumbering, const double *given, double *ow
     send_forth(renumbering, given);
     if (renumbering->matrix.rows.count > renumbering->own_rows)
         memset(own, 0, (size_t)renumbering->matrix.rows.count * sizeof *own);
+#pragma omp parallel for num_threads(renumbering->job->threads)
     for (int32_t k = 0; k < renumbering->own_rows; k++)
         own[renumbering->arriving[k]] = renumbering->own_buffer[k];
 }
@@ -182,9 +184,11 @@ void renumbering_undo(Renumbering *renumbering, const double *own, double *given
         derivation_undo(renumbering->job, &renumbering->derivation, own, given);
         return;
     }
+#pragma omp parallel for num_threads(renumbering->job->threads)
     for (int32_t k = 0; k < renumbering->own_rows; k++)
         renumbering->own_buffer[k] = own[renumbering->arriving[k]];
     send_back(renumbering);
+#pragma omp parallel for num_threads(renumbering->job->threads)
     for (int32_t k = 0; k < renumbering->given_rows; k++)
         given[renumbering->leaving[k]] = renumbering->given_buffer[k];
 }
@@ -193,6 +197,7 @@ void renumbering_undo(Renumbering *renumbering, const double *own, double *given
 static int32_t *send_integers(Renumbering *renumbering, Engine *engine, const int32_t *given) {
     if (given == NULL)
         return NULL;
+#pragma omp parallel for num_threads(renumbering->job->threads)
     for (int32_t k = 0; k < renumbering->given_rows; k++)
         renumbering->given_buffer[k] = given[renumbering->leaving[k]];
     trade(renumbering, renumbering->given_buffer, renumbering->to, renumbering->own_buffer, renumbering->from);
@@ -223,11 +228,13 @@ static Status order_arrivals(Renumbering *renumbering, Destinations to) {
 /* The rows take the places that `arriving` gives. Their new numbers travel back as doubles, like x. */
 static Status open_between_ranks(Renumbering *renumbering, const HostOperator *given, int32_t rows, Move *move) {
     TRY(move_open(given, rows, move));
+#pragma omp parallel for num_threads(renumbering->job->threads)
     for (int32_t k = 0; k < renumbering->own_rows; k++) {
         renumbering->own_buffer[k] = (double)(move->first + renumbering->arriving[k]);
         move->source[renumbering->arriving[k]] = k;
     }
     send_back(renumbering);
+#pragma omp parallel for num_threads(renumbering->job->threads)
     for (int32_t k = 0; k < renumbering->given_rows; k++)
         move->number[renumbering->leaving[k]] = (int64_t)renumbering->given_buffer[k];
     return par_csr_share(&move->engine, &move->view, move->number, sizeof *move->number);
@@ -236,6 +243,7 @@ static Status open_between_ranks(Renumbering *renumbering, const HostOperator *g
 static Status measure_arrivals(Renumbering *renumbering, Move *move) {
     Engine *engine = &move->engine;
     Rows arrivals = rows_begin(engine, renumbering->own_rows, 1, 1);
+#pragma omp parallel for num_threads(renumbering->job->threads)
     for (int32_t k = 0; k < renumbering->given_rows; k++)
         renumbering->given_buffer[k] = csr_row_length(&move->from->local, renumbering->leaving[k]);
     trade(renumbering, renumbering->given_buffer, renumbering->to, renumbering->own_buffer, renumbering->from);
@@ -354,6 +362,7 @@ Status renumbering_reorder(Renumbering *renumbering, const Permutation *permutat
     dist_matrix_destroy(&renumbering->matrix);
     renumbering->matrix = matrix;
     TRY(status);
+#pragma omp parallel for num_threads(renumbering->job->threads)
     for (int32_t k = 0; k < renumbering->own_rows; k++)
         renumbering->arriving[k] = permutation->place[renumbering->arriving[k]];
     return host_operator_create(renumbering->job, &renumbering->matrix, &renumbering->host);

@@ -2,7 +2,7 @@
 #ifndef LAMINA_SPARSE_ROW_SCALES_H
 #define LAMINA_SPARSE_ROW_SCALES_H
 
-#include "sparse/host_operator.h"
+#include "sparse/renumbering.h"
 #include "sparse/traits.h"
 
 typedef struct RowScales {
@@ -13,11 +13,11 @@ typedef struct RowScales {
     double *owned;         /* `largest`, unless that is borrowed from the traits */
 } RowScales;
 
-/* Collective. `traits` are those of `a`, before it was `reordered` if it was. The caller destroys `scales`, also after
+/* Collective. The caller destroys `scales`, also after
  * a failure. */
-Status row_scales_create(HostOperator *a, const Traits *traits, bool reordered, RowScales *scales);
-/* Collective: those of the matrix that `permuted` follows from become its own. */
-Status row_scales_permute(Job *job, const Csr *permuted, RowScales *scales);
+Status row_scales_create(HostOperator *a, const Traits *traits, RowScales *scales);
+/* Collective: those of the given matrix become the copy's. */
+Status row_scales_permute(Renumbering *copy, RowScales *scales);
 void row_scales_destroy(RowScales *scales);
 
 static inline double row_scale(const RowScales *scales, int32_t row) {

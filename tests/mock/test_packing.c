@@ -72,7 +72,7 @@ static void a_graph_is_cut_alike_on_the_gpus_and_on_the_hosts(void **state) {
         skip();
     Mock *mock = mock_reset();
     mock->setup.jitter = 0;
-    Rig *rig = rig_by_components(rig_from_model(job, "gen:elasticity:26"), 3);
+    Rig *rig = rig_by_components(rig_from_model(job, "gen:elasticity:25"), 3);
     const uint64_t on_hosts = iterate(rig, "partition=graph reorder=always memory_strategy=streaming");
     assert_int_equal(iterate(rig, "partition=graph reorder=always"), on_hosts);
     const int64_t uploaded = mock->counters.pinned_upload_bytes + mock->counters.pageable_upload_bytes;

@@ -115,6 +115,37 @@ static void any_matrix_stays_the_same_operator(void **state) {
     check_rig(rig_from_model(job, "gen:elasticity:13"), job->ranks); /* in several rounds */
 }
 
+/* The rows stay as they are, among very many before them. */
+static void columns_past_32_bits_migrate(void **state) {
+    const int64_t before = INT64_C(1) << 35;
+    Job *job = *state;
+    Rig *rig = rig_from_model(job, "gen:shuffled:500");
+    const Csr *csr = &rig->matrix.local;
+    DistMatrix far = {
+        .columns = {before + rig->matrix.rows.total, before + rig->matrix.rows.first, .count = csr->rows}};
+    assert_ok(job, csr_create(&job->error, csr->rows, csr->columns, csr_nonzeros(csr), &far.local));
+    memcpy(far.local.row_begin, csr->row_begin, ((size_t)csr->rows + 1) * sizeof *csr->row_begin);
+    Engine engine;
+    engine_open_host(&engine, job);
+    int64_t *number = NEW_ARRAY(&engine, number, csr->columns);
+    for (int32_t column = 0; column < csr->columns; column++)
+        number[column] = before + dist_matrix_global_column(&rig->matrix, column);
+    int32_t *rows = in_turn(rig, csr->rows, INT32_MAX, 1).place, *counts = new_indices(rig, 2 * (int64_t)job->ranks);
+    for (int i = 0; i < 2 * job->ranks; i++)
+        counts[i] = i == job->rank ? csr->rows : 0;
+    const Shares own = {counts, counts + job->ranks};
+    assert_ok(job,
+              migrate_nonzeros(&engine, (RowList){csr, rows, own}, number, (RowList){&far.local, rows, own}, &far));
+    assert_memory_equal(far.local.column, csr->column, (size_t)csr_nonzeros(csr) * sizeof *csr->column);
+    assert_memory_equal(far.local.value, csr->value, (size_t)csr_nonzeros(csr) * sizeof *csr->value);
+    assert_memory_equal(far.ghost, number + csr->rows, (size_t)(csr->columns - csr->rows) * sizeof *number);
+    engine_close(&engine);
+    dist_matrix_destroy(&far);
+    free(rows);
+    free(counts);
+    rig_destroy(rig);
+}
+
 static void check_search_by_levels(Rig *rig) {
     const Csr *csr = &rig->matrix.local;
     for (int32_t side = 1; side <= 3 && csr->rows > 0; side += 2) {
@@ -283,6 +314,7 @@ static void weights_set_the_shares_and_keep_nodes_whole(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(any_matrix_stays_the_same_operator),
+                                       cmocka_unit_test(columns_past_32_bits_migrate),
                                        cmocka_unit_test(a_search_by_levels_finds_the_order_of_one_thread),
                                        cmocka_unit_test(parts_are_compact_and_even),
                                        cmocka_unit_test(auto_cuts_an_ordered_mesh_once_its_slabs_are_thin),
