@@ -122,11 +122,11 @@ static Status solve_by_parts(lamina_solver *solver, Array b, Array x, lamina_vec
 }
 
 /* `spare` stands in for an array of no entries. */
-static lamina_vector vector_over(lamina_matrix *matrix, lamina_vector_role role, Array array, double *spare) {
+static lamina_vector vector_over(lamina_matrix *matrix, lamina_vector_role role, Array array, const double *spare) {
     const DistVector dist = {.layout = role == LAMINA_SOLUTION ? &matrix->dist.columns : &matrix->dist.rows,
                              .columns = array.shape.columns,
                              .field = array.shape.is_complex ? VECTOR_INTERLEAVED : VECTOR_REAL,
-                             .values = array.values != NULL ? (double *)array.values : spare};
+                             .values = (double *)(array.values != NULL ? array.values : spare)};
     return (lamina_vector){.job = matrix->job, .dist = dist};
 }
 

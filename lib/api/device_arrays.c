@@ -28,13 +28,13 @@ lamina_status lamina_solver_set_device_values(lamina_solver *solver, const doubl
     const Origin *origin = &matrix->origin;
     const int32_t side = dist_matrix_rows_per_unknown(&matrix->dist);
     REQUIRE(solver->job, origin->row_begin != NULL, "the matrix must come from lamina_matrix_create()");
-    const bool is_summed = matrix->summation.term_begin != NULL;
-    const int64_t count = is_summed ? matrix->summation.count : origin->row_begin[matrix->dist.rows.count / side];
+    const Summation *summation = matrix->summation.term_begin != NULL ? &matrix->summation : NULL;
+    const int64_t count = summation != NULL ? summation->count : origin->row_begin[matrix->dist.rows.count / side];
     const DeviceArray array = {"values", (double *)values, side * count};
     TRY(device_arrays_accept(solver, &array, 1, stream));
-    if (is_summed || !device_rows_open(solver))
+    if (!device_rows_take(solver->job, summation) || !device_rows_open(solver))
         return set_through_host(solver, array);
-    TRY(device_rows_place(solver, origin, matrix->info.duplicates > 0, values));
+    TRY(device_rows_place(solver, origin, summation, matrix->info.duplicates > 0, values));
     matrix_note_new_values(matrix, solver);
     return LAMINA_OK;
 }

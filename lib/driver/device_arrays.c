@@ -65,21 +65,59 @@ bool device_rows_open(Solver *solver) {
     return (renumbering == NULL || renumbering_is_in_place(renumbering)) && reuse_open_resident(solver, true);
 }
 
-Status device_rows_place(Solver *solver, const Origin *origin, bool has_duplicates, const double *values) {
+/* Triplets become rows that repeat columns, and the order in which to gather their values. */
+static void upload_terms(Engine *engine, const Origin *origin, const Summation *summation, int32_t rows,
+                         DeviceSystem *system) {
+    int64_t *begin = NEW_HOST_ARRAY(engine, begin, (int64_t)rows + 1);
+    int32_t *column = NEW_HOST_ARRAY(engine, column, summation->count);
+    int32_t *order = NEW_HOST_ARRAY(engine, order, summation->count);
+    if (!engine_works(engine))
+        return;
+    for (int32_t row = 0; row <= rows; row++)
+        begin[row] = summation->term_begin[origin->row_begin[row]];
+#pragma omp parallel for num_threads(engine->job->threads)
+    for (int64_t nonzero = 0; nonzero < summation->nonzeros; nonzero++) {
+        for (int64_t k = summation->term_begin[nonzero]; k < summation->term_begin[nonzero + 1]; k++) {
+            column[k] = origin->column[nonzero];
+            order[k] = (int32_t)summation->term[k];
+        }
+    }
+    system->callers_pattern = (Rows){.begin = engine_upload(engine, begin, (int64_t)rows + 1, sizeof *begin),
+                                     .column = engine_upload(engine, column, summation->count, sizeof *column)};
+    system->callers_order = engine_upload(engine, order, summation->count, sizeof *order);
+    ENGINE_FREE_ALL(engine, begin, column, order);
+}
+
+bool device_rows_take(const Job *job, const Summation *summation) {
+    return summation == NULL || !job_max(job, summation->plan.sends > 0 || summation->count > INT32_MAX);
+}
+
+Status device_rows_place(Solver *solver, const Origin *origin, const Summation *summation, bool has_duplicates,
+                         const double *values) {
     const DistMatrix *matrix = solver->system.given->matrix;
     Upload *resident = &solver->reuse.resident;
     Engine *engine = &resident->engine;
     Rows *pattern = &solver->reuse.on_device.callers_pattern;
     const int32_t side = dist_matrix_rows_per_unknown(matrix), count = matrix->rows.count / side;
     const int64_t entries = origin->row_begin[count];
-    if (pattern->begin == NULL)
+    if (pattern->begin == NULL && summation != NULL)
+        upload_terms(engine, origin, summation, count, &solver->reuse.on_device);
+    else if (pattern->begin == NULL)
         *pattern = (Rows){.begin = engine_upload(engine, origin->row_begin, (int64_t)count + 1, sizeof *pattern->begin),
                           .column = engine_upload(engine, origin->column, entries, sizeof *pattern->column)};
+    double *gathered = NULL;
+    if (summation != NULL) {
+        NEW_ARRAY(engine, gathered, side * summation->count);
+        engine_gather(engine, gathered, values, solver->reuse.on_device.callers_order, summation->count,
+                      (size_t)side * sizeof *values);
+        values = gathered;
+    }
     Placing with = {
         {pattern->begin, pattern->column, (double *)values, count, 1, 1}, resident->rows, matrix->is_complex};
     NEW_ARRAY(engine, with.to.value, csr_nonzeros(&matrix->local));
     const SetupLaunch launch = SETUP(place_values, count, with);
     const Tally bad = engine_tally(engine, in_teams(launch, has_duplicates ? 1 : entries / larger(count, 1) / 2));
+    engine_free(engine, gathered);
     TRY(engine_agree(engine));
     const Status status =
         job_agree(solver->job, bad.most == 0 ? LAMINA_OK

@@ -3,7 +3,7 @@
 #define LAMINA_DRIVER_DEVICE_ARRAYS_H
 
 #include "driver/solver.h"
-#include "sparse/assembly/rows.h"
+#include "sparse/assembly/triplets.h"
 
 typedef struct DeviceArray {
     const char *name;
@@ -21,8 +21,13 @@ Status device_array_upload(Solver *solver, const double *on_host, DeviceArray ar
 /* Whether the caller's rows are now `resident` on every rank's GPU. */
 bool device_rows_open(Solver *solver);
 
-/* After that: gives them the caller's values, which leaves the host's behind. After a failure nothing has changed. */
-Status device_rows_place(Solver *solver, const Origin *origin, bool has_duplicates, const double *values);
+/* Whether the next function can sum these triplets, which may be NULL for none: no rank sends any to another. */
+bool device_rows_take(const Job *job, const Summation *summation);
+
+/* After those two: gives them the caller's values, which leaves the host's behind. After a failure nothing has changed.
+ */
+Status device_rows_place(Solver *solver, const Origin *origin, const Summation *summation, bool has_duplicates,
+                         const double *values);
 
 /* Local: brings the host's values up to date. */
 Status device_rows_fetch(Solver *solver);

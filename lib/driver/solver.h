@@ -46,6 +46,7 @@ typedef struct Tree {
 /* What a solve with the caller's device arrays keeps beside the resident rows, on their engine. */
 typedef struct DeviceSystem {
     Rows callers_pattern;
+    const int32_t *callers_order; /* the triplet behind each of its entries, or NULL */
     bool is_examined;
     int64_t revision;      /* of the owner, when it was */
     double *scales;        /* of the caller's rows */
