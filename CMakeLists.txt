@@ -9,12 +9,17 @@ include(GNUInstallDirs) # before a fetched library sets these its own way
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/Fortran.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(kernels)
 add_subdirectory(app)
 
 include(cmake/Install.cmake)
+add_subdirectory(bindings/python)
+if(HAS_FORTRAN)
+  add_subdirectory(bindings/fortran)
+endif()
 include(cmake/Package.cmake)
 
 option(LAMINA_TESTS "Build the tests (needs cmocka)" OFF)

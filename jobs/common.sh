@@ -9,7 +9,7 @@ build_packages=(gcc g++ make cmake libarchive-dev zlib1g-dev libfast-float-dev l
 device_packages=(ocl-icd-opencl-dev libvulkan-dev glslc)
 # Devices in software, the checkers that run on them, and what the tests of the installation use.
 # shellcheck disable=SC2034 # read by tests/run.sh
-test_packages=(libcmocka-dev python3-scipy python3-h5py pocl-opencl-icd oclgrind mesa-vulkan-drivers vulkan-validationlayers
+test_packages=(libcmocka-dev python3-scipy python3-venv python3-h5py pocl-opencl-icd oclgrind mesa-vulkan-drivers vulkan-validationlayers
     spirv-cross git dpkg-dev man-db groff-base)
 # For the tests of the job scripts. Only CI installs them, since the packages also enable system services.
 # shellcheck disable=SC2034 # read by .ci/run
@@ -29,6 +29,10 @@ if [[ -z ${PETSC_DIR-} ]] && has_debians_mpi; then
     petsc_packages+=(libmumps-dev libpetsc-real-dev)
     # The reference BLAS, which is the default, makes a factorisation many times slower.
     [[ -e /usr/lib/$(uname -m)-linux-gnu/libopenblas.so.0 ]] || petsc_packages+=(libopenblas0-pthread)
+fi
+
+if has_debians_mpi; then
+    test_packages+=(gfortran python3-mpi4py)
 fi
 
 # A ROCm from AMD is left to do the job too; kernels/rocm/CMakeLists.txt looks for it in the same places.

@@ -7,6 +7,11 @@ endfunction()
 
 lamina_add_benchmark(read)
 
+add_library(bench_calls MODULE calls.c)
+target_link_libraries(bench_calls PRIVATE lamina lamina_options)
+set_target_properties(bench_calls PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+add_dependencies(bench_calls lamina_python)
+
 find_package(CUDAToolkit 12.4 QUIET) # the first with cusparseSpMV_preprocess
 if(TARGET CUDA::cusparse AND TARGET CUDA::cublas)
   lamina_add_benchmark(cusparse bsr.c compare.c reference.c sell.c)

@@ -30,6 +30,7 @@
 
   steps      200 time steps with new values on one core, against PETSc
   steps-gpu  a step with device arrays (needs CuPy and the Python package)
+  python     the Python package against the C API
 
   sizing        the modelled CG iteration against the measured one, on 1 to 16 CPU ranks
   sizing-solve  the same for a whole solve with no options
@@ -45,6 +46,7 @@ import sys
 from pathlib import Path
 
 from backends import backends
+from bindings import python
 from formats import formats
 from halos import cpu_ranks, halo
 from kernels import cpu, gpu
@@ -67,7 +69,7 @@ TABLES = {
         *(applications_gpu, applications_cpu, applications_chart),
         *(gpu, cpu, read, stream, capacity, crossover, backends, defaults, columns, tensor),
         *(cpu_ranks, halo),
-        *(steps, steps_gpu),
+        *(steps, steps_gpu, python),
         *(multigrid, multigrid_cpu, multigrid_scaling),
         formats,
         whole_run,

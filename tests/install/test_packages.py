@@ -10,7 +10,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from program import MPIEXEC, PROGRAM, ROUNDING, ProgramTest, environment
+from program import HEAT, MPIEXEC, PROGRAM, ROUNDING, ProgramTest, environment
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 CMAKE = os.environ.get("CMAKE", "cmake")
@@ -47,6 +47,23 @@ def can_make_deb():
     return shutil.which("dpkg-shlibdeps") and subprocess.run(owner, capture_output=True, check=False).returncode == 0
 
 
+def install_wheel(clone, build, top):
+    """Into a new environment, whose python it returns. pip takes over the build folder, so that nothing is compiled."""
+    python, wheels = top / "environment/bin/python", top / "wheels"
+    pip = [python, "-m", "pip", "--disable-pip-version-check", "--quiet"]
+    try:
+        run(sys.executable, "-m", "venv", "--system-site-packages", top / "environment")
+        run(*pip, "install", "--retries=0", "--no-compile", "scikit-build-core")
+    except RuntimeError:
+        return None
+    generator = re.search("(?m)^CMAKE_GENERATOR:.*=(.*)", (build / "CMakeCache.txt").read_text())[1]
+    settings = [f"build-dir={build}", "cmake.build-type=None", f"cmake.args=-G{generator}"]
+    options = ["--no-deps", "--no-build-isolation", *(f"--config-settings={setting}" for setting in settings)]
+    run(*pip, "wheel", *options, "--wheel-dir", wheels, clone)
+    run(*pip, "install", "--no-index", *wheels.glob("lamina_solver-*-py3-none-*.whl"))
+    return python
+
+
 def files_under(folder):
     return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if not path.is_dir())
 
@@ -69,6 +86,7 @@ class Installation(ProgramTest):
         run(Path(shutil.which(CMAKE)).with_name("cpack"), "-G", generators, "-B", packages, cwd=build)
         cls.deb = next((shutil.move(path, top) for path in packages.glob("*.deb")), None)
         shutil.unpack_archive(next(packages.glob("*.tar.gz")), top / "from tar")
+        cls.python = install_wheel(clone, build, top)
         for folder in (clone, build, packages):
             shutil.rmtree(folder)
 
@@ -99,6 +117,40 @@ class Installation(ProgramTest):
                 self.assertIn(f"liblamina.so.0 => {prefix}/", run("ldd", prefix / "bin/lamina"))
                 self.check_solve(prefix, [MPIEXEC, "-n", "2", prefix / "bin/lamina", "solve"])
                 self.check_modules(prefix, prefix / "bin/lamina")
+
+    def test_the_wheel_solves_with_its_own_library_and_modules(self):
+        if not self.python:
+            self.skipTest("it needs python3-venv, and pip needs to reach scikit-build-core")
+        needs = {"petsc": {"method": "petsc"}, "mumps": {"method": "direct"}, "scotch": {"partition": "graph"}}
+        script = f"""
+import lamina, numpy, scipy.io
+A = scipy.io.mmread({str(HEAT[0])!r})
+b = A @ numpy.arange(A.shape[0])
+for settings in {[{}, *(needs[name] for name in MODULES)]}:
+    assert numpy.linalg.norm(b - A @ lamina.spsolve(A, b, **settings)) <= {ROUNDING}e-8 * numpy.linalg.norm(b)
+print(open("/proc/self/maps").read())
+"""
+        loaded = set(re.findall(r"/.*/liblamina.*", self.execute([self.python, "-I", "-c", script]).stdout))
+        (package,) = self.python.parents[1].glob("lib/*/site-packages/lamina")
+        self.assertEqual({Path(path).parent for path in loaded}, {package / "lib"})
+        carried = {"py.typed", "lib/liblamina.so.0", *(f"lib/liblamina_{name}.so" for name in MODULES)}
+        self.assertLessEqual(carried, set(files_under(package)))
+        self.assertEqual(len(list(package.glob("lib/liblamina.so*"))), 1)
+
+    def test_the_fortran_example_builds_with_cmake_and_with_pkg_config(self):
+        if not (self.prefix / LIBDIR / "liblamina_fortran.a").exists():
+            self.skipTest("the Fortran module is not built")
+        source = shutil.copy(self.prefix / "share/lamina/examples/solve_triplets.f90", self.folder / "a.f90")
+        packages = self.prefix / LIBDIR / "cmake"
+        text = CALLER.format(language="Fortran", source=source.name, version=self.version, packages=packages)
+        (self.folder / "CMakeLists.txt").write_text(text.replace("lamina::lamina", "lamina::fortran"))
+        self.execute([CMAKE, "-B", "build"])
+        self.execute([CMAKE, "--build", "build"])
+        env = {"PKG_CONFIG_PATH": str(self.prefix / LIBDIR / "pkgconfig")}
+        flags = shlex.split(self.execute(["pkg-config", "--cflags", "--libs", "lamina-fortran"], env=env).stdout)
+        self.execute([os.environ.get("MPIFC", "mpifort"), source, *flags, "-o", "caller"])
+        for caller in "./caller", "build/caller":
+            self.execute([MPIEXEC, "-n", "2", caller])
 
     def test_links_to_the_program_and_to_the_library_lead_to_the_modules(self):
         (self.folder / "lamina").symlink_to(self.prefix / "bin/lamina")

@@ -1,0 +1,18 @@
+# Finds a Fortran compiler for which this MPI has mpi_f08. HAS_FORTRAN is true afterwards where the module is to be built.
+option(LAMINA_FORTRAN "Build the Fortran module if a compiler and mpi_f08 are found" ON)
+if(NOT LAMINA_FORTRAN OR CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+include(CheckLanguage)
+check_language(Fortran)
+if(CMAKE_Fortran_COMPILER)
+  enable_language(Fortran)
+  find_package(MPI QUIET COMPONENTS Fortran)
+endif()
+if(MPI_Fortran_FOUND AND MPI_Fortran_HAVE_F08_MODULE)
+  lamina_loads_our_mpi(HAS_FORTRAN "${MPI_Fortran_LIBRARIES}")
+endif()
+if(NOT HAS_FORTRAN)
+  message(STATUS "No Fortran compiler for which this MPI has mpi_f08: building without the Fortran module")
+endif()

@@ -1,0 +1,3 @@
+repo:
+  namespace: lamina
+  api: v2.0
