@@ -8,6 +8,7 @@ import json
 import statistics
 import sys
 import time
+from typing import Any
 
 import lamina
 
@@ -22,8 +23,9 @@ def main(size: str, *settings: str) -> None:
     systems = [heat_p2(int(size == "large"), CHANGE if seed else 0, seed) for seed in range(3)]
     steps = [(system.csr(), system.b) for system in systems]
     del systems
+    keywords: dict[str, Any] = dict(setting.split("=") for setting in settings)
     for check in ("device", "host"):
-        with lamina.Solver(steps[0][0], check=check, **dict(setting.split("=") for setting in settings)) as solver:
+        with lamina.Solver(steps[0][0], check=check, **keywords) as solver:
             x = solver.solve(steps[0][1])
             for start in ("the last x", "zero"):
                 seconds = []

@@ -21,7 +21,7 @@ def steps(options: argparse.Namespace) -> None:
     for dimensions, time_step, peers, target in (*CASES, *SHORT_CASES):
         words = [binary, dimensions, STEPS, time_step]
         [own] = launch(words, 1, 1, **settings)
-        runs = {peer: list(launch([*words, *peer.split()], 1, 1, **PETSC_VARIABLES))[0] for peer in peers}
+        runs = {peer: run for peer in peers for run in launch([*words, *peer.split()], 1, 1, **PETSC_VARIABLES)}
         best = min(runs, key=lambda peer: runs[peer]["seconds"])
         cells = (f"{run['seconds']:.2f} ({run['iterations']})" for run in (runs[best], own))
         ratio = runs[best]["seconds"] / own["seconds"]

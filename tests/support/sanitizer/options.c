@@ -53,3 +53,17 @@ int MPI_Finalize(void) {
 int MPI_File_open(MPI_Comm comm, const char *filename, int amode, MPI_Info info, MPI_File *fh) {
     return MAY_LEAK(PMPI_File_open(comm, filename, amode, info, fh));
 }
+
+/* Fortran's calls would pass those by. `error` is optional in mpi_f08. */
+#define FROM_FORTRAN(name, call)                                                                                       \
+    void name(MPI_Fint *error);                                                                                        \
+    void name(MPI_Fint *error) {                                                                                       \
+        const int result = call;                                                                                       \
+        if (error != NULL)                                                                                             \
+            *error = result;                                                                                           \
+    }
+
+FROM_FORTRAN(mpi_init_, MPI_Init(NULL, NULL))
+FROM_FORTRAN(mpi_init_f08_, MPI_Init(NULL, NULL))
+FROM_FORTRAN(mpi_finalize_, MPI_Finalize())
+FROM_FORTRAN(mpi_finalize_f08_, MPI_Finalize())
