@@ -6,7 +6,6 @@ from ctypes import c_void_p
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.sparse
 from numpy.typing import NDArray
 
 from ._arrays import Torch, are_equal, host_doubles, kind_of, to_host
@@ -69,8 +68,9 @@ def split(a: Any) -> tuple[Pattern, Any]:
     if isinstance(kind_of(a), Torch):
         return _split_tensor(a.detach())
     if not hasattr(a, "tocoo"):
-        coo = scipy.sparse.coo_matrix(host_doubles(a))
-        return Pattern(coo.shape, "coo", coo.row, coo.col, False), coo.data
+        dense = host_doubles(a)
+        rows, columns = dense.nonzero()
+        return Pattern((dense.shape[0], dense.shape[1]), "coo", rows, columns, False), dense[rows, columns]
     if a.format == "csr":
         return Pattern(a.shape, "csr", a.indptr, a.indices), a.data
     if a.format == "csc":
