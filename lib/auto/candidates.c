@@ -281,6 +281,18 @@ static void add_square(Candidates *candidates, const Problem *problem) {
         start_with(candidates, direct, "the factors are predicted to cost less than any iteration");
 }
 
+/* It takes the place of the last of the last resorts if there is no other. */
+static void start_with_kept_factors(Candidates *candidates, const Problem *problem) {
+    const OpSpec spec = spec_from(problem->config->tree, "gmres", "direct");
+    const bool has_factorised = spec_is(problem->winner, "method", "direct");
+    if (!chooses_all(problem) || !(has_factorised ? direct_keeps_factors(problem) : spec_equal(&spec, problem->winner)))
+        return;
+    candidates->count += candidates->count < MAX_CANDIDATES;
+    candidates->items[candidates->count - 1] = (Candidate){.spec = spec, .strength = STRENGTH_LU};
+    start_with(candidates, candidates->count - 1,
+               "the values change, and as a preconditioner factors can outlast them");
+}
+
 Status candidates_create(const Problem *problem, int32_t nrhs, Candidates *candidates) {
     *candidates = (Candidates){.nrhs = nrhs};
     if (!problem_is_square(problem))
@@ -298,6 +310,7 @@ Status candidates_create(const Problem *problem, int32_t nrhs, Candidates *candi
     for (int32_t i = 1; i < candidates->count; i++)
         if (spec_equal(&candidates->items[i].spec, problem->winner))
             start_with(candidates, i, "it solved the last right-hand side");
+    start_with_kept_factors(candidates, problem);
     return LAMINA_OK;
 }
 

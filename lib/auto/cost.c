@@ -55,11 +55,21 @@ static double substitution_bytes(double terms) {
     return 3 * terms * (sizeof(double) + sizeof(int32_t));
 }
 
+/* Without a direct solver, unless this preconditioner is one. */
+static Problem with_factors_of(const Problem *problem, const LinOp *pc) {
+    Problem factorised = *problem;
+    factorised.direct = spec_is(&pc->request.spec, "pc", "direct") && !spec_has(&pc->request.spec, "method") ? pc : NULL;
+    return factorised;
+}
+
 double cost_of_iteration(const Problem *problem, LinOp *root) {
     const Krylov *krylov = krylov_of(root);
-    return krylov != NULL
-               ? iteration_cost(problem, krylov->method, krylov->restart, krylov->frame.nrhs, linop_work(krylov->pc))
-               : 0;
+    if (krylov == NULL)
+        return 0;
+    const Problem factorised = with_factors_of(problem, krylov->pc);
+    const bool has_factors = factorised.direct != NULL;
+    return (has_factors ? krylov->frame.nrhs * krylov->method->work.spmvs * direct_cost_of_substitution(&factorised) : 0) +
+           iteration_cost(problem, krylov->method, krylov->restart, krylov->frame.nrhs, has_factors ? (Work){0} : linop_work(krylov->pc));
 }
 
 static double expected_iteration_cost(const Problem *problem, const OpSpec *spec, int32_t nrhs, Work pc) {
@@ -107,6 +117,9 @@ static double multigrid_set_up_cost(const Problem *problem, bool is_heavy) {
 /* Conditioning and packing the matrix take about half of what multigrid's levels do, and factors about twice. */
 double cost_of_set_up(const Problem *problem, const LinOp *root) {
     const LinOp *pc = krylov_of(root)->pc;
+    const Problem factorised = with_factors_of(problem, pc);
+    if (factorised.direct != NULL)
+        return 0.5 * multigrid_set_up_cost(problem, false) + direct_cost(&factorised, 1);
     const double share = linop_has(pc, PROPERTY_DIAGONAL) ? 0 : linop_has(pc, PROPERTY_LOWERS_ERROR) ? 1 : 2;
     return (0.5 + share) * multigrid_set_up_cost(problem, false);
 }

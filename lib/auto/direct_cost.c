@@ -92,6 +92,17 @@ static double band_cost(const Problem *problem, int32_t nrhs) {
     return (double)problem->matrix->rows.total * width * (1e-8 + 1e-9 * width + 4e-9 * nrhs);
 }
 
+/* MUMPS spends long on each small front, and cuDSS's vectors cross the bus four times. */
+double direct_cost_of_substitution(const Problem *problem) {
+    const DirectFactors *factors = direct_factors_of(problem->direct);
+    if (factors->is_band)
+        return band_cost(problem, 1) - band_cost(problem, 0);
+    const bool is_mumps = factors->recipe.library == LIBRARY_MUMPS;
+    return (fill_of(problem).nonzeros * library_rates[factors->recipe.library].substitution +
+            (is_mumps ? 4e-7 : 4e-9) * (double)problem->matrix->rows.total) /
+           sqrt(is_mumps ? problem->job->ranks : 1);
+}
+
 double direct_cost(const Problem *problem, int32_t nrhs) {
     const DirectFactors *factors = problem->direct != NULL ? direct_factors_of(problem->direct) : NULL;
     if (factors != NULL ? factors->is_band

@@ -17,4 +17,7 @@ double direct_cost_of_estimate(const Problem *problem);
 double direct_cost(const Problem *problem, int32_t nrhs);
 double direct_cost_with(const Problem *problem, LibraryKind kind, int32_t nrhs);
 
+/* Local: of one solve with the factors that the problem has. */
+double direct_cost_of_substitution(const Problem *problem);
+
 #endif

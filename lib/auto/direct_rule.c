@@ -93,6 +93,15 @@ int32_t direct_place_if_first(const Problem *problem, const Candidates *candidat
     return direct_cost(problem, candidates->nrhs) + least_saving < iterative_cost(problem, candidates) ? place : 0;
 }
 
+/* After a change of a few percent, GMRES takes some six solves with the old factors. */
+bool direct_keeps_factors(const Problem *problem) {
+    const ReuseKind reuse = problem->config->reuse;
+    if (!problem->may_keep_factors || problem->direct == NULL || direct_has_band(problem))
+        return false;
+    return reuse == REUSE_PRECONDITIONER ||
+           (reuse == REUSE_AUTO && direct_cost(problem, 1) > 12 * direct_cost_of_substitution(problem));
+}
+
 void direct_name_missing(const Problem *problem, const Candidates *candidates) {
     const double least_saving = 0.3;
     if (!problem_is_square(problem) || problem->matrix->rows.total == 0 || !chooses_method(problem->config) ||

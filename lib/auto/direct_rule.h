@@ -17,4 +17,7 @@ const Candidate *direct_to_estimate(const Problem *problem, const Candidates *ca
 /* Local: whether `auto` has factorised the matrix as a narrow band, which costs less than examining it again would. */
 bool direct_has_band(const Problem *problem);
 
+/* Collective: whether the direct solver's factors should become a preconditioner, which new values can keep. */
+bool direct_keeps_factors(const Problem *problem);
+
 #endif

@@ -14,7 +14,8 @@ typedef struct Problem {
     const Traits *traits;
     const Features *features;
     double contrast;
-    bool may_eliminate; /* constraints, which the matrix seems to have */
+    bool may_eliminate;    /* constraints, which the matrix seems to have */
+    bool may_keep_factors; /* values have changed, and nothing rules out keeping a preconditioner for the next */
     const Selection *selection;
     const Device *device;
     int64_t packed_bytes;   /* of the matrix on this rank, or 0 until it has been packed */

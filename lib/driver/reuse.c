@@ -37,13 +37,12 @@ bool reuse_open_resident(Solver *solver, bool needs_gpu) {
     return false;
 }
 
-/* Ties mix the values of several rows, a checkpoint names only a spec, and a device that streams has no room. */
+/* A device that streams has no room. */
 static bool can_keep(const Solver *solver) {
     const Tree *tree = &solver->tree;
     const Krylov *krylov = tree->iterative != NULL && !tree->is_stale ? krylov_of(tree->iterative) : NULL;
-    return krylov != NULL && krylov->method->requirement != REQUIRE_NORMAL && solver_is_square(solver) &&
-           solver->system.constraints.ties.count == 0 && solver->checkpointing.path == NULL &&
-           !solver->reuse.lacks_room && !solver->reuse.is_direct && memory_plan_cold_bytes(&tree->plan) == 0 &&
+    return krylov != NULL && krylov->method->requirement != REQUIRE_NORMAL && solver_can_refill(solver) &&
+           !solver->reuse.is_direct && memory_plan_cold_bytes(&tree->plan) == 0 &&
            csr_nonzeros(origin_of(solver)) <= MAX_TAGS;
 }
 

@@ -209,6 +209,12 @@ static inline bool solver_has_constant_null_vector(const Solver *solver) {
            solver->system.given_traits.rows_sum_to_zero;
 }
 
+/* Ties mix the values of several rows, and a checkpoint names only a spec. */
+static inline bool solver_can_refill(const Solver *solver) {
+    return solver_is_square(solver) && solver->system.constraints.ties.count == 0 &&
+           solver->checkpointing.path == NULL && !solver->reuse.lacks_room;
+}
+
 static inline Problem solver_problem(const Solver *solver) {
     const System *system = &solver->system;
     const Tree *tree = &solver->tree;
@@ -219,6 +225,7 @@ static inline Problem solver_problem(const Solver *solver) {
                      .features = &system->features,
                      .contrast = system->contrast,
                      .may_eliminate = solver_may_eliminate(solver),
+                     .may_keep_factors = solver->reuse.keeps_memos && solver_can_refill(solver),
                      .selection = &solver->selection,
                      .device = &solver->device,
                      .packed_bytes = tree->packed_bytes,

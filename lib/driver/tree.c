@@ -213,6 +213,10 @@ static Status prepare_direct(Solver *solver, const OpSpec *spec) {
 Status tree_prepare(Solver *solver, const OpSpec *spec, int32_t nrhs, LinOp **root) {
     Tree *tree = &solver->tree;
     const bool iterates = krylov_method_for(spec) != NULL;
+    if (iterates && tree->direct != NULL && schema_of_pc(spec) == &tree->direct->type->schema) {
+        linop_destroy(tree->direct); /* or there would be two sets of factors */
+        tree->direct = NULL;
+    }
     if (!iterates)
         upload_close(&tree->upload);
     else if (tree->direct != NULL && tree->direct->type->shrink != NULL)

@@ -101,6 +101,24 @@ static void new_values_keep_the_partition_and_the_order(void **state) {
     caller_destroy(caller);
 }
 
+#ifdef HAS_MUMPS
+/* Waves, which no iteration suits. */
+static void factors_can_outlast_their_values(void **state) {
+    Caller *caller = caller_create(((const Job *)*state)->comm, (Form){.side = 60});
+    caller_set_values(caller, (Values){.shift = -2, .drift = 0.1});
+    caller->solver = caller_make_solver(caller, "reuse=preconditioner");
+    caller_solve(caller, caller->solver);
+    assert_string_equal(caller->result.method, "direct");
+    for (uint64_t turn = 0; turn < 3; turn++) {
+        caller_set_values(caller, (Values){.shift = -2, .drift = 0.1, .change = 1e-5, .turn = turn});
+        caller_solve(caller, caller->solver);
+        assert_string_equal(caller->result.preconditioner, "direct");
+        assert_true(caller_ran(caller, turn == 0 ? "outlast" : "preconditioner of earlier values"));
+    }
+    caller_destroy(caller);
+}
+#endif
+
 static void every_solver_of_a_matrix_follows_it(void **state) {
     Caller *caller = started(*state, (Form){.side = 8}, "");
     lamina_solver *second = caller_make_solver(caller, "reorder=always");
@@ -289,6 +307,9 @@ int main(void) {
         cmocka_unit_test(rows_come_in_any_form),
         cmocka_unit_test(new_values_leave_nothing_stale),
         cmocka_unit_test(new_values_keep_the_partition_and_the_order),
+#ifdef HAS_MUMPS
+        cmocka_unit_test(factors_can_outlast_their_values),
+#endif
         cmocka_unit_test(every_solver_of_a_matrix_follows_it),
         cmocka_unit_test(near_null_vectors_and_nodes_reach_multigrid),
         cmocka_unit_test(a_refused_update_changes_nothing),
