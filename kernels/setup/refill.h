@@ -69,8 +69,9 @@ SETUP_KERNEL(place_values, Placing) {
     team_sync(team);
     FOR_EACH_LANE (k, row_length(with->caller, item)) {
         const int32_t column = with->caller.column[first + k];
-        const bool is_in_turn = side * k < length && with->to.column[begin + side * k] == column;
-        const int64_t at = is_in_turn ? begin + side * k : find_column(with->to, begin, begin + length, column);
+        const int64_t in_turn = begin + (int64_t)side * k, end = begin + length;
+        const int64_t at =
+            in_turn < end && with->to.column[in_turn] == column ? in_turn : find_column(with->to, begin, end, column);
         to[at] += with->caller.value[side * (first + k)];
         if (with->is_complex) {
             to[at + length] += with->caller.value[2 * (first + k) + 1];
