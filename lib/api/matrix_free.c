@@ -10,9 +10,8 @@ lamina_status lamina_solver_set_operator(lamina_solver *solver, lamina_operator_
     REQUIRE(solver->job, function != NULL || !solver->matrix_free.has_no_matrix,
             "the solver has no matrix to return to");
     if (function != NULL && solver->matrix_free.function == NULL)
-        job_log(
-            solver->job, LAMINA_LOG_DETAIL,
-            "x is checked with the operator and the matrix's row scales, and never counts as at the rounding floor");
+        job_log(solver->job, LAMINA_LOG_DETAIL,
+                "x is checked with the operator, and never counts as at the rounding floor");
     solver->matrix_free.function = function;
     solver->matrix_free.user = user;
     return LAMINA_OK;

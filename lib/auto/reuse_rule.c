@@ -43,5 +43,7 @@ SwitchRule reuse_rule_for_run(const ReuseRule *rule, const Config *config, doubl
     return (SwitchRule){.alternative = config->reuse == REUSE_AUTO && rule->fresh_pace > 0 ? afresh : INFINITY,
                         .estimate_work = INFINITY,
                         .iteration_work = iteration_work,
+                        .is_multigrid = true,
+                        .is_on_trial = true,
                         .first_iteration = first_iteration};
 }

@@ -12,6 +12,7 @@ typedef struct SwitchRule {
     double iteration_work;
     bool is_last_resort; /* and so gets little patience */
     bool is_multigrid;
+    bool is_on_trial;     /* it has inherited from earlier values, and never runs for longer than the alternative */
     double margin;        /* how many times the alternative the latest forecast has to be */
     double estimate_work; /* of finding what a direct solve would really cost; infinity if that is of no use */
     int64_t first_iteration;
@@ -27,6 +28,10 @@ SwitchRule switch_rule_for(const Problem *problem, const Candidates *candidates,
 Candidate *switch_next(const Problem *problem, Candidates *candidates);
 
 /* The rest is local. */
+
+static inline bool switch_rule_is_overdue(const SwitchRule *rule, int64_t iterations) {
+    return rule->is_on_trial && (double)(iterations - rule->first_iteration) * rule->iteration_work > rule->alternative;
+}
 
 /* Whether it is time for a forecast, after so many iterations of the solve. */
 bool switch_rule_looks(SwitchRule *rule, int64_t iterations);

@@ -107,7 +107,7 @@ Status factorisation_prepare(Factorisation *f, PivotingKind kind) {
 }
 
 double factorisation_operations(const Factorisation *f, FactorForm form) {
-    return f->estimate.operations * (f->a->matrix->is_complex ? 4 : 1) * (form == FORM_GENERAL ? 2 : 1);
+    return f->estimate.operations * (f->is_complex ? 4 : 1) * (form == FORM_GENERAL ? 2 : 1);
 }
 
 /* What a library takes of the device counts against its cap like any other memory. */

@@ -26,7 +26,8 @@ typedef enum FactorStage {
 typedef struct Factorisation {
     Job *job;
     Device *device;
-    HostOperator *a;
+    HostOperator *a; /* which new values may have destroyed by the time that the estimate is read */
+    bool is_complex;
 
     Gathered whole; /* until it is factorised */
     Pivoting pivoting;

@@ -88,6 +88,7 @@ Status direct_factors_take_matrix(DirectFactors *factors, HostOperator *a, const
     f->job = a->job;
     f->device = device;
     f->a = a;
+    f->is_complex = a->matrix->is_complex;
     factors->wishes = *wishes;
     factors->symmetry = symmetry;
     factors->is_exactly_symmetric = traits->shown.symmetric;

@@ -47,6 +47,8 @@ static void estimate_if_due(Refinement *refinement) {
 static bool is_too_slow(void *user) {
     Refinement *refinement = user;
     estimate_if_due(refinement);
+    if (switch_rule_is_overdue(&refinement->rule, refinement->iterations))
+        return true;
     const History *history = &refinement->solver->last.history;
     return switch_rule_looks(&refinement->rule, refinement->iterations) &&
            job_max(refinement->solver->job, refinement->history_lost) == 0 &&
@@ -67,7 +69,7 @@ Goal corrections_goal(const Refinement *refinement, Rhs *rhs, double initial, do
     const Solver *solver = refinement->solver;
     const Check *check = &rhs->check;
     const bool is_exact =
-        first && solver->system.scales.largest == NULL && solver_is_square(solver) && !check->at_floor;
+        first && solver_row_scales(solver)->largest == NULL && solver_is_square(solver) && !check->at_floor;
     const double reduction = (is_exact ? 1 : 0.5) * check->reduction, most_gain = solver->tree.single ? 1e-5 : 1e-15;
     rhs->shown_unit = check->remaining > 0 ? rhs_residual(rhs) / (check->remaining / unit) : 0;
     rhs->aim = reduction * rhs_residual(rhs);
@@ -289,6 +291,9 @@ Status corrections_run(Refinement *refinement, LinOp *root, SwitchRule rule) {
         for (int32_t c = 0; c < refinement->count; c++) {
             if (takes_part[c])
                 stop_reason_revise(refinement, &refinement->rhs[c], &before[c]);
+            if (refinement->rhs[c].stop == STOP_NONE &&
+                switch_rule_is_overdue(&refinement->rule, refinement->iterations))
+                refinement->rhs[c].stop = STOP_TOO_SLOW;
             again = again || refinement->rhs[c].stop == STOP_NONE;
         }
         if (again)

@@ -1,4 +1,4 @@
-/* The caller's arrays on a solver's own GPU. Every function but the last is collective. */
+/* The caller's arrays on a solver's own GPU. A function is collective unless it says otherwise. */
 #ifndef LAMINA_DRIVER_DEVICE_ARRAYS_H
 #define LAMINA_DRIVER_DEVICE_ARRAYS_H
 
@@ -21,10 +21,11 @@ Status device_array_upload(Solver *solver, const double *on_host, DeviceArray ar
 /* Whether the caller's rows are now `resident` on every rank's GPU. */
 bool device_rows_open(Solver *solver);
 
-/* Whether the next function can sum these triplets, which may be NULL for none: no rank sends any to another. */
+/* Whether device_rows_place() can sum these triplets, which may be NULL for none: no rank sends any to another. */
 bool device_rows_take(const Job *job, const Summation *summation);
 
-/* After those two: gives them the caller's values, which leaves the host's behind. After a failure nothing has changed.
+/* For rows that are open, and triplets that it takes: gives them the caller's values, which leaves the host's behind.
+ * After a failure nothing has changed.
  */
 Status device_rows_place(Solver *solver, const Origin *origin, const Summation *summation, bool has_duplicates,
                          const double *values);

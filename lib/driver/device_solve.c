@@ -155,6 +155,8 @@ static Status refine(DeviceRun *run, double *x) {
         const double before = rhs_residual(rhs);
         TRY(correct(run, first));
         gains = rhs->stop == STOP_CONVERGED;
+        run->solver->reuse.has_failed =
+            run->solver->reuse.inheritance != INHERITS_NOTHING && !gains && rhs->stop != STOP_ITERATION_LIMIT;
         TRY(check(run));
         if (rhs_residual(rhs) < before)
             engine_gather(run->engine, x, run->with.x, NULL, rows, sizeof *x);
@@ -195,6 +197,7 @@ static Status run_candidate(DeviceRun *run, const Candidates *candidates, LinOp 
     }
     if (!rhs->check.solved)
         return LAMINA_OK;
+    solver->reuse.has_failed = false;
     engine_gather(run->engine, x, run->with.x, NULL, run->with.a.count, sizeof *x);
     reuse_note_run(solver, root, refinement->iterations, rhs_digits_since(rhs, initial));
     return LAMINA_OK;

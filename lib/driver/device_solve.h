@@ -9,7 +9,7 @@
 /* Of the `resident` rows, whose scales stay on the device for the check. */
 Status device_solve_examine(Solver *solver, Traits *traits);
 
-/* After that, and once the solver has taken those traits. */
+/* After device_solve_examine(), and once the solver has taken those traits. */
 Status device_solve_find_contrast(Solver *solver);
 
 /* LAMINA_NOT_CONVERGED, without a message, leaves the best x and the iterations so far for the host to go on from. */

@@ -24,6 +24,16 @@ static bool pays(const Refinement *refinement) {
                6 * cost_of_host_check(problem);
 }
 
+/* An x that outgrows b may be gathering a null vector that nothing has shown. */
+static bool is_swelling(const Refinement *refinement, Trend *trend) {
+    const Rhs *rhs = refinement->rhs;
+    const Solver *solver = refinement->solver;
+    const double size = host_norms(solver->job, rhs->x, solver->system.host->matrix->rows.count).largest /
+                        rhs->criterion.scaled_b_norms.largest;
+    trend->least_size = trend->least_size > 0 ? fmin(trend->least_size, size) : size;
+    return size > 10 * trend->least_size;
+}
+
 /* Returns the share of the latest change that they leave unexplained. */
 static double fit_weights(const Trend *trend, double *weights) {
     const int32_t n = trend->count - 1;
@@ -72,7 +82,7 @@ void extrapolation_apply(Refinement *refinement) {
         return;
     memory_copy(*spare, rhs->x, rows * (int64_t)sizeof **spare, solver->job->threads);
     double weights[TREND_STEPS] = {0};
-    if (trend->count > 1 && fit_weights(trend, weights) < 0.1)
+    if (!is_swelling(refinement, trend) && trend->count > 1 && fit_weights(trend, weights) < 0.1)
         try_weights(refinement, trend, weights);
     else if (trend->count == TREND_STEPS && !pays(refinement))
         trend->has_guess = false;

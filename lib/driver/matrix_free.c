@@ -108,6 +108,42 @@ static bool shares_constraints(Solver *solver) {
     return job_max(solver->job, differs) == 0;
 }
 
+/* Whether each row of the operator is about as large as the matrix's. One that is far larger shows in any probe, and
+ * one far smaller escapes only if the matrix's row all but cancels in both. */
+static bool shares_row_scales(Solver *solver) {
+    const Layout *rows = &solver->system.host->matrix->rows;
+    double *const x = vector_of(solver, PROBE), *const own = vector_of(solver, PRODUCT),
+                  *const assembled = vector_of(solver, FACTOR), *const sizes = vector_of(solver, OTHER_PROBE);
+    bool differs = false;
+    for (uint64_t probe = 0; probe < 2; probe++) {
+        host_randomize(solver->job, rows, 4 + probe, x);
+        matrix_free_multiply(solver, x, own);
+        host_multiply_sized(solver->system.checked, x, assembled, sizes);
+        for (int32_t row = 0; row < rows->count; row++) {
+            const bool is_padding = own[row] == 0 && solver->system.renumbering != NULL &&
+                                    csr_row_length(&solver->system.checked->matrix->local, row) == 1;
+            differs |= !is_padding && (fabs(own[row]) > 30 * sizes[row] || (fabs(own[row]) < 1e-4 * sizes[row] &&
+                                                                            fabs(assembled[row]) > 0.01 * sizes[row]));
+        }
+    }
+    return job_max(solver->job, differs) == 0;
+}
+
+/* The matrix's would hide penalty rows, or a soft region, that only the operator has. */
+static Status estimate_row_scales(Solver *solver) {
+    MatrixFree *own = &solver->matrix_free;
+    RowScales *scales = &own->scales;
+    double *given = vector_of(solver, GIVEN_Y);
+    job_log(solver->job, LAMINA_LOG_DETAIL, "the operator's rows differ in size from the matrix's, and are estimated");
+    TRY(job_agree(solver->job, ALLOCATE(&solver->job->error, scales->owned, rows_of(solver))));
+    TRY(matrix_free_estimate_rows(solver->job, own, &solver->system.given->matrix->rows, given));
+    solver_order_vector(solver, given, scales->owned);
+    for (int32_t row = 0; row < rows_of(solver); row++)
+        scales->owned[row] = scales->owned[row] > 0 ? scales->owned[row] : 1; /* padding */
+    scales->largest = scales->owned;
+    return LAMINA_OK;
+}
+
 /* u'A v against v'A u. Either is about as large as an entry of u times the norm of the product. */
 static bool is_symmetric(Solver *solver) {
     const Job *job = solver->job;
@@ -157,6 +193,8 @@ Status matrix_free_begin(Solver *solver) {
         own->keeps_constraints = true;
         TRY(reuse_renew(solver, &solver->system.given_traits, false));
     }
+    if (!own->has_no_matrix && !shares_row_scales(solver) && own->status == LAMINA_OK)
+        TRY(estimate_row_scales(solver));
     own->traits = solver->system.traits;
     own->traits.complex_symmetric = false;
     if (own->traits.nearly_symmetric && !is_symmetric(solver))
@@ -170,6 +208,7 @@ Status matrix_free_end(Solver *solver, Status status) {
     MatrixFree *own = &solver->matrix_free;
     free(own->vectors);
     own->vectors = NULL;
+    row_scales_destroy(&own->scales);
     own->is_in_use = false;
     if (own->status != LAMINA_OK) {
         solver->job->error = own->failure;

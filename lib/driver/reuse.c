@@ -48,14 +48,15 @@ static bool can_keep(const Solver *solver) {
 
 bool reuse_may_keep(Solver *solver) {
     const bool wants = reuse_rule_keeps_preconditioner(&solver->reuse.rule, &solver->config);
-    return job_max(solver->job, !wants || !can_keep(solver)) == 0 && reuse_open_resident(solver, false);
+    return job_max(solver->job, !wants || solver->reuse.has_failed || !can_keep(solver)) == 0 &&
+           reuse_open_resident(solver, false);
 }
 
 /* Whether it has the same constraints and scale, and suits the same method. */
 static bool are_of_one_kind(const Traits *one, const Traits *other) {
     return one->nearly_symmetric == other->nearly_symmetric && one->complex_symmetric == other->complex_symmetric &&
            one->shown.positive_diagonals == other->shown.positive_diagonals &&
-           one->shown.negative_diagonals == other->shown.negative_diagonals && one->fixed_rows == other->fixed_rows &&
+           one->shown.negative_diagonals == other->shown.negative_diagonals && one->fixed_hash == other->fixed_hash &&
            (one->penalty_rows > 0) == (other->penalty_rows > 0) && one->rows_sum_to_zero == other->rows_sum_to_zero &&
            abs(traits_exponent(one) - traits_exponent(other)) <= 16;
 }
@@ -141,13 +142,14 @@ Status reuse_renew(Solver *solver, const Traits *traits, bool may_keep_structure
     const Traits fresh = *traits;
     if (reuse->inheritance == INHERITS_PRECONDITIONER)
         reuse_rule_note_renewal(rule);
-    if (!may_keep_structure || !reuse_rule_keeps_structure(rule, &solver->config))
+    if (!may_keep_structure || reuse->has_failed || !reuse_rule_keeps_structure(rule, &solver->config))
         memos_clear(&reuse->memos);
     memos_unclaim(&reuse->memos);
     reuse->inheritance = job_max(solver->job, reuse->memos.first != NULL) != 0 ? INHERITS_STRUCTURE : INHERITS_NOTHING;
     reuse->keeps_memos = solver->config.reuse != REUSE_NOTHING;
     rule->pace = rule->lost_work = 0;
     rule->kept_solves = 0;
+    reuse->has_failed = false;
     tree_drop_matrix(solver);
     close_resident(reuse);
     const Status status = refresh(solver, &fresh);

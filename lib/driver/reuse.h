@@ -14,21 +14,21 @@ bool reuse_open_resident(Solver *solver, bool needs_gpu);
 /* Collective, for each set of new values: whether the preconditioner may stay. `resident` is then open. */
 bool reuse_may_keep(Solver *solver);
 
-/* After that: gives `resident` the host's values. */
+/* Where reuse_may_keep(): gives `resident` the host's values. */
 Status reuse_load_values(Solver *solver);
 
 /* Collective: keeps the preconditioner for the values in `resident`, if their traits and the memory allow. That is
  * enough for a check on the device. */
 bool reuse_keep(Solver *solver, const Traits *traits);
 
-/* The rest of it, for a check on the host. */
+/* After reuse_keep(), for a check on the host. */
 Status reuse_catch_up_on_host(Solver *solver);
 
 /* Takes the host's values, with at most the structure of the preconditioner. The devices, the partition and the order
  * stay, and the next solve sets up what it needs. After a failure the solver counts as behind its matrix. */
 Status reuse_renew(Solver *solver, const Traits *traits, bool may_keep_structure);
 
-/* That, if the preconditioner is kept: before any other solver is set up. */
+/* reuse_renew(), if the preconditioner is kept: before any other solver is set up. */
 Status reuse_end_keeping(Solver *solver);
 
 /* Local: why the first candidate runs. */

@@ -243,6 +243,8 @@ static Status try_inheritance(Sequence *sequence) {
     Candidates *candidates = &sequence->candidates;
     if (reuse->inheritance == INHERITS_NOTHING || !has_work(sequence->refinement))
         return LAMINA_OK;
+    if (reuse->has_failed)
+        return renew(sequence, false);
     if (reuse->inheritance == INHERITS_PRECONDITIONER &&
         (!tree_holds(&solver->tree, &candidates->items[0].spec, candidates->nrhs) ||
          reuse_rule_is_spent(&reuse->rule, &solver->config) || solver->checkpointing.path != NULL))

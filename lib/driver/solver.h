@@ -66,6 +66,7 @@ typedef struct Trend {
     int32_t count;
     bool has_new_values; /* since the last solve */
     bool has_guess;
+    double least_size; /* of a guess, over its right-hand side by rows */
 } Trend;
 
 /* What the operators have of earlier values, and how they get new ones. */
@@ -75,6 +76,7 @@ typedef struct Reuse {
     Memos memos;
     bool keeps_memos; /* values have changed, and so are likely to again */
     bool is_direct;   /* the last solver that succeeded */
+    bool has_failed;  /* what is inherited, in a solve on the device */
     bool lacks_room;  /* for the next two */
     Upload resident; /* the rows that the others follow from, where the device has set-up kernels or else on the host */
     Refill refill;
@@ -135,7 +137,8 @@ typedef struct MatrixFree {
 
     bool is_in_use; /* during a solve, as is the rest */
     LinOp op;
-    Traits traits; /* the matrix's, but with the operator's symmetry */
+    Traits traits;    /* the matrix's, but with the operator's symmetry */
+    RowScales scales; /* estimated, unless the matrix's serve */
     double *vectors;
     Status status; /* of the function */
     Error failure;
@@ -201,6 +204,11 @@ static inline bool solver_may_eliminate(const Solver *solver) {
     return solver->config.eliminate_constraints && (has_border || !schema_tree_has(tree, PROPERTY_TAKES_FIELDS)) &&
            (schema_method_properties(tree) & PROPERTY_TAKES_NO_PC) == 0 &&
            constraints_are_likely(solver->system.given->matrix, &solver->system.given_traits);
+}
+
+/* Of the residual check. */
+static inline const RowScales *solver_row_scales(const Solver *solver) {
+    return solver->matrix_free.scales.largest != NULL ? &solver->matrix_free.scales : &solver->system.scales;
 }
 
 /* As in a pure Neumann problem. The range then has no constant part, so that of b cannot be met. */

@@ -98,6 +98,7 @@ static Traits conclude(const Job *job, const DistMatrix *matrix, RowSummary summ
                     .lowest_diagonal = -maxima[LEAST_DIAGONAL_VALUE],
                     .highest_diagonal = maxima[MOST_DIAGONAL],
                     .fixed_rows = (int64_t)sums[COUNT_FIXED],
+                    .fixed_hash = sums[COUNT_FIXED_HASHES],
                     .penalty_rows = (int64_t)sums[COUNT_PENALTY],
                     .multiplier_rows = (int64_t)sums[COUNT_MULTIPLIER],
                     .nearly_symmetric = square && (sums[COUNT_ASYMMETRY] == 0 || rounded),

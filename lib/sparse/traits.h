@@ -21,6 +21,7 @@ typedef struct Traits {
     double lowest_diagonal;
     double highest_diagonal;
     int64_t fixed_rows;      /* whose diagonal is all that counts */
+    uint64_t fixed_hash;     /* of which rows those are */
     int64_t penalty_rows;    /* those of them that have more */
     int64_t multiplier_rows; /* short, with a zero diagonal */
     bool nearly_symmetric;   /* exactly, or but for rounding */

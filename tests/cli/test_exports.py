@@ -123,6 +123,7 @@ class Exports(ProgramTest):
             cases += [(mat_7_3(A, B), A, B)]
         self.each(cases, self.check)
         self.check(mat({"M": S, "A": A}), A, says="of M, A, the matrix is taken to be A")
+        self.check(mat({"M": S, "A": A.toarray()}), A, says="of M, A, the matrix is taken to be A")
         self.check(mat({"K": A, "f": B}), A, says="f is passed over")
         self.check_vector(mat({"K": A, "f": B}), B, says="the vector is taken to be f")
 
@@ -143,6 +144,10 @@ class Exports(ProgramTest):
         )
         without = {"LAMINA_MODULE_PATH": "/nonexistent"}
         self.refused("info", self.put("in", packed), says="in: .*install libmatio-dev", status=3, env=without, ranks=2)
+
+    def test_an_index_column_out_of_order_is_refused(self):
+        rows = "".join(f"{row + 1} {row / 7}\n" for row in [*range(1, N), 0]).encode()
+        self.refused("solve", self.put("a", npz(A, 0)), "-b", self.put("b", rows), says="index that is out of order")
 
     def put_parts(self, a, b, cuts, ending="", **form):
         for index, rows in enumerate(zip(cuts, cuts[1:], strict=False)):

@@ -121,6 +121,20 @@ static void values_of_another_kind_get_a_fresh_set_up(void **state) {
     caller_destroy(caller);
 }
 
+static void fixed_rows_that_move_are_eliminated_anew(void **state) {
+    for (int32_t on_device = 0; on_device < 2; on_device++) {
+        mock_reset();
+        Caller *caller = start(*state, &cases[2], "backend=cuda check=device");
+        caller->is_on_device = on_device;
+        caller_solve(caller, caller->solver);
+        const int64_t fresh = caller->result.iterations;
+        take_step(caller, (Values){.shift = 1e-3, .fixed = 1, .first_fixed = 5}, 0, 0);
+        assert_true(caller_ran(caller, "") && !caller_ran(caller, KEPT_PC));
+        assert_in_range(caller->result.iterations, 1, 2 * fresh);
+        caller_destroy(caller);
+    }
+}
+
 /* The iterations of the last of some steps, each from the x before. Its residual is checked against the caller's own.
  */
 static int64_t follow_trend(const Job *job, const char *settings, bool is_smooth) {
@@ -260,6 +274,7 @@ int main(void) {
         cmocka_unit_test(each_setting_keeps_what_it_says),
         cmocka_unit_test(a_preconditioner_is_renewed_once_it_has_cost_as_much),
         cmocka_unit_test(values_of_another_kind_get_a_fresh_set_up),
+        cmocka_unit_test(fixed_rows_that_move_are_eliminated_anew),
         cmocka_unit_test(a_trend_saves_iterations_and_chance_costs_none),
         cmocka_unit_test(device_arrays_are_solved_with_either_check),
         cmocka_unit_test(a_check_on_the_device_moves_no_vector),

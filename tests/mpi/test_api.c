@@ -117,6 +117,17 @@ static void factors_can_outlast_their_values(void **state) {
     }
     caller_destroy(caller);
 }
+
+static void factors_survive_the_release_of_fixed_rows(void **state) {
+    Caller *caller = caller_create(((const Job *)*state)->comm, (Form){.side = 60});
+    caller_set_values(caller, (Values){.shift = -2, .fixed = 1});
+    caller->solver = caller_make_solver(caller, "");
+    caller_solve(caller, caller->solver);
+    assert_string_equal(caller->result.method, "direct");
+    caller_set_values(caller, (Values){.shift = -2});
+    caller_solve(caller, caller->solver);
+    caller_destroy(caller);
+}
 #endif
 
 static void every_solver_of_a_matrix_follows_it(void **state) {
@@ -309,6 +320,7 @@ int main(void) {
         cmocka_unit_test(new_values_keep_the_partition_and_the_order),
 #ifdef HAS_MUMPS
         cmocka_unit_test(factors_can_outlast_their_values),
+        cmocka_unit_test(factors_survive_the_release_of_fixed_rows),
 #endif
         cmocka_unit_test(every_solver_of_a_matrix_follows_it),
         cmocka_unit_test(near_null_vectors_and_nodes_reach_multigrid),

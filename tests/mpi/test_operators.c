@@ -249,6 +249,22 @@ static void the_operators_symmetry_and_constraints_count(void **state) {
 }
 
 /* The matrix's new values keep the preconditioner, which must not bring them into the solve or its check. */
+static void rows_that_only_the_operator_has_large_hide_no_error(void **state) {
+    Dense *a = dense_create(*state, KIND_PENALTY, 0.1), *p = dense_create(*state, KIND_PLAIN, 0.4);
+    Caller caller = open_caller(p, "");
+    double expected[MOST], b[MOST], x[MOST] = {0};
+    assert_done(&caller, lamina_solver_set_operator(caller.solver, multiply, a));
+    draw(a, KIND_PENALTY, 1, expected, b);
+    const lamina_status status = lamina_solve(caller.solver, b, x, NULL);
+    if (status == LAMINA_OK)
+        assert_near(a, KIND_PENALTY, x, expected, 1e-5);
+    else
+        assert_int_equal(status, LAMINA_NOT_CONVERGED);
+    close_caller(&caller);
+    test_free(a);
+    test_free(p);
+}
+
 static void an_operator_outlasts_new_values(void **state) {
     Dense *a = dense_create(*state, KIND_PLAIN, 0.1), *p = dense_create(*state, KIND_PLAIN, 0.4);
     Caller caller = open_caller(p, "pc=amg pc.coarse_rows=20 reuse=preconditioner");
@@ -384,6 +400,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_preconditioner_follows_new_values),
         cmocka_unit_test(an_operator_is_preconditioned_from_another_matrix),
         cmocka_unit_test(the_operators_symmetry_and_constraints_count),
+        cmocka_unit_test(rows_that_only_the_operator_has_large_hide_no_error),
         cmocka_unit_test(an_operator_outlasts_new_values),
         cmocka_unit_test(several_right_hand_sides_take_an_operator),
         cmocka_unit_test(an_operator_needs_no_matrix),

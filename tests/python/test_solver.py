@@ -181,6 +181,16 @@ class NewValues(unittest.TestCase):
         a.sort_indices()
         solver.update(a)
         assert_solves(a, solver.solve(b), b)
+        self.assertRaisesRegex(ValueError, "another order", solver.update, a.data)
+
+    def test_triplets_that_were_sorted_in_place_give_no_bare_values(self):
+        a, b = lopsided(30, 9).tocsc().tocoo(), np.ones(30)
+        a = sp.coo_matrix((a.data[::-1].copy(), (a.row[::-1], a.col[::-1])))
+        solver = lamina.Solver(a)
+        solver.update(a.data)
+        assert_solves(a.copy(), solver.solve(b), b)
+        a.sum_duplicates()
+        self.assertRaisesRegex(ValueError, "another order", solver.update, a.data)
 
 
 class SettingsAndHints(ProgramTest):

@@ -59,7 +59,7 @@ static void fill_values(Caller *caller, Values values) {
     const int64_t total = unknowns_of(caller->form), width = 1 + caller->form.is_complex;
     for (int64_t row = 0; row < caller->own_rows.count; row++) {
         const int64_t i = caller->own_rows.first + row;
-        const bool is_fixed = values.fixed != 0 && i % 16 == 0;
+        const bool is_fixed = values.fixed != 0 && i % 16 == values.first_fixed;
         const int exponent = values.exponent + (int)(values.row_exponents * random_unit(7, (uint64_t)i));
         double diagonal = is_fixed ? values.fixed : values.shift;
         for (int32_t pass = 0; pass < 2; pass++) {

@@ -25,7 +25,8 @@ typedef struct Values {
     int exponent;  /* of a factor 2 */
     double change; /* of each weight, at most and relative, by `turn` */
     uint64_t turn;
-    double fixed;      /* the diagonal of every 16th row, unless it is 0. Its couplings go, unless it is a penalty. */
+    double fixed; /* the diagonal of every 16th row, unless it is 0. Its couplings go, unless it is a penalty. */
+    int32_t first_fixed;
     int row_exponents; /* each row has a factor 2 of up to this exponent */
 } Values;
 

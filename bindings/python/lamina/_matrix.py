@@ -67,6 +67,8 @@ def split(a: Any) -> tuple[Pattern, Any]:
         raise ValueError(f"the matrix has the shape {tuple(np.shape(a))}; it must have two dimensions")
     if isinstance(kind_of(a), Torch):
         return _split_tensor(a.detach())
+    if hasattr(a, "matvec"):
+        raise TypeError("a LinearOperator has no nonzeros to precondition from; give the matrix")
     if not hasattr(a, "tocoo"):
         dense = host_doubles(a)
         rows, columns = dense.nonzero()

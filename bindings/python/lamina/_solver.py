@@ -65,7 +65,7 @@ class Solver:
                     config = stack.enter_context(configuration(settings, gpu_of(values) or self._preferred_gpu()))
                     own_rows = None if own_rows is None else operator.index(own_rows)
                     block_size = None if block_size is None else max(-1, min(operator.index(block_size), 2**31 - 1))
-                    self._keep(pattern)
+                    self._keep(A, pattern)
                 self._matrix = _matrix.create(context, comm, pattern, values, own_rows)
                 with context.scope():
                     self._give_hints(comm, coordinates, fields, gradient, near_nullspace, block_size)
@@ -77,8 +77,18 @@ class Solver:
             self._destroy()
             raise
 
-    def _keep(self, pattern: _matrix.Pattern) -> None:
+    def _keep(self, A: Any, pattern: _matrix.Pattern) -> None:
         self._pattern = pattern.copy()
+        self._unsorted = None if getattr(A, "has_canonical_format", True) else weakref.ref(A)
+
+    def _keeps_its_order(self) -> bool:
+        """SciPy and CuPy sort compressed matrices in place at many calls, and triplets when they sum them."""
+        if self._unsorted is None:
+            return True
+        first = self._unsorted()
+        return self._pattern.format == "coo" and (
+            first is None or not first.has_canonical_format or self._pattern.equals(_matrix.split(first)[0])
+        )
 
     def _preferred_gpu(self) -> Gpu | None:
         return None
@@ -193,6 +203,11 @@ class Solver:
                 raise ValueError(f"the matrix has the shape {other.shape}, and the first had {pattern.shape}")
             if not pattern.equals(other):
                 values = _matrix.values_on(pattern, other, values)
+        elif pattern.is_callers_order and not self._keeps_its_order():
+            raise ValueError(
+                "the first matrix was unsorted or had duplicates, so its `data` may be in another order by now; give "
+                "the new matrix, or call sum_duplicates() before making the Solver"
+            )
         elif pattern.is_callers_order:
             values = (A_new if gpu_of(A_new) is not None else kind_of(A_new).to_host(A_new)).reshape(-1)
         else:
@@ -261,7 +276,7 @@ class _SingleUse(Solver):
         self._gpu = gpu_of(b)
         super().__init__(A, **settings)
 
-    def _keep(self, pattern: _matrix.Pattern) -> None:
+    def _keep(self, A: Any, pattern: _matrix.Pattern) -> None:
         pass
 
     def _preferred_gpu(self) -> Gpu | None:
@@ -271,8 +286,9 @@ class _SingleUse(Solver):
 def spsolve(A: Any, b: Any, x0: Any = None, **settings: Any) -> Any:
     """Solves A x = b, as scipy.sparse.linalg.spsolve does; for a rectangular A, in the least-squares sense.
 
-    The keywords are those of Solver. Raises NotConverged unless x passes the residual check.
+    The keywords are those of Solver; SciPy's own are ignored. Raises NotConverged unless x passes the residual check.
     """
+    settings = {key: value for key, value in settings.items() if key not in ("permc_spec", "use_umfpack")}
     solver = _SingleUse(A, b, settings)
     try:
         x = solver.solve(b, x0)

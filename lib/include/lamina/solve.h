@@ -84,7 +84,7 @@ lamina_status lamina_precondition(lamina_solver *solver, const double *r, double
 /* ---- Matrix-free operators. ---- */
 
 /* From now on A is this function, for solves and lamina_multiply(), and the solver's square matrix only serves to
- * precondition. NULL returns to the matrix. The residual check uses the function, and the matrix's row scales. It
+ * precondition. NULL returns to the matrix. The residual check uses the function, whose row scales are probed. It
  * cannot know the function's rounding, so no x is solved "to working precision", and `backward_error` is NaN. */
 lamina_status lamina_solver_set_operator(lamina_solver *solver, lamina_operator_function function, void *user);
 /* The same without a matrix, and so without a preconditioner, for a real operator of which this rank has `rows`. The

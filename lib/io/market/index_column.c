@@ -48,6 +48,27 @@ static Numbering read_numbering(Slice rows, char separator) {
     return numbering;
 }
 
+/* Whether the first cells are distinct numbers of rows, in no order. */
+static bool is_shuffled(Slice rows, char separator) {
+    enum { LEAST = 4, MOST = 64 };
+    int64_t seen[MOST];
+    int32_t count = 0;
+    int32_t descents = 0;
+    while (rows.begin < rows.end && count < MOST) {
+        Slice cells = table_cells(slice_take_line(&rows), separator);
+        if (slice_length(cells) == 0)
+            continue;
+        if (!word_to_integer(table_take_cell(&cells, separator), &seen[count]) || seen[count] < 0)
+            return false;
+        for (int32_t k = 0; k < count; k++)
+            if (seen[k] == seen[count])
+                return false;
+        descents += count > 0 && seen[count] < seen[count - 1];
+        count++;
+    }
+    return count >= LEAST && descents > 0;
+}
+
 bool index_column_counts(Slice rows, char separator) {
     return read_numbering(rows, separator).counts;
 }
@@ -67,6 +88,11 @@ Status index_column_detect(Place place, Slice rows, Heading heading, MarketHeade
     if (heading == HEADING_INDEX && numbering.in_digits && !numbering.counts)
         return FAIL_AT(place, "the first column is headed as an index, but does not count the rows from 0 or 1; sort "
                               "the rows, and save the table without it (index=False, row.names=FALSE)");
+    if (heading != HEADING_OTHER && numbering.in_digits && numbering.beside_reals &&
+        is_shuffled(rows, header->separator))
+        return FAIL_AT(place,
+                       "the first column looks like an index that is out of order; sort the rows by it, or if it "
+                       "is a vector, save the table as a Matrix Market array");
     header->first_column = classify(numbering, heading);
     header->base = numbering.base;
     return LAMINA_OK;

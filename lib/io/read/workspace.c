@@ -100,14 +100,15 @@ static Status read_rhs(Reading *reading, const Workspace *workspace, int32_t mat
     return LAMINA_OK;
 }
 
-/* The sparse ones are the candidates; failing those, the arrays that are no vectors; failing those, all. */
+/* The sparse ones and any A are the candidates; failing those, the arrays that are no vectors; failing those, all. */
 static Status read_matrix(Reading *reading, const Workspace *workspace) {
     Choice choice = {.named = NONE};
     for (int laxity = 0; laxity < 3 && choice.count == 0; laxity++) {
         for (int32_t index = 0; index < workspace->count; index++) {
             const Variable *variable = &workspace->variable[index];
             const bool is_wide = variable->rows > 1 && variable->columns > 1;
-            if (laxity == 2 || (is_wide && (laxity == 1 || variable->is_sparse)))
+            if (laxity == 2 ||
+                (is_wide && (laxity == 1 || variable->is_sparse || strcmp(last_name(variable), "A") == 0)))
                 consider(workspace, index, "A", &choice);
         }
     }
