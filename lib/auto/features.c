@@ -141,13 +141,27 @@ static void examine_coupling(const Job *job, const DistMatrix *matrix, const Tra
     features->jacobi_iterations = 10 * features->cube_iterations;
 }
 
+/* Only on plain diffusion does multigrid beat factors at this size. */
+static Features examine_small(const Job *job, const DistMatrix *matrix, const Traits *traits, Features plain) {
+    enum { LEAST_ROWS = 4000 };
+    if (matrix->rows.total < LEAST_ROWS || !traits_look_definite(traits) || matrix->is_complex)
+        return plain;
+    Features features = plain;
+    features.node_unknowns = components_count(job, matrix);
+    if (features.node_unknowns == 1)
+        examine_sample(job, matrix, traits, &features);
+    return features.suits_multigrid && features.difficulty == 1 ? features : plain;
+}
+
 Features features_examine(const Job *job, const DistMatrix *matrix, const Traits *traits) {
     Features features = {.in_blocks = blocks_coupling(job, matrix) > 0.5,
                          .difficulty = 1,
                          .cube_iterations = 3 * cbrt((double)matrix->rows.total),
                          .growth = growth_measure(job, matrix)};
-    if (examine_edges(job, matrix, traits, &features) || matrix->rows.total < LEAST_MULTIGRID_ROWS)
+    if (examine_edges(job, matrix, traits, &features))
         return features;
+    if (matrix->rows.total < LEAST_MULTIGRID_ROWS)
+        return examine_small(job, matrix, traits, features);
     examine_coupling(job, matrix, traits, &features);
     if (!features_are_coupled(&features) && (traits_have_one_sign(traits) || traits_have_border(traits))) {
         features.node_unknowns = components_count(job, matrix);
