@@ -184,13 +184,13 @@ static double worse_backward_error(const Criterion *criterion, RowNorms residual
         backward_error(residual.by_rows.largest, checker->scales->norm, x_largest, criterion->scaled_b_norms.largest));
 }
 
-Check check_of_bounds(const Criterion *criterion, RowNorms bounds, double x_largest) {
+Check check_of_bounds(const Criterion *criterion, RowNorms bounds, Norms x) {
     Check check = {.residual = euclidean(bounds), .unrounded = INFINITY, .r_norm = bounds.plain.euclidean};
-    if (!isfinite(check.residual.plain + check.residual.by_rows))
+    if (!isfinite(check.residual.plain + check.residual.by_rows + x.euclidean))
         check.residual = (NormPair){INFINITY, INFINITY};
     decide(criterion, check.residual, &check);
     check.reduction = needed_reduction(criterion, &check);
-    check.backward_error = worse_backward_error(criterion, bounds, x_largest);
+    check.backward_error = worse_backward_error(criterion, bounds, x.largest);
     return check;
 }
 

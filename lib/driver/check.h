@@ -13,7 +13,7 @@ Criterion criterion_create(const Checker *checker, const double *b, const Config
 
 /* Local, for a square A: the same where a device holds b, and the check from its bounds on each row's residual. */
 Criterion criterion_of_norms(const Checker *checker, RowNorms b, const Config *config);
-Check check_of_bounds(const Criterion *criterion, RowNorms bounds, double x_largest);
+Check check_of_bounds(const Criterion *criterion, RowNorms bounds, Norms x);
 
 /* Leaves b - A x in `r`. */
 Check check_solution(const Criterion *criterion, const double *x, double *r, double unrounded);

@@ -110,7 +110,7 @@ static Status check(DeviceRun *run) {
     TRY(share_x(run));
     engine_run(engine, SETUP(check_row, rows, run->with));
     const RowNorms bounds = measure(engine, run->with.bound, run->system->scales, rows);
-    rhs->check = check_of_bounds(&rhs->criterion, bounds, measure(engine, run->with.x, NULL, rows).plain.largest);
+    rhs->check = check_of_bounds(&rhs->criterion, bounds, measure(engine, run->with.x, NULL, rows).plain);
     rhs->stop = rhs->check.solved ? STOP_CONVERGED : STOP_NONE;
     return engine_agree(engine);
 }

@@ -101,9 +101,7 @@ def parse() -> argparse.Namespace:
     group = parser.add_argument_group("applications, where a MATRIX is a system's name")
     group.add_argument("--systems", type=Path, metavar="DIR", help="keeps them, in large/ and small/ [BUILD/systems]")
     group.add_argument("--runs", type=positive, default=5, help="the median of so many counts [5]")
-    group.add_argument(
-        "--jobs", type=positive, default=1, help="make and check so many at once; 15 GB each if large [1]"
-    )
+    group.add_argument("--jobs", type=positive, default=1, help="check so many at once [1]")
     group.add_argument("--record", action="store_true", help="keep the figures, and redraw the manual's")
     group.add_argument("--complex-petsc", default=DEBIAN_COMPLEX_PETSC, metavar="DIR", help="its PETSC_DIR [Debian's]")
     examples = Path("/usr/share/petsc/3.18/share/petsc/examples/src")

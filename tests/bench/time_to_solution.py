@@ -29,9 +29,8 @@ def make_systems(options: argparse.Namespace, size: str, cases: list[str]) -> Pa
     folder: Path = (options.systems or options.build / "systems") / size
     folder.mkdir(parents=True, exist_ok=True)
     missing = sorted({file.stem for case in cases if not (file := system_file(folder, case)).exists()})
-    shares = [missing[first :: options.jobs] for first in range(min(options.jobs, len(missing)))]
-    with ThreadPoolExecutor(options.jobs) as pool:
-        list(pool.map(lambda names: step(options, "make", folder, size, *names), shares))
+    if missing:
+        step(options, "make", folder, size, *missing)
     return folder
 
 
