@@ -10,8 +10,6 @@
 #include <string.h>
 #include <unistd.h>
 
-extern char **environ; // NOLINT(readability-redundant-declaration): only glibc's header has it
-
 static pid_t starter; /* a child of fork() must leave MPI alone */
 static struct sigaction pythons_handler;
 static bool is_holding;

@@ -141,10 +141,11 @@ static void examine_coupling(const Job *job, const DistMatrix *matrix, const Tra
     features->jacobi_iterations = 10 * features->cube_iterations;
 }
 
-/* Only on plain diffusion does multigrid beat factors at this size. */
+/* Only on plain diffusion does multigrid beat factors at this size, and not along a chain. */
 static Features examine_small(const Job *job, const DistMatrix *matrix, const Traits *traits, Features plain) {
     enum { LEAST_ROWS = 4000 };
-    if (matrix->rows.total < LEAST_ROWS || !traits_look_definite(traits) || matrix->is_complex)
+    if (matrix->rows.total < LEAST_ROWS || !traits_look_definite(traits) || matrix->is_complex ||
+        plain.growth.dimensions == 1)
         return plain;
     Features features = plain;
     features.node_unknowns = components_count(job, matrix);

@@ -127,13 +127,6 @@ class Misreads(ProgramTest):
         (self.folder / "b.mtx").write_text(ARRAY + "4 2\n" + lines("%g", COUNT + LOAD))
         self.assertEqual(self.solve("I.mtx", "-b", "b.mtx", "-x", "in")[2]["iterations"], 0)
 
-    def check_complex_floats(self, data, a):
-        """They are read as what they are, or refused where too few show it."""
-        done = self.lamina("convert", "in", "out.mtx", ranks=self.write(data), status=(0, 2))
-        self.assertRegex(done.stderr, "in: .*complex numbers of single precision")
-        if done.returncode == 0:
-            self.assertEqual((self.matrix("out.mtx") != a.astype("c8")).nnz, 0)
-
     def test_complex_floats(self):
         random = np.random.default_rng(1)
         chain = sp.csr_matrix(sp.diags([-1.1, 4.3, -0.9], [-1, 0, 1], shape=(12, 12)))
@@ -141,10 +134,10 @@ class Misreads(ProgramTest):
         rough.data += 1j * random.normal(size=chain.nnz)
         for a in (rough, chain, chain + 0.5j * sp.eye(12), chain.rint() + 1j * sp.diags(random.random(12))):
             for bits in (32, 64):
-                self.check_complex_floats(mat(a, bits, ">c8"), a)
+                self.check_refused(mat(a, bits, ">c8"), "^in: .*single precision", ("info", "in"))
         self.check_refused(vec(random.normal(size=4) + 1j * random.normal(size=4), 32, ">c8"), "single precision")
         late = np.r_[np.zeros(5000), 1j * random.normal(size=5000)]
-        self.check_complex_floats(vec(late, 32, ">c8"), sp.csr_matrix(late[:, None]))
+        self.check_refused(vec(late, 32, ">c8"), "single precision", ("info", "in"))
 
     def test_doubles_do_not_pass_for_complex_floats(self):
         random = np.random.default_rng(2)

@@ -60,6 +60,9 @@ class PetscFiles(ProgramTest):
         for scalar in (">f8", ">c16"):
             system = mat(A, scalar=scalar) + vec(B, scalar=scalar)
             self.assertEqual(self.converted(system + labels), system)
+        floats = mat(A * 1j, scalar=">c8") + vec(B, scalar=">c8") + vec(list(b"complex"), scalar=">f4")
+        wanted = mat((A * 1j).astype("c8"), scalar=">c16") + vec(B.astype("c8"), scalar=">c16")
+        self.assertEqual(self.converted(floats), wanted)
 
     def test_rows_are_sorted_and_repeats_summed(self):
         a = sp.csr_matrix(([1.0, 2, 3, 4, 5, 6], [2, 0, 2, 1, 1, 0], [0, 3, 3, 6]), shape=(3, 3))

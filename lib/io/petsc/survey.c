@@ -204,27 +204,25 @@ static Status take_sample(Store *store, const Survey *survey, ValueSample *sampl
     return LAMINA_OK;
 }
 
-static Status reinterpret(const Store *store, Survey *survey, bool is_complex) {
+static Status read_as_quadruples(const Store *store, Survey *survey) {
     for (int k = 0; k < survey->count; k++)
-        survey->object[k].shape.is_complex = is_complex;
-    job_log(store->job, LAMINA_LOG_WARNING, "%s: read as %s precision, by the bits of its values", store->input->path,
-            is_complex ? "complex numbers of single" : "real numbers of quadruple");
+        survey->object[k].shape.is_complex = false;
+    job_log(store->job, LAMINA_LOG_WARNING,
+            "%s: read as real numbers of quadruple precision, by the bits of its values", store->input->path);
     return LAMINA_OK;
 }
 
 /* A complex number is as wide as a real one of twice the precision, so only the values can tell. */
 static Status doubt_field(Store *store, Survey *survey) {
-    enum { ODDS_TO_WARN = 10, ODDS_TO_REFUSE = 15, ODDS_TO_READ = 40 };
+    enum { ODDS_TO_WARN = 10, ODDS_TO_REFUSE = 15 };
     ValueSample sample;
     TRY(take_sample(store, survey, &sample));
     if (survey->object[0].value_bytes == COMPLEX_BYTES)
-        return width_resembles_quadruples(sample.bytes, sample.values) ? reinterpret(store, survey, false) : LAMINA_OK;
+        return width_resembles_quadruples(sample.bytes, sample.values) ? read_as_quadruples(store, survey) : LAMINA_OK;
     const int64_t odds = width_odds_of_complex_singles(sample.bytes, sample.values);
-    if (odds >= ODDS_TO_READ)
-        return reinterpret(store, survey, true);
     if (odds >= ODDS_TO_REFUSE)
         return FAIL(&store->job->error, LAMINA_BAD_INPUT,
-                    "%s: the values are complex numbers of single precision, by their bits, but too few show it; "
+                    "%s: the values are complex numbers of single precision, by their bits, but nothing else shows it; "
                     "save them in double precision, or as Matrix Market",
                     store->input->path);
     if (odds >= ODDS_TO_WARN)
