@@ -13,7 +13,7 @@ class FullDisk(ProgramTest):
     def setUp(self):
         super().setUp()
         sandbox.run("mount", "-t", "tmpfs", "-o", "size=128k", "small", self.folder)
-        self.addCleanup(sandbox.run, "umount", self.folder)
+        self.addCleanup(sandbox.run, "umount", "--lazy", self.folder)  # a rank may outlive mpiexec for a moment
 
     def assert_found_before_the_matrix_is_read(self, cause):
         for flag in ("-o", "--report", "--trace"):
