@@ -9,8 +9,7 @@ enum { PATTERN_MOST_CELLS = 128, PATTERN_SHADES = 4 };
 typedef struct Pattern {
     int32_t height;
     int32_t width;
-    int64_t cell_rows; /* the most that a cell covers, as with the next */
-    int64_t cell_columns;
+    int64_t cell_rows, cell_columns;                         /* the most that a cell covers */
     int64_t counts[PATTERN_MOST_CELLS * PATTERN_MOST_CELLS]; /* as from lamina_matrix_pattern() */
 } Pattern;
 

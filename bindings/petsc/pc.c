@@ -1,9 +1,8 @@
 /* The plug-in that gives a PETSc program `-pc_type lamina`: the preconditioner's operations. One application is one
  * solve, or with -pc_lamina_linear one of Lamina's own preconditioner. */
 #include "call.h"
-#include "goal.h"
-#include "settings.h"
-#include "system.h"
+#include "plugin.h"
+#include "view.h"
 
 #include <lamina/tools.h>
 #include <petsc/private/kspimpl.h>
@@ -12,36 +11,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* The first application in a KSPSolve(). */
-typedef struct First {
-    Vec in, out;
-    const System *system; /* NULL until it has succeeded */
-    PetscReal norm;       /* of `in` */
-} First;
-
-/* The two matrices of KSPSetOperators(). */
-typedef enum Source { SOURCE_NONE, SOURCE_OPERATOR, SOURCE_SECOND } Source;
-
-typedef struct Plugin {
-    Known known; /* first, where its functions look for it */
-    lamina_context *context;
-    Settings settings;
-    System system;
-    System transposed; /* made when a matrix that is not symmetric first needs it */
-    Goal goal;
-    KSP ksp;                 /* during its solve; else NULL */
-    Source source;           /* of `system` */
-    PetscObjectId matrix_id; /* and state, of that matrix as it was taken */
-    PetscObjectState matrix_state;
-    bool operator_has_failed; /* so only the preconditioner's matrix is solved with */
-    First first;
-    Vec input;
-    int64_t applications, iterations;
-    char last[LAMINA_MESSAGE_SIZE]; /* how the last one that did any work went */
-    lamina_operator *tree;          /* that it ended with */
-    int32_t tree_size;
-} Plugin;
 
 static void pass_to_info(void *user, lamina_log_level level, const char *line) {
     (void)level;
@@ -398,53 +367,6 @@ static PetscErrorCode apply_transpose(PC pc, Vec in, Vec out) {
     return apply_either_way(pc, true, in, out);
 }
 
-static PetscErrorCode view_system(PC pc, PetscViewer viewer) {
-    const Plugin *plugin = pc->data;
-    const System *system = &plugin->system;
-    lamina_rank_info *ranks = NULL;
-    CALL_LAMINA(pc, plugin->context, lamina_solver_ranks(system->solver, &ranks));
-    const lamina_rank_info first = ranks != NULL ? *ranks : (lamina_rank_info){0};
-    free(ranks);
-    PetscCall(PetscViewerASCIIPrintf(viewer, "  first rank: %s (%s), threads %d\n", first.backend, first.name,
-                                     first.threads));
-    if (plugin->settings.is_linear)
-        PetscCall(PetscViewerASCIIPrintf(viewer, "  applied as a linear preconditioner\n"));
-    else if (plugin->source == SOURCE_OPERATOR)
-        PetscCall(PetscViewerASCIIPrintf(viewer, "  built from the operator, not the second matrix\n"));
-    else if (system->product.mat != NULL)
-        PetscCall(PetscViewerASCIIPrintf(viewer, "  matrix-free operator, %s a matrix to precondition from\n",
-                                         system->matrix != NULL ? "with" : "without"));
-    PetscCall(PetscViewerASCIIPrintf(viewer, "  block size %" PetscInt_FMT ", near-null vectors %" PetscInt_FMT "\n",
-                                     system->pattern.block_size, system->pattern.near_nullspace_size));
-    PetscCall(PetscViewerASCIIPrintf(
-        viewer, "  fields %" PetscInt_FMT ", coordinates %" PetscInt_FMT ", vertices of a gradient %" PetscInt_FMT "\n",
-        system->hints.fields, system->hints.dimensions, system->hints.vertices));
-    return PetscViewerASCIIPrintf(viewer,
-                                  "  builds %" PetscInt64_FMT ", updates %" PetscInt64_FMT
-                                  ", applications %" PetscInt64_FMT ", iterations %" PetscInt64_FMT "\n",
-                                  (PetscInt64)system->builds, (PetscInt64)system->updates,
-                                  (PetscInt64)plugin->applications, (PetscInt64)plugin->iterations);
-}
-
-static PetscErrorCode view(PC pc, PetscViewer viewer) {
-    const Plugin *plugin = pc->data;
-    PetscBool is_text = PETSC_FALSE;
-    PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &is_text));
-    if (!is_text)
-        return 0;
-    PetscCall(PetscViewerASCIIPrintf(viewer, "  Lamina %s\n", LAMINA_VERSION));
-    if (plugin->system.solver != NULL)
-        PetscCall(view_system(pc, viewer));
-    if (plugin->last[0] != '\0')
-        PetscCall(PetscViewerASCIIPrintf(viewer, "  last solve: %s\n", plugin->last));
-    for (int32_t i = 0; i < plugin->tree_size; i++) {
-        const lamina_operator *op = &plugin->tree[i];
-        PetscCall(PetscViewerASCIIPrintf(viewer, "    %*s%s %s%s%s\n", 2 * op->depth, "", op->key, op->type,
-                                         op->detail[0] != '\0' ? ": " : "", op->detail));
-    }
-    return 0;
-}
-
 static PetscErrorCode create(PC pc) {
     Plugin *plugin = NULL;
     PetscCall(PetscNew(&plugin));
@@ -458,7 +380,7 @@ static PetscErrorCode create(PC pc) {
     pc->ops->postsolve = end_solve;
     pc->ops->apply = apply;
     pc->ops->applytranspose = apply_transpose;
-    pc->ops->view = view;
+    pc->ops->view = plugin_view;
     PetscCall(known_open(pc));
     CALL_LAMINA(pc, NULL, lamina_context_create(PetscObjectComm((PetscObject)pc), pass_to_info, pc, &plugin->context));
     PetscCall(settings_create(pc, &plugin->settings));

@@ -26,11 +26,11 @@ lamina_status lamina_solver_set_device_values(lamina_solver *solver, const doubl
     REQUIRE_OBJECT(solver);
     lamina_matrix *matrix = solver->owner;
     const Origin *origin = &matrix->origin;
-    const int32_t side = dist_matrix_rows_per_unknown(&matrix->dist);
+    const int32_t reals = dist_matrix_rows_per_unknown(&matrix->dist);
     REQUIRE(solver->job, origin->row_begin != NULL, "the matrix must come from lamina_matrix_create()");
     const Summation *summation = matrix->summation.term_begin != NULL ? &matrix->summation : NULL;
-    const int64_t count = summation != NULL ? summation->count : origin->row_begin[matrix->dist.rows.count / side];
-    const DeviceArray array = {"values", (double *)values, side * count};
+    const int64_t count = summation != NULL ? summation->count : origin->row_begin[matrix->dist.rows.count / reals];
+    const DeviceArray array = {"values", (double *)values, reals * count};
     TRY(device_arrays_accept(solver, &array, 1, stream));
     if (!device_rows_take(solver->job, summation) || !device_rows_open(solver))
         return set_through_host(solver, array);

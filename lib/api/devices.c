@@ -33,9 +33,9 @@ lamina_status lamina_solver_ranks(lamina_solver *solver, lamina_rank_info **rank
     const Device *device = &solver->device;
     const Csr *csr = &solver->system.checked->matrix->local;
     lamina_rank_info own = rank_on(solver->job, device->kind, device->ordinal, device->properties.name);
-    const int64_t side = dist_matrix_rows_per_unknown(solver->system.host->matrix);
-    own.rows = csr->rows / side;
-    own.entries = csr_nonzeros(csr) / (side * side);
+    const int64_t reals = dist_matrix_rows_per_unknown(solver->system.host->matrix);
+    own.rows = csr->rows / reals;
+    own.entries = csr_nonzeros(csr) / (reals * reals);
     const Matrix *a = &solver->tree.matrix;
     for (const Matrix *matrix = a; matrix != NULL; matrix = matrix->transposed) {
         const int64_t streamed =

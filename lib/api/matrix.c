@@ -4,13 +4,8 @@
 #include "base/integer.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "graph/edge_elements.h"
 #include "io/model/model.h"
 #include "sparse/assembly/complex.h"
-#include "sparse/edge_hint.h"
-#include "sparse/hints.h"
-
-#include "portable/kernel_table.h"
 
 #include <string.h>
 
@@ -41,7 +36,7 @@ static Status keep_if_made(Status status, lamina_matrix **matrix) {
 static Status load(Job *job, const char *source, const char *symmetry, Waking *waking, lamina_matrix **made) {
     TRY(job_agree(job, allocate_matrix(job, source, made)));
     lamina_matrix *matrix = *made;
-    TRY(io_load_matrix_as(job, source, symmetry, waking, &matrix->dist, &matrix->info, &matrix->inclusions));
+    TRY(io_load_matrix(job, source, symmetry, waking, &matrix->dist, &matrix->info, &matrix->inclusions));
     return plan_halo(matrix);
 }
 
@@ -107,10 +102,10 @@ static Status finish_copy(lamina_matrix *matrix, const char *format, int64_t giv
     const DistMatrix *dist = &matrix->dist;
     if (dist->rows.total == 0 || dist->columns.total == 0)
         return FAIL(&job->error, LAMINA_BAD_INPUT, "no rank has any %s", dist->rows.total == 0 ? "rows" : "unknowns");
-    const int32_t side = dist_matrix_rows_per_unknown(dist);
-    const int64_t entries = dist->nonzeros / side / side;
-    matrix->info = (lamina_matrix_info){.rows = dist->rows.total / side,
-                                        .columns = dist->columns.total / side,
+    const int32_t reals = dist_matrix_rows_per_unknown(dist);
+    const int64_t entries = dist->nonzeros / reals / reals;
+    matrix->info = (lamina_matrix_info){.rows = dist->rows.total / reals,
+                                        .columns = dist->columns.total / reals,
                                         .entries = entries,
                                         .duplicates = job_sum(job, given) - entries,
                                         .format = format,
@@ -238,8 +233,8 @@ lamina_range lamina_matrix_range(const lamina_matrix *matrix, lamina_vector_role
     if (matrix == NULL)
         return (lamina_range){0};
     const Layout *layout = role == LAMINA_RIGHT_HAND_SIDE ? &matrix->dist.rows : &matrix->dist.columns;
-    const int32_t side = dist_matrix_rows_per_unknown(&matrix->dist);
-    return (lamina_range){layout->first / side, layout->count / side};
+    const int32_t reals = dist_matrix_rows_per_unknown(&matrix->dist);
+    return (lamina_range){layout->first / reals, layout->count / reals};
 }
 
 /* Keeping the rows' scales saves a solver a pass over the matrix, which it makes if there is no memory for them now. */
@@ -270,69 +265,6 @@ lamina_status lamina_matrix_examine(lamina_matrix *matrix, lamina_matrix_traits 
     traits->hermitian = traits->symmetric;
     if (matrix->dist.is_complex)
         *traits = complex_traits(matrix->job, &matrix->dist, traits);
-    return LAMINA_OK;
-}
-
-lamina_status lamina_matrix_set_near_nullspace(lamina_matrix *matrix, const lamina_vector *vectors) {
-    REQUIRE_OBJECT(matrix);
-    REQUIRE_GIVEN(matrix->job, vectors != NULL);
-    TRY(dist_matrix_set_near_nullspace(matrix->job, &matrix->dist, &vectors->dist));
-    matrix->revision++;
-    return LAMINA_OK;
-}
-
-lamina_status lamina_matrix_set_coordinates(lamina_matrix *matrix, const lamina_vector *coordinates) {
-    REQUIRE_OBJECT(matrix);
-    REQUIRE_GIVEN(matrix->job, coordinates != NULL);
-    TRY(dist_matrix_set_coordinates(matrix->job, &matrix->dist, &coordinates->dist));
-    matrix->revision++;
-    return LAMINA_OK;
-}
-
-lamina_status lamina_matrix_set_fields(lamina_matrix *matrix, const lamina_vector *fields) {
-    REQUIRE_OBJECT(matrix);
-    REQUIRE_GIVEN(matrix->job, fields != NULL);
-    TRY(dist_matrix_set_fields(matrix->job, &matrix->dist, &fields->dist));
-    matrix->revision++;
-    return LAMINA_OK;
-}
-
-lamina_status lamina_matrix_set_gradient(lamina_matrix *matrix, lamina_matrix *gradient,
-                                         const lamina_vector *coordinates) {
-    REQUIRE_OBJECT(matrix);
-    Job *job = matrix->job;
-    REQUIRE_GIVEN(job, gradient != NULL);
-    REQUIRE(job, gradient->job == job && gradient != matrix, "the gradient must be another matrix of the same context");
-    REQUIRE(job, ranks_agree_on(job, coordinates != NULL), "only some ranks give coordinates");
-    REQUIRE_VALUES(matrix);
-    REQUIRE_VALUES(gradient);
-    DistMatrix hinted = matrix->dist;
-    Status status =
-        edges_create(&matrix->dist, &gradient->host, coordinates != NULL ? &coordinates->dist : NULL, &hinted.edges);
-    if (status == LAMINA_OK && edge_elements_contradict_gradient(job, &hinted))
-        status = FAIL(&job->error, LAMINA_BAD_INPUT,
-                      "the matrix has gradients, and they are not these; check that the edges have the order and the "
-                      "directions of its unknowns");
-    free(status == LAMINA_OK ? matrix->dist.edges.values : hinted.edges.values);
-    TRY(status);
-    matrix->dist.edges = hinted.edges;
-    matrix->revision++;
-    return LAMINA_OK;
-}
-
-lamina_status lamina_matrix_set_block_size(lamina_matrix *matrix, int32_t block_size) {
-    REQUIRE_OBJECT(matrix);
-    Job *job = matrix->job;
-    const lamina_matrix_info *info = &matrix->info;
-    const int32_t side = dist_matrix_rows_per_unknown(&matrix->dist);
-    REQUIRE(job, ranks_agree_on(job, block_size), "the ranks differ in block_size");
-    if (info->rows != info->columns)
-        return FAIL(&job->error, LAMINA_BAD_INPUT, "only a square matrix takes a block size");
-    if (block_size < 0 || block_size > MAX_BLOCK_ROWS / side || info->rows % larger(block_size, 1) != 0)
-        return FAIL(&job->error, LAMINA_BAD_INPUT, "the block size is %d; it must be at most %d and divide the %s rows",
-                    block_size, MAX_BLOCK_ROWS / side, text_count(info->rows).text);
-    matrix->dist.node_rows = side * block_size;
-    matrix->revision++;
     return LAMINA_OK;
 }
 

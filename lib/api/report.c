@@ -30,7 +30,7 @@ static json_t *text(const char *value) {
 #define TEXT(object, member) #member, text((object)->member)
 #define TRUTH(object, member) #member, json_boolean((object)->member)
 
-/* This and the next take both arguments over. */
+/* Takes both arguments over. */
 static json_t *appended(json_t *array, json_t *value) {
     if (json_array_append_new(array, value) == 0)
         return array;
@@ -38,6 +38,7 @@ static json_t *appended(json_t *array, json_t *value) {
     return NULL;
 }
 
+/* Takes both arguments over. */
 static json_t *merged(json_t *object, json_t *more) {
     if (json_object_update_new(object, more) == 0)
         return object;

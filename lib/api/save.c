@@ -34,7 +34,7 @@ lamina_status lamina_vector_save_keeping(const lamina_vector *vector, const char
     REQUIRE_OBJECT(vector);
     REQUIRE_GIVEN(vector->job, path != NULL && previous != NULL);
     previous->text[0] = '\0';
-    return io_save_vector_to(vector->job, (Destination){path, previous->text}, vector->role.name, &vector->dist);
+    return io_save_vector(vector->job, (Destination){path, previous->text}, vector->role.name, &vector->dist);
 }
 
 lamina_status lamina_output_set_aside(const char *path, lamina_path *previous, lamina_error *error) {

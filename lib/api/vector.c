@@ -120,7 +120,7 @@ lamina_status lamina_vector_load_included(lamina_matrix *matrix, lamina_vector_r
 lamina_status lamina_vector_read(lamina_vector *vector, const char *path) {
     REQUIRE_OBJECT(vector);
     REQUIRE_GIVEN(vector->job, path != NULL);
-    return io_load_vector_as(vector->job, path, vector->role, &vector->dist);
+    return io_load_vector(vector->job, path, vector->role, &vector->dist);
 }
 
 void lamina_vector_destroy(lamina_vector *vector) {
@@ -196,5 +196,5 @@ lamina_status lamina_vector_distance(const lamina_vector *vector, const lamina_v
 lamina_status lamina_vector_save(const lamina_vector *vector, const char *path) {
     REQUIRE_OBJECT(vector);
     REQUIRE_GIVEN(vector->job, path != NULL);
-    return io_save_vector_to(vector->job, (Destination){.path = path}, vector->role.name, &vector->dist);
+    return io_save_vector(vector->job, (Destination){.path = path}, vector->role.name, &vector->dist);
 }

@@ -11,11 +11,12 @@ static inline int64_t sample_node(const Layout *rows, uint64_t sample, int32_t b
     return (int64_t)(random_mix(sample) % (uint64_t)larger(rows->total / block_size, 1)) * block_size;
 }
 
-/* -1 for a row of another rank, as with the next. */
+/* -1 for a row of another rank. */
 static inline int32_t layout_own_index(const Layout *rows, int64_t global) {
     return global >= rows->first && global < rows->first + rows->count ? (int32_t)(global - rows->first) : -1;
 }
 
+/* -1 for a row of another rank. */
 static inline int32_t sample_own_row(const Layout *rows, uint64_t sample) {
     return layout_own_index(rows, sample_node(rows, sample, 1));
 }

@@ -103,8 +103,8 @@ typedef struct lamina_config {
     int64_t pinned_host_bytes; /* or BYTES_AUTO */
     bool prefer_direct_host_dma;
     int64_t pinned_staging_threshold_bytes;
-    int64_t transfer_stream_count; /* 1 to MAX_STREAM_COUNT, as is the next */
-    int64_t num_streams;
+    int64_t transfer_stream_count; /* 1 to MAX_STREAM_COUNT */
+    int64_t num_streams;           /* 1 to MAX_STREAM_COUNT */
     bool async_execution;
     int64_t tile_size;
     TileUse block_tiles;

@@ -65,10 +65,10 @@ void profile_destroy(Device *device);
 /* Waits for the device, and brings the totals and the timeline up to date. */
 void profile_collect(Device *device);
 
-/* These three do nothing without a profile. The first two go round one operation on a stream. */
+/* Called before and after one operation on a stream. They do nothing without a profile. */
 void profile_begin(Device *device, StreamId stream, Label label);
 void profile_end(Device *device, StreamId stream, int64_t bytes);
-/* Host work from `begin` until now. */
+/* Host work from `begin` until now. Does nothing without a profile. */
 void profile_host(Device *device, Label label, double begin, int64_t bytes);
 
 #endif

@@ -35,9 +35,9 @@ static Status eliminate_constraints(Solver *solver) {
                 text_count(system->traits.multiplier_rows).text);
     if (!solver_has_constraints(solver))
         return LAMINA_OK;
-    const int64_t side = dist_matrix_rows_per_unknown(system->checked->matrix);
+    const int64_t reals = dist_matrix_rows_per_unknown(system->checked->matrix);
     job_log(solver->job, LAMINA_LOG_DETAIL, "constraints are eliminated: %s identity or penalty rows, %s multipliers",
-            text_count(constraints->fixed_rows / side).text, text_count(constraints->ties.count).text);
+            text_count(constraints->fixed_rows / reals).text, text_count(constraints->ties.count).text);
     TRY(take_as_host(solver, &constraints->left.host, NULL));
     system->features = features_examine(solver->job, system->host->matrix, &system->traits);
     return LAMINA_OK;

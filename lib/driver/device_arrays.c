@@ -98,7 +98,7 @@ Status device_rows_place(Solver *solver, const Origin *origin, const Summation *
     Upload *resident = &solver->reuse.resident;
     Engine *engine = &resident->engine;
     Rows *pattern = &solver->reuse.on_device.callers_pattern;
-    const int32_t side = dist_matrix_rows_per_unknown(matrix), count = matrix->rows.count / side;
+    const int32_t reals = dist_matrix_rows_per_unknown(matrix), count = matrix->rows.count / reals;
     const int64_t entries = origin->row_begin[count];
     if (pattern->begin == NULL && summation != NULL)
         upload_terms(engine, origin, summation, count, &solver->reuse.on_device);
@@ -107,9 +107,9 @@ Status device_rows_place(Solver *solver, const Origin *origin, const Summation *
                           .column = engine_upload(engine, origin->column, entries, sizeof *pattern->column)};
     double *gathered = NULL;
     if (summation != NULL) {
-        NEW_ARRAY(engine, gathered, side * summation->count);
+        NEW_ARRAY(engine, gathered, reals * summation->count);
         engine_gather(engine, gathered, values, solver->reuse.on_device.callers_order, summation->count,
-                      (size_t)side * sizeof *values);
+                      (size_t)reals * sizeof *values);
         values = gathered;
     }
     Placing with = {
@@ -123,7 +123,7 @@ Status device_rows_place(Solver *solver, const Origin *origin, const Summation *
         job_agree(solver->job, bad.most == 0 ? LAMINA_OK
                                              : FAIL(&solver->job->error, LAMINA_BAD_INPUT,
                                                     "row %" PRId64 " has a value that is not finite",
-                                                    matrix->rows.first / side + (int64_t)~bad.most + origin->base));
+                                                    matrix->rows.first / reals + (int64_t)~bad.most + origin->base));
     engine_free(engine, status == LAMINA_OK ? resident->rows.value : with.to.value);
     resident->rows.value = status == LAMINA_OK ? with.to.value : resident->rows.value;
     return status;

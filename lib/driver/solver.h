@@ -16,15 +16,15 @@ typedef struct System {
     Renumbering *renumbering; /* NULL unless the solver has a copy in another order */
     lamina_arrangement permutation;
     HostOperator *checked; /* the one of those two that iterative refinement works on */
-    RowScales scales;      /* of `checked`, as is the next */
-    double contrast;
+    RowScales scales;      /* of `checked` */
+    double contrast;       /* of `checked` */
     Constraints constraints;
     Traits left_traits; /* of what they leave */
     Equilibration equilibration;
     HostOperator *host; /* `checked`, or what is left of it without its constraints; perhaps equilibrated */
-    Traits traits;      /* of `host`, as is the next */
-    Features features;
-    int32_t exponent; /* the devices hold 2^exponent A */
+    Traits traits;      /* of `host` */
+    Features features;  /* of `host` */
+    int32_t exponent;   /* the devices hold 2^exponent A */
 } System;
 
 /* The operators that are set up, and their memory. */
@@ -48,11 +48,11 @@ typedef struct DeviceSystem {
     Rows callers_pattern;
     const int32_t *callers_order; /* the triplet behind each of its entries, or NULL */
     bool is_examined;
-    int64_t revision;      /* of the owner, when it was */
-    double *scales;        /* of the caller's rows */
-    const int32_t *source; /* as Conveying has it, with the next */
-    const double *divisors;
-    const int32_t *fixed; /* the caller's rows that fix their unknowns */
+    int64_t revision;       /* of the owner, when it was */
+    double *scales;         /* of the caller's rows */
+    const int32_t *source;  /* as Conveying has it */
+    const double *divisors; /* as Conveying has them */
+    const int32_t *fixed;   /* the caller's rows that fix their unknowns */
     int32_t fixed_rows;
     ParCsr halo; /* the caller's columns */
 } DeviceSystem;
@@ -77,7 +77,7 @@ typedef struct Reuse {
     bool keeps_memos; /* values have changed, and so are likely to again */
     bool is_direct;   /* the last solver that succeeded */
     bool has_failed;  /* what is inherited, in a solve on the device */
-    bool lacks_room;  /* for the next two */
+    bool lacks_room;  /* for `resident` and `refill` */
     Upload resident; /* the rows that the others follow from, where the device has set-up kernels or else on the host */
     Refill refill;
     DeviceSystem on_device;

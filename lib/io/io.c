@@ -36,11 +36,11 @@ static void tell_assumption(const Reading *reading) {
 
 static void take_block_size(const Reading *reading, const char *path) {
     DistMatrix *matrix = reading->matrix;
-    const int32_t side = dist_matrix_rows_per_unknown(matrix);
+    const int32_t reals = dist_matrix_rows_per_unknown(matrix);
     const int64_t size = reading->block_size, rows = matrix->rows.total;
-    if (size < 2 || size > MAX_BLOCK_ROWS / side || rows != matrix->columns.total || rows % (side * size) != 0)
+    if (size < 2 || size > MAX_BLOCK_ROWS / reals || rows != matrix->columns.total || rows % (reals * size) != 0)
         return;
-    matrix->node_rows = side * (int32_t)size;
+    matrix->node_rows = reals * (int32_t)size;
     job_log(reading->job, LAMINA_LOG_DETAIL, "%s: the file gives a block size of %d", path, (int)size);
 }
 
@@ -74,13 +74,8 @@ static Status load_model(Reading *reading, const char *source, const char *symme
     return symmetry_settle(reading, source, symmetry);
 }
 
-Status io_load_matrix(Job *job, const char *source, Waking *waking, DistMatrix *matrix, lamina_matrix_info *info,
-                      Inclusions *inclusions) {
-    return io_load_matrix_as(job, source, NULL, waking, matrix, info, inclusions);
-}
-
-Status io_load_matrix_as(Job *job, const char *source, const char *symmetry, Waking *waking, DistMatrix *matrix,
-                         lamina_matrix_info *info, Inclusions *inclusions) {
+Status io_load_matrix(Job *job, const char *source, const char *symmetry, Waking *waking, DistMatrix *matrix,
+                      lamina_matrix_info *info, Inclusions *inclusions) {
     const double start = clock_seconds();
     *matrix = (DistMatrix){0};
     if (inclusions != NULL)
@@ -92,11 +87,11 @@ Status io_load_matrix_as(Job *job, const char *source, const char *symmetry, Wak
     *info = reading.info;
     reading_destroy(&reading);
     TRY(status);
-    const int64_t side = dist_matrix_rows_per_unknown(matrix);
+    const int64_t reals = dist_matrix_rows_per_unknown(matrix);
     info->is_complex = matrix->is_complex;
-    info->rows = matrix->rows.total / side;
-    info->columns = matrix->columns.total / side;
-    info->entries = matrix->nonzeros / (side * side);
+    info->rows = matrix->rows.total / reals;
+    info->columns = matrix->columns.total / reals;
+    info->entries = matrix->nonzeros / (reals * reals);
     info->read_seconds = job_max_real(job, clock_seconds() - start) - info->partition_seconds;
     return LAMINA_OK;
 }
@@ -112,11 +107,7 @@ static Status read_vector(Reading *reading, const char *path, DistVector *vector
     return LAMINA_OK;
 }
 
-Status io_load_vector(Job *job, const char *path, DistVector *vector) {
-    return io_load_vector_as(job, path, (VectorRole){0}, vector);
-}
-
-Status io_load_vector_as(Job *job, const char *path, VectorRole role, DistVector *vector) {
+Status io_load_vector(Job *job, const char *path, VectorRole role, DistVector *vector) {
     Reading reading = {.job = job, .vector = vector, .role = role};
     const Status status = read_vector(&reading, path, vector);
     reading_destroy(&reading);

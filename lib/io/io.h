@@ -21,17 +21,14 @@ typedef struct Inclusions {
 
 void inclusions_destroy(Inclusions *inclusions);
 
-/* `source` is a file, "-" or a "gen:" model problem. `waking` is begun as soon as the size is known; it and
- * `inclusions` may be NULL. The caller destroys `matrix` and `inclusions`, also after a failure. */
-Status io_load_matrix(Job *job, const char *source, Waking *waking, DistMatrix *matrix, lamina_matrix_info *info,
-                      Inclusions *inclusions);
-/* The same with the user's word on the symmetry of a file that does not declare it, or NULL. */
-Status io_load_matrix_as(Job *job, const char *source, const char *symmetry, Waking *waking, DistMatrix *matrix,
-                         lamina_matrix_info *info, Inclusions *inclusions);
+/* `source` is a file, "-" or a "gen:" model problem, and `symmetry` the user's word on a file that does not declare
+ * its own. `waking` is begun as soon as the size is known. `symmetry`, `waking` and `inclusions` may be NULL.
+ * The caller destroys `matrix` and `inclusions`, also after a failure. */
+Status io_load_matrix(Job *job, const char *source, const char *symmetry, Waking *waking, DistMatrix *matrix,
+                      lamina_matrix_info *info, Inclusions *inclusions);
 
 /* A vector that has values keeps its shape, which the file must fit. One with only a layout and a field takes the
  * file's columns, and becomes complex if the file is; the caller frees its values, also after a failure. */
-Status io_load_vector(Job *job, const char *path, DistVector *vector);
-Status io_load_vector_as(Job *job, const char *path, VectorRole role, DistVector *vector);
+Status io_load_vector(Job *job, const char *path, VectorRole role, DistVector *vector);
 
 #endif

@@ -41,7 +41,7 @@ Status io_save_system(Job *job, const char *path, const SavedSystem *system) {
                                           : market_write_coordinates(job, path, ending.compression, system->matrix);
 }
 
-Status io_save_vector_to(Job *job, Destination destination, const char *name, const DistVector *vector) {
+Status io_save_vector(Job *job, Destination destination, const char *name, const DistVector *vector) {
     Ending ending;
     TRY(job_agree(job, ending_for_vector(&job->error, destination.path, &ending)));
     switch (ending.format) {
@@ -58,8 +58,4 @@ Status io_save_vector_to(Job *job, Destination destination, const char *name, co
     default:
         return market_write_array(job, destination, ending.compression, vector);
     }
-}
-
-Status io_save_vector(Job *job, const char *path, const DistVector *vector) {
-    return io_save_vector_to(job, (Destination){.path = path}, "x", vector);
 }

@@ -13,10 +13,8 @@ Status io_check_vector_output(Job *job, const char *path);
 
 Status io_save_system(Job *job, const char *path, const SavedSystem *system);
 
-/* Under a name that asks for no format, a Matrix Market array. */
-Status io_save_vector(Job *job, const char *path, const DistVector *vector);
-
-/* io_save_vector(), which can keep the file that it replaces. `name` is that of its variable in a .mat file. */
-Status io_save_vector_to(Job *job, Destination destination, const char *name, const DistVector *vector);
+/* Under a name that asks for no format, a Matrix Market array. It can keep the file that it replaces. `name` is
+ * that of the variable in a .mat file. */
+Status io_save_vector(Job *job, Destination destination, const char *name, const DistVector *vector);
 
 #endif

@@ -16,8 +16,8 @@ struct LevelSetup {
     /* The rest is for a smoother. */
     const double *inverse_diagonal;
     double lambda_max; /* of D^-1 A */
-    int32_t sweeps;    /* or 0 for its own choice, as with the next */
-    double damping;
+    int32_t sweeps;    /* or 0 for its own choice */
+    double damping;    /* or 0 for its own choice */
 };
 
 /* Of a smoother no stronger than Jacobi's. The lower levels are small, and smoothing them more keeps the iterations

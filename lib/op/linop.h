@@ -46,8 +46,8 @@ typedef struct LinOpRequest {
     /* For a subdomain's own solver: the matrix whose rows on this rank are its first, and the only ones that are
      * wanted. */
     const DistMatrix *whole;
-    const LevelSetup *level; /* only while it is being created, as is the next */
-    LinOp *spare;            /* a solver that is given up, whose preconditioner may be taken */
+    const LevelSetup *level; /* only while it is being created */
+    LinOp *spare;            /* only then too: a solver that is given up, whose preconditioner may be taken */
 } LinOpRequest;
 
 /* Of one application, for the cost model. */

@@ -17,7 +17,7 @@ typedef struct Refill {
 
 typedef struct RefillRequest {
     Upload *from;    /* whose rows are those of `a`, or are permuted into them */
-    HostOperator *a; /* before the next two */
+    HostOperator *a; /* before `constraints` and `equilibration` */
     const Constraints *constraints;
     const Equilibration *equilibration;
     Matrix *like; /* that comes of all that, and whose vectors it multiplies */

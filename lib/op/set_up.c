@@ -45,14 +45,14 @@ static Status isolate_hubs(Engine *engine, int32_t longest, ParCsr *a) {
     return LAMINA_OK;
 }
 
-Status matrix_in_nodes(const Matrix *matrix, Engine *engine, int32_t side, Layout *nodes, ParCsr *a) {
-    TRY(layout_create(engine->job, matrix->rows / side, nodes));
+Status matrix_in_nodes(const Matrix *matrix, Engine *engine, int32_t block_size, Layout *nodes, ParCsr *a) {
+    TRY(layout_create(engine->job, matrix->rows / block_size, nodes));
     *a = matrix_on_engine(matrix, engine);
     if (matrix->traits.shown.longest_row > hub_length(matrix->host->matrix))
         TRY(isolate_hubs(engine, hub_length(matrix->host->matrix), a));
-    if (side > 1) {
+    if (block_size > 1) {
         ParCsr unknowns = *a;
-        *a = par_csr_in_blocks(engine, &unknowns, side, nodes);
+        *a = par_csr_in_blocks(engine, &unknowns, block_size, nodes);
         par_csr_destroy(engine, &unknowns);
     }
     return engine_agree(engine);

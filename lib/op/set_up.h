@@ -16,8 +16,8 @@ static inline int32_t hub_length(const DistMatrix *matrix) {
     return (int32_t)clamp(OVER_MEAN * (matrix->nonzeros / larger(matrix->rows.total, 1)), LEAST, INT32_MAX);
 }
 
-/* Collective: the matrix on an engine, in blocks of `side` rows, where a hub's row and column have only the diagonal.
- * The caller destroys `nodes` and `a`, also after a failure. */
-Status matrix_in_nodes(const Matrix *matrix, Engine *engine, int32_t side, Layout *nodes, ParCsr *a);
+/* Collective: the matrix on an engine, in blocks of `block_size` rows, where a hub's row and column have only the
+ * diagonal. The caller destroys `nodes` and `a`, also after a failure. */
+Status matrix_in_nodes(const Matrix *matrix, Engine *engine, int32_t block_size, Layout *nodes, ParCsr *a);
 
 #endif

@@ -18,7 +18,7 @@ static Status choose_devices(Solver *solver, Backend *stand_in) {
     return select_devices(solver->job, config, rows, &solver->selection);
 }
 
-static Status pack(Solver *solver, Backend *stand_in, lamina_preview *preview) {
+static Status pack(Solver *solver, Backend *stand_in, lamina_preview *dry_run) {
     Job *job = solver->job;
     TRY(choose_devices(solver, stand_in));
     TRY(permutation_choose(solver));
@@ -30,35 +30,35 @@ static Status pack(Solver *solver, Backend *stand_in, lamina_preview *preview) {
     solver->tree.packed_bytes = packed.payload_bytes;
     packed_destroy(&packed);
     TRY(status);
-    preview->packed_bytes = job_sum(job, solver->tree.packed_bytes);
-    preview->backend = backend_name((BackendKind)job_max(job, job->rank == 0 ? device->kind : 0));
-    preview->on_gpu = job_max(job, backend_is_gpu(device->kind)) != 0;
-    preview->gpu_assumed = job_max(job, device->backend == stand_in) != 0;
+    dry_run->packed_bytes = job_sum(job, solver->tree.packed_bytes);
+    dry_run->backend = backend_name((BackendKind)job_max(job, job->rank == 0 ? device->kind : 0));
+    dry_run->on_gpu = job_max(job, backend_is_gpu(device->kind)) != 0;
+    dry_run->gpu_assumed = job_max(job, device->backend == stand_in) != 0;
     return LAMINA_OK;
 }
 
-static Status take_first_candidate(const Solver *solver, int32_t nrhs, lamina_preview *preview) {
+static Status take_first_candidate(const Solver *solver, int32_t nrhs, lamina_preview *dry_run) {
     Candidates candidates;
     TRY(candidates_create(PROBLEM_OF(solver), (int32_t)smaller(nrhs, MAX_RHS), &candidates));
     const OpSpec *spec = &candidates.items[0].spec;
-    preview->method = schema_of_method(spec)->name;
-    preview->preconditioner = spec_has(spec, "pc") ? schema_of_pc(spec)->name : NULL;
-    preview->restart = krylov_restart_for(spec, solver->system.host->matrix->rows.total);
-    preview->why = candidates.why;
-    preview->depends_on_device = candidates_weigh_multigrid(PROBLEM_OF(solver));
+    dry_run->method = schema_of_method(spec)->name;
+    dry_run->preconditioner = spec_has(spec, "pc") ? schema_of_pc(spec)->name : NULL;
+    dry_run->restart = krylov_restart_for(spec, solver->system.host->matrix->rows.total);
+    dry_run->why = candidates.why;
+    dry_run->depends_on_device = candidates_weigh_multigrid(PROBLEM_OF(solver));
     return LAMINA_OK;
 }
 
 Status dry_run_create(HostOperator *host, const Traits *traits, const Config *config, int32_t columns,
-                      lamina_preview *preview) {
+                      lamina_preview *dry_run) {
     Solver solver;
     Backend stand_in;
     Status status = solver_begin(host, config, &solver);
     solver_take_traits(&solver, traits);
     if (status == LAMINA_OK)
-        status = pack(&solver, &stand_in, preview);
+        status = pack(&solver, &stand_in, dry_run);
     if (status == LAMINA_OK)
-        status = take_first_candidate(&solver, columns, preview);
+        status = take_first_candidate(&solver, columns, dry_run);
     solver.device = (Device){0};
     solver_destroy(&solver);
     return status;

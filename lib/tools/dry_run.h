@@ -5,8 +5,8 @@
 #include "driver/solver.h"
 #include "lamina/tools_types.h"
 
-/* Collective: for a b of so many real columns. Fills `preview` from `packed_bytes` on, as far as it gets. */
+/* Collective: for a b of so many real columns. Fills `dry_run` from `packed_bytes` on, as far as it gets. */
 Status dry_run_create(HostOperator *host, const Traits *traits, const Config *config, int32_t columns,
-                      lamina_preview *preview);
+                      lamina_preview *dry_run);
 
 #endif

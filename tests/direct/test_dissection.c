@@ -65,7 +65,7 @@ static void meshes_get_less_fill_than_by_minimum_degree_as_was_foreseen(void **s
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
         DistMatrix matrix = {0};
         lamina_matrix_info info;
-        assert_ok(job, io_load_matrix(job, sources[i], NULL, &matrix, &info, NULL));
+        assert_ok(job, io_load_matrix(job, sources[i], NULL, NULL, &matrix, &info, NULL));
         const Csr *csr = &matrix.local;
         Fill estimate;
         EliminationOrder order = dissect(job, 1, csr, NULL, &estimate);

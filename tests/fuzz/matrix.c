@@ -146,7 +146,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     DistMatrix matrix;
     lamina_matrix_info info;
     Inclusions inclusions;
-    if (fuzz_accepted(io_load_matrix(fuzz.job, fuzz.path, NULL, &matrix, &info, &inclusions))) {
+    if (fuzz_accepted(io_load_matrix(fuzz.job, fuzz.path, NULL, NULL, &matrix, &info, &inclusions))) {
         check_matrix(&matrix, &info);
         check_included(&inclusions.rhs, info.has_rhs);
         check_included(&inclusions.guess, info.has_guess);

@@ -22,7 +22,7 @@ static void read_for(const DistMatrix *matrix, bool is_shaped) {
     DistVector vector = {.layout = &matrix->rows, .columns = is_shaped, .field = field};
     INSIST(!is_shaped || dist_vector_allocate(fuzz.job, &vector) == LAMINA_OK);
     fuzz.job->error.message[0] = '\0';
-    if (fuzz_accepted(io_load_vector(fuzz.job, fuzz.path, &vector))) {
+    if (fuzz_accepted(io_load_vector(fuzz.job, fuzz.path, (VectorRole){0}, &vector))) {
         fuzz_check_vector(&vector);
         INSIST(!is_shaped || (vector.columns == 1 && vector.field == field));
     }

@@ -57,7 +57,7 @@ static DistMatrix make(Job *job, Pattern pattern, Origin origin) {
     } else {
         lamina_matrix_info info;
         write_pattern(job, pattern, origin);
-        assert_ok(job, io_load_matrix(job, "a.mtx", NULL, &matrix, &info, NULL));
+        assert_ok(job, io_load_matrix(job, "a.mtx", NULL, NULL, &matrix, &info, NULL));
     }
     fixture_check_matrix(job, &matrix);
     return matrix;

@@ -102,7 +102,7 @@ static void each_kind_loads_as_its_real_equivalent(void **state) {
         write_sample(&job, &sample);
         DistMatrix matrix;
         lamina_matrix_info info;
-        assert_ok(&job, io_load_matrix(&job, "a.mtx", NULL, &matrix, &info, NULL));
+        assert_ok(&job, io_load_matrix(&job, "a.mtx", NULL, NULL, &matrix, &info, NULL));
         check_equivalent(&job, &sample, &matrix, &info);
         dist_matrix_destroy(&matrix);
     }
@@ -115,7 +115,7 @@ static void rounded_sums_stay_hermitian(void **state) {
     fixture_write(job, "a.mtx", text, strlen(text), PACK_NONE);
     DistMatrix matrix;
     lamina_matrix_info info;
-    assert_ok(job, io_load_matrix(job, "a.mtx", NULL, &matrix, &info, NULL));
+    assert_ok(job, io_load_matrix(job, "a.mtx", NULL, NULL, &matrix, &info, NULL));
     double *dense = fixture_dense(job, &matrix);
     for (int k = 0; k < 16; k++)
         assert_true(dense[k] == dense[k % 4 * 4 + k / 4]);
@@ -132,9 +132,9 @@ static void check_round_trip(Job *job, VectorField field, int32_t columns) {
     const int64_t count = (int64_t)dist_vector_real_columns(&saved) * layout.count;
     for (int64_t k = 0; k < count; k++)
         saved.values[k] = k % 5 == 0 ? -0.0 : k % 3 == 0 ? 0 : random_unit((uint64_t)job->rank, (uint64_t)k) * 1e-300;
-    assert_ok(job, io_save_vector(job, "x.mtx", &saved));
+    assert_ok(job, io_save_vector(job, (Destination){.path = "x.mtx"}, "x", &saved));
     DistVector loaded = {.layout = &layout, .field = field == VECTOR_SPLIT ? VECTOR_REAL : field};
-    assert_ok(job, io_load_vector(job, "x.mtx", &loaded));
+    assert_ok(job, io_load_vector(job, "x.mtx", (VectorRole){0}, &loaded));
     assert_true(loaded.columns == columns && loaded.field == field);
     assert_memory_equal(loaded.values, saved.values, (size_t)count * sizeof *saved.values);
     free(loaded.values);

@@ -140,7 +140,7 @@ static void matrices_read_back(void **state) {
 
         DistMatrix matrix;
         lamina_matrix_info info;
-        assert_ok(&job, io_load_matrix(&job, "a.mtx", NULL, &matrix, &info, NULL));
+        assert_ok(&job, io_load_matrix(&job, "a.mtx", NULL, NULL, &matrix, &info, NULL));
         fixture_check_matrix(&job, &matrix);
         assert_int_equal(info.rows, sample.rows);
         assert_int_equal(info.columns, sample.columns);
@@ -165,7 +165,8 @@ static void vectors_read_back(void **state) {
         sample.rows = layout.total;
         write_sample(job, &sample);
         double values[MOST_SIDE] = {NAN, NAN, NAN};
-        assert_ok(job, io_load_vector(job, "a.mtx", &(DistVector){&layout, 1, VECTOR_REAL, .values = values}));
+        assert_ok(job, io_load_vector(job, "a.mtx", (VectorRole){0},
+                                      &(DistVector){&layout, 1, VECTOR_REAL, .values = values}));
         for (int32_t k = 0; k < layout.count; k++)
             assert_true(values[k] == sample.dense[layout.first + k]);
         layout_destroy(&layout);
@@ -191,7 +192,7 @@ static char *long_file(size_t *length) {
 static void check_long_file(Job *job, const char *path) {
     DistMatrix matrix;
     lamina_matrix_info info;
-    assert_ok(job, io_load_matrix(job, path, NULL, &matrix, &info, NULL));
+    assert_ok(job, io_load_matrix(job, path, NULL, NULL, &matrix, &info, NULL));
     fixture_check_matrix(job, &matrix);
     assert_int_equal(info.entries, 3 * LONG_ROWS - 2);
     const Csr *csr = &matrix.local;
@@ -243,7 +244,7 @@ static void namesakes_of_one_size_and_second_are_not_mixed(void **state) {
     assert_int_equal(utimensat(AT_FDCWD, path, (const struct timespec[]){time, time}, 0), 0);
     DistMatrix matrix;
     lamina_matrix_info info;
-    assert_ok(job, io_load_matrix(job, path, NULL, &matrix, &info, NULL));
+    assert_ok(job, io_load_matrix(job, path, NULL, NULL, &matrix, &info, NULL));
     assert_int_equal(matrix.nonzeros, ROWS);
     for (int64_t k = 0; k < csr_nonzeros(&matrix.local); k++)
         assert_true(matrix.local.value[k] == 1);

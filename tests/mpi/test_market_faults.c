@@ -16,7 +16,7 @@
 static Status load(Job *job, const char *path) {
     DistMatrix matrix;
     lamina_matrix_info info;
-    const Status status = io_load_matrix(job, path, NULL, &matrix, &info, NULL);
+    const Status status = io_load_matrix(job, path, NULL, NULL, &matrix, &info, NULL);
     dist_matrix_destroy(&matrix);
     return status;
 }
@@ -227,9 +227,10 @@ static void vectors_of_the_wrong_shape_are_refused(void **state) {
     for (size_t k = 0; k < COUNT_OF(cases); k++) {
         double values[3];
         fixture_write(job, "b.mtx", cases[k][0], strlen(cases[k][0]), PACK_NONE);
-        fixture_check_refusal(job,
-                              io_load_vector(job, "b.mtx", &(DistVector){&layout, 1, VECTOR_REAL, .values = values}),
-                              LAMINA_BAD_INPUT, cases[k][1]);
+        fixture_check_refusal(
+            job,
+            io_load_vector(job, "b.mtx", (VectorRole){0}, &(DistVector){&layout, 1, VECTOR_REAL, .values = values}),
+            LAMINA_BAD_INPUT, cases[k][1]);
     }
     layout_destroy(&layout);
 }

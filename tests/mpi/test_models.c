@@ -49,8 +49,8 @@ static void the_same_everywhere(void **state) {
         DistMatrix part;
         DistMatrix whole;
         lamina_matrix_info info;
-        assert_ok(&alone, io_load_matrix(&alone, sources[k], NULL, &whole, &info, NULL));
-        assert_ok(&job, io_load_matrix(&job, sources[k], NULL, &part, &info, NULL));
+        assert_ok(&alone, io_load_matrix(&alone, sources[k], NULL, NULL, &whole, &info, NULL));
+        assert_ok(&job, io_load_matrix(&job, sources[k], NULL, NULL, &part, &info, NULL));
         fixture_check_matrix(&job, &part);
         assert_int_equal(info.rows, whole.rows.total);
         check_rows_equal(&part, &whole.local);
@@ -75,7 +75,7 @@ static void bad_names_and_sizes_are_refused(void **state) {
     for (size_t k = 0; k < COUNT_OF(cases); k++) {
         DistMatrix matrix;
         lamina_matrix_info info;
-        fixture_check_refusal(job, io_load_matrix(job, cases[k][0], NULL, &matrix, &info, NULL), LAMINA_BAD_INPUT,
+        fixture_check_refusal(job, io_load_matrix(job, cases[k][0], NULL, NULL, &matrix, &info, NULL), LAMINA_BAD_INPUT,
                               cases[k][1]);
         dist_matrix_destroy(&matrix);
     }

@@ -18,7 +18,7 @@ static const double *mode_of(const DistMatrix *matrix, int64_t index) {
 static DistMatrix load(Job *job, const char *source) {
     DistMatrix matrix;
     lamina_matrix_info info;
-    assert_ok(job, io_load_matrix(job, source, NULL, &matrix, &info, NULL));
+    assert_ok(job, io_load_matrix(job, source, NULL, NULL, &matrix, &info, NULL));
     return matrix;
 }
 
@@ -96,7 +96,7 @@ static void a_complex_mode_is_also_kept_times_i(void **state) {
     fixture_write(job, "v.mtx", modes, strlen(modes), PACK_NONE);
     DistMatrix matrix = load(job, "a.mtx");
     DistVector given = {.layout = &matrix.columns, .field = VECTOR_INTERLEAVED};
-    assert_ok(job, io_load_vector(job, "v.mtx", &given));
+    assert_ok(job, io_load_vector(job, "v.mtx", (VectorRole){0}, &given));
     assert_ok(job, dist_matrix_set_near_nullspace(job, &matrix, &given));
     assert_int_equal(matrix.near_nullspace_size, COUNT_OF(expected));
     for (int32_t index = 0; index < (int32_t)COUNT_OF(expected); index++)

@@ -35,7 +35,8 @@ static Status save_values(Job *job, const char *path, Layout *layout) {
     assert_ok(job, layout_create(job, job->rank == 1 ? 0 : OWN_VALUES, layout));
     for (int32_t k = 0; k < layout->count; k++)
         values[k] = value_at(layout->first + k);
-    return io_save_vector(job, path, &(DistVector){layout, 1, VECTOR_REAL, .values = values});
+    return io_save_vector(job, (Destination){.path = path}, "x",
+                          &(DistVector){layout, 1, VECTOR_REAL, .values = values});
 }
 
 static Status save(Job *job, const char *path) {
@@ -83,7 +84,8 @@ static void every_bit_survives(void **state) {
     assert_ok(&job, save_values(&job, "x.mtx", &layout));
     check_file(&job, "x.mtx", NULL);
     double values[OWN_VALUES];
-    assert_ok(&job, io_load_vector(&job, "x.mtx", &(DistVector){&layout, 1, VECTOR_REAL, .values = values}));
+    assert_ok(&job,
+              io_load_vector(&job, "x.mtx", (VectorRole){0}, &(DistVector){&layout, 1, VECTOR_REAL, .values = values}));
     for (int32_t k = 0; k < layout.count; k++)
         check_same_bits(values[k], value_at(layout.first + k));
     layout_destroy(&layout);

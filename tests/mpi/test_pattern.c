@@ -13,7 +13,7 @@ static void a_grid_finer_than_the_matrix_counts_each_entry_once(void **state) {
     Job *job = *state;
     DistMatrix matrix;
     lamina_matrix_info info;
-    assert_ok(job, io_load_matrix(job, "gen:poisson7:3", NULL, &matrix, &info, NULL));
+    assert_ok(job, io_load_matrix(job, "gen:poisson7:3", NULL, NULL, &matrix, &info, NULL));
     assert_ok(job, pattern_count(job, &matrix, SIDE, SIDE, (int64_t *)counts));
     for (int i = 0; i < ROWS; i++) {
         for (int j = 0; j < ROWS; j++) {

@@ -34,7 +34,7 @@ static void check_system(Job *job, const char *text, size_t turn, int vectors) {
     DistMatrix matrix;
     lamina_matrix_info info;
     Inclusions included;
-    assert_ok(job, io_load_matrix(job, "file", NULL, &matrix, &info, &included));
+    assert_ok(job, io_load_matrix(job, "file", NULL, NULL, &matrix, &info, &included));
     assert_true(info.rows == 3 && info.columns == 3 && info.has_rhs == (vectors > 0) &&
                 info.has_guess == (vectors > 1));
     double *dense = fixture_dense(job, &matrix);
@@ -112,7 +112,7 @@ static void vectors_read_alike(void **state) {
         job.threads = 1 + (int)(turn % 3);
         write_text(&job, text, turn);
         DistVector vector = {.layout = &layout};
-        assert_ok(&job, io_load_vector(&job, "file", &vector));
+        assert_ok(&job, io_load_vector(&job, "file", (VectorRole){0}, &vector));
         assert_int_equal(vector.columns, cases[turn / 2].columns);
         check_column(&vector, 0, first_column, text);
         if (vector.columns > 1)
@@ -150,7 +150,7 @@ static void faults_of_boeing_files_have_their_lines(void **state) {
         write_text(job, cases[k][0], k);
         DistMatrix matrix;
         lamina_matrix_info info;
-        fixture_check_refusal(job, io_load_matrix(job, "file", NULL, &matrix, &info, NULL), LAMINA_BAD_INPUT,
+        fixture_check_refusal(job, io_load_matrix(job, "file", NULL, NULL, &matrix, &info, NULL), LAMINA_BAD_INPUT,
                               cases[k][1]);
         dist_matrix_destroy(&matrix);
     }

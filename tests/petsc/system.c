@@ -38,7 +38,7 @@ static System *finish(System *system) {
 System *system_load(const Job *job, const char *source) {
     System *system = begin(job);
     lamina_matrix_info info;
-    assert_ok(&system->job, io_load_matrix(&system->job, source, NULL, &system->matrix, &info, NULL));
+    assert_ok(&system->job, io_load_matrix(&system->job, source, NULL, NULL, &system->matrix, &info, NULL));
     return finish(system);
 }
 

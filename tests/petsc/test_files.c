@@ -53,7 +53,7 @@ static void a_system_goes_through_petsc_unchanged(void **state) {
     DistMatrix matrix, again;
     lamina_matrix_info info;
     HostOperator host;
-    assert_ok(job, io_load_matrix(job, "gen:convection:7", NULL, &matrix, &info, NULL));
+    assert_ok(job, io_load_matrix(job, "gen:convection:7", NULL, NULL, &matrix, &info, NULL));
     DistVector b = {.layout = &matrix.rows, .columns = 1}, x = {.layout = &matrix.columns, .columns = 1};
     assert_ok(job, dist_vector_allocate(job, &b));
     assert_ok(job, dist_vector_allocate(job, &x));
@@ -67,7 +67,7 @@ static void a_system_goes_through_petsc_unchanged(void **state) {
     assert_petsc(PetscFinalize());
 
     Inclusions included;
-    assert_ok(job, io_load_matrix(job, "petsc.bin", NULL, &again, &info, &included));
+    assert_ok(job, io_load_matrix(job, "petsc.bin", NULL, NULL, &again, &info, &included));
     assert_true(info.has_rhs && info.has_guess);
     assert_same_rows(&matrix.local, &again.local);
     assert_memory_equal(b.values, included.rhs.vector.values, (size_t)b.layout->count * sizeof *b.values);

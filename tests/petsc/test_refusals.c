@@ -11,7 +11,7 @@ static void check_refusal(Job *job, const char *folder, const char *source, cons
     assert_int_equal(setenv("LAMINA_MODULE_PATH", folder, 1), 0);
     DistMatrix matrix = {0};
     lamina_matrix_info info;
-    assert_ok(job, io_load_matrix(job, source, NULL, &matrix, &info, NULL));
+    assert_ok(job, io_load_matrix(job, source, NULL, NULL, &matrix, &info, NULL));
     External *external = NULL;
     fixture_check_refusal(job, external_create(job, &matrix, true, "", &external), LAMINA_UNAVAILABLE, text);
     assert_null(external);

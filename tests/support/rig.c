@@ -49,7 +49,7 @@ Rig *rig_from_sample(Job *job, Sample sample) {
 Rig *rig_from_model(Job *job, const char *name) {
     Rig *rig = begin_rig(job);
     lamina_matrix_info info;
-    assert_ok(job, io_load_matrix(job, name, NULL, &rig->matrix, &info, NULL));
+    assert_ok(job, io_load_matrix(job, name, NULL, NULL, &rig->matrix, &info, NULL));
     return finish_rig(rig);
 }
 

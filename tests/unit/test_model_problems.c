@@ -16,7 +16,7 @@ static DistMatrix load(void **state, const char *source) {
     Job *job = *state;
     DistMatrix matrix;
     lamina_matrix_info info;
-    assert_ok(job, io_load_matrix(job, source, NULL, &matrix, &info, NULL));
+    assert_ok(job, io_load_matrix(job, source, NULL, NULL, &matrix, &info, NULL));
     return matrix;
 }
 

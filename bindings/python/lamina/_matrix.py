@@ -129,9 +129,11 @@ def _count_unknowns(shares: list[Share], rank: int) -> int:
 
 
 class Matrix(NamedTuple):
+    """The counts are this rank's."""
+
     handle: c_void_p
     is_complex: bool
-    rows: int  # this rank's, as are the next two
+    rows: int
     unknowns: int
     values: int
 

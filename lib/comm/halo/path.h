@@ -8,10 +8,9 @@
 
 /* Of an exchange, in order. A rank whose device has failed still sends and receives every message of MPI's. */
 typedef enum Phase {
-    PHASE_PREPARE, /* may move halo->source */
-    PHASE_ISSUE,   /* the values are on their way to halo->source, on halo->stream */
-    PHASE_SEND, /* the device has passed that. A path without this phase needs no host, and gets none of the next two.
-                 */
+    PHASE_PREPARE,  /* may move halo->source */
+    PHASE_ISSUE,    /* the values are on their way to halo->source, on halo->stream */
+    PHASE_SEND,     /* the device has passed that. A path without it needs no host, and gets no PROGRESS or WAIT. */
     PHASE_PROGRESS, /* any number of times */
     PHASE_WAIT,     /* for the neighbours */
     PHASE_DELIVER,  /* what halo->stream has been given after this fills halo->ghosts */

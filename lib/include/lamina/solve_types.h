@@ -92,8 +92,8 @@ typedef struct lamina_matrix_info {
     bool is_complex;
     double read_seconds;
     double partition_seconds;
-    bool has_rhs; /* came in the same file or archive, as with the next */
-    bool has_guess;
+    bool has_rhs;   /* came in the same file or archive */
+    bool has_guess; /* came in the same file or archive */
 } lamina_matrix_info;
 
 typedef struct lamina_vector_shape {

@@ -111,9 +111,9 @@ typedef struct lamina_profile_row {
     int32_t slowest_rank;
     int64_t calls; /* summed over those ranks, as are the bytes */
     int64_t bytes;
-    double mean_seconds; /* of a rank's total, as are the next two */
-    double least_seconds;
-    double most_seconds;
+    double mean_seconds;     /* of a rank's total */
+    double least_seconds;    /* of a rank's total */
+    double most_seconds;     /* of a rank's total */
     double bytes_per_second; /* of one rank: all the bytes over all the seconds */
 } lamina_profile_row;
 
@@ -124,9 +124,9 @@ typedef struct lamina_machine {
     int64_t ranks;
     bool cpu;              /* the ranks have no GPU, so the three members that describe one are not read */
     int64_t device_memory; /* the free bytes of a GPU */
-    double memory_rate;    /* in GB/s, as are the next two */
-    double bus_rate;       /* between a GPU and its host */
-    double network_rate;
+    double memory_rate;    /* in GB/s */
+    double bus_rate;       /* between a GPU and its host, in GB/s */
+    double network_rate;   /* in GB/s */
     double latency;        /* of a message, in microseconds */
     double device_latency; /* of handing work to a GPU or waiting for it, in microseconds */
 } lamina_machine;
@@ -159,8 +159,8 @@ typedef struct lamina_sizing {
     /* A model of one iteration on the slowest rank, and its four terms. NaN if some rank is unfit. */
     double iteration_seconds;
     double memory_seconds;
-    double streaming_seconds; /* as far as it is not hidden behind other work, as with the next */
-    double halo_seconds;
+    double streaming_seconds; /* as far as it is not hidden behind other work */
+    double halo_seconds;      /* as far as it is not hidden behind other work */
     double reduction_seconds;
     bool partitioned; /* the shares are parts of the graph, as in a solve, and not runs of the file's rows */
 } lamina_sizing;

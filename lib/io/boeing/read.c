@@ -25,7 +25,7 @@ typedef struct Integers {
 
 typedef struct Dealer {
     Job *job;
-    FieldReader reader; /* on rank 0, as are the next three */
+    FieldReader reader; /* only rank 0 has this, `pointers`, `column` and `sides` */
     Integers pointers;
     int64_t column;
     Sides sides;

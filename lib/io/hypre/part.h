@@ -28,9 +28,7 @@ typedef struct IjPart {
     int32_t index_bytes;
     int32_t value_bytes;
     int64_t entries;
-    int64_t all_rows; /* of all parts, as are the next two */
-    int64_t all_columns;
-    int64_t all_entries;
+    int64_t all_rows, all_columns, all_entries; /* of all parts */
     bool by_columns;
 } IjPart;
 

@@ -50,12 +50,10 @@ typedef struct MarketHeader {
     int64_t column_shift; /* from that to the first column index */
     int64_t first_row;    /* of the listing, where a table is a part of it */
     Leading leading;
-    int64_t block_size;      /* from an ISTL_STRUCT line, or 0 */
-    int64_t amgx_block_size; /* or 0 */
-    bool has_diagonal;       /* after the entries, as with the next two */
-    bool has_rhs;
-    bool has_guess;
-    int64_t lines; /* before the first entry */
+    int64_t block_size;                    /* from an ISTL_STRUCT line, or 0 */
+    int64_t amgx_block_size;               /* or 0 */
+    bool has_diagonal, has_rhs, has_guess; /* after the entries */
+    int64_t lines;                         /* before the first entry */
 } MarketHeader;
 
 /* Of entries that have so many numbers after their indices. */

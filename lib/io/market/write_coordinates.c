@@ -99,11 +99,11 @@ static char *print_index(char *out, int64_t index) {
 }
 
 static char *print_header(const DistMatrix *matrix, char *out) {
-    const int64_t side = dist_matrix_rows_per_unknown(matrix);
+    const int64_t reals = dist_matrix_rows_per_unknown(matrix);
     text_format(out, HEADER_BYTES,
                 "%%%%MatrixMarket matrix coordinate %s general\n%" PRId64 " %" PRId64 " %" PRId64 "\n",
-                matrix->is_complex ? "complex" : "real", matrix->rows.total / side, matrix->columns.total / side,
-                matrix->nonzeros / (side * side));
+                matrix->is_complex ? "complex" : "real", matrix->rows.total / reals, matrix->columns.total / reals,
+                matrix->nonzeros / (reals * reals));
     return out + strlen(out);
 }
 

@@ -12,8 +12,8 @@ static const ModuleRequest matio = {"matio", "lamina_mat_reader", MAT_READER_VER
 typedef struct MatlabFile {
     Job *job;
     Input *input;
-    const MatReader *reader; /* on rank 0, as is the next */
-    MatFile *file;
+    const MatReader *reader; /* on rank 0 */
+    MatFile *file;           /* on rank 0 */
     Store store[MAT_ARRAYS];
     Workspace workspace;
 } MatlabFile;

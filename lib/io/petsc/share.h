@@ -11,8 +11,8 @@ enum { BATCH_ENTRIES = 16384 };
 typedef struct Share {
     Store *store;
     const PetscObject *object;
-    Layout rows;        /* of a sparse object, as is the next */
-    int64_t *row_begin; /* counts from `first` */
+    Layout rows;        /* of a sparse object */
+    int64_t *row_begin; /* of a sparse object; counts from `first` */
     int64_t first;      /* entry */
     int64_t count;
     Range columns;

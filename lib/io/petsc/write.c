@@ -98,11 +98,11 @@ static void add_header(Encoder *encoder, bool is_vec, int64_t rows, int64_t colu
 
 static void add_matrix(Encoder *encoder, bool alone) {
     const DistMatrix *matrix = encoder->matrix;
-    const int64_t side = dist_matrix_rows_per_unknown(matrix);
-    const int64_t own_rows = matrix->rows.count / side;
-    const bool is_vec = alone && matrix->columns.total == side && matrix->rows.total != side;
-    add_header(encoder, is_vec, matrix->rows.total / side, matrix->columns.total / side,
-               matrix->nonzeros / (side * side));
+    const int64_t reals = dist_matrix_rows_per_unknown(matrix);
+    const int64_t own_rows = matrix->rows.count / reals;
+    const bool is_vec = alone && matrix->columns.total == reals && matrix->rows.total != reals;
+    add_header(encoder, is_vec, matrix->rows.total / reals, matrix->columns.total / reals,
+               matrix->nonzeros / (reals * reals));
     encoder->array[encoder->arrays++] = (Array){.kind = is_vec ? ONLY_COLUMN : LENGTHS, .count = own_rows};
     for (ArrayKind kind = COLUMNS; kind <= VALUES && !is_vec; kind++)
         encoder->array[encoder->arrays++] = (Array){.kind = kind, .count = cells_before_row(matrix, own_rows)};

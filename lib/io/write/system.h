@@ -8,9 +8,8 @@
 /* What one file is to hold. Only a PETSc binary takes more than the matrix. */
 typedef struct SavedSystem {
     const DistMatrix *matrix;
-    const DistVector *rhs; /* or NULL, as is the next */
-    const DistVector *guess;
-    int32_t index_bits; /* 32, 64, or 0 for the fewest that will do */
+    const DistVector *rhs, *guess; /* or NULL */
+    int32_t index_bits;            /* 32, 64, or 0 for the fewest that will do */
 } SavedSystem;
 
 #endif

@@ -9,8 +9,8 @@
 #include "sparse/assembly/balance.h"
 
 static int64_t own_entries_before(const DistMatrix *matrix, int64_t row) {
-    const int32_t side = dist_matrix_rows_per_unknown(matrix);
-    return matrix->local.row_begin[clamp(side * row - matrix->rows.first, 0, matrix->rows.count)] / side;
+    const int32_t reals = dist_matrix_rows_per_unknown(matrix);
+    return matrix->local.row_begin[clamp(reals * row - matrix->rows.first, 0, matrix->rows.count)] / reals;
 }
 
 static void count_loads(const void *context, const Layout *rows, const Layout *moved, int64_t *load) {
@@ -27,8 +27,8 @@ static void cut_evenly(const Layout *layout) {
 /* `totals` has those of this rank's `count` rows. */
 static void cut_by_nonzeros(const Job *job, const DistMatrix *matrix, int64_t *totals, int64_t count,
                             const Layout *rows) {
-    const int32_t side = dist_matrix_rows_per_unknown(matrix);
-    const int64_t first = matrix->rows.first / side, entries = matrix->nonzeros / side;
+    const int32_t reals = dist_matrix_rows_per_unknown(matrix);
+    const int64_t first = matrix->rows.first / reals, entries = matrix->nonzeros / reals;
     for (int64_t row = 0; row <= count; row++)
         totals[row] = own_entries_before(matrix, first + row);
     const int64_t before = job_sum_before(job, totals[count]);
@@ -43,8 +43,8 @@ static void cut_by_nonzeros(const Job *job, const DistMatrix *matrix, int64_t *t
 }
 
 static Status cut_rows(Job *job, const DistMatrix *matrix, Layout *rows) {
-    const int32_t side = dist_matrix_rows_per_unknown(matrix);
-    const int64_t count = matrix->rows.count / side;
+    const int32_t reals = dist_matrix_rows_per_unknown(matrix);
+    const int64_t count = matrix->rows.count / reals;
     int64_t *totals = NULL;
     const Status status = job_agree(job, ALLOCATE(&job->error, totals, count + 1));
     if (status == LAMINA_OK)
@@ -52,32 +52,32 @@ static Status cut_rows(Job *job, const DistMatrix *matrix, Layout *rows) {
     free(totals);
     TRY(status);
     const bool square = matrix->rows.total == matrix->columns.total;
-    return square ? align_cuts(job, (EntryCounter){count_loads, matrix}, side, rows) : LAMINA_OK;
+    return square ? align_cuts(job, (EntryCounter){count_loads, matrix}, reals, rows) : LAMINA_OK;
 }
 
-static Status make_layouts(Job *job, const DistMatrix *matrix, int32_t side, int ranks, Division *division) {
+static Status make_layouts(Job *job, const DistMatrix *matrix, int32_t reals, int ranks, Division *division) {
     Layout *rows = &division->rows, *columns = &division->columns;
-    *rows = (Layout){.total = matrix->rows.total / side, .ranks = ranks};
-    *columns = (Layout){.total = matrix->columns.total / side, .ranks = ranks};
+    *rows = (Layout){.total = matrix->rows.total / reals, .ranks = ranks};
+    *columns = (Layout){.total = matrix->columns.total / reals, .ranks = ranks};
     TRY(job_agree(job, ALLOCATE_ZEROED(&job->error, rows->begin, ranks + 1)));
     return job_agree(job, ALLOCATE_ZEROED(&job->error, columns->begin, ranks + 1));
 }
 
 Status division_create(Job *job, const DistMatrix *matrix, int ranks, Division *division) {
-    const int32_t side = dist_matrix_rows_per_unknown(matrix);
+    const int32_t reals = dist_matrix_rows_per_unknown(matrix);
     Layout *rows = &division->rows, *columns = &division->columns;
-    TRY(make_layouts(job, matrix, side, ranks, division));
+    TRY(make_layouts(job, matrix, reals, ranks, division));
     cut_evenly(columns);
     if (matrix->nonzeros == 0)
         cut_evenly(rows);
     else
         TRY(cut_rows(job, matrix, rows));
     for (int rank = 0; rank <= ranks; rank++) {
-        columns->begin[rank] = side * (rows->total == columns->total ? rows : columns)->begin[rank];
-        rows->begin[rank] *= side;
+        columns->begin[rank] = reals * (rows->total == columns->total ? rows : columns)->begin[rank];
+        rows->begin[rank] *= reals;
     }
-    rows->total *= side;
-    columns->total *= side;
+    rows->total *= reals;
+    columns->total *= reals;
     return LAMINA_OK;
 }
 

@@ -80,15 +80,14 @@ double machine_reduction_wait(const lamina_machine *machine) {
     return 1e-6 * (on_device + machine->latency * ceil(log2((double)machine->ranks)));
 }
 
-void machine_time(const lamina_machine *machine, double rounds, double reductions, lamina_sizing *sizing) {
+void machine_time(const lamina_machine *machine, double spmvs, double reductions, lamina_sizing *sizing) {
     const double reduction = sizing->unfit_ranks > 0 ? NAN : reductions * machine_reduction_wait(machine);
     sizing->iteration_seconds = sizing->reduction_seconds = reduction;
     sizing->memory_seconds = sizing->streaming_seconds = sizing->halo_seconds = 0 * reduction;
     for (const lamina_share *share = sizing->shares; share < sizing->shares + machine->ranks; share++) {
         const double memory = seconds_at(share->iteration_bytes, machine->memory_rate);
-        const double halo = rounds * machine_halo_wait(machine, share);
-        const double bus =
-            share->streamed_bytes > 0 ? rounds * seconds_at(share->streamed_bytes, machine->bus_rate) : 0;
+        const double halo = spmvs * machine_halo_wait(machine, share);
+        const double bus = share->streamed_bytes > 0 ? spmvs * seconds_at(share->streamed_bytes, machine->bus_rate) : 0;
         const double streaming = fmax(bus - memory, 0);
         if (memory + streaming + halo + reduction > sizing->iteration_seconds) {
             sizing->iteration_seconds = memory + streaming + halo + reduction;

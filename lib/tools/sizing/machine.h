@@ -11,9 +11,9 @@ Status machine_set(lamina_machine *machine, const char *key, const char *text, E
 /* Refuses what machine_set() would have. */
 Status machine_check(const lamina_machine *machine, Error *error);
 
-/* Fills the times of `sizing` from its shares, for an iteration that multiplies `rounds` times by all that a share
+/* Fills the times of `sizing` from its shares, for an iteration that multiplies `spmvs` times by all that a share
  * holds. */
-void machine_time(const lamina_machine *machine, double rounds, double reductions, lamina_sizing *sizing);
+void machine_time(const lamina_machine *machine, double spmvs, double reductions, lamina_sizing *sizing);
 
 /* The seconds that a rank waits for one halo, and for one reduction. */
 double machine_halo_wait(const lamina_machine *machine, const lamina_share *share);

@@ -1,6 +1,6 @@
-/* Each rank of the job is rehearsed: its rows are packed, and its memory is planned, by the code that a solve runs, for
- * a device that is described and never opened. A first pass finds the halos, since the room that is left for a rank's
- * matrix depends on what the others need from it. */
+/* Each rank of the job gets a dry run: its rows are packed, and its memory is planned, by the code that a solve runs,
+ * for a device that is described and never opened. A first pass finds the halos, since the room that is left for a
+ * rank's matrix depends on what the others need from it. */
 #include "tools/sizing/sizing.h"
 
 #include "auto/candidates.h"
@@ -15,7 +15,7 @@
 
 #include <math.h>
 
-enum { MAX_SIDES = 2, REAL = sizeof(double), SHARE_MEMBERS = sizeof(lamina_share) / sizeof(int64_t) };
+enum { MAX_MATRICES = 2, REAL = sizeof(double), SHARE_MEMBERS = sizeof(lamina_share) / sizeof(int64_t) };
 
 /* Of one rank, for A or for its transpose. */
 typedef struct Traffic {
@@ -35,22 +35,22 @@ typedef struct Sizer {
     bool has_divisors;
     Division division;
     DistMatrix transposed;
-    int32_t sides;
-    Parts parts[MAX_SIDES];
-    Traffic *traffic[MAX_SIDES];
+    int32_t matrices; /* A, and the transpose of a rectangular one */
+    Parts parts[MAX_MATRICES];
+    Traffic *traffic[MAX_MATRICES];
     Losses losses;     /* the worst of the parts that were counted last */
     Renumbering *copy; /* where a solve would partition the graph */
 } Sizer;
 
 /* One rank of the job. Of its matrices on the host there is only what a memory plan looks at. */
-typedef struct Rehearsal {
+typedef struct DryRank {
     Device device;
     Context context;
-    Matrix matrices[MAX_SIDES];
+    Matrix matrices[MAX_MATRICES];
     Krylov krylov;
     Kept divisors;
     MemoryPlan plan;
-} Rehearsal;
+} DryRank;
 
 static void add_over_ranks(const Job *job, void *counts, int64_t bytes) {
     MPI_Allreduce(MPI_IN_PLACE, counts, (int)(bytes / (int64_t)sizeof(int64_t)), MPI_INT64_T, MPI_SUM, job->comm);
@@ -94,16 +94,16 @@ static Status count_traffic(Job *job, const void *context, int index) {
     return status;
 }
 
-static Status prepare_side(Sizer *sizer, int32_t side, const DistMatrix *matrix, Division division) {
+static Status prepare_matrix(Sizer *sizer, int32_t which, const DistMatrix *matrix, Division division) {
     Job *job = sizer->job;
-    TRY(parts_create(job, matrix, division, &sizer->parts[side]));
-    TRY(job_agree(job, ALLOCATE_ZEROED(&job->error, sizer->traffic[side], sizer->machine->ranks)));
+    TRY(parts_create(job, matrix, division, &sizer->parts[which]));
+    TRY(job_agree(job, ALLOCATE_ZEROED(&job->error, sizer->traffic[which], sizer->machine->ranks)));
     Losses worst = {0};
-    const Census census = {&sizer->parts[side], sizer->traffic[side], locality_lines_per_entry(&matrix->local),
+    const Census census = {&sizer->parts[which], sizer->traffic[which], locality_lines_per_entry(&matrix->local),
                            !sizer->machine->cpu, &worst};
-    TRY(parts_visit(&sizer->parts[side], count_traffic, &census));
+    TRY(parts_visit(&sizer->parts[which], count_traffic, &census));
     sizer->losses = cost_worst_losses(job, worst);
-    add_over_ranks(job, sizer->traffic[side], sizer->machine->ranks * (int64_t)sizeof(Traffic));
+    add_over_ranks(job, sizer->traffic[which], sizer->machine->ranks * (int64_t)sizeof(Traffic));
     return LAMINA_OK;
 }
 
@@ -117,21 +117,21 @@ static Device described_device(Job *job, const Sizer *sizer) {
                     .memory.cap = tiers_usable_memory(sizer->config.memory_strategy, memory, memory)};
 }
 
-static int32_t rounds_of(const Sizer *sizer) {
-    return sizer->work.spmvs / sizer->sides;
+static int32_t spmvs_of(const Sizer *sizer) {
+    return sizer->work.spmvs / sizer->matrices;
 }
 
 /* Builds and packs A's part or its transpose's, and adds it to the rank's share. */
-static Status rehearse_side(const Sizer *sizer, int index, int32_t side, Rehearsal *rank) {
+static Status add_matrix(const Sizer *sizer, int index, int32_t which, DryRank *rank) {
     Job *job = rank->context.job;
-    Matrix *a = &rank->matrices[side];
+    Matrix *a = &rank->matrices[which];
     const DistMatrix *matrix = &a->copy;
     PackedMatrix *packed = &a->stored.packed;
-    const Traffic traffic = sizer->traffic[side][index];
+    const Traffic traffic = sizer->traffic[which][index];
     if (traffic.sends > INT32_MAX)
         return FAIL(&job->error, LAMINA_BAD_INPUT, "a rank would send over %d entries of x", INT32_MAX);
     matrix_init(a, &rank->context, 0, sizer->exponent);
-    TRY(parts_build(job, &sizer->parts[side], index, true, &a->copy));
+    TRY(parts_build(job, &sizer->parts[which], index, true, &a->copy));
     a->rows = a->own_space.length = matrix->rows.count;
     a->space = rank->matrices[0].space;
     a->copy_host = (HostOperator){.job = job, .matrix = matrix, .plan.sends = (int32_t)traffic.sends};
@@ -146,7 +146,7 @@ static Status rehearse_side(const Sizer *sizer, int index, int32_t side, Rehears
     share->neighbours += larger(traffic.sources, traffic.targets);
     share->packed_bytes += packed->payload_bytes;
     share->boundary_bytes += packed->payload_bytes - packed_offset(packed, packed->interior_slices);
-    share->iteration_bytes += rounds_of(sizer) * (read + REAL * ghosts);
+    share->iteration_bytes += spmvs_of(sizer) * (read + REAL * ghosts);
     /* Each entry of a halo has an index, and a place in the buffers of the host's check and of the device. */
     share->host_bytes += csr_nonzeros(csr) * (int64_t)(sizeof *csr->column + REAL) +
                          csr->rows * (int64_t)sizeof *csr->row_begin + read +
@@ -166,7 +166,7 @@ static bool place_layers(MemoryPlan *plan, lamina_share *share) {
     return true;
 }
 
-static Status declare_needs(const Sizer *sizer, Rehearsal *rank) {
+static Status declare_needs(const Sizer *sizer, DryRank *rank) {
     Matrix *a = &rank->matrices[0];
     TRY(krylov_init(&rank->krylov, &sizer->spec, a));
     a->transposed = &rank->matrices[1];
@@ -178,19 +178,19 @@ static Status declare_needs(const Sizer *sizer, Rehearsal *rank) {
     return rank->plan.status;
 }
 
-static Status rehearse(const Sizer *sizer, int index, Rehearsal *rank) {
+static Status fill_share(const Sizer *sizer, int index, DryRank *rank) {
     enum { HOST_VECTORS = 4 /* b, x, a trial x and its residual */, DIVISOR_PASSES = 2 };
-    for (int32_t side = 0; side < sizer->sides; side++)
-        TRY(rehearse_side(sizer, index, side, rank));
+    for (int32_t which = 0; which < sizer->matrices; which++)
+        TRY(add_matrix(sizer, index, which, rank));
     TRY(declare_needs(sizer, rank));
 
     lamina_share *share = &sizer->sizing->shares[index];
     const DistMatrix *matrix = &rank->matrices[0].copy;
-    const int64_t side = dist_matrix_rows_per_unknown(sizer->parts[0].matrix);
+    const int64_t reals = dist_matrix_rows_per_unknown(sizer->parts[0].matrix);
     const int64_t vector = REAL * ((int64_t)matrix->rows.count + matrix->columns.count) / 2;
     const int64_t fixed = memory_plan_fixed_bytes(&rank->plan, 1);
-    share->rows = matrix->rows.count / side;
-    share->entries = csr_nonzeros(&matrix->local) / (side * side);
+    share->rows = matrix->rows.count / reals;
+    share->entries = csr_nonzeros(&matrix->local) / (reals * reals);
     share->iteration_bytes +=
         vector * (sizer->work.passes - (sizer->has_divisors ? 0 : DIVISOR_PASSES * sizer->work.spmvs));
     share->host_bytes += HOST_VECTORS * vector + (sizer->has_divisors ? allocation_bytes(rank->divisors.bytes) : 0) +
@@ -206,15 +206,15 @@ static Status rehearse(const Sizer *sizer, int index, Rehearsal *rank) {
 
 static Status size_rank(Job *job, const void *context, int index) {
     const Sizer *sizer = context;
-    Rehearsal rank = {.device = described_device(job, sizer)};
+    DryRank rank = {.device = described_device(job, sizer)};
     rank.context = (Context){job, &rank.device, &sizer->config, 1, NULL};
     rank.plan.device = &rank.device;
-    const Status status = rehearse(sizer, index, &rank);
+    const Status status = fill_share(sizer, index, &rank);
     memory_plan_clear(&rank.plan);
     free(rank.krylov.vectors);
-    for (int32_t side = 0; side < MAX_SIDES; side++) {
-        packed_destroy(&rank.matrices[side].stored.packed);
-        dist_matrix_destroy(&rank.matrices[side].copy);
+    for (int32_t which = 0; which < MAX_MATRICES; which++) {
+        packed_destroy(&rank.matrices[which].stored.packed);
+        dist_matrix_destroy(&rank.matrices[which].copy);
     }
     return status;
 }
@@ -243,15 +243,15 @@ static bool is_scattered(const Sizer *sizer) {
     const double ranks = (double)sizer->machine->ranks;
     const double rows = (double)sizer->division.rows.total / ranks;
     const double ghosts = (double)sizer->sizing->total.halo_bytes / REAL / ranks;
-    return sizer->sides == 1 && ghosts > rows / 4 && ghosts > 4 * 6 * pow(fmax(rows, 1), 2.0 / 3);
+    return sizer->matrices == 1 && ghosts > rows / 4 && ghosts > 4 * 6 * pow(fmax(rows, 1), 2.0 / 3);
 }
 
 static void drop_parts(Sizer *sizer) {
-    for (int32_t side = 0; side < MAX_SIDES; side++) {
-        parts_destroy(&sizer->parts[side]);
-        free(sizer->traffic[side]);
-        sizer->parts[side] = (Parts){0};
-        sizer->traffic[side] = NULL;
+    for (int32_t which = 0; which < MAX_MATRICES; which++) {
+        parts_destroy(&sizer->parts[which]);
+        free(sizer->traffic[which]);
+        sizer->parts[which] = (Parts){0};
+        sizer->traffic[which] = NULL;
     }
     division_destroy(&sizer->division);
     sizer->division = (Division){0};
@@ -260,7 +260,7 @@ static void drop_parts(Sizer *sizer) {
 static Status divide_by_rows(Sizer *sizer, const DistMatrix *matrix) {
     drop_parts(sizer);
     TRY(division_create(sizer->job, matrix, (int)sizer->machine->ranks, &sizer->division));
-    return prepare_side(sizer, 0, matrix, sizer->division);
+    return prepare_matrix(sizer, 0, matrix, sizer->division);
 }
 
 /* By the rules of a solve with no options, which also keeps the file's order where the parts prove no better. */
@@ -268,7 +268,7 @@ static Status divide(Sizer *sizer, HostOperator *a, const Traits *traits) {
     Job *job = sizer->job;
     const int ranks = (int)sizer->machine->ranks;
     TRY(divide_by_rows(sizer, a->matrix));
-    if (sizer->sides > 1)
+    if (sizer->matrices > 1)
         return LAMINA_OK;
     const Features features = features_examine(job, a->matrix, traits);
     const Problem problem = {.config = &sizer->config, .matrix = a->matrix, .features = &features};
@@ -278,7 +278,7 @@ static Status divide(Sizer *sizer, HostOperator *a, const Traits *traits) {
     drop_parts(sizer);
     sizer->sizing->partitioned = job_agree(job, ALLOCATE_ZEROED(&job->error, sizer->copy, 1)) == LAMINA_OK &&
                                  division_create_by_graph(a, ranks, &sizer->division, sizer->copy) == LAMINA_OK &&
-                                 prepare_side(sizer, 0, &sizer->copy->matrix, sizer->division) == LAMINA_OK &&
+                                 prepare_matrix(sizer, 0, &sizer->copy->matrix, sizer->division) == LAMINA_OK &&
                                  cost_has_fallen(before, sizer->losses);
     return sizer->sizing->partitioned ? LAMINA_OK : divide_by_rows(sizer, a->matrix);
 }
@@ -294,16 +294,16 @@ static Status size_job(Sizer *sizer, HostOperator *a, const Traits *traits) {
                     "the ranks size jobs of different sizes; give each the same machine");
     TRY(job_agree(job, ALLOCATE_ZEROED(&job->error, sizing->shares, ranks)));
     TRY(divide(sizer, a, traits));
-    if (sizer->sides > 1) {
+    if (sizer->matrices > 1) {
         TRY(dist_matrix_transpose(job, matrix, &sizer->transposed));
-        TRY(prepare_side(sizer, 1, &sizer->transposed, (Division){sizer->division.columns, sizer->division.rows}));
+        TRY(prepare_matrix(sizer, 1, &sizer->transposed, (Division){sizer->division.columns, sizer->division.rows}));
     }
     TRY(parts_visit(&sizer->parts[0], size_rank, sizer));
     add_over_ranks(job, sizing->shares, ranks * (int64_t)sizeof *sizing->shares);
     sizing->unfit_ranks = job_sum(job, sizing->unfit_ranks);
     summarize(ranks, sizing);
     sizing->scattered = sizing->partitioned || is_scattered(sizer);
-    machine_time(sizer->machine, rounds_of(sizer), sizer->work.reductions, sizing);
+    machine_time(sizer->machine, spmvs_of(sizer), sizer->work.reductions, sizing);
     return LAMINA_OK;
 }
 
@@ -321,7 +321,7 @@ Status sizing_create(HostOperator *a, const Traits *traits, const lamina_machine
                    .spec = spec,
                    .work = krylov_method_for(&spec)->work,
                    .has_divisors = !square || !traits_have_constant_diagonal(traits),
-                   .sides = square ? 1 : MAX_SIDES};
+                   .matrices = square ? 1 : MAX_MATRICES};
     const Status status = size_job(&sizer, a, traits);
     drop_parts(&sizer);
     dist_matrix_destroy(&sizer.transposed);

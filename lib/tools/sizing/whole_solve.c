@@ -11,11 +11,9 @@ typedef struct Model {
     lamina_machine machine;
     const Traits *traits;
     Features features;
-    double rows; /* over all ranks, as are the next two */
-    double nonzeros;
-    double packed_bytes;
-    const lamina_share *sized; /* the worst rank, or NULL where that is to be guessed */
-    bool is_partitioned;       /* with that */
+    double rows, nonzeros, packed_bytes; /* over all ranks */
+    const lamina_share *sized;           /* the worst rank, or NULL where that is to be guessed */
+    bool is_partitioned;                 /* with that */
 } Model;
 
 typedef struct RankHalo {

@@ -17,13 +17,13 @@ static int64_t csr_bytes_of(const lamina_matrix_info *info) {
     return info->entries * (value + column) + (info->rows + 1) * offset;
 }
 
-lamina_status lamina_matrix_preview(lamina_matrix *matrix, const lamina_config *config, lamina_preview *preview) {
+lamina_status lamina_matrix_preview(lamina_matrix *matrix, const lamina_config *config, lamina_preview *dry_run) {
     REQUIRE_OBJECT(matrix);
-    REQUIRE_GIVEN(matrix->job, config != NULL && preview != NULL);
+    REQUIRE_GIVEN(matrix->job, config != NULL && dry_run != NULL);
     REQUIRE_VALUES(matrix);
-    *preview = (lamina_preview){.dominance = dominance_examine(matrix->job, &matrix->dist),
+    *dry_run = (lamina_preview){.dominance = dominance_examine(matrix->job, &matrix->dist),
                                 .csr_bytes = csr_bytes_of(&matrix->info)};
     const DistVector *b = &matrix->inclusions.rhs.vector;
     const int32_t columns = b->values != NULL ? dist_vector_real_columns(b) : 1;
-    return dry_run_create(&matrix->host, matrix_traits(matrix, NULL), config, columns, preview);
+    return dry_run_create(&matrix->host, matrix_traits(matrix, NULL), config, columns, dry_run);
 }
