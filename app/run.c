@@ -6,6 +6,8 @@
 #include "session/withdraw.h"
 #include "terminal/launcher.h"
 
+#include <lamina/tools.h>
+
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -71,9 +73,9 @@ static lamina_status run_and_explain(Session *session, lamina_status parsed) {
 static lamina_status refuse_singletons(Session *session) {
     session->terminal.speaks = launcher_is_first();
     terminal_complain(&session->terminal, "lamina: ",
-                      format_line("the launcher started %ld processes, but MPI has not joined them; use the mpirun of "
+                      format_line("the launcher started %d processes, but MPI has not joined them; use the mpirun of "
                                   "Lamina's MPI, or srun --mpi=pmix (pmi2 for MPICH)",
-                                  launcher_processes())
+                                  lamina_launcher_size())
                           .text);
     if (!session->terminal.speaks) /* a launcher may end the first at another's exit */
         sleep(1);
@@ -90,8 +92,8 @@ lamina_status run_program(const Options *options, lamina_status parsed) {
     MPI_Comm_size(MPI_COMM_WORLD, &session.ranks);
     session.terminal.speaks = session.rank == 0;
 
-    const lamina_status status = session.ranks == 1 && launcher_processes() > 1 ? refuse_singletons(&session)
-                                                                                : run_and_explain(&session, parsed);
+    const lamina_status status = session.ranks == 1 && lamina_launcher_size() > 1 ? refuse_singletons(&session)
+                                                                                  : run_and_explain(&session, parsed);
     if (session.terminal.speaks && (status == LAMINA_BAD_INPUT || status == LAMINA_UNAVAILABLE)) {
         session.terminal.verbosity = options_verbosity(options);
         withdraw_reports(options, &session.terminal);

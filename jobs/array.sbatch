@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Usage: sbatch -p PARTITION -A ACCOUNT [--array 1-TASKS] [--gpus-per-task 1] jobs/array.sbatch MATRIX... [FLAG...]
-# Deals the matrices out to the tasks of an array. NAME_b.mtx, if it lies beside NAME.mtx, is its right-hand side.
+# Deals the matrices out to the tasks of an array. The right-hand side of NAME.ENDING is the first of NAME_b.ENDING,
+# NAME_b.mtx and NAME_b.npy that lies beside it.
 # The Kth matrix leaves K-NAME_x.mtx and K-NAME.json in lamina-array-JOB/.
 #SBATCH --job-name=lamina-array
 #SBATCH --output=%x-%A_%a.out
@@ -18,11 +19,28 @@ if ((SLURM_ARRAY_TASK_MAX - SLURM_ARRAY_TASK_MIN + 1 != SLURM_ARRAY_TASK_COUNT))
     echo "The array has gaps, so some matrices would be left out; give a range, such as --array 1-8." >&2
     exit 2
 fi
+
+# Sets `rhs` to that of this matrix, or to nothing.
+find_rhs() {
+    [[ $1 =~ (\.[^./]+(\.(gz|bz2|xz|zst))?)?$ ]]
+    local ending=${BASH_REMATCH[0]}
+    for rhs in "${1%"$ending"}"_b{"$ending",.mtx,.npy}; do
+        [[ ! -e $rhs ]] || return 0
+    done
+    rhs=
+}
+
 # A pattern such as *.mtx names the right-hand sides too.
-matrices=()
+named=() matrices=()
+declare -A is_rhs
 while (($# > 0)) && [[ $1 != -* ]]; do
-    [[ $1 == *_b.mtx* && -e ${1%_b.mtx*}.mtx${1##*_b.mtx} ]] || matrices+=("$1")
+    find_rhs "$1"
+    is_rhs[:$rhs]=$rhs
+    named+=("$1")
     shift
+done
+for matrix in "${named[@]}"; do
+    [[ ${is_rhs[:$matrix]-} ]] || matrices+=("$matrix")
 done
 if ((${#matrices[@]} == 0)); then
     echo "No matrix was named; put the matrices before the flags." >&2
@@ -37,8 +55,8 @@ for ((k = SLURM_ARRAY_TASK_ID - SLURM_ARRAY_TASK_MIN; k < ${#matrices[@]}; k += 
     name=${matrix##*/}
     stem=$results/$((k + 1))-${name%.mtx*}
     files=(-o "${stem}_x.mtx" --report "$stem.json")
-    rhs=${matrix%.mtx*}_b.mtx${matrix##*.mtx}
-    [[ ! -e $rhs ]] || files+=(-b "$rhs")
+    find_rhs "$matrix"
+    [[ -z $rhs ]] || files+=(-b "$rhs")
     launch "$lamina" solve "$matrix" "${files[@]}" "$@" || worst=$(($? > worst ? $? : worst))
 done
 exit "$worst"

@@ -38,7 +38,7 @@ typedef struct Quantity {
 #define MEMBER(name) .key = #name, .offset = offsetof(lamina_share, name)
 
 static const Quantity quantities[] = {{MEMBER(rows), "rows", format_count, false},
-                                      {MEMBER(entries), "entries", format_count, false},
+                                      {MEMBER(entries), "nonzeros", format_count, false},
                                       {MEMBER(host_bytes), "host", format_bytes, false},
                                       {MEMBER(device_bytes), "device", format_bytes, true},
                                       {MEMBER(packed_bytes), "packed", format_bytes, false},
@@ -70,7 +70,7 @@ static void show_machine(Terminal *terminal, const lamina_machine *machine) {
 
 static void show_shares(Terminal *terminal, const lamina_machine *machine, const lamina_sizing *sizing) {
     if (sizing->partitioned)
-        terminal_row(terminal, "partition", "by the graph, as a solve with no options would make it");
+        terminal_row(terminal, "partition", "by the graph, as a solve would make it");
     terminal_row(terminal, "a rank's", "%-15s %s", "mean", "worst");
     for (const Quantity *quantity = quantities; quantity < quantities + COUNT_OF(quantities); quantity++) {
         if (quantity->label == NULL || (quantity->of_gpu && machine->cpu))
@@ -172,8 +172,8 @@ static void report_sizing(Session *session, const lamina_machine *machine, const
 
 static void show_solve(Terminal *terminal, const lamina_machine *machine, const lamina_solve_model *model) {
     const double seconds = model->partition_seconds + model->setup_seconds + model->solve_seconds;
-    terminal_row(terminal, "A to x", "%s with no options, also modelled: %sabout %s with %s",
-                 format_seconds(seconds).text, model->partitions ? "a partition of the graph, and " : "",
+    terminal_row(terminal, "A to x", "%s, also modelled: %sabout %s with %s", format_seconds(seconds).text,
+                 model->partitions ? "a partition of the graph, and " : "",
                  format_counted(model->iterations, "iteration").text, model->has_multigrid ? "multigrid" : "Jacobi");
     if (isfinite(model->advised_seconds))
         terminal_row(terminal, "advice", "%s, for about %s; more would gain at most a third",
@@ -204,7 +204,7 @@ lamina_status sizing_publish(Session *session, const lamina_machine *machine) {
     Terminal *terminal = &session->terminal;
     terminal_transient(terminal, "sizing", "packing the rows of %s", format_counted(machine->ranks, "rank").text);
     lamina_sizing sizing;
-    TRY(lamina_matrix_size_job(session->matrix, machine, &sizing));
+    TRY(lamina_matrix_size_job_for(session->matrix, machine, session->config, &sizing));
     session_lap(session, PHASE_SETUP);
     terminal_gap(terminal);
     show_machine(terminal, machine);

@@ -14,14 +14,6 @@ bool launcher_is_first(void) {
     return lamina_launcher_rank() <= 0;
 }
 
-/* A shell that srun has given a terminal is in a step too, but runs its commands alone. */
-long launcher_processes(void) {
-    const char *count = getenv("OMPI_COMM_WORLD_SIZE");
-    if (count == NULL && getenv("SLURM_PTY_PORT") == NULL)
-        count = getenv(getenv("PMI_SIZE") != NULL ? "PMI_SIZE" : "SLURM_STEP_NUM_TASKS");
-    return count != NULL ? strtol(count, NULL, 10) : 1;
-}
-
 void launcher_shorten_start(void) {
     lamina_shorten_mpi_start();
     /* PoCL would compile each kernel again for every size of group. */

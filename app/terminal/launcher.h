@@ -10,9 +10,6 @@ bool launcher_is_first(void);
 /* Spares MPI's start-up the searches that this run cannot need. Variables that the user has set are kept. */
 void launcher_shorten_start(void);
 
-/* How many processes the launcher has started to work together; 1 without one. */
-long launcher_processes(void);
-
 /* The width of the terminal on which standard output ends up, or 0 if it ends up in a file or a pipe. */
 int launcher_terminal_columns(void);
 

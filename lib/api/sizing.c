@@ -13,16 +13,23 @@ lamina_status lamina_machine_set(lamina_machine *machine, const char *key, const
     return machine_set(machine, key, value, error);
 }
 
-lamina_status lamina_matrix_size_job(lamina_matrix *matrix, const lamina_machine *machine, lamina_sizing *sizing) {
+lamina_status lamina_matrix_size_job_for(lamina_matrix *matrix, const lamina_machine *machine,
+                                         const lamina_config *config, lamina_sizing *sizing) {
     REQUIRE_OBJECT(matrix);
     REQUIRE_GIVEN(matrix->job, machine != NULL && sizing != NULL);
     REQUIRE_VALUES(matrix);
-    const Status status = sizing_create(&matrix->host, matrix_traits(matrix, NULL), machine, sizing);
+    const Partition partition = config != NULL ? config->partition : PARTITION_AUTO;
+    REQUIRE(matrix->job, ranks_agree_on(matrix->job, partition), "the ranks differ in partition");
+    const Status status = sizing_create(&matrix->host, matrix_traits(matrix, NULL), machine, partition, sizing);
     if (status != LAMINA_OK) {
         free(sizing->shares);
         sizing->shares = NULL;
     }
     return status;
+}
+
+lamina_status lamina_matrix_size_job(lamina_matrix *matrix, const lamina_machine *machine, lamina_sizing *sizing) {
+    return lamina_matrix_size_job_for(matrix, machine, NULL, sizing);
 }
 
 lamina_status lamina_matrix_model_solve(lamina_matrix *matrix, const lamina_machine *machine,

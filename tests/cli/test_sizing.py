@@ -73,6 +73,21 @@ class Sizing(ProgramTest):
         self.assertLess(slow["advised_ranks"], ordered["advised_ranks"])
         self.assertEqual(whole("gen:diffusion7:20", 4)["advised_ranks"], 1)
 
+    def test_a_small_matrix_is_advised_few_ranks(self):
+        self.size("gen:shuffled:20000", 4, "--cpu")
+        self.assertLessEqual(self.report()["solve_model"]["advised_ranks"], 16)
+
+    @unittest.skipUnless(HAS_SCOTCH, "the PT-Scotch module is not built")
+    def test_a_named_partition_is_the_one_that_is_sized(self):
+        self.assertFalse(self.size("gen:shuffled:20000", 4, "--partition", "rows")["partitioned"])
+        matrix, graph = "gen:shuffled:4000", ["--partition", "graph"]
+        plain, cut = self.size(matrix, 3), self.size(matrix, 3, *graph, ranks=3)
+        self.assertEqual([plain["partitioned"], cut["partitioned"]], [False, True])
+        self.assertNotIn("hint", self.text)
+        self.assertGreater(cut["mean"]["host_bytes"], 2 * 12 * cut["mean"]["entries"])
+        self.lamina("solve", matrix, *graph, "--report", "report.json", ranks=3)
+        self.assertEqual(each(cut["shares"], "rows"), each(self.report()["devices"], "rows"))
+
     def test_cpu_ranks_hold_and_move_what_a_real_run_does(self):
         shares = self.size("gen:powerlaw:3000", 4, "--cpu")["shares"]
         self.assertNotIn("streamed", self.text)

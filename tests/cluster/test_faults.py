@@ -2,6 +2,9 @@
 
 A lost device is in cli/test_devices.py."""
 
+import fcntl
+import os
+import termios
 import unittest
 
 from program import HEAT, ProgramTest, command
@@ -32,7 +35,17 @@ class Faults(ProgramTest):
             self.refused("solve", *HEAT, "-o", "x.mtx", says="started 4 processes", status=3, env=launcher)
         other = self.lamina("solve", *HEAT, "-o", "x.mtx", status=3, env={"PMI_SIZE": "4", "PMI_RANK": "1"})
         self.assertEqual((other.stderr, self.contents()), ("", {}))
-        self.lamina("solve", *HEAT, env={"SLURM_STEP_NUM_TASKS": "4", "SLURM_PTY_PORT": "1"})
+
+    def test_only_what_is_typed_in_an_interactive_step_runs_alone(self):
+        step = {"SLURM_JOBID": "1", "SLURM_NODELIST": "localhost", "SLURM_STEP_ID": "0", "SLURM_PROCID": "0"}
+        shell = {"SLURM_STEP_NUM_TASKS": "4", "SLURM_PTY_PORT": "1"}
+        outer, inner = os.openpty()
+        self.addCleanup(os.close, outer)
+        self.addCleanup(os.close, inner)
+        terminal = {"start_new_session": True, "preexec_fn": lambda: fcntl.ioctl(inner, termios.TIOCSCTTY, 0)}
+        self.lamina("solve", *HEAT, env=step | shell, **terminal)
+        self.lamina("solve", *HEAT, env=step | {"SLURM_STEP_NUM_TASKS": "1"})
+        self.refused("solve", *HEAT, says="started 4 processes", status=3, env=shell, start_new_session=True)
 
     def test_no_memory(self):
         cases = {

@@ -7,6 +7,7 @@ import unittest
 from pathlib import Path
 
 import numpy as np
+import scipy.sparse
 
 import sandbox
 import slurm
@@ -98,15 +99,18 @@ class Jobs(ProgramTest):
             self.assertEqual(self.log().count(message), 1, self.log())
 
     def test_an_array_solves_each_matrix_once_and_goes_on_after_a_bad_one(self):
-        matrices = ["absent.mtx", HEAT[0], HEAT[2], "gen:poisson7:8", VORTEX[2], "gen:poisson7:9", VORTEX[0]]
+        scipy.sparse.save_npz(self.folder / "v1.2.npz", self.matrix(HEAT[0]).tocsr())
+        np.save(self.folder / "v1.2_b.npy", self.vector(HEAT[2]))
+        matrices = ["absent.mtx", HEAT[0], HEAT[2], "gen:poisson7:8", VORTEX[2], "v1.2.npz", VORTEX[0], "v1.2_b.npy"]
         job = self.submit("array", *matrices, "--backend", "cuda", options=["--gpus-per-task=1"])
         self.finish(job, [0, 0, 0, 2])
         results = f"lamina-array-{job}"
         self.assert_solves(HEAT, f"{results}/2-heat_x.mtx")
+        self.assert_solves(HEAT, f"{results}/4-v1.2.npz_x.mtx")
         self.assert_solves(VORTEX, f"{results}/5-vortex_x.mtx")
         reports = sorted((self.folder / results).glob("*.json"))
         self.assertEqual(
-            [path.stem for path in reports], ["2-heat", "3-gen:poisson7:8", "4-gen:poisson7:9", "5-vortex"]
+            [path.stem for path in reports], ["2-heat", "3-gen:poisson7:8", "4-v1.2.npz", "5-vortex"]
         )
         for path in reports:
             self.assertRegex("".join(self.devices(path)), r"^mock cuda \d$")

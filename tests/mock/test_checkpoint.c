@@ -1,6 +1,7 @@
 /* Solves that are broken at chosen iterations, and go on with other ranks and devices. */
 #include "base/text.h"
 #include "comm/host_vector.h"
+#include "driver/checkpoint/checkpoint.h"
 #include "support/io_fixture.h"
 #include "support/rig.h"
 
@@ -145,6 +146,22 @@ static void periodic_checkpoints_change_no_bit(void **state) {
     rig_destroy(rig);
 }
 
+/* As a large job does before its set-up. */
+static void time_a_checkpoint(Rig *rig) {
+    const RhsPair column = {.b = rig->b, .x = rig->x};
+    rig->solver->checkpointing = (lamina_checkpointing){.path = path};
+    Checkpoint checkpoint;
+    Refinement refinement;
+    assert_ok(rig->job, checkpoint_create(rig->solver, &column, 1, 1, &checkpoint));
+    assert_ok(rig->job, refinement_create(rig->solver, &column, 1, &refinement));
+    checkpoint_begin_batch(&checkpoint, &refinement, 0);
+    checkpoint.alarm.must_measure = true;
+    assert_ok(rig->job, checkpoint_between_corrections(&refinement));
+    assert_false(checkpoint.alarm.must_measure);
+    refinement_destroy(&refinement);
+    checkpoint_destroy(&checkpoint);
+}
+
 static void a_run_that_makes_no_iteration_keeps_the_direction(void **state) {
     Rig *rig = rig_from_model(*state, model);
     rig_start(rig, "backend=cpu method=cg pc=jacobi");
@@ -153,6 +170,7 @@ static void a_run_that_makes_no_iteration_keeps_the_direction(void **state) {
     assert_int_equal(solve_until(rig, 0), LAMINA_NOT_CONVERGED);
     assert_int_equal(rig->result.iterations, iterations);
     assert_string_equal(rig->result.stop, "interrupted");
+    time_a_checkpoint(rig);
     assert_ok(rig->job, solve_until(rig, INT32_MAX));
     assert_logged(rig, LAMINA_LOG_DETAIL, "in the checkpoint's direction");
     remove_file(rig->job);

@@ -108,26 +108,32 @@ static void note_iterations(const Refinement *refinement) {
 }
 
 /* The work on it began at `start`. */
-static Status save(Refinement *refinement, const double *iterates, bool with_directions, double start) {
+static Status save(Refinement *refinement, const double *iterates, double *directions, double start) {
     Checkpoint *checkpoint = refinement->checkpoint;
     Solver *solver = refinement->solver;
     BatchState stage = checkpoint->stage;
     stage.history = solver->last.history;
-    stage.directions = with_directions ? checkpoint->iterates + stage.width * unknowns_of(solver) : NULL;
+    stage.directions = directions;
     note_iterations(refinement);
     TRY(checkpoint_file_save(&checkpoint->file, &stage, iterates));
     const double columns = (double)checkpoint->file.fingerprint.nrhs;
-    alarm_note_save(&checkpoint->alarm, start, with_directions ? 1 : columns / (columns + stage.width));
+    alarm_note_save(&checkpoint->alarm, start, directions != NULL ? 1 : columns / (columns + stage.width));
     job_log(solver->job, LAMINA_LOG_DETAIL, "iteration %s: checkpoint written in %.3f s",
             text_count(refinement->iterations).text, clock_seconds() - start);
     return LAMINA_OK;
+}
+
+/* Those of the file, until the first correction has used them; or NULL. */
+static double *unused_directions(const Refinement *refinement) {
+    const BatchState *now = &refinement->checkpoint->stage, *then = &refinement->checkpoint->loaded;
+    return refinement->is_resuming && now->first == then->first && now->width == then->width ? then->directions : NULL;
 }
 
 static Status save_best(Refinement *refinement) {
     Checkpoint *checkpoint = refinement->checkpoint;
     if (!has_file(checkpoint) || checkpoint->is_current || checkpoint->is_detour)
         return LAMINA_OK;
-    TRY(save(refinement, NULL, false, clock_seconds()));
+    TRY(save(refinement, NULL, unused_directions(refinement), clock_seconds()));
     checkpoint->is_current = true;
     return LAMINA_OK;
 }
@@ -141,7 +147,8 @@ static Status save_running(Refinement *refinement, Krylov *krylov, const Goal *g
         direction_capture(refinement, krylov, c, &goals[c], iterates + c * unknowns,
                           iterates + (refinement->count + c) * unknowns);
     TRY(job_agree(solver->job, device_status(&solver->device)));
-    return save(refinement, iterates, krylov_has_direction(krylov), start);
+    return save(refinement, iterates, krylov_has_direction(krylov) ? iterates + refinement->count * unknowns : NULL,
+                start);
 }
 
 static Stop stop_for(Call call) {

@@ -37,7 +37,7 @@ lamina_status lamina_matrix_examine(lamina_matrix *matrix, lamina_matrix_traits 
  * by row. */
 lamina_status lamina_matrix_pattern(lamina_matrix *matrix, int32_t height, int32_t width, int64_t *counts);
 /* What a solve with these settings would begin with. */
-lamina_status lamina_matrix_preview(lamina_matrix *matrix, const lamina_config *config, lamina_preview *preview);
+lamina_status lamina_matrix_preview(lamina_matrix *matrix, const lamina_config *config, lamina_preview *dry_run);
 const lamina_arrangement *lamina_solver_arrangement(const lamina_solver *solver);
 /* Gives rank 0 an array with an element for each rank, which it frees, and the other ranks NULL. */
 lamina_status lamina_solver_ranks(lamina_solver *solver, lamina_rank_info **ranks);
@@ -51,10 +51,12 @@ char *lamina_ranks_to_json(const lamina_rank_info *ranks, int32_t count);
 
 /* ---- For a program that starts MPI only because of Lamina. Both are local, and come before MPI_Init(). ---- */
 
-/* The rank that mpirun or srun has given this process, or -1 without a launcher. */
+/* The rank that mpirun or srun has given this process, or -1 for a process on its own. */
 int32_t lamina_launcher_rank(void);
-/* Sets variables that are unset, so that Open MPI starts quickly. Without a launcher it then has no network, and so
- * cannot spawn or connect. */
+/* How many processes the launcher has started to work together; 1 without one. */
+int32_t lamina_launcher_size(void);
+/* Sets variables that are unset, so that Open MPI starts quickly. A process on its own then has no network, and so
+ * cannot spawn or connect; it also loses SLURM_STEP_ID. */
 void lamina_shorten_mpi_start(void);
 
 /* ---- Benchmarks and test problems. ---- */
@@ -85,10 +87,13 @@ lamina_status lamina_trace_save(const lamina_trace *trace, const char *path);
 lamina_machine lamina_machine_defaults(bool cpu);
 /* Local: sets a member from text as a user would type it. `key` is its name with '-' for '_'. */
 lamina_status lamina_machine_set(lamina_machine *machine, const char *key, const char *value, lamina_error *error);
-/* What a solve with Jacobi and otherwise default settings would take on `machine`, with the rows in the matrix's order.
- * It opens no device, and the result does not depend on the number of ranks that call it. */
+/* What a solve with Jacobi and otherwise default settings would take on `machine`. It opens no device. Only a partition
+ * of the graph depends on the number of ranks that call it. */
 lamina_status lamina_matrix_size_job(lamina_matrix *matrix, const lamina_machine *machine, lamina_sizing *sizing);
-/* The same for a whole solve of a square matrix, from what that has given for this machine. */
+/* lamina_matrix_size_job() with the `partition` of `config`, which may be NULL. No other setting applies. */
+lamina_status lamina_matrix_size_job_for(lamina_matrix *matrix, const lamina_machine *machine,
+                                         const lamina_config *config, lamina_sizing *sizing);
+/* Models a whole solve of a square matrix, from its `sizing` for this machine. */
 lamina_status lamina_matrix_model_solve(lamina_matrix *matrix, const lamina_machine *machine,
                                         const lamina_sizing *sizing, lamina_solve_model *model);
 

@@ -29,6 +29,7 @@ typedef struct Sizer {
     const lamina_machine *machine;
     lamina_sizing *sizing;
     Config config;
+    Partition partition;
     int32_t exponent;
     OpSpec spec;
     KrylovWork work;
@@ -147,9 +148,11 @@ static Status add_matrix(const Sizer *sizer, int index, int32_t which, DryRank *
     share->packed_bytes += packed->payload_bytes;
     share->boundary_bytes += packed->payload_bytes - packed_offset(packed, packed->interior_slices);
     share->iteration_bytes += spmvs_of(sizer) * (read + REAL * ghosts);
+    /* A partition is a copy, beside the rows as they were read. */
+    const int64_t csr_bytes =
+        csr_nonzeros(csr) * (int64_t)(sizeof *csr->column + REAL) + csr->rows * (int64_t)sizeof *csr->row_begin;
     /* Each entry of a halo has an index, and a place in the buffers of the host's check and of the device. */
-    share->host_bytes += csr_nonzeros(csr) * (int64_t)(sizeof *csr->column + REAL) +
-                         csr->rows * (int64_t)sizeof *csr->row_begin + read +
+    share->host_bytes += (sizer->sizing->partitioned ? 2 : 1) * csr_bytes + read +
                          ghosts * (int64_t)(sizeof *matrix->ghost + REAL + REAL) +
                          traffic.sends * (int64_t)(sizeof(int32_t) + REAL + REAL);
     return LAMINA_OK;
@@ -263,23 +266,30 @@ static Status divide_by_rows(Sizer *sizer, const DistMatrix *matrix) {
     return prepare_matrix(sizer, 0, matrix, sizer->division);
 }
 
-/* By the rules of a solve with no options, which also keeps the file's order where the parts prove no better. */
+static Status divide_by_graph(Sizer *sizer, HostOperator *a) {
+    drop_parts(sizer);
+    TRY(job_agree(sizer->job, ALLOCATE_ZEROED(&sizer->job->error, sizer->copy, 1)));
+    TRY(division_create_by_graph(a, (int)sizer->machine->ranks, &sizer->division, sizer->copy));
+    return prepare_matrix(sizer, 0, &sizer->copy->matrix, sizer->division);
+}
+
+/* By the rules of a solve, in which `auto` keeps the file's order where the parts prove no better. */
 static Status divide(Sizer *sizer, HostOperator *a, const Traits *traits) {
     Job *job = sizer->job;
     const int ranks = (int)sizer->machine->ranks;
+    const bool may_cut = sizer->matrices == 1 && ranks > 1;
+    sizer->sizing->partitioned = may_cut && sizer->partition == PARTITION_GRAPH;
+    if (sizer->sizing->partitioned)
+        return divide_by_graph(sizer, a);
     TRY(divide_by_rows(sizer, a->matrix));
-    if (sizer->matrices > 1)
+    if (!may_cut || sizer->partition == PARTITION_ROWS)
         return LAMINA_OK;
     const Features features = features_examine(job, a->matrix, traits);
     const Problem problem = {.config = &sizer->config, .matrix = a->matrix, .features = &features};
     const Losses before = sizer->losses;
     if (!cost_partition_pays(&problem, ranks, before) || !partition_has_graphs(job))
         return LAMINA_OK;
-    drop_parts(sizer);
-    sizer->sizing->partitioned = job_agree(job, ALLOCATE_ZEROED(&job->error, sizer->copy, 1)) == LAMINA_OK &&
-                                 division_create_by_graph(a, ranks, &sizer->division, sizer->copy) == LAMINA_OK &&
-                                 prepare_matrix(sizer, 0, &sizer->copy->matrix, sizer->division) == LAMINA_OK &&
-                                 cost_has_fallen(before, sizer->losses);
+    sizer->sizing->partitioned = divide_by_graph(sizer, a) == LAMINA_OK && cost_has_fallen(before, sizer->losses);
     return sizer->sizing->partitioned ? LAMINA_OK : divide_by_rows(sizer, a->matrix);
 }
 
@@ -302,12 +312,13 @@ static Status size_job(Sizer *sizer, HostOperator *a, const Traits *traits) {
     add_over_ranks(job, sizing->shares, ranks * (int64_t)sizeof *sizing->shares);
     sizing->unfit_ranks = job_sum(job, sizing->unfit_ranks);
     summarize(ranks, sizing);
-    sizing->scattered = sizing->partitioned || is_scattered(sizer);
+    sizing->scattered = (sizing->partitioned && sizer->partition == PARTITION_AUTO) || is_scattered(sizer);
     machine_time(sizer->machine, spmvs_of(sizer), sizer->work.reductions, sizing);
     return LAMINA_OK;
 }
 
-Status sizing_create(HostOperator *a, const Traits *traits, const lamina_machine *machine, lamina_sizing *sizing) {
+Status sizing_create(HostOperator *a, const Traits *traits, const lamina_machine *machine, Partition partition,
+                     lamina_sizing *sizing) {
     Job *job = a->job;
     const DistMatrix *matrix = a->matrix;
     const bool square = matrix->rows.total == matrix->columns.total;
@@ -317,6 +328,7 @@ Status sizing_create(HostOperator *a, const Traits *traits, const lamina_machine
                    .machine = machine,
                    .sizing = sizing,
                    .config = config_defaults(),
+                   .partition = partition,
                    .exponent = traits_exponent(traits),
                    .spec = spec,
                    .work = krylov_method_for(&spec)->work,

@@ -123,10 +123,13 @@ static double seconds_on(Model model, int64_t ranks) {
     return fits ? seconds_of(cheapest_plan(&model)) : INFINITY;
 }
 
-/* The fewest that take at most half as long again as the best number. */
+/* The fewest that take at most half as long again as the best number. Smaller shares are all overheads that the model
+ * does not know. */
 static void advise_ranks(const Model *model, lamina_solve_model *plan) {
+    enum { LEAST_RANK_NONZEROS = 20000 };
     double least = INFINITY;
-    for (int64_t ranks = LAMINA_MOST_SIZED_RANKS; ranks >= 1; ranks /= 2)
+    const double most = fmin(fmax(model->nonzeros / LEAST_RANK_NONZEROS, 1), LAMINA_MOST_SIZED_RANKS);
+    for (int64_t ranks = 1; (double)ranks <= most; ranks *= 2)
         least = fmin(least, seconds_on(*model, ranks));
     for (plan->advised_ranks = 1; seconds_on(*model, plan->advised_ranks) > 1.5 * least;)
         plan->advised_ranks *= 2;
