@@ -4,7 +4,7 @@
 #include "graph/components.h"
 
 Status stage_load_finest(Engine *engine, const Matrix *finest, Stage *stage) {
-    return matrix_in_nodes(finest, engine, components_count(engine->job, finest->host->matrix), &stage->nodes,
+    return matrix_in_nodes(finest, engine, components_count_by_sums(engine->job, finest->host->matrix), &stage->nodes,
                            &stage->a);
 }
 

@@ -164,6 +164,21 @@ static void add_multigrid_by_fields(Candidates *candidates, const Problem *probl
     candidates->items[candidates->count++] = (Candidate){.spec = spec, .strength = STRENGTH_MULTIGRID};
 }
 
+static bool is_transport(const Problem *problem) {
+    const Traits *traits = problem->traits;
+    return !traits->nearly_symmetric && !traits->mostly_symmetric && !traits->dominant &&
+           !problem->matrix->is_complex && !problem->features->is_markov_chain;
+}
+
+/* Smoothing a node's stages together saves up to half of the iterations, but only the host can set that up. */
+static void add_levels_for_stages(Candidates *candidates, const Problem *problem) {
+    static const char *const by_nodes[] = {"pc.smoother.pc", "block-jacobi", NULL};
+    if (job_max(problem->job, !device_is_host(problem->device)) == 0)
+        add_tree(candidates, problem, "gmres", "amg", by_nodes, STRENGTH_MULTIGRID);
+    else
+        add(candidates, problem, "gmres", "amg", STRENGTH_MULTIGRID);
+}
+
 /* GMRES can use CG's levels where that finds the matrix indefinite. A smoothed finest prolongator pays where the
  * iterations are many, but not in a solid. Without a dominant diagonal, convection takes a stronger smoother, and only
  * closed streamlines repay a W-cycle. */
@@ -189,7 +204,10 @@ static void add_levels(Candidates *candidates, const Problem *problem) {
         add(candidates, problem, "gmres", "amg", STRENGTH_MULTIGRID);
         if (!problem->features->is_solid)
             add_tree(candidates, problem, "cg", "amg", smoothed, STRENGTH_HEAVY_MULTIGRID);
-    } else if (traits->dominant || traits->mostly_symmetric || problem->matrix->is_complex) {
+    } else if (problem->features->has_stages) {
+        add_levels_for_stages(candidates, problem);
+        add_tree(candidates, problem, "bicgstab", "amg", convective, STRENGTH_HEAVY_MULTIGRID);
+    } else if (!is_transport(problem)) {
         add(candidates, problem,
             problem->features->is_solid ? "bicgstab"
             : traits->complex_symmetric ? "cocg"
@@ -232,10 +250,10 @@ static void add_multigrid(Candidates *candidates, const Problem *problem) {
                problem->features->edges.are_found ? maxwell_why(problem)
                : coupled.count > 0                ? coupled.why
                : problem->features->is_solid ? "the matrix looks like a solid, and is large enough to repay the set-up"
-               : !problem->traits->nearly_symmetric && !problem->traits->dominant &&
-                       !problem->traits->mostly_symmetric && !problem->matrix->is_complex
-                   ? "the matrix looks like transport, and is large enough to repay the set-up"
-                   : "the matrix looks like diffusion, and is large enough to repay the set-up");
+               : problem->features->has_stages      ? "the matrix looks like the stages of an implicit Runge-Kutta step"
+               : problem->features->is_markov_chain ? "the matrix looks like a Markov chain"
+               : is_transport(problem) ? "the matrix looks like transport, and is large enough to repay the set-up"
+                                       : "the matrix looks like diffusion, and is large enough to repay the set-up");
 }
 
 static void add_last_resorts(Candidates *candidates, const Problem *problem) {

@@ -1,11 +1,13 @@
 #include "auto/features.h"
 
+#include "base/integer.h"
 #include "base/real.h"
 #include "comm/sample.h"
 #include "graph/components.h"
 #include "graph/field_coupling.h"
 #include "graph/nodes.h"
 #include "graph/reservoir.h"
+#include "graph/stages.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -80,6 +82,13 @@ static Sample take_sample(const Job *job, const DistMatrix *matrix, double sign)
     return found;
 }
 
+/* The diagonal of its dense row may have the other sign than all the rest. */
+static bool may_be_markov_chain(const DistMatrix *matrix, const Traits *traits) {
+    const lamina_matrix_traits *shown = &traits->shown;
+    return !matrix->is_complex && !traits->nearly_symmetric && shown->longest_row == matrix->rows.total &&
+           shown->zero_diagonals == 0 && smaller(shown->positive_diagonals, shown->negative_diagonals) <= 1;
+}
+
 /* Waves give most rows a deficit. A symmetric matrix whose rows have sums of both signs has another basis, or is of
  * fourth order or of edge elements. */
 static void judge_multigrid(const DistMatrix *matrix, const Traits *traits, const Sample *sample, Features *features) {
@@ -87,11 +96,13 @@ static void judge_multigrid(const DistMatrix *matrix, const Traits *traits, cons
     const bool has_hint = matrix->near_nullspace_size > 0, is_balanced = sample->balanced > 0.9;
     features->is_solid = is_symmetric && (features->node_unknowns > dist_matrix_rows_per_unknown(matrix) ||
                                           matrix->near_nullspace_size > 1);
+    features->is_markov_chain = may_be_markov_chain(matrix, traits) && sample->diffusive > 0.9;
     features->suits_multigrid = has_hint || features->is_solid ||
                                 (matrix->is_complex ? sample->diffusive > 0.9
                                  : is_symmetric     ? sample->opposed < 0.7
                                                     : is_balanced && sample->opposed < 0.7);
-    features->difficulty = (features->is_solid || sample->diffusive < 0.1 ? 2 : 1) * (is_balanced || has_hint ? 1 : 10);
+    features->difficulty = (features->is_solid || features->is_markov_chain || sample->diffusive < 0.1 ? 2 : 1) *
+                           (is_balanced || has_hint ? 1 : 10);
 }
 
 /* CG's iterations go with one over the root of the least eigenvalue of D^-1 A. A scattered numbering hides the waves,
@@ -131,6 +142,9 @@ static bool examine_edges(const Job *job, const DistMatrix *matrix, const Traits
 static void examine_coupling(const Job *job, const DistMatrix *matrix, const Traits *traits, Features *features) {
     const bool may_be_reservoir = !matrix->is_complex && !traits->nearly_symmetric;
     const int32_t side = may_be_reservoir ? block_size_find(job, matrix) : 1;
+    features->has_stages = stages_are_shown(job, matrix, (Strides){.size = side});
+    if (features->has_stages)
+        return;
     features->is_reservoir = side > 1 && reservoir_examine(job, matrix, (Strides){.size = side}).is_likely;
     if (!features->is_reservoir && !traits_have_border(traits))
         features->saddle = saddle_point_examine(job, matrix, traits);
@@ -164,7 +178,8 @@ Features features_examine(const Job *job, const DistMatrix *matrix, const Traits
     if (matrix->rows.total < LEAST_MULTIGRID_ROWS)
         return examine_small(job, matrix, traits, features);
     examine_coupling(job, matrix, traits, &features);
-    if (!features_are_coupled(&features) && (traits_have_one_sign(traits) || traits_have_border(traits))) {
+    if (!features_are_coupled(&features) &&
+        (traits_have_one_sign(traits) || traits_have_border(traits) || may_be_markov_chain(matrix, traits))) {
         features.node_unknowns = components_count(job, matrix);
         features.has_loose_fields = !traits->mostly_symmetric && fields_are_loose(job, matrix);
         examine_sample(job, matrix, traits, &features);

@@ -14,6 +14,8 @@ typedef struct Features {
     bool is_solid;        /* it has node blocks or several near-null vectors */
     EdgeElements edges;
     bool is_reservoir;
+    bool has_stages;       /* of an implicit Runge-Kutta step, side by side */
+    bool is_markov_chain;  /* whose probabilities are made to sum to one by a dense row */
     bool has_loose_fields; /* each of which multigrid can take alone */
     SaddlePoint saddle;
     int32_t node_unknowns;

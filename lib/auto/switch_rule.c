@@ -32,6 +32,12 @@ Candidate *switch_next(const Problem *problem, Candidates *candidates) {
     return best;
 }
 
+/* Under multigrid, while the Krylov method finds the few vectors that the levels miss. */
+static bool starts_slowly(const Features *features) {
+    return features->is_solid || features->edges.are_found || features->is_markov_chain ||
+           features_are_coupled(features);
+}
+
 /* A candidate goes back to a weaker one only on its first run, so that two cannot take turns for ever. */
 SwitchRule switch_rule_for(const Problem *problem, const Candidates *candidates, const Candidate *running, LinOp *root,
                            int64_t first_iteration) {
@@ -39,8 +45,7 @@ SwitchRule switch_rule_for(const Problem *problem, const Candidates *candidates,
                        .estimate_work = INFINITY,
                        .iteration_work = cost_of_iteration(problem, root),
                        .is_last_resort = running->strength == STRENGTH_LAST_RESORT,
-                       .is_multigrid = running->strength == STRENGTH_MULTIGRID && !problem->features->is_solid &&
-                                       !problem->features->edges.are_found && !features_are_coupled(problem->features),
+                       .is_multigrid = running->strength == STRENGTH_MULTIGRID && !starts_slowly(problem->features),
                        .first_iteration = first_iteration};
     FOR_EACH_CANDIDATE (other, candidates) {
         const bool is_stronger = other->state == CANDIDATE_UNTRIED && other->strength > running->strength &&

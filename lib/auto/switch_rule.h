@@ -1,5 +1,6 @@
 /* When one candidate gives way to another: once it has done half of the other's work, and would need more than all of
- * it. Multigrid shows its pace sooner, except on a solid, and may give way from a fifth on if it would need far more.
+ * it. Multigrid shows its pace sooner, except on a solid and the like, and may give way from a fifth on if it would
+ * need far more.
  */
 #ifndef LAMINA_AUTO_SWITCH_RULE_H
 #define LAMINA_AUTO_SWITCH_RULE_H

@@ -8,6 +8,7 @@
 #include "graph/node_order.h"
 #include "graph/node_sample.h"
 #include "graph/reservoir.h"
+#include "graph/stages.h"
 
 /* Padding mends the few nodes that the cuts between ranks split, which saves a copy. */
 static Status bring_nodes_together(Solver *solver, NodeOrderRequest *request, bool by_graph) {
@@ -148,13 +149,16 @@ bool node_gathering_try(Solver *solver, bool by_graph, bool for_locality) {
     const bool pads = use != NODES_SIDE_BY_SIDE && !solver->system.features.saddle.is_found &&
                       !solver_has_constant_null_vector(solver);
     if (!traits->nearly_symmetric && !solver->system.features.is_reservoir &&
-        try_strides(solver, reservoir_find_strides(job, matrix), by_graph, for_locality))
+        (try_strides(solver, stages_find_strides(job, matrix), by_graph, for_locality) ||
+         try_strides(solver, reservoir_find_strides(job, matrix), by_graph, for_locality)))
         return true;
     if (use == NODES_OF_ONE_SIZE && sample.block_size == 1 &&
         try_strides(solver, components_find_strides(job, matrix), by_graph, for_locality))
         return true;
     /* Between a saddle point's nodes lie its constraints, and nothing else would keep them whole. */
     const SaddlePoint *saddle = &solver->system.features.saddle;
+    if (saddle->displacements > sample.block_size && solver->config.reorder != REORDER_ALWAYS)
+        return try_keeping_nodes(solver, saddle->displacements, by_graph);
     const bool may_be_cut = saddle->is_elliptic && sample.block_size > 1 && (job->ranks > 1 || for_locality);
     if (may_be_cut && !sample.is_apart && !sample.is_shifted && solver->config.reorder != REORDER_ALWAYS)
         return try_keeping_nodes(solver, sample.block_size, by_graph);

@@ -14,33 +14,47 @@ enum { SAMPLES = 512 };
 
 enum { COUPLED, BALANCED, CANCELLING, SMOOTH, MIXED, MISALIGNED, VOTES };
 
+void component_sums_add(ComponentSums *row, int64_t component, double value) {
+    row->sums[component] += value;
+    row->foreign += component != row->own ? fabs(value) : 0;
+    row->heaviest = component != row->own ? fmax(row->heaviest, fabs(value)) : row->heaviest;
+    row->norm += fabs(value);
+}
+
+static double sums_apart(const ComponentSums *row) {
+    double apart = 0;
+    for (int32_t component = 0; component < MAX_BLOCK_ROWS; component++)
+        apart += fabs(row->sums[component]);
+    return apart;
+}
+
+/* The lines of stretched cells balance too, but have half the diagonal between them. */
+bool component_sums_show_solid(const ComponentSums *row, double diagonal) {
+    const double apart = sums_apart(row);
+    return apart <= 0.01 * row->norm && apart - fabs(row->sums[row->own]) <= 1e-5 * row->norm &&
+           row->foreign > 0.05 * row->norm && row->heaviest < 0.45 * fabs(diagonal);
+}
+
 static void vote(const DistMatrix *matrix, Strides strides, int32_t row, int64_t votes[VOTES]) {
     const int32_t size = strides.size;
-    const int64_t own = strides_component(matrix, strides, matrix->rows.first + row);
     const Csr *csr = &matrix->local;
-    double sums[MAX_BLOCK_ROWS] = {0}, norm = 0, foreign = 0, heaviest = 0, total = 0, apart = 0;
+    ComponentSums parts = {.own = strides_component(matrix, strides, matrix->rows.first + row)};
     for (int32_t k = 0; k < csr_row_length(csr, row); k++) {
         const Nonzero at = csr_nonzero(csr, row, k);
-        const int64_t component = strides_component(matrix, strides, dist_matrix_global_column(matrix, at.column));
-        sums[component] += at.value;
-        foreign += component != own ? fabs(at.value) : 0;
-        heaviest = component != own ? fmax(heaviest, fabs(at.value)) : heaviest;
-        norm += fabs(at.value);
+        component_sums_add(&parts, strides_component(matrix, strides, dist_matrix_global_column(matrix, at.column)),
+                           at.value);
     }
-    const double diagonal = csr_diagonal(csr, row);
+    const double diagonal = csr_diagonal(csr, row), norm = parts.norm, apart = sums_apart(&parts);
+    double total = 0;
     if (norm == fabs(diagonal))
         return;
-    for (int32_t component = 0; component < size; component++) {
-        total += sums[component];
-        apart += fabs(sums[component]);
-    }
+    for (int32_t component = 0; component < size; component++)
+        total += parts.sums[component];
     votes[COUPLED]++;
     votes[BALANCED] += apart <= 0.02 * norm;
     votes[CANCELLING] += apart > 0.02 * norm && fabs(total) < 0.1 * apart;
     votes[SMOOTH] += apart <= 0.02 * norm || fabs(total) <= 1.001 * (2 * fabs(diagonal) - norm);
-    /* The lines of stretched cells balance too, but have half the diagonal between them. */
-    votes[MIXED] += apart <= 0.01 * norm && apart - fabs(sums[own]) <= 1e-5 * norm && foreign > 0.05 * norm &&
-                    heaviest < 0.45 * fabs(diagonal);
+    votes[MIXED] += component_sums_show_solid(&parts, diagonal);
     votes[MISALIGNED] += block_rows_at(matrix, row - row % size) < size;
 }
 
@@ -71,6 +85,14 @@ bool components_are_displacements(const Job *job, const DistMatrix *matrix, Stri
         return false;
     take_votes(job, matrix, strides, votes);
     return 2 * votes[MIXED] > votes[COUPLED];
+}
+
+int32_t components_count_by_sums(const Job *job, const DistMatrix *matrix) {
+    const int32_t by_pattern = components_count(job, matrix);
+    for (int32_t size = 3; size > larger(by_pattern, 1) && matrix->node_rows == 0; size--)
+        if (ranks_keep_nodes(&matrix->rows, size) && components_are_displacements(job, matrix, (Strides){.size = size}))
+            return size;
+    return by_pattern;
 }
 
 Strides components_find_strides(const Job *job, const DistMatrix *matrix) {

@@ -1,14 +1,18 @@
-/* What the sums of a sample of the rows tell of a matrix's near-null vectors. Every function is collective, and gives
- * the same on any number of ranks. */
+/* What the sums of a sample of the rows tell of a matrix's near-null vectors. What is not local is collective, and
+ * gives the same on any number of ranks. */
 #ifndef LAMINA_GRAPH_COMPONENTS_H
 #define LAMINA_GRAPH_COMPONENTS_H
 
 #include "base/job.h"
+#include "graph/nodes.h"
 #include "sparse/matrix.h"
 
 /* block_size_find(), unless the unknowns of a node are values of one field, as in discontinuous or high-order
  * elements, and the user has declared none. */
 int32_t components_count(const Job *job, const DistMatrix *matrix);
+
+/* The same, or more if the row sums show a solid that is numbered node by node and has dropped its zeros. */
+int32_t components_count_by_sums(const Job *job, const DistMatrix *matrix);
 
 /* Unknowns that are numbered node by node, or component by component. */
 typedef struct Strides {
@@ -28,7 +32,22 @@ static inline int64_t strides_node(const DistMatrix *matrix, Strides strides, in
                                 : global / strides.size;
 }
 
-/* Whether these components are coupled, and the rows annihilate a constant in each. */
+/* A row's nonzeros, by the components of their columns. */
+typedef struct ComponentSums {
+    int64_t own; /* the row's component */
+    double sums[MAX_BLOCK_ROWS];
+    double norm;
+    double foreign;  /* the magnitudes in other components */
+    double heaviest; /* of those */
+} ComponentSums;
+
+/* Local. */
+void component_sums_add(ComponentSums *row, int64_t component, double value);
+
+/* Local: whether the row couples the components, and annihilates a constant in each. */
+bool component_sums_show_solid(const ComponentSums *row, double diagonal);
+
+/* Whether most rows show a solid in these components. */
 bool components_are_displacements(const Job *job, const DistMatrix *matrix, Strides strides);
 
 /* Those of a solid, whatever zeros it has dropped; of size 1 if there are none. */

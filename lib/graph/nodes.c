@@ -73,14 +73,20 @@ double blocks_coupling(const Job *job, const DistMatrix *matrix) {
     return (double)job_sum(job, coupling) / UNIT / (double)larger(all_rows, 1);
 }
 
+bool ranks_keep_nodes(const Layout *rows, int32_t size) {
+    for (int rank = 1; rank <= rows->ranks; rank++)
+        if (rows->begin[rank] % size != 0)
+            return false;
+    return true;
+}
+
 /* Collective: whether every rank's rows begin with a node of this size, and most of a sample of the nodes are blocks.
  */
 static bool has_nodes_of(const Job *job, const DistMatrix *matrix, int32_t size) {
     enum { SAMPLES = 128 };
     const Layout *rows = &matrix->rows;
-    for (int rank = 1; rank <= rows->ranks; rank++)
-        if (rows->begin[rank] % size != 0)
-            return false;
+    if (!ranks_keep_nodes(rows, size))
+        return false;
     int64_t blocks = 0;
     for (uint64_t sample = 0; sample < SAMPLES; sample++) {
         const int32_t row = layout_own_index(rows, sample_node(rows, sample, size));

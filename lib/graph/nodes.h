@@ -23,4 +23,7 @@ double blocks_coupling(const Job *job, const DistMatrix *matrix);
 /* Collective: the unknowns of a node, where all have as many and no rank cuts one; else 1, or 2 in a complex matrix. */
 int32_t block_size_find(const Job *job, const DistMatrix *matrix);
 
+/* Local: whether every rank's rows are whole nodes of this size. */
+bool ranks_keep_nodes(const Layout *rows, int32_t size);
+
 #endif

@@ -3,6 +3,7 @@
 #include "base/integer.h"
 #include "base/real.h"
 #include "comm/sample.h"
+#include "graph/components.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -180,6 +181,24 @@ static RowParts parts_of(const Sampler *sampler, int32_t sample, Links links) {
     return parts;
 }
 
+static int32_t count_displacements(const Sampler *sampler, Links *links) {
+    for (int32_t size = 3; size > 1; size--) {
+        int32_t shown = 0;
+        for (int32_t sample = 0; sample < sampler->primal; sample++) {
+            ComponentSums row = {.own = sampler->rows[sample] % size};
+            for (int32_t k = 0; k < LONGEST; k++) {
+                const double *link = links[sample][k];
+                if (link[LINK_IS_CONSTRAINT] == 0)
+                    component_sums_add(&row, (int64_t)link[LINK_COLUMN] % size, link[LINK_VALUE]);
+            }
+            shown += component_sums_show_solid(&row, parts_of(sampler, sample, links[sample]).diagonal);
+        }
+        if (2 * shown > sampler->primal)
+            return size;
+    }
+    return 0;
+}
+
 static double median(double *values, int32_t count) {
     for (int32_t i = 0; i < count; i++)
         values[i] = isnan(values[i]) ? 0 : values[i];
@@ -218,6 +237,7 @@ static SaddlePoint conclude(const Sampler *sampler, Links *links) {
     SaddlePoint found = {.skewness = median(measures[SKEWNESS], primal),
                          .row_length = (double)length / primal,
                          .is_elliptic = 2 * elliptic > linked,
+                         .displacements = count_displacements(sampler, links),
                          .storage = median(measures[STORAGE], constraints),
                          .diffusion = median(measures[DIFFUSION], constraints),
                          .diagonal = median(measures[DIAGONAL], primal)};

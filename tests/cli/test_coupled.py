@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from coupled import reservoir, saddle_point, staggered
 from petsc_files import mat, vec
 from program import ROUNDING, ProgramTest
-from systems import solid_of_tetrahedra
+from systems import grid_laplacian, path_laplacian, solid_of_tetrahedra
 from test_devices import mock
 
 GMRES = ["--method", "gmres"]  # which keeps a direct solver out of it
@@ -112,6 +112,15 @@ class SaddlePoints(CoupledTest):
             system = saddle_point(solid, part, -0.01 * sp.eye(part.shape[0]))
             self.check(system, *GMRES, says="3 unknowns a node, 6 near-null", most=100, ranks=ranks)
 
+    def test_a_solid_on_a_regular_mesh_has_dropped_its_zeros(self):
+        solid, points = solid_of_tetrahedra(64, 10, 10, jitter=0)
+        neighbours = sp.csr_matrix(sp.kron(sp.eye(len(points)), np.ones(3)) @ (abs(solid) > 1e-12) > 0)
+        solid = sp.csr_matrix(solid.multiply(abs(solid) > 1e-12))
+        divergence = 0.01 * neighbours.multiply(np.cos(np.arange(solid.shape[0]))).tocsr()[1:]
+        system = saddle_point(solid, divergence, -0.01 * sp.eye(divergence.shape[0]))
+        for ranks, env in ((1, None), (3, GPU), (4, None)):
+            self.check(system, *GMRES, says="3 unknowns a node, 6 near-null", most=100, ranks=ranks, env=env)
+
     def test_fields_that_hide_the_constraints_draw_a_warning(self):
         matrix, b, fields = saddle_point(FACES, DIVERGENCE)
         done = self.check(
@@ -156,6 +165,35 @@ class Reservoirs(CoupledTest):
         wrong = self.solve("A.petsc", "--pc", "cpr", "--pc.component", 0, "--max-iterations", 40, status=1)[2]
         self.assertEqual(wrong["stop"], "iteration-limit")
         self.refused("solve", "A.petsc", "--pc", "cpr", "--pc.component", 2, says="numbered from 0 to 1")
+
+
+class LookAlikes(CoupledTest):
+    def test_runge_kutta_stages_are_no_reservoir_and_no_saddle_point(self):
+        radau = np.array([[5 / 12, -1 / 12], [3 / 4, 1 / 4]])
+        lobatto = np.array([[2, -4, 2], [2, 5, -1], [2, 8, 2]]) / 12
+        laplacian = sp.kronsum(grid_laplacian(23), path_laplacian(23))
+        for butcher, by_node, ranks, env in ((radau, True, 1, None), (radau, False, 3, GPU), (lobatto, False, 2, None)):
+            with self.subTest(stages=len(butcher), by_node=by_node):
+                stiff = 50 * (sp.kron(laplacian, butcher) if by_node else sp.kron(butcher, laplacian))
+                system = stiff + sp.eye(stiff.shape[0]), np.random.default_rng(1).random(stiff.shape[0])
+                self.check(system, says="gmres.* with amg: .*Runge-Kutta", most=45, ranks=ranks, env=env)
+
+    def test_a_markov_chain_with_a_row_of_ones(self):
+        """Three queues in tandem."""
+        more, same = sp.eye(31, k=1), sp.eye(31)
+        moves = [
+            (1, more, same, same),
+            (1.1, more.T, more, same),
+            (1.2, same, more.T, more),
+            (1.05, same, same, more.T),
+        ]
+        rates = sum(rate * sp.kron(one, sp.kron(two, three)) for rate, one, two, three in moves)
+        balance = (rates - sp.diags(rates @ np.ones(31**3))).T.tocsr()
+        b = np.r_[np.zeros(31**3 - 1), 1]
+        for sign, ranks in ((1, 1), (-1, 2)):
+            matrix = sp.vstack([sign * balance[:-1], np.ones((1, len(b)))])
+            x = self.check((matrix, b), says="with amg: .*Markov", most=70, ranks=ranks)[1]
+            self.assertGreater(x.min(), 0)
 
 
 if __name__ == "__main__":
