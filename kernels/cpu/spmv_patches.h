@@ -1,72 +1,96 @@
 /* The SpMV with patches on a CPU, after cpu/spmv.h. Its one lane takes the rows in turn. */
 
+/* A node's reals, or a row of a block. The lanes past the node's take whatever follows in memory, and are never read.
+ */
+typedef real Quad __attribute__((vector_size(4 * sizeof(real)), aligned(sizeof(real)), may_alias));
+typedef float FloatQuad __attribute__((vector_size(4 * sizeof(float)), aligned(sizeof(float)), may_alias));
+
 typedef struct PatchRoom {
-    real x[MOST_PATCH_BYTES / sizeof(real)]; /* and after it y */
-    real unused[MAX_FORM_SIDE];              /* takes the image of a block that is not mirrored, which saves a branch */
+    real x[MOST_PATCH_BYTES / sizeof(real) + 4];
+    _Alignas(CACHE_LINE) Quad y[1 + MOST_PATCH_NODES]; /* the first takes what is not mirrored, which saves a branch */
 } PatchRoom;
 
-DEVICE_FUNCTION real patch_value(const uint8_t *values, int64_t item, Coding coding) {
-    return coding == VALUES_FLOAT     ? ((const float *)values)[item]
-           : coding == VALUES_ROUNDED ? (float)((const real *)values)[item]
-                                      : ((const real *)values)[item];
+/* Through a pointer, since a function that returned a Quad would depend on the instruction set. */
+DEVICE_FUNCTION void load_block_row(const uint8_t *block, int32_t i, int32_t form, Coding coding, Quad *row) {
+    const uint8_t *first = block + (ptrdiff_t)(form == FORM_COMPLEX ? 0 : i * FORM_SIDE(form)) * value_bytes_of(coding);
+    *row = coding == VALUES_FLOAT ? __builtin_convertvector(*(const FloatQuad *)first, Quad) : *(const Quad *)first;
+    if (coding == VALUES_ROUNDED)
+        *row = __builtin_convertvector(__builtin_convertvector(*row, FloatQuad), Quad);
+    if (form == FORM_COMPLEX && i > 0)
+        *row = (Quad){-(*row)[1], (*row)[0]};
 }
 
-/* Returns the slot after the row that starts at this one. */
+/* Returns the slot after the row that starts at this one. A complex number's mirror image is its transpose between two
+ * conjugations. */
 DEVICE_FUNCTION int32_t multiply_patch_row(const uint8_t *values, const uint16_t *indices, int32_t slot, int32_t slots,
-                                           int32_t form, Coding coding, PatchRoom *room, real *y) {
-    const int32_t side = FORM_SIDE(form), planes = FORM_PLANES(form), row = (indices[slot] & PATCH_NODE_BITS) * side;
-    real row_x[MAX_FORM_SIDE];
-    real sums[MAX_FORM_SIDE] = {0};
-    for (int32_t i = 0; i < side; i++)
-        row_x[i] = room->x[row + i];
+                                           int32_t form, Coding coding, PatchRoom *room) {
+    const int32_t side = FORM_SIDE(form), row = indices[slot] & PATCH_NODE_BITS;
+    const Quad conjugation = {1, form == FORM_COMPLEX ? -1 : 1, 1, 1};
+    const Quad row_x = conjugation * *(const Quad *)&room->x[(ptrdiff_t)row * side];
+    Quad sums[MAX_FORM_SIDE] = {{0}};
     do {
-        const int32_t column = (indices[slot] & PATCH_NODE_BITS) * side;
-        const int64_t first = (int64_t)slot * planes;
-        real *image = (indices[slot] & PATCH_MIRRORED) != 0 ? y + column : room->unused;
-        real own[MAX_FORM_SIDE] = {0};
-        real other[MAX_FORM_SIDE] = {0};
-        __builtin_prefetch(values + first * value_bytes_of(coding) + PREFETCH_BYTES);
+        const int32_t column = indices[slot] & PATCH_NODE_BITS;
+        const uint8_t *block = values + (int64_t)slot * FORM_PLANES(form) * value_bytes_of(coding);
+        const Quad column_x = *(const Quad *)&room->x[(ptrdiff_t)column * side];
+        Quad mirrored = {0};
+        __builtin_prefetch(block + PREFETCH_BYTES);
         UNROLLED
         for (int32_t i = 0; i < side; i++) {
-            UNROLLED
-            for (int32_t k = 0; k < side; k++) {
-                const real sign = FORM_NEGATES(form, i, k) ? -1 : 1;
-                const real term =
-                    sign * patch_value(values, first + FORM_PLANE(form, i, k), coding) * room->x[column + k];
-                const real mirrored = sign * patch_value(values, first + MIRROR_PLANE(form, i, k), coding) * row_x[k];
-                own[i] = k > 0 ? own[i] + term : term;
-                other[i] = k > 0 ? other[i] + mirrored : mirrored;
-            }
+            Quad block_row;
+            load_block_row(block, i, form, coding, &block_row);
+            sums[i] += block_row * column_x;
+            mirrored = i > 0 ? mirrored + block_row * row_x[i] : block_row * row_x[i];
         }
-        UNROLLED
-        for (int32_t i = 0; i < side; i++) {
-            sums[i] += own[i];
-            image[i] += other[i];
-        }
+        room->y[(1 + column) * (indices[slot] / PATCH_MIRRORED % 2)] += conjugation * mirrored;
     } while (++slot < slots && (indices[slot] & PATCH_STARTS) == 0);
+    Quad own = {0};
+    UNROLLED
     for (int32_t i = 0; i < side; i++)
-        y[row + i] += sums[i];
+        own[i] = sums[i][0] + (side > 1 ? sums[i][1] : 0) + (side > 2 ? sums[i][2] : 0);
+    room->y[1 + row] += own;
     return slot;
+}
+
+/* A block may reach past the last column. */
+DEVICE_FUNCTION void fetch_patch_x(const CpuArguments *arguments, const int32_t *nodes, int32_t count, int32_t side,
+                                   real *to) {
+    const real *x = OPERAND(const real, SPMV_X);
+    const int32_t last = arguments->parameters.items - 1;
+    for (const int32_t *node = nodes; node < nodes + count; node++, to += side) {
+        if (*node <= last - 3)
+            *(Quad *)to = *(const Quad *)&x[*node];
+        else
+            for (int32_t i = 0; i < side; i++)
+                to[i] = x[*node + i < last ? *node + i : last];
+    }
+    *(Quad *)to = (Quad){0};
+}
+
+/* What finish_one_row() will need. */
+DEVICE_FUNCTION void prefetch_row(const CpuArguments *arguments, int32_t row) {
+    __builtin_prefetch(OPERAND(real, SPMV_Y) + row, 1);
+    if (needs_w(arguments->parameters.flags))
+        __builtin_prefetch(OPERAND(const real, SPMV_W) + row);
+    if (needs_diagonal(arguments->parameters.flags))
+        __builtin_prefetch(OPERAND(const real, SPMV_DIAGONAL) + row);
 }
 
 DEVICE_FUNCTION RowSums multiply_patch(const CpuArguments *arguments, SliceHeader header, int32_t form, Coding coding,
                                        PatchRoom *room) {
-    const int32_t side = FORM_SIDE(form), slots = PATCH_SLOTS(header), last = arguments->parameters.items - 1;
+    const int32_t side = FORM_SIDE(form), slots = PATCH_SLOTS(header);
     const uint8_t *values = payload_of(arguments, header);
     const uint16_t *indices = (const uint16_t *)(values + (int64_t)slots * FORM_PLANES(form) * value_bytes_of(coding));
     const int32_t *nodes = (const int32_t *)(indices + slots);
-    real *y = room->x + (ptrdiff_t)PATCH_NODES(header) * side;
-    for (int32_t node = 0; node < PATCH_NODES(header); node++)
-        for (int32_t i = 0; i < side; i++)
-            room->x[node * side + i] = OPERAND(const real, SPMV_X)[nodes[node] + i < last ? nodes[node] + i : last];
-    memset(y, 0, (size_t)(PATCH_OWN_NODES(header) * side) * sizeof *y);
-    memset(room->unused, 0, sizeof room->unused);
-    for (int32_t slot = 0; slot < slots;)
-        slot = multiply_patch_row(values, indices, slot, slots, form, coding, room, y);
+    fetch_patch_x(arguments, nodes, PATCH_NODES(header), side, room->x);
+    memset(room->y, 0, (size_t)(1 + PATCH_OWN_NODES(header)) * sizeof(Quad));
+    for (int32_t slot = 0; slot < slots;) {
+        prefetch_row(arguments, nodes[indices[slot] & PATCH_NODE_BITS]);
+        slot = multiply_patch_row(values, indices, slot, slots, form, coding, room);
+    }
     RowSums sums = {0, 0};
     for (int32_t node = 0; node < PATCH_OWN_NODES(header); node++)
         for (int32_t i = 0; i < side; i++)
-            finish_one_row(arguments, nodes[node] + i, y[node * side + i], &sums);
+            finish_one_row(arguments, nodes[node] + i, room->y[1 + node][i], &sums);
     return sums;
 }
 

@@ -19,6 +19,7 @@ enum {
     PATCH_LANES = 256,
     PATCH_SLOT_UNIT = 32, /* divides a patch's steps x lanes; the steps are even */
     NO_PATCH_ROW = 0xffff,
+    MOST_PATCH_NODES = 1024,     /* of its own */
     MOST_PATCH_BYTES = 110 << 10 /* of local memory */
 };
 

@@ -52,7 +52,7 @@ typedef struct CellSearch {
     Cell *cells;
 } CellSearch;
 
-enum { MOST_PATCH_NODES = 1024, HALO_SLOT_BITS = 14, BLOCK_OF_ZEROS = 0xffff, NO_STEP = 0xffff };
+enum { HALO_SLOT_BITS = 14, BLOCK_OF_ZEROS = 0xffff, NO_STEP = 0xffff };
 
 typedef enum BlockRole { BLOCK_LEFT_OUT, BLOCK_PLAIN, BLOCK_MIRRORED } BlockRole;
 
