@@ -55,10 +55,13 @@ static double substitution_bytes(double terms) {
     return 3 * terms * (sizeof(double) + sizeof(int32_t));
 }
 
-/* Without a direct solver, unless this preconditioner is one. */
-static Problem with_factors_of(const Problem *problem, const LinOp *pc) {
+static bool is_factorisation(const LinOp *pc) {
+    return spec_is(&pc->request.spec, "pc", "direct") && !spec_has(&pc->request.spec, "method");
+}
+
+static Problem with_factors(const Problem *problem, const LinOp *factors) {
     Problem factorised = *problem;
-    factorised.direct = spec_is(&pc->request.spec, "pc", "direct") && !spec_has(&pc->request.spec, "method") ? pc : NULL;
+    factorised.direct = factors;
     return factorised;
 }
 
@@ -66,10 +69,12 @@ double cost_of_iteration(const Problem *problem, LinOp *root) {
     const Krylov *krylov = krylov_of(root);
     if (krylov == NULL)
         return 0;
-    const Problem factorised = with_factors_of(problem, krylov->pc);
-    const bool has_factors = factorised.direct != NULL;
-    return (has_factors ? krylov->frame.nrhs * krylov->method->work.spmvs * direct_cost_of_substitution(&factorised) : 0) +
-           iteration_cost(problem, krylov->method, krylov->restart, krylov->frame.nrhs, has_factors ? (Work){0} : linop_work(krylov->pc));
+    const int32_t nrhs = krylov->frame.nrhs;
+    if (!is_factorisation(krylov->pc))
+        return iteration_cost(problem, krylov->method, krylov->restart, nrhs, linop_work(krylov->pc));
+    const Problem factorised = with_factors(problem, krylov->pc);
+    return nrhs * krylov->method->work.spmvs * direct_cost_of_substitution(&factorised) +
+           iteration_cost(problem, krylov->method, krylov->restart, nrhs, (Work){0});
 }
 
 static double expected_iteration_cost(const Problem *problem, const OpSpec *spec, int32_t nrhs, Work pc) {
@@ -117,8 +122,8 @@ static double multigrid_set_up_cost(const Problem *problem, bool is_heavy) {
 /* Conditioning and packing the matrix take about half of what multigrid's levels do, and factors about twice. */
 double cost_of_set_up(const Problem *problem, const LinOp *root) {
     const LinOp *pc = krylov_of(root)->pc;
-    const Problem factorised = with_factors_of(problem, pc);
-    if (factorised.direct != NULL)
+    const Problem factorised = with_factors(problem, pc);
+    if (is_factorisation(pc))
         return 0.5 * multigrid_set_up_cost(problem, false) + direct_cost(&factorised, 1);
     const double share = linop_has(pc, PROPERTY_DIAGONAL) ? 0 : linop_has(pc, PROPERTY_LOWERS_ERROR) ? 1 : 2;
     return (0.5 + share) * multigrid_set_up_cost(problem, false);

@@ -78,7 +78,7 @@ static Format exact_format(const Stream *stream) {
 static Status recognise(Error *error, Stream *stream, int64_t length, int *format) {
     const Place place = {error, stream->path, 0};
     TRY(stream_look(error, stream, SIGNATURE_WINDOW));
-    *format = exact_format(stream);
+    *format = (int)exact_format(stream);
     if (*format != FORMAT_MARKET)
         return LAMINA_OK;
     if (bears(stream->window, &byte_order_mark))
