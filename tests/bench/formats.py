@@ -83,8 +83,8 @@ def print_growth(options: argparse.Namespace, small: list[Path], large: list[Pat
         seconds = after["seconds"] / before["seconds"]
         held, then_held = (run["read_peak_bytes"] - idle["read_peak_bytes"] for run in (before, after))
         limit = MOST_GROWTH * size
-        verdict = f"{limit:.1f}x" + ("" if max(seconds, then_held / held) <= limit else " (missed)")
-        print_row(many.suffix, f"{size:.1f}x", f"{seconds:.1f}x", f"{then_held / held:.1f}x", verdict)
+        comparison = f"{limit:.1f}x" + ("" if max(seconds, then_held / held) <= limit else " (missed)")
+        print_row(many.suffix, f"{size:.1f}x", f"{seconds:.1f}x", f"{then_held / held:.1f}x", comparison)
 
 
 def print_refusals(options: argparse.Namespace, path: Path) -> None:

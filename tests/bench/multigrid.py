@@ -104,9 +104,9 @@ def fastest_peer(options: argparse.Namespace, matrix: str, variants: Sequence[tu
 
 
 def multigrid_cpu(options: argparse.Namespace) -> None:
-    def print_run(matrix: str, solver: str, run: Row, *verdict: str) -> None:
+    def print_run(matrix: str, solver: str, run: Row, *comparison: str) -> None:
         seconds = (run["seconds"]["setup"], run["seconds"]["solve"], whole_seconds(run))
-        print_row(matrix, solver, run["iterations"], *(f"{part:.2f}" for part in seconds), *verdict)
+        print_row(matrix, solver, run["iterations"], *(f"{part:.2f}" for part in seconds), *comparison)
 
     require_two_cores()
     print_header(

@@ -50,12 +50,12 @@ def print_tables(options: argparse.Namespace, path: Path) -> None:
     print_row(peer[0]["name"], "-", 2, f"{scipy_seconds:.3f}", f"{megabytes / scipy_seconds:.0f}", "-", "-", "-")
     for (ranks, cores), runs in own.items():
         seconds = median_seconds(runs)
-        verdict = ["-", "-", "-"]
+        comparison = ["-", "-", "-"]
         if cores == 2:
-            verdict = ["SciPy", *against_target(scipy_seconds / seconds, SCIPY_TARGET)]
+            comparison = ["SciPy", *against_target(scipy_seconds / seconds, SCIPY_TARGET)]
         elif cores == MANY_RANKS:
-            verdict = ["one core", *against_target(median_seconds(own[1, 1]) / seconds, MANY_RANKS_TARGET)]
-        print_row("Lamina", ranks, cores, f"{seconds:.3f}", f"{megabytes / seconds:.0f}", *verdict)
+            comparison = ["one core", *against_target(median_seconds(own[1, 1]) / seconds, MANY_RANKS_TARGET)]
+        print_row("Lamina", ranks, cores, f"{seconds:.3f}", f"{megabytes / seconds:.0f}", *comparison)
     if len(CORES) < MANY_RANKS:
         print(f"\n{MANY_RANKS} ranks were not run: there are {len(CORES)} cores.")
 

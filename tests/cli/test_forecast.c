@@ -4,7 +4,7 @@
 #include <math.h>
 
 /* 100 iterations a second, up to `iterations`. */
-static Estimate outlook_after(int64_t iterations, int64_t limit, double target, double (*residual)(double seconds)) {
+static Estimate estimate_after(int64_t iterations, int64_t limit, double target, double (*residual)(double seconds)) {
     Forecast forecast = {.max_iterations = limit};
     for (int64_t i = 0; i <= iterations; i++) {
         const double seconds = (double)i / 100;
@@ -27,26 +27,26 @@ static double rising(double seconds) {
 
 static void a_steady_fall_is_foreseen_exactly(void **state) {
     (void)state;
-    const Estimate estimate = outlook_after(200, 100000, 1e-8, a_digit_a_second);
+    const Estimate estimate = estimate_after(200, 100000, 1e-8, a_digit_a_second);
     assert_true(fabs(estimate.fraction - 0.25) < 1e-9 && fabs(estimate.seconds_left - 6) < 1e-9 && !estimate.limited);
 }
 
 static void a_fast_start_is_forgotten(void **state) {
     (void)state;
-    assert_true(fabs(outlook_after(1100, 100000, 1e-8, fast_then_slow).seconds_left - 30) < 1e-9);
+    assert_true(fabs(estimate_after(1100, 100000, 1e-8, fast_then_slow).seconds_left - 30) < 1e-9);
 }
 
 static void without_a_fall_the_limit_ends_the_solve(void **state) {
     (void)state;
-    const Estimate stalled = outlook_after(300, 1000, 1e-8, rising);
+    const Estimate stalled = estimate_after(300, 1000, 1e-8, rising);
     assert_true(stalled.limited && fabs(stalled.seconds_left - 7) < 1e-9 && fabs(stalled.fraction - 0.3) < 1e-9);
-    const Estimate endless = outlook_after(300, 1000, 0, a_digit_a_second);
+    const Estimate endless = estimate_after(300, 1000, 0, a_digit_a_second);
     assert_true(endless.limited && fabs(endless.seconds_left - 7) < 1e-9);
 }
 
 static void one_sample_foretells_nothing(void **state) {
     (void)state;
-    const Estimate estimate = outlook_after(0, 1000, 1e-8, a_digit_a_second);
+    const Estimate estimate = estimate_after(0, 1000, 1e-8, a_digit_a_second);
     assert_true(estimate.fraction == 0 && isinf(estimate.seconds_left));
 }
 

@@ -34,7 +34,7 @@ def wait_until(condition, what, seconds=120):
 
 
 def enter(*programs):
-    """Starts the script again in its namespaces, or skips it where they or one of the programs are not to be had."""
+    """Starts the script again in its namespaces, or skips it where they or one of the programs are unavailable."""
     if "IN_SANDBOX" in os.environ:
         return
     os.environ["PATH"] += ":/usr/sbin:/sbin"

@@ -109,7 +109,7 @@ static void cg_loses_nothing_to_breaks(void **state) {
         check_broken_run(*state, &runs[i], 1.1);
 }
 
-static void the_rest_go_on_from_x(void **state) {
+static void the_rest_restart_from_x(void **state) {
     static const char *const methods[] = {"method=cg pc=ilu ilu_fill=1", "method=pipecg pc=jacobi",
                                           "method=minres pc=jacobi", "method=bicgstab pc=jacobi",
                                           "method=gmres pc=jacobi restart=20"};
@@ -229,7 +229,7 @@ static void batches_of_columns_go_on_where_they_were(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cg_loses_nothing_to_breaks),
-        cmocka_unit_test(the_rest_go_on_from_x),
+        cmocka_unit_test(the_rest_restart_from_x),
         cmocka_unit_test(a_direction_is_dropped_with_its_preconditioner),
         cmocka_unit_test(periodic_checkpoints_change_no_bit),
         cmocka_unit_test(a_run_that_makes_no_iteration_keeps_the_direction),

@@ -84,7 +84,7 @@ static void the_cycle_is_symmetric_and_positive(void **state) {
     }
 }
 
-/* None of these suits it, and some ranks have no rows. rig_solve() holds the verdict against a residual of its own. */
+/* None of these suits it, and some ranks have no rows. rig_solve() checks the status against its own residual. */
 static void any_square_matrix_can_be_tried(void **state) {
     for (Shape shape = SHAPE_EMPTY; shape <= SHAPE_HUBS; shape++) {
         Rig *rig = rig_from_sample(*state, (Sample){shape, {700, 0, 130}, 0});

@@ -1,5 +1,5 @@
 /* An ordinary PETSc program, which knows nothing of Lamina. It solves on a square grid, once for each letter of -steps,
- * and prints PETSc's own verdict and residual. The letters say what changes first: nothing (.), nothing but an assembly
+ * and prints PETSc's own reason and residual. The letters say what changes first: nothing (.), nothing but an assembly
  * (a), the values (v), the pattern (p), or one value to NaN (n). Or once, b is infinite (i) or inconsistent (c, or o if
  * PETSc knows the null space), or A is transposed (T). */
 #include <petscksp.h>
