@@ -7,6 +7,7 @@
 #include "cpu/kernels.h"
 
 #include <omp.h>
+#include <pthread.h>
 #include <string.h>
 
 #ifdef __x86_64__
@@ -24,14 +25,14 @@ struct BackendEvent {
     double seconds;
 };
 
-static void describe(int32_t ordinal, DeviceProperties *properties) {
-    (void)ordinal;
-    *properties = (DeviceProperties){.name = "host processor",
+static DeviceProperties processor = {.name = "host processor",
                                      .identity = "host",
                                      .has_double = true,
                                      .numa_node = -1,
                                      .group_size = 1,
                                      .patch_bytes = MOST_PATCH_BYTES};
+
+static void name_processor(void) {
 #ifdef __x86_64__
     uint32_t brand[13] = {0};
     for (size_t leaf = 0; leaf < 3; leaf++)
@@ -42,8 +43,16 @@ static void describe(int32_t ordinal, DeviceProperties *properties) {
     while (length > 0 && name[length - 1] == ' ')
         length--;
     if (length > 0)
-        text_format(properties->name, sizeof properties->name, "%.*s", length, name);
+        text_format(processor.name, sizeof processor.name, "%.*s", length, name);
 #endif
+}
+
+/* In a virtual machine, CPUID takes as long as a small solve. */
+static void describe(int32_t ordinal, DeviceProperties *properties) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    (void)ordinal;
+    pthread_once(&once, name_processor);
+    *properties = processor;
 }
 
 static BackendContext *open_with(const CpuKernel *kernels, int32_t threads, char reason[BACKEND_REASON_SIZE]) {

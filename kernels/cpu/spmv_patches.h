@@ -41,7 +41,7 @@ DEVICE_FUNCTION int32_t multiply_patch_row(const uint8_t *values, const uint16_t
             sums[i] += block_row * column_x;
             mirrored = i > 0 ? mirrored + block_row * row_x[i] : block_row * row_x[i];
         }
-        room->y[(1 + column) * (indices[slot] / PATCH_MIRRORED % 2)] += conjugation * mirrored;
+        room->y[(ptrdiff_t)(1 + column) * (indices[slot] / PATCH_MIRRORED % 2)] += conjugation * mirrored;
     } while (++slot < slots && (indices[slot] & PATCH_STARTS) == 0);
     Quad own = {0};
     UNROLLED

@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -15,20 +16,24 @@ static const char *named_folder(void) {
     return folder != NULL && folder[0] != '\0' ? folder : NULL;
 }
 
-static void module_path(const char *name, char path[PATH_MAX]) {
-    const char *folder = named_folder();
-    if (folder != NULL) {
-        text_format(path, PATH_MAX, "%s/liblamina_%s.so", folder, name);
-        return;
-    }
+static char library_folder[PATH_MAX];
+
+/* The loader may have come by a link in a folder that has no modules. */
+static void find_library_folder(void) {
     Dl_info library = {.dli_fname = ""};
     (void)dladdr(variable, &library); /* any address in the library will do */
-    /* The loader may have come by a link in a folder that has no modules. */
     char resolved[PATH_MAX];
     const char *file = realpath(library.dli_fname, resolved) != NULL ? resolved : library.dli_fname;
     const char *slash = strrchr(file, '/');
-    const int length = slash != NULL ? (int)(slash + 1 - file) : 0;
-    text_format(path, PATH_MAX, "%.*sliblamina_%s.so", length, file, name);
+    text_format(library_folder, sizeof library_folder, "%.*s", slash != NULL ? (int)(slash + 1 - file) : 0, file);
+}
+
+static void module_path(const char *name, char path[PATH_MAX]) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    const char *folder = named_folder();
+    pthread_once(&once, find_library_folder);
+    text_format(path, PATH_MAX, "%s%sliblamina_%s.so", folder != NULL ? folder : library_folder,
+                folder != NULL ? "/" : "", name);
 }
 
 bool module_is_built(const char *name) {

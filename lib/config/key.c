@@ -51,9 +51,17 @@ static size_t edits_to_setting(const char *name, const Setting *setting) {
     return last < whole ? last : whole;
 }
 
+static bool spells(const char *name, const char *key) {
+    while (*name != '\0' && folded(*name) == folded(*key))
+        name++, key++;
+    return *name == *key;
+}
+
 static KeyMatch nearest_of(const char *name, const Setting *(*row_at)(size_t)) {
-    KeyMatch nearest = {.setting = row_at(0), .edits = edits_to_setting(name, row_at(0))};
-    for (size_t i = 1; row_at(i) != NULL; i++) {
+    KeyMatch nearest = {.setting = row_at(0), .edits = SIZE_MAX};
+    for (size_t i = 0; nearest.edits > 0 && row_at(i) != NULL; i++)
+        nearest = spells(name, row_at(i)->key) ? (KeyMatch){.setting = row_at(i)} : nearest;
+    for (size_t i = 0; nearest.edits > 0 && row_at(i) != NULL; i++) {
         const size_t edits = edits_to_setting(name, row_at(i));
         if (edits < nearest.edits)
             nearest = (KeyMatch){.setting = row_at(i), .edits = edits};

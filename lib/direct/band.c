@@ -118,4 +118,4 @@ static Status solve(FactorSession *band, void *vector) {
     return LAMINA_OK;
 }
 
-const Factoriser band_factoriser = {FACTORISER_VERSION, open_band, close_band, analyse, factorise, solve};
+const Factoriser band_factoriser = {FACTORISER_VERSION, open_band, close_band, analyse, factorise, solve, NULL};

@@ -38,6 +38,23 @@ static Status solve(LinOp *op, const double *r, double *d, const ExternalTask *t
     return LAMINA_OK;
 }
 
+static Status run(LinOp *op, const SolveTask *task) {
+    Direct *direct = op->state;
+    Factorisation *f = &direct->factors.current;
+    const double *open[MAX_RHS];
+    int32_t count = 0;
+    for (int32_t column = 0; column < task->nrhs; column++)
+        if (task->goals[column].stop == STOP_NONE)
+            open[count++] = direct->host.vectors[column];
+    if (count < 2)
+        return host_solver_run(op, task);
+    TRY(direct_factors_make(&direct->factors));
+    Status status = factorisation_solve_ahead(f, open, count);
+    status = status == LAMINA_OK ? host_solver_run(op, task) : status;
+    factorisation_forget_ahead(f);
+    return status;
+}
+
 static FactorWishes wishes_of(const LinOp *op, bool is_square) {
     const SpecValue library = setting_in(&op->request.spec, &library_setting).name;
     const SpecValue precision = setting_in(&op->request.spec, &precision_setting).name;
@@ -117,8 +134,8 @@ static void destroy(LinOp *op) {
     host_solver_destroy(op);
 }
 
-static const SolverSteps steps = {host_solver_load, host_solver_run,    host_solver_fetch, least_squares,
-                                  preconditioner,   "a pivot vanished", substitute};
+static const SolverSteps steps = {host_solver_load,   run,       host_solver_fetch, least_squares, preconditioner,
+                                  "a pivot vanished", substitute};
 
 const LinOpType direct_type = {
     .schema = {.name = "direct",

@@ -217,6 +217,7 @@ static Status eliminate(Factorisation *f, const FactorRequest *request, FactorOu
 /* The analysis cannot foresee the pivots that stability will delay, nor the fill that they bring. */
 Status factorisation_run(Factorisation *f, NullPivots dropped, FactorOutcome *outcome) {
     Job *job = f->job;
+    factorisation_forget_ahead(f);
     time_stage(f, STAGE_NONE);
     if (job->rank == 0)
         pivoting_fill_values(job, &f->whole, &f->pivoting, &f->matrix);
@@ -243,24 +244,69 @@ void factorisation_trim(Factorisation *f) {
     gathered_destroy(&f->whole);
 }
 
-Status factorisation_solve(void *factorisation, const double *r, double *d, bool *finite) {
-    Factorisation *f = factorisation;
+/* Returns the unit of `scaled`, on rank 0. */
+static double gather_rhs(Factorisation *f, const double *r, void *scaled) {
+    Job *job = f->job;
+    if (job->ranks > 1)
+        vector_gather(job, &f->a->matrix->rows, r, f->whole_vector);
+    return job->rank == 0
+               ? pivoting_scale_rhs(job, &f->pivoting, &f->matrix, job->ranks > 1 ? f->whole_vector : r, scaled)
+               : 1;
+}
+
+/* Returns whether d is finite. */
+static bool scatter_solution(Factorisation *f, const void *scaled, double unit, double *d) {
     Job *job = f->job;
     const Layout *rows = &f->a->matrix->rows;
-    const bool is_alone = job->ranks == 1;
-    double unit = 1;
-    if (!is_alone)
-        vector_gather(job, rows, r, f->whole_vector);
     if (job->rank == 0)
-        unit = pivoting_scale_rhs(job, &f->pivoting, &f->matrix, is_alone ? r : f->whole_vector, f->scaled_vector);
-    TRY(job_agree(job, takes_part(f) ? f->library.module->solve(f->library.session, f->scaled_vector) : LAMINA_OK));
-    if (job->rank == 0)
-        pivoting_scale_solution(job, &f->pivoting, &f->matrix, f->scaled_vector, unit, is_alone ? d : f->whole_vector);
-    if (!is_alone)
+        pivoting_scale_solution(job, &f->pivoting, &f->matrix, scaled, unit, job->ranks > 1 ? f->whole_vector : d);
+    if (job->ranks > 1)
         vector_scatter(job, rows, f->whole_vector, d);
-    *finite = isfinite(host_norms(job, d, rows->count).largest);
-    if (!*finite)
+    const bool is_finite = isfinite(host_norms(job, d, rows->count).largest);
+    if (!is_finite)
         memory_zero(d, rows->count * (int64_t)sizeof *d, job->threads);
+    return is_finite;
+}
+
+static char *vector_ahead(const Factorisation *f, int32_t column) {
+    return f->ahead.scaled_vectors + (size_t)column * (size_t)f->matrix.rows * factor_number_bytes(&f->matrix);
+}
+
+Status factorisation_solve_ahead(Factorisation *f, const double *const *r, int32_t count) {
+    enum { MOST_REALS = 1 << 27 };
+    Job *job = f->job;
+    SolvedAhead *ahead = &f->ahead;
+    count = (int32_t)smaller(count, MOST_REALS / larger(f->a->matrix->rows.total, 1));
+    if (count < 2 || job_max(job, job->rank == 0 && f->library.module->solve_several != NULL) == 0)
+        return LAMINA_OK;
+    ahead->scaled_vectors =
+        memory_allocate(&job->error, (int64_t)count * f->matrix.rows, factor_number_bytes(&f->matrix));
+    TRY(job_agree(job, ahead->scaled_vectors != NULL ? LAMINA_OK : LAMINA_UNAVAILABLE));
+    for (int32_t column = 0; column < count; column++) {
+        ahead->r[column] = r[column];
+        ahead->units[column] = gather_rhs(f, r[column], vector_ahead(f, column));
+    }
+    const Library *library = &f->library;
+    return job_agree(job, takes_part(f) ? library->module->solve_several(library->session, ahead->scaled_vectors, count)
+                                        : LAMINA_OK);
+}
+
+void factorisation_forget_ahead(Factorisation *f) {
+    free(f->ahead.scaled_vectors);
+    f->ahead = (SolvedAhead){0};
+}
+
+Status factorisation_solve(void *factorisation, const double *r, double *d, bool *finite) {
+    Factorisation *f = factorisation;
+    for (int32_t column = 0; column < MAX_RHS; column++) {
+        if (f->ahead.r[column] == r) {
+            *finite = scatter_solution(f, vector_ahead(f, column), f->ahead.units[column], d);
+            return LAMINA_OK;
+        }
+    }
+    const double unit = gather_rhs(f, r, f->scaled_vector);
+    TRY(job_agree(f->job, takes_part(f) ? f->library.module->solve(f->library.session, f->scaled_vector) : LAMINA_OK));
+    *finite = scatter_solution(f, f->scaled_vector, unit, d);
     return LAMINA_OK;
 }
 

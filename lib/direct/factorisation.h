@@ -22,6 +22,13 @@ typedef enum FactorStage {
     STAGE_NONE
 } FactorStage;
 
+/* Right-hand sides that have been solved for together, and wait to be asked for. */
+typedef struct SolvedAhead {
+    const double *r[MAX_RHS];
+    double units[MAX_RHS];
+    char *scaled_vectors;
+} SolvedAhead;
+
 /* The caller zeroes it, gives it the first three, and never moves it. Only rank 0 has the arrays. */
 typedef struct Factorisation {
     Job *job;
@@ -48,6 +55,7 @@ typedef struct Factorisation {
     int32_t checked_percent; /* the spare work space for which the host is known to have room */
     double *whole_vector;
     void *scaled_vector;
+    SolvedAhead ahead;
 
     double seconds[STAGE_NONE + 1]; /* for the log, since it was last prepared */
     double last_time;
@@ -77,6 +85,13 @@ void factorisation_trim(Factorisation *f);
 
 /* d from A d = r. If that is not finite, d is zero. */
 Status factorisation_solve(void *factorisation, const double *r, double *d, bool *finite);
+
+/* Where the library gains by it, solves for these at once. factorisation_solve() then has each answer ready, until
+ * there are new factors or factorisation_forget_ahead(). The caller leaves the vectors as they are meanwhile. */
+Status factorisation_solve_ahead(Factorisation *f, const double *const *r, int32_t count);
+
+/* Local. */
+void factorisation_forget_ahead(Factorisation *f);
 
 void factorisation_destroy(Factorisation *f);
 

@@ -10,7 +10,7 @@
 
 #include "backend.h"
 
-enum { FACTORISER_VERSION = 1, LARGEST_DENSE_FRONT = 5000 };
+enum { FACTORISER_VERSION = 2, LARGEST_DENSE_FRONT = 5000 };
 
 /* Every form but the first has only its lower triangle. A real matrix is never called Hermitian. */
 typedef enum FactorForm { FORM_GENERAL, FORM_SYMMETRIC, FORM_HERMITIAN, FORM_DEFINITE } FactorForm;
@@ -82,6 +82,8 @@ typedef struct Factoriser {
     Status (*factorise)(FactorSession *session, const FactorRequest *request, FactorOutcome *outcome);
     /* Turns r into d, in the matrix's kind of number. */
     Status (*solve)(FactorSession *session, void *vector);
+    /* Optional: the same for vectors that follow one another, in one pass over the factors. */
+    Status (*solve_several)(FactorSession *session, void *vectors, int32_t count);
 } Factoriser;
 
 #endif

@@ -217,4 +217,4 @@ static Status solve(FactorSession *session, void *vector) {
 }
 
 __attribute__((visibility("default")))
-const Factoriser lamina_factoriser = {FACTORISER_VERSION, open_session, close_session, analyse, factorise, solve};
+const Factoriser lamina_factoriser = {FACTORISER_VERSION, open_session, close_session, analyse, factorise, solve, NULL};

@@ -44,7 +44,8 @@ struct FactorSession {
     MUMPS_INT *row, *column, *position;
     int64_t nonzeros;
     FactorRequest request;
-    void *vector;
+    void *vectors;
+    int32_t nrhs;
 };
 
 /* A negative threshold for null pivots is absolute. A positive one is relative to a norm that one dense row makes huge.
@@ -63,7 +64,8 @@ struct FactorSession {
             id->n = session->matrix.rows, id->nnz = session->nonzeros;                                                 \
             id->irn = session->row, id->jcn = session->column, id->perm_in = session->position;                        \
         }                                                                                                              \
-        id->a = session->matrix.value, id->rhs = session->vector;                                                      \
+        id->a = session->matrix.value;                                                                                 \
+        id->rhs = session->vectors, id->nrhs = session->nrhs, id->lrhs = session->matrix.rows;                         \
         id->cntl[PIVOTING_THRESHOLD - 1] =                                                                             \
             session->request.takes_any_pivot ? 0 : (Real)PIVOTING[session->request.dropped];                           \
         id->cntl[NULL_PIVOT_THRESHOLD - 1] = (Real)-NULL_PIVOT[session->request.dropped];                              \
@@ -142,6 +144,7 @@ static Status analyse(FactorSession *session, const FactorPlace *place, const Fa
     clear(session);
     session->place = *place;
     session->matrix = *matrix;
+    session->nrhs = 1;
     int is_listed = matrix->row_begin == NULL || list_entries(session);
     MPI_Bcast(&is_listed, 1, MPI_INT, 0, place->comm);
     if (!is_listed)
@@ -183,10 +186,15 @@ static Status factorise(FactorSession *session, const FactorRequest *request, Fa
     return outcome->is_cramped ? LAMINA_OK : status_of(session, code);
 }
 
-static Status solve(FactorSession *session, void *vector) {
-    session->vector = vector;
+static Status solve_several(FactorSession *session, void *vectors, int32_t count) {
+    session->vectors = vectors;
+    session->nrhs = count;
     return status_of(session, run(session, SOLVE));
 }
 
-__attribute__((visibility("default")))
-const Factoriser lamina_factoriser = {FACTORISER_VERSION, open_session, close_session, analyse, factorise, solve};
+static Status solve(FactorSession *session, void *vector) {
+    return solve_several(session, vector, 1);
+}
+
+__attribute__((visibility("default"))) const Factoriser lamina_factoriser = {
+    FACTORISER_VERSION, open_session, close_session, analyse, factorise, solve, solve_several};
