@@ -261,22 +261,21 @@ DEVICE_FUNCTION void multiply_nodes(const Multiplier *with, SliceHeader header, 
 }
 
 /* Consecutive nodes are finished as so many slices of single rows. */
-static RowSums finish_nodes(const CpuArguments *arguments, SliceHeader header, const uint16_t *list, int32_t side,
-                            real sums[][SLICE_ROWS]) {
+DEVICE_FUNCTION RowSums finish_nodes(const CpuArguments *arguments, SliceHeader header, const uint16_t *list,
+                                     int32_t side, real sums[][SLICE_ROWS]) {
     const bool listed = SLICE_ROW_KIND(header) == ROWS_LISTED;
     const bool full =
         !listed && header.rows == SLICE_ROWS && (header.first_row + SLICE_ROWS) * side <= arguments->parameters.items;
     RowSums total = {0, 0};
     real products[MAX_FORM_SIDE * SLICE_ROWS];
-    for (int32_t p = 0; p < header.rows; p++) {
+    for (int32_t p = 0; !full && p < header.rows; p++) {
         const int32_t first = (header.first_row + (listed ? list[p] : p)) * side;
-        for (int32_t i = 0; i < side; i++) {
-            if (full)
-                products[p * side + i] = sums[i][p];
-            else if (first + i < arguments->parameters.items)
-                finish_one_row(arguments, first + i, sums[i][p], &total);
-        }
+        for (int32_t i = 0; i < side && first + i < arguments->parameters.items; i++)
+            finish_one_row(arguments, first + i, sums[i][p], &total);
     }
+    for (int32_t p = 0; full && p < SLICE_ROWS; p++)
+        for (int32_t i = 0; i < side; i++)
+            products[p * side + i] = sums[i][p];
     for (int32_t part = 0; full && part < side; part++) {
         const SliceHeader rows = {.first_row = header.first_row * side + part * SLICE_ROWS, .rows = SLICE_ROWS};
         const RowSums own = finish_slice(arguments, rows, NULL, products + (ptrdiff_t)part * SLICE_ROWS);
@@ -298,8 +297,10 @@ DEVICE_FUNCTION void multiply_block_slices(const CpuArguments *arguments, int32_
             multiply_nodes(&with, header, values, FORM_2X2, coding, sums);
         else
             multiply_nodes(&with, header, values, FORM_COMPLEX, coding, sums);
+        const uint16_t *list = (const uint16_t *)payload;
         store_row_sums(arguments, slice,
-                       finish_nodes(arguments, header, (const uint16_t *)payload, FORM_SIDE(form), sums));
+                       form == FORM_3X3 ? finish_nodes(arguments, header, list, 3, sums)
+                                        : finish_nodes(arguments, header, list, 2, sums));
     }
 }
 

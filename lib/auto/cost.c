@@ -12,6 +12,7 @@
 typedef struct Rates {
     double bytes_per_second;
     double entry_bytes; /* the least that a nonzero counts for, however small it is packed */
+    double further_rhs; /* the share of an SpMV that each adds */
     double set_up;      /* of multigrid, for a nonzero; a node takes ten times that */
     double launch;
     double level;   /* of a triangular solve */
@@ -20,9 +21,9 @@ typedef struct Rates {
 
 static Rates rates_of(const Problem *problem) {
     const Device *device = problem->device;
-    Rates rates = device_is_host(device)        ? (Rates){2e10, 5, 4e-8, 2e-7, 0, 2e-6}
-                  : device->properties.software ? (Rates){2e9, 10, 4e-8, 5e-5, 5e-6, 1e-4}
-                                                : (Rates){1.5e12, 2, 9e-10, 2e-6, 1.5e-6, 3e-5};
+    Rates rates = device_is_host(device)        ? (Rates){2e10, 5, 0.75, 4e-8, 2e-7, 0, 2e-6}
+                  : device->properties.software ? (Rates){2e9, 10, 0.25, 4e-8, 5e-5, 5e-6, 1e-4}
+                                                : (Rates){1.5e12, 2, 0.25, 9e-10, 2e-6, 1.5e-6, 3e-5};
     if (problem->selection->sharers > 1 && !device_is_host(device)) /* they take turns on the device at every wait */
         rates.message += 4e-4;
     if (device->backend != NULL && device->backend->launch_setup == NULL) /* several of the host's cores do it */
@@ -40,8 +41,8 @@ static double iteration_cost(const Problem *problem, const KrylovMethod *method,
     const KrylovWork work = method->work;
     const double spmvs = work.spmvs * (1.0 + pc.spmvs);
     const double passes = work.passes + BASIS_PASSES * restart / 2.0 + 8.0 * pc.spmvs;
-    const double matrix_bytes =
-        fmax((double)problem->packed_bytes, rates.entry_bytes * (double)csr_nonzeros(csr)) * (1 + (nrhs - 1) / 4.0);
+    const double matrix_bytes = fmax((double)problem->packed_bytes, rates.entry_bytes * (double)csr_nonzeros(csr)) *
+                                (1 + (nrhs - 1) * rates.further_rhs);
     const double column_bytes = passes * sizeof(double) * csr->rows + work.spmvs * pc.bytes;
     const double waits = spmvs + work.reductions;
     return job_max_real(problem->job, (spmvs * matrix_bytes + nrhs * column_bytes) / rates.bytes_per_second +

@@ -77,7 +77,7 @@ static int32_t direct_place(const Candidates *candidates) {
 /* The guess from the graph's growth takes a slender body for a cube, and may then be four times too high. */
 const Candidate *direct_to_estimate(const Problem *problem, const Candidates *candidates) {
     const int32_t place = direct_place(candidates);
-    if (place == 0 || !problem->features->is_incompressible || problem->direct != NULL)
+    if (place == 0 || !(problem->features->is_incompressible || candidates->nrhs > 1) || problem->direct != NULL)
         return NULL;
     const double iterating = iterative_cost(problem, candidates);
     const bool pays = 10 * direct_cost_of_estimate(problem) < iterating && direct_cost(problem, 1) < 4 * iterating;

@@ -40,7 +40,6 @@ static Status solve(LinOp *op, const double *r, double *d, const ExternalTask *t
 
 static Status run(LinOp *op, const SolveTask *task) {
     Direct *direct = op->state;
-    Factorisation *f = &direct->factors.current;
     const double *open[MAX_RHS];
     int32_t count = 0;
     for (int32_t column = 0; column < task->nrhs; column++)
@@ -48,10 +47,9 @@ static Status run(LinOp *op, const SolveTask *task) {
             open[count++] = direct->host.vectors[column];
     if (count < 2)
         return host_solver_run(op, task);
-    TRY(direct_factors_make(&direct->factors));
-    Status status = factorisation_solve_ahead(f, open, count);
+    Status status = direct_factors_solve_ahead(&direct->factors, open, count);
     status = status == LAMINA_OK ? host_solver_run(op, task) : status;
-    factorisation_forget_ahead(f);
+    factorisation_forget_ahead(&direct->factors.current);
     return status;
 }
 

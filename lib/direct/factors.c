@@ -26,8 +26,9 @@ static FactorForm form_for(const DirectFactors *factors, LibraryKind library) {
                                                                                           : factors->symmetry;
 }
 
-/* On a CPU, floats halve the time of the factorisation, and cost some substitutions. A GPU gains only room. */
-static bool single_pays(const DirectFactors *factors) {
+/* On a CPU, floats halve the time of the factorisation, and cost each right-hand side some substitutions. A GPU
+ * gains only room. */
+static bool single_pays(const DirectFactors *factors, int32_t nrhs) {
     enum { LEAST_OPERATIONS_A_NONZERO = 800 };
     const Factorisation *f = &factors->current;
     const double parts = dist_matrix_rows_per_unknown(f->a->matrix), reals = parts * direct_factors_nonzeros(factors);
@@ -35,14 +36,17 @@ static bool single_pays(const DirectFactors *factors) {
         return job_max(f->job, f->job->rank == 0 && sizeof(double) * reals > (double)usage_left(&f->device->memory)) !=
                0;
     const double operations = factorisation_operations(f, factors->recipe.form);
-    return operations > 5e9 && operations > LEAST_OPERATIONS_A_NONZERO * reals;
+    if (operations <= 5e9 || operations <= LEAST_OPERATIONS_A_NONZERO * reals)
+        return false;
+    return operations > LEAST_OPERATIONS_A_NONZERO * reals * nrhs ||
+           job_max(f->job, sizeof(double) * reals / f->job->ranks > (double)memory_share(f->job->node_ranks) / 2) != 0;
 }
 
 static void choose_recipe(DirectFactors *factors, LibraryKind library) {
     const FactorWishes *wishes = &factors->wishes;
     factors->recipe = (Recipe){library, form_for(factors, library), .is_single = wishes->precision == FACTORS_SINGLE};
     if (wishes->precision == FACTORS_AS_THEY_PAY && wishes->is_refined && library != LIBRARY_BAND)
-        factors->recipe.is_single = single_pays(factors);
+        factors->recipe.is_single = single_pays(factors, 1);
 }
 
 static LibraryKind choose_library(const DirectFactors *factors, double operations) {
@@ -273,6 +277,15 @@ Status direct_factors_forgo_refinement(DirectFactors *factors) {
         return LAMINA_OK;
     factors->recipe.is_single = false;
     return start_again(factors, &tried, "a substitution in floats is not linear");
+}
+
+Status direct_factors_solve_ahead(DirectFactors *factors, const double *const *r, int32_t count) {
+    Recipe *recipe = &factors->recipe;
+    if (!factors->is_factorised && recipe->is_single && recipe->library == LIBRARY_MUMPS &&
+        factors->wishes.precision == FACTORS_AS_THEY_PAY)
+        recipe->is_single = single_pays(factors, count);
+    TRY(direct_factors_make(factors));
+    return factorisation_solve_ahead(&factors->current, r, count);
 }
 
 Status direct_factors_apply(DirectFactors *factors, const double *r, double *d, bool *finite) {

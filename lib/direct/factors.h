@@ -42,6 +42,9 @@ Status direct_factors_make(DirectFactors *factors);
  * are only applied. */
 Status direct_factors_forgo_refinement(DirectFactors *factors);
 
+/* factorisation_solve_ahead(). Factors that are still to be made get the precision that suits so many. */
+Status direct_factors_solve_ahead(DirectFactors *factors, const double *const *r, int32_t count);
+
 /* d from A d = r, by one substitution. If that is not finite, d is zero. */
 Status direct_factors_apply(DirectFactors *factors, const double *r, double *d, bool *finite);
 

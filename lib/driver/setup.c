@@ -16,15 +16,21 @@
 
 /* The devices are set up for the first candidate that runs on them, or else for the SpMV alone. Factors that the user
  * did not ask for wait for the solve, which can do without them, as it can without such multigrid. */
+Status solver_list_candidates(Solver *solver, int32_t nrhs, Candidates *candidates) {
+    LinOp *root = NULL;
+    TRY(candidates_create(PROBLEM_OF(solver), nrhs, candidates));
+    const Candidate *direct = direct_to_estimate(PROBLEM_OF(solver), candidates);
+    if (direct != NULL && tree_prepare(solver, &direct->spec, 1, &root) == LAMINA_OK)
+        TRY(candidates_create(PROBLEM_OF(solver), nrhs, candidates));
+    return LAMINA_OK;
+}
+
 static Status set_up(Solver *solver) {
     Candidates candidates;
     LinOp *root = NULL;
     if (candidates_weigh_multigrid(PROBLEM_OF(solver))) /* which takes the kind of device and the packed size */
         TRY(tree_open_devices(solver));
-    TRY(candidates_create(PROBLEM_OF(solver), 1, &candidates));
-    const Candidate *direct = direct_to_estimate(PROBLEM_OF(solver), &candidates);
-    if (direct != NULL && tree_prepare(solver, &direct->spec, 1, &root) == LAMINA_OK)
-        TRY(candidates_create(PROBLEM_OF(solver), 1, &candidates));
+    TRY(solver_list_candidates(solver, 1, &candidates));
     direct_name_missing(PROBLEM_OF(solver), &candidates);
     coupled_name_wrong_fields(PROBLEM_OF(solver));
     maxwell_name_missing(PROBLEM_OF(solver));

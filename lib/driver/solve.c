@@ -9,6 +9,7 @@
 #include "driver/explain.h"
 #include "driver/extrapolation.h"
 #include "driver/sequence.h"
+#include "driver/setup.h"
 #include "driver/stop_reason.h"
 #include "driver/tree.h"
 #include "krylov/type.h"
@@ -208,7 +209,7 @@ static Status choose_width(Solver *solver, int32_t count, int32_t *width) {
     *width = (int32_t)smaller(count, MAX_RHS);
     if (count == 1)
         return LAMINA_OK;
-    TRY(candidates_create(PROBLEM_OF(solver), *width, &candidates));
+    TRY(solver_list_candidates(solver, *width, &candidates));
     const OpSpec *first = &candidates.items[0].spec, least = spec_for_least_room();
     TRY(tree_fit_nrhs(solver, chooses_method(&solver->config) || krylov_method_for(first) == NULL ? &least : first,
                       width));

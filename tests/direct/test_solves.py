@@ -68,6 +68,20 @@ class Solves(ProgramTest):
     def test_every_kind_with_mumps(self):
         self.check_kinds("MUMPS", 50, ranks=[1, 2, 1, 3, 1, 4])
 
+    @unittest.skipUnless(HAS_MUMPS, "the MUMPS module is not built")
+    def test_several_right_hand_sides_share_a_substitution(self):
+        random = np.random.default_rng(5)
+        for index, (a, _) in enumerate(kinds(20)):
+            with self.subTest(index=index):
+                b = a @ (random.uniform(1, 2, (a.shape[0], 5)) / np.sqrt(abs(a).max(0).toarray().T))
+                b *= [1e-30, 1, 0, 1e30, -1]
+                scipy.io.mmwrite(str(self.folder / "b.mtx"), b, precision=17)
+                flags = ["--method", "direct", "--direct-precision", ("double", "single")[index % 2]]
+                _, x, report = self.solve(self.save("A.mtx", a), "-b", "b.mtx", *flags, ranks=1 + index % 4)
+                wanted = scipy.sparse.linalg.spsolve(sp.csc_matrix(a), b)
+                np.testing.assert_allclose(x.reshape(b.shape), wanted, rtol=1e-5)
+                self.assertLessEqual(report["iterations"], 2)
+
     def test_every_kind_with_the_stand_in(self):
         self.check_kinds("cuDSS", 22, *ON_GPU, ranks=[1, 1, 1, 2], env=STAND_IN)
 
