@@ -219,21 +219,21 @@ DEVICE_FUNCTION void multiply_slices(const CpuArguments *arguments, int32_t begi
 /* One column of a slice in a block form. It has too many sums for the registers, so those stay in the nearest cache. */
 DEVICE_FUNCTION void add_blocks(const Multiplier *with, const uint8_t *values, const int32_t *columns, int32_t form,
                                 Coding coding, real sums[][SLICE_ROWS]) {
-    const int32_t side = FORM_SIDE(form);
+    const int32_t block_size = FORM_SIZE(form);
     const int32_t bytes = LANES * FORM_PLANES(form) * value_bytes_of(coding);
     const uint8_t *ahead = values + (ptrdiff_t)FORM_PLANES(form) * SLICE_ROWS * value_bytes_of(coding) + PREFETCH_BYTES;
     for (int32_t p = 0; p < SLICE_ROWS; p += LANES, ahead += bytes) {
         for (int32_t byte = 0; byte < bytes; byte += CACHE_LINE)
             __builtin_prefetch(ahead + byte);
-        Lanes x[MAX_FORM_SIDE];
+        Lanes x[MAX_FORM_SIZE];
         UNROLLED
-        for (int32_t k = 0; k < side; k++)
+        for (int32_t k = 0; k < block_size; k++)
             x[k] = lanes_gather(with->x + k, columns + p);
         UNROLLED
-        for (int32_t i = 0; i < side; i++) {
+        for (int32_t i = 0; i < block_size; i++) {
             Lanes sum = lanes_load(sums[i] + p);
             UNROLLED
-            for (int32_t k = 0; k < side; k++) {
+            for (int32_t k = 0; k < block_size; k++) {
                 const Lanes value = load_values(with, values, FORM_PLANE(form, i, k) * SLICE_ROWS + p, coding);
                 sum = lanes_multiply_add(FORM_NEGATES(form, i, k) ? -value : value, x[k], sum);
             }
@@ -262,22 +262,22 @@ DEVICE_FUNCTION void multiply_nodes(const Multiplier *with, SliceHeader header, 
 
 /* Consecutive nodes are finished as so many slices of single rows. */
 DEVICE_FUNCTION RowSums finish_nodes(const CpuArguments *arguments, SliceHeader header, const uint16_t *list,
-                                     int32_t side, real sums[][SLICE_ROWS]) {
+                                     int32_t block_size, real sums[][SLICE_ROWS]) {
     const bool listed = SLICE_ROW_KIND(header) == ROWS_LISTED;
-    const bool full =
-        !listed && header.rows == SLICE_ROWS && (header.first_row + SLICE_ROWS) * side <= arguments->parameters.items;
+    const bool full = !listed && header.rows == SLICE_ROWS &&
+                      (header.first_row + SLICE_ROWS) * block_size <= arguments->parameters.items;
     RowSums total = {0, 0};
-    real products[MAX_FORM_SIDE * SLICE_ROWS];
+    real products[MAX_FORM_SIZE * SLICE_ROWS];
     for (int32_t p = 0; !full && p < header.rows; p++) {
-        const int32_t first = (header.first_row + (listed ? list[p] : p)) * side;
-        for (int32_t i = 0; i < side && first + i < arguments->parameters.items; i++)
+        const int32_t first = (header.first_row + (listed ? list[p] : p)) * block_size;
+        for (int32_t i = 0; i < block_size && first + i < arguments->parameters.items; i++)
             finish_one_row(arguments, first + i, sums[i][p], &total);
     }
     for (int32_t p = 0; full && p < SLICE_ROWS; p++)
-        for (int32_t i = 0; i < side; i++)
-            products[p * side + i] = sums[i][p];
-    for (int32_t part = 0; full && part < side; part++) {
-        const SliceHeader rows = {.first_row = header.first_row * side + part * SLICE_ROWS, .rows = SLICE_ROWS};
+        for (int32_t i = 0; i < block_size; i++)
+            products[p * block_size + i] = sums[i][p];
+    for (int32_t part = 0; full && part < block_size; part++) {
+        const SliceHeader rows = {.first_row = header.first_row * block_size + part * SLICE_ROWS, .rows = SLICE_ROWS};
         const RowSums own = finish_slice(arguments, rows, NULL, products + (ptrdiff_t)part * SLICE_ROWS);
         total = (RowSums){total.w_y + own.w_y, total.y_y + own.y_y};
     }
@@ -290,7 +290,7 @@ DEVICE_FUNCTION void multiply_block_slices(const CpuArguments *arguments, int32_
     for (int32_t slice = begin; slice < end; slice++) {
         const SliceHeader header = OPERAND(const SliceHeader, SPMV_SLICES)[slice];
         const uint8_t *payload = payload_of(arguments, header), *values = payload + SLICE_LIST_BYTES(header);
-        _Alignas(CACHE_LINE) real sums[MAX_FORM_SIDE][SLICE_ROWS] = {{0}};
+        _Alignas(CACHE_LINE) real sums[MAX_FORM_SIZE][SLICE_ROWS] = {{0}};
         if (form == FORM_3X3)
             multiply_nodes(&with, header, values, FORM_3X3, coding, sums);
         else if (form == FORM_2X2)

@@ -12,7 +12,7 @@ typedef struct PatchRoom {
 
 /* Through a pointer, since a function that returned a Quad would depend on the instruction set. */
 DEVICE_FUNCTION void load_block_row(const uint8_t *block, int32_t i, int32_t form, Coding coding, Quad *row) {
-    const uint8_t *first = block + (ptrdiff_t)(form == FORM_COMPLEX ? 0 : i * FORM_SIDE(form)) * value_bytes_of(coding);
+    const uint8_t *first = block + (ptrdiff_t)(form == FORM_COMPLEX ? 0 : i * FORM_SIZE(form)) * value_bytes_of(coding);
     *row = coding == VALUES_FLOAT ? __builtin_convertvector(*(const FloatQuad *)first, Quad) : *(const Quad *)first;
     if (coding == VALUES_ROUNDED)
         *row = __builtin_convertvector(__builtin_convertvector(*row, FloatQuad), Quad);
@@ -24,18 +24,18 @@ DEVICE_FUNCTION void load_block_row(const uint8_t *block, int32_t i, int32_t for
  * conjugations. */
 DEVICE_FUNCTION int32_t multiply_patch_row(const uint8_t *values, const uint16_t *indices, int32_t slot, int32_t slots,
                                            int32_t form, Coding coding, PatchRoom *room) {
-    const int32_t side = FORM_SIDE(form), row = indices[slot] & PATCH_NODE_BITS;
+    const int32_t block_size = FORM_SIZE(form), row = indices[slot] & PATCH_NODE_BITS;
     const Quad conjugation = {1, form == FORM_COMPLEX ? -1 : 1, 1, 1};
-    const Quad row_x = conjugation * *(const Quad *)&room->x[(ptrdiff_t)row * side];
-    Quad sums[MAX_FORM_SIDE] = {{0}};
+    const Quad row_x = conjugation * *(const Quad *)&room->x[(ptrdiff_t)row * block_size];
+    Quad sums[MAX_FORM_SIZE] = {{0}};
     do {
         const int32_t column = indices[slot] & PATCH_NODE_BITS;
         const uint8_t *block = values + (int64_t)slot * FORM_PLANES(form) * value_bytes_of(coding);
-        const Quad column_x = *(const Quad *)&room->x[(ptrdiff_t)column * side];
+        const Quad column_x = *(const Quad *)&room->x[(ptrdiff_t)column * block_size];
         Quad mirrored = {0};
         __builtin_prefetch(block + PREFETCH_BYTES);
         UNROLLED
-        for (int32_t i = 0; i < side; i++) {
+        for (int32_t i = 0; i < block_size; i++) {
             Quad block_row;
             load_block_row(block, i, form, coding, &block_row);
             sums[i] += block_row * column_x;
@@ -45,22 +45,22 @@ DEVICE_FUNCTION int32_t multiply_patch_row(const uint8_t *values, const uint16_t
     } while (++slot < slots && (indices[slot] & PATCH_STARTS) == 0);
     Quad own = {0};
     UNROLLED
-    for (int32_t i = 0; i < side; i++)
-        own[i] = sums[i][0] + (side > 1 ? sums[i][1] : 0) + (side > 2 ? sums[i][2] : 0);
+    for (int32_t i = 0; i < block_size; i++)
+        own[i] = sums[i][0] + (block_size > 1 ? sums[i][1] : 0) + (block_size > 2 ? sums[i][2] : 0);
     room->y[1 + row] += own;
     return slot;
 }
 
 /* A block may reach past the last column. */
-DEVICE_FUNCTION void fetch_patch_x(const CpuArguments *arguments, const int32_t *nodes, int32_t count, int32_t side,
-                                   real *to) {
+DEVICE_FUNCTION void fetch_patch_x(const CpuArguments *arguments, const int32_t *nodes, int32_t count,
+                                   int32_t block_size, real *to) {
     const real *x = OPERAND(const real, SPMV_X);
     const int32_t last = arguments->parameters.items - 1;
-    for (const int32_t *node = nodes; node < nodes + count; node++, to += side) {
+    for (const int32_t *node = nodes; node < nodes + count; node++, to += block_size) {
         if (*node <= last - 3)
             *(Quad *)to = *(const Quad *)&x[*node];
         else
-            for (int32_t i = 0; i < side; i++)
+            for (int32_t i = 0; i < block_size; i++)
                 to[i] = x[*node + i < last ? *node + i : last];
     }
     *(Quad *)to = (Quad){0};
@@ -77,11 +77,11 @@ DEVICE_FUNCTION void prefetch_row(const CpuArguments *arguments, int32_t row) {
 
 DEVICE_FUNCTION RowSums multiply_patch(const CpuArguments *arguments, SliceHeader header, int32_t form, Coding coding,
                                        PatchRoom *room) {
-    const int32_t side = FORM_SIDE(form), slots = PATCH_SLOTS(header);
+    const int32_t block_size = FORM_SIZE(form), slots = PATCH_SLOTS(header);
     const uint8_t *values = payload_of(arguments, header);
     const uint16_t *indices = (const uint16_t *)(values + (int64_t)slots * FORM_PLANES(form) * value_bytes_of(coding));
     const int32_t *nodes = (const int32_t *)(indices + slots);
-    fetch_patch_x(arguments, nodes, PATCH_NODES(header), side, room->x);
+    fetch_patch_x(arguments, nodes, PATCH_NODES(header), block_size, room->x);
     memset(room->y, 0, (size_t)(1 + PATCH_OWN_NODES(header)) * sizeof(Quad));
     for (int32_t slot = 0; slot < slots;) {
         prefetch_row(arguments, nodes[indices[slot] & PATCH_NODE_BITS]);
@@ -89,7 +89,7 @@ DEVICE_FUNCTION RowSums multiply_patch(const CpuArguments *arguments, SliceHeade
     }
     RowSums sums = {0, 0};
     for (int32_t node = 0; node < PATCH_OWN_NODES(header); node++)
-        for (int32_t i = 0; i < side; i++)
+        for (int32_t i = 0; i < block_size; i++)
             finish_one_row(arguments, nodes[node] + i, room->y[1 + node][i], &sums);
     return sums;
 }

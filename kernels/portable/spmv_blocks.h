@@ -2,7 +2,7 @@
  * of x once for them. The form is in the flags, and `items` is the number of rows, since the last node may lack some.
  */
 
-enum { MAX_BLOCK_CHUNK = 4, MAX_FORM_PLANES = MAX_FORM_SIDE * MAX_FORM_SIDE };
+enum { MAX_BLOCK_CHUNK = 4, MAX_FORM_PLANES = MAX_FORM_SIZE * MAX_FORM_SIZE };
 
 /* Columns whose loads are in flight together, as the registers allow. */
 DEVICE_FUNCTION int32_t block_chunk(int32_t form, bool floats) {
@@ -28,15 +28,15 @@ DEVICE_FUNCTION void load_node(const Cursor *at, int32_t column, int32_t form, r
         return;
     }
     UNROLLED
-    for (int32_t k = 0; k < FORM_SIDE(form); k++)
+    for (int32_t k = 0; k < FORM_SIZE(form); k++)
         x[k] = LOAD_SHARED(real, at->x + column + k);
 }
 
 DEVICE_FUNCTION void add_block(int32_t form, bool mirrored, const real *values, const real *x, real *sums) {
     UNROLLED
-    for (int32_t i = 0; i < FORM_SIDE(form); i++) {
+    for (int32_t i = 0; i < FORM_SIZE(form); i++) {
         UNROLLED
-        for (int32_t k = 0; k < FORM_SIDE(form); k++) {
+        for (int32_t k = 0; k < FORM_SIZE(form); k++) {
             const real value = values[mirrored ? MIRROR_PLANE(form, i, k) : FORM_PLANE(form, i, k)];
             sums[i] = fma(FORM_NEGATES(form, i, k) ? -value : value, x[k], sums[i]);
         }
@@ -49,7 +49,7 @@ DEVICE_FUNCTION void multiply_block_chunk(Cursor *at, SliceHeader header, int32_
     const int32_t planes = FORM_PLANES(form);
     float2 floats[MAX_BLOCK_CHUNK][MAX_FORM_PLANES];
     real2 values[MAX_BLOCK_CHUNK][MAX_FORM_PLANES];
-    real x[MAX_BLOCK_CHUNK][2][MAX_FORM_SIDE];
+    real x[MAX_BLOCK_CHUNK][2][MAX_FORM_SIZE];
     UNROLLED
     for (int32_t c = 0; c < count; c++) {
         UNROLLED
@@ -128,9 +128,9 @@ DEVICE_FUNCTION void multiply_variant(Cursor at, SliceHeader header, int32_t fla
 }
 
 DEVICE_FUNCTION RowSums take_block_slice(KERNEL_ARGUMENTS, Cursor at, SliceHeader header, bool plain) {
-    const int32_t flags = PARAMETERS.flags, side = FORM_SIDE(FORM_IN(flags));
-    real low[MAX_FORM_SIDE] = {0, 0, 0};
-    real high[MAX_FORM_SIDE] = {0, 0, 0};
+    const int32_t flags = PARAMETERS.flags, block_size = FORM_SIZE(FORM_IN(flags));
+    real low[MAX_FORM_SIZE] = {0, 0, 0};
+    real high[MAX_FORM_SIZE] = {0, 0, 0};
     if (!plain)
         multiply_variant(at, header, flags, 0, low, high);
     else if ((flags & FLAG_NARROW_LOADS) == 0)
@@ -142,11 +142,11 @@ DEVICE_FUNCTION RowSums take_block_slice(KERNEL_ARGUMENTS, Cursor at, SliceHeade
     const int2 node = rows_of_lane(at, header);
     RowSums sums = {0, 0};
     UNROLLED
-    for (int32_t i = 0; i < MAX_FORM_SIDE; i++) {
-        const int2 row = {node.x * side + i, node.y * side + i};
+    for (int32_t i = 0; i < MAX_FORM_SIZE; i++) {
+        const int2 row = {node.x * block_size + i, node.y * block_size + i};
         const real2 product = {low[i], high[i]};
-        finish_pair(PASS_ARGUMENTS, flags, row, i < side && at.lane < header.rows && row.x < PARAMETERS.items,
-                    i < side && at.lane + SLICE_LANES < header.rows && row.y < PARAMETERS.items, product, &sums);
+        finish_pair(PASS_ARGUMENTS, flags, row, i < block_size && at.lane < header.rows && row.x < PARAMETERS.items,
+                    i < block_size && at.lane + SLICE_LANES < header.rows && row.y < PARAMETERS.items, product, &sums);
     }
     return sums;
 }
@@ -191,13 +191,13 @@ DEVICE_FUNCTION void multiply_node_by_columns(KERNEL_ARGUMENTS, SliceHeader head
     WRITES(real, y, SPMV_Y);
     READS(real, w, SPMV_W);
     READS(real, d, SPMV_DIAGONAL);
-    const int32_t side = FORM_SIDE(form), planes = FORM_PLANES(form), columns = parameters.columns - left;
+    const int32_t block_size = FORM_SIZE(form), planes = FORM_PLANES(form), columns = parameters.columns - left;
     const bool floats = HAS_FLAG(FLAG_FLOAT_VALUES);
     const GLOBAL uint8_t *list = payload_of(PASS_ARGUMENTS, header);
     const GLOBAL uint8_t *values = list + SLICE_LIST_BYTES(header);
     const GLOBAL uint8_t *indices =
         values + PLANE_BYTES(header.length * planes, (int32_t)(floats ? sizeof(float) : sizeof(real)));
-    real sums[SPMM_COLUMNS][MAX_FORM_SIDE] = {{0}};
+    real sums[SPMM_COLUMNS][MAX_FORM_SIZE] = {{0}};
     int32_t column = header.base, index = index_of_item(indices, header, 0, item);
     NOT_UNROLLED
     for (int32_t j = 0; j < header.length; j++) {
@@ -216,9 +216,9 @@ DEVICE_FUNCTION void multiply_node_by_columns(KERNEL_ARGUMENTS, SliceHeader head
                 continue;
             UNROLLED
             for (int32_t c = batch; c < batch + SPMM_BATCH; c++) {
-                real factors[MAX_FORM_SIDE];
+                real factors[MAX_FORM_SIZE];
                 UNROLLED
-                for (int32_t k = 0; k < side; k++)
+                for (int32_t k = 0; k < block_size; k++)
                     factors[k] = x[(left + (c < columns ? c : batch)) * parameters.source_pitch + column + k];
                 add_block(form, false, block, factors, sums[c]);
             }
@@ -230,9 +230,9 @@ DEVICE_FUNCTION void multiply_node_by_columns(KERNEL_ARGUMENTS, SliceHeader head
     UNROLLED
     for (int32_t c = 0; c < SPMM_COLUMNS; c++) {
         UNROLLED
-        for (int32_t i = 0; i < side; i++)
-            if (c < columns && position < header.rows && node * side + i < parameters.items)
-                SPMM_STORE(c, node * side + i, sums[c][i])
+        for (int32_t i = 0; i < block_size; i++)
+            if (c < columns && position < header.rows && node * block_size + i < parameters.items)
+                SPMM_STORE(c, node * block_size + i, sums[c][i])
     }
 }
 

@@ -25,8 +25,8 @@ typedef struct PatchLane {
     LOCAL real *x;
     LOCAL real *y;
     int32_t row;
-    real row_x[MAX_FORM_SIDE];
-    real sum[MAX_FORM_SIDE];
+    real row_x[MAX_FORM_SIZE];
+    real sum[MAX_FORM_SIZE];
 } PatchLane;
 
 /* Past the end there are zeros. */
@@ -65,24 +65,24 @@ DEVICE_FUNCTION real loaded_value(const PatchLoads *loads, bool floats, int32_t 
 }
 
 DEVICE_FUNCTION void take_step(PatchLane *lane, const PatchLoads *loads, int32_t step, int32_t form, bool floats) {
-    const int32_t side = FORM_SIDE(form), index = (int32_t)(loads->indices[step / 2] >> step % 2 * 16 & 0xffff);
+    const int32_t block_size = FORM_SIZE(form), index = (int32_t)(loads->indices[step / 2] >> step % 2 * 16 & 0xffff);
     const int32_t node = index & PATCH_NODE_BITS;
     const bool starts = (index & PATCH_STARTS) != 0, mirrored = (index & PATCH_MIRRORED) != 0;
     real block[MAX_FORM_PLANES];
-    real x[MAX_FORM_SIDE];
-    real image[MAX_FORM_SIDE] = {0, 0, 0};
+    real x[MAX_FORM_SIZE];
+    real image[MAX_FORM_SIZE] = {0, 0, 0};
     UNROLLED
     for (int32_t k = 0; k < FORM_PLANES(form); k++)
         block[k] = loaded_value(loads, floats, step * FORM_PLANES(form) + k);
     UNROLLED
-    for (int32_t i = 0; i < side; i++)
-        x[i] = lane->x[node * side + i];
+    for (int32_t i = 0; i < block_size; i++)
+        x[i] = lane->x[node * block_size + i];
     add_block(form, true, block, lane->row_x, image);
     const int32_t target = starts ? lane->row : mirrored ? node : NO_PATCH_ROW;
     UNROLLED
-    for (int32_t i = 0; i < side; i++) {
+    for (int32_t i = 0; i < block_size; i++) {
         if (target != NO_PATCH_ROW)
-            lane->y[target * side + i] += starts ? lane->sum[i] : image[i];
+            lane->y[target * block_size + i] += starts ? lane->sum[i] : image[i];
         lane->row_x[i] = starts ? x[i] : lane->row_x[i];
         lane->sum[i] = starts ? 0 : lane->sum[i];
     }
@@ -102,16 +102,16 @@ DEVICE_FUNCTION const GLOBAL int32_t *patch_nodes(KERNEL_ARGUMENTS, SliceHeader 
 
 /* The last block of the ghosts may reach past them, with zeros. */
 DEVICE_FUNCTION void fill_room(KERNEL_ARGUMENTS, const PatchLane *lane, SliceHeader header, const GLOBAL int32_t *nodes,
-                               int32_t side) {
+                               int32_t block_size) {
     enum { AT_ONCE = 4 };
-    const int32_t count = PATCH_NODES(header) * side;
+    const int32_t count = PATCH_NODES(header) * block_size;
     NOT_UNROLLED
     for (int32_t first = LOCAL_ID; first < count; first += AT_ONCE * PATCH_LANES) {
         real x[AT_ONCE];
         UNROLLED
         for (int32_t k = 0; k < AT_ONCE; k++) {
             const int32_t i = first + k * PATCH_LANES < count ? first + k * PATCH_LANES : first;
-            const int32_t column = LOAD_SHARED(int32_t, nodes + i / side) + i % side;
+            const int32_t column = LOAD_SHARED(int32_t, nodes + i / block_size) + i % block_size;
             x[k] = LOAD_SHARED(real, OPERAND(const real, SPMV_X) +
                                          (column < PARAMETERS.items ? column : PARAMETERS.items - 1));
         }
@@ -120,28 +120,28 @@ DEVICE_FUNCTION void fill_room(KERNEL_ARGUMENTS, const PatchLane *lane, SliceHea
             if (first + k * PATCH_LANES < count)
                 lane->x[first + k * PATCH_LANES] = x[k];
     }
-    for (int32_t i = LOCAL_ID; i < PATCH_OWN_NODES(header) * side; i += PATCH_LANES)
+    for (int32_t i = LOCAL_ID; i < PATCH_OWN_NODES(header) * block_size; i += PATCH_LANES)
         lane->y[i] = 0;
 }
 
 /* The first loads of the matrix travel while x is fetched. */
 DEVICE_FUNCTION void multiply_patch(KERNEL_ARGUMENTS, SliceHeader header, LOCAL real *room, int32_t form, bool floats) {
-    const int32_t side = FORM_SIDE(form), slots = PATCH_SLOTS(header);
+    const int32_t block_size = FORM_SIZE(form), slots = PATCH_SLOTS(header);
     PatchLane lane;
     lane.values = payload_of(PASS_ARGUMENTS, header);
     const GLOBAL uint16_t *indices = patch_indices(PASS_ARGUMENTS, header, form, floats);
     lane.indices = (const GLOBAL uint32_t *)indices;
     lane.pairs = slots / (2 * PATCH_LANES);
     lane.x = room;
-    lane.y = room + PATCH_NODES(header) * side;
+    lane.y = room + PATCH_NODES(header) * block_size;
     PatchLoads next;
     load_pairs(&lane, 0, form, floats, &next);
     lane.row = indices[slots + LOCAL_ID];
-    fill_room(PASS_ARGUMENTS, &lane, header, patch_nodes(PASS_ARGUMENTS, header, form, floats), side);
+    fill_room(PASS_ARGUMENTS, &lane, header, patch_nodes(PASS_ARGUMENTS, header, form, floats), block_size);
     GROUP_BARRIER();
     UNROLLED
-    for (int32_t i = 0; i < side; i++) {
-        lane.row_x[i] = lane.x[(lane.row != NO_PATCH_ROW ? lane.row : 0) * side + i];
+    for (int32_t i = 0; i < block_size; i++) {
+        lane.row_x[i] = lane.x[(lane.row != NO_PATCH_ROW ? lane.row : 0) * block_size + i];
         lane.sum[i] = 0;
     }
     NOT_UNROLLED
@@ -157,17 +157,17 @@ DEVICE_FUNCTION void multiply_patch(KERNEL_ARGUMENTS, SliceHeader header, LOCAL 
         }
     }
     UNROLLED
-    for (int32_t i = 0; i < side; i++)
+    for (int32_t i = 0; i < block_size; i++)
         if (lane.row != NO_PATCH_ROW)
-            lane.y[lane.row * side + i] += lane.sum[i];
+            lane.y[lane.row * block_size + i] += lane.sum[i];
 }
 
 /* What local memory has of x is not read again. */
 DEVICE_FUNCTION RowSums finish_patch(KERNEL_ARGUMENTS, SliceHeader header, const LOCAL real *x, int32_t form,
                                      bool floats) {
     enum { AT_ONCE = 4 };
-    const int32_t side = FORM_SIDE(form), count = PATCH_OWN_NODES(header) * side, flags = PARAMETERS.flags;
-    const int32_t product = PATCH_NODES(header) * side;
+    const int32_t block_size = FORM_SIZE(form), count = PATCH_OWN_NODES(header) * block_size, flags = PARAMETERS.flags;
+    const int32_t product = PATCH_NODES(header) * block_size;
     const GLOBAL int32_t *nodes = patch_nodes(PASS_ARGUMENTS, header, form, floats);
     const GLOBAL real *w_operand = OPERAND(const real, SPMV_W);
     const bool w_is_x = w_operand == OPERAND(const real, SPMV_X);
@@ -180,7 +180,7 @@ DEVICE_FUNCTION RowSums finish_patch(KERNEL_ARGUMENTS, SliceHeader header, const
         UNROLLED
         for (int32_t k = 0; k < AT_ONCE; k++) {
             const int32_t i = first + k * PATCH_LANES < count ? first + k * PATCH_LANES : first;
-            row[k] = LOAD_SHARED(int32_t, nodes + i / side) + i % side;
+            row[k] = LOAD_SHARED(int32_t, nodes + i / block_size) + i % block_size;
             w[k] = needs_w(flags) && !w_is_x ? LOAD_SHARED(real, w_operand + row[k]) : x[i];
             d[k] = needs_diagonal(flags) ? LOAD_SHARED(real, OPERAND(const real, SPMV_DIAGONAL) + row[k]) : 1;
         }

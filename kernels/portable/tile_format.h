@@ -11,9 +11,10 @@
  * takes positions l and l + 32 and finds them side by side, so that one load fetches both; planes of single bytes
  * also put four columns side by side, and are padded to a multiple of four columns.
  *
- * In a block form a position is a node of `side` consecutive rows, and `first_row` and the list count nodes. An index,
- * INDEX_STEP or INDEX_FULL, is the first of a block's `side` consecutive columns. The block's values lie in the next
- * FORM_PLANES columns of the values, row by row, and are never codes. No slice is ROWS_ONE or ROWS_PIECE. */
+ * In a block form a position is a node of `block_size` consecutive rows, and `first_row` and the list count nodes. An
+ * index, INDEX_STEP or INDEX_FULL, is the first of a block's `block_size` consecutive columns. The block's values lie
+ * in the next FORM_PLANES columns of the values, row by row, and are never codes. No slice is ROWS_ONE or ROWS_PIECE.
+ */
 #ifndef LAMINA_PORTABLE_TILE_FORMAT_H
 #define LAMINA_PORTABLE_TILE_FORMAT_H
 
@@ -31,13 +32,13 @@ enum TileForm {
     FORM_COMPLEX = 1, /* [p q; -q p] in an even column, of which the first row is stored */
     FORM_2X2 = 2,
     FORM_3X3 = 3,
-    MAX_FORM_SIDE = 3
+    MAX_FORM_SIZE = 3
 };
 
-#define FORM_SIDE(form) ((form) == FORM_SCALAR ? 1 : (form) == FORM_3X3 ? 3 : 2)
-#define FORM_PLANES(form) ((form) == FORM_COMPLEX ? 2 : FORM_SIDE(form) * FORM_SIDE(form))
+#define FORM_SIZE(form) ((form) == FORM_SCALAR ? 1 : (form) == FORM_3X3 ? 3 : 2)
+#define FORM_PLANES(form) ((form) == FORM_COMPLEX ? 2 : FORM_SIZE(form) * FORM_SIZE(form))
 /* Where row i of a block finds its value k, and whether with the opposite sign. */
-#define FORM_PLANE(form, i, k) ((form) == FORM_COMPLEX ? (i) ^ (k) : (i)*FORM_SIDE(form) + (k))
+#define FORM_PLANE(form, i, k) ((form) == FORM_COMPLEX ? (i) ^ (k) : (i)*FORM_SIZE(form) + (k))
 #define FORM_NEGATES(form, i, k) ((form) == FORM_COMPLEX && (i) > (k))
 
 /* Bytes of index per nonzero. */

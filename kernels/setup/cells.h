@@ -69,16 +69,16 @@ SETUP_KERNEL(number_cells, CellSearch) {
         with->cell[item] = NO_CELL;
 }
 
-SETUP_FUNCTION int32_t node_of_column(int32_t side, int32_t column) {
-    return side == 1 ? column : side == 2 ? column / 2 : column / 3;
+SETUP_FUNCTION int32_t node_of_column(int32_t block_size, int32_t column) {
+    return block_size == 1 ? column : block_size == 2 ? column / 2 : column / 3;
 }
 
 /* Of the cells that a node reaches, the one whose number ranks highest, in an order in which NO_CELL is the lowest. */
-SETUP_FUNCTION int32_t cell_beside(const CellSearch *with, int64_t node, int32_t side) {
+SETUP_FUNCTION int32_t cell_beside(const CellSearch *with, int64_t node, int32_t block_size) {
     const uint32_t odd = 0x9e3779b1U, inverse = 0x0e8b2f51U;
     uint32_t best = 0;
     FOR_EACH_BLOCK (entry, with->graph, node) {
-        const int32_t other = node_of_column(side, with->graph.column[entry]);
+        const int32_t other = node_of_column(block_size, with->graph.column[entry]);
         const uint32_t key = odd * (uint32_t)(with->cell[other < with->nodes ? other : node] + 1);
         best = key > best ? key : best;
     }
@@ -91,7 +91,7 @@ SETUP_KERNEL(grow_cells, CellSearch) {
     if (cell == NO_CELL && follows(with->leader, item))
         cell = with->cell[with->leader[item]];
     else if (cell == NO_CELL && !is_hub_node(with, item))
-        cell = with->side == 1 ? cell_beside(with, item, 1) : cell_beside(with, item, with->side);
+        cell = with->block_size == 1 ? cell_beside(with, item, 1) : cell_beside(with, item, with->block_size);
     team->tally.sum += cell != with->cell[item];
     with->next[item] = cell;
 }
@@ -114,7 +114,7 @@ SETUP_KERNEL(link_cell, CellSearch) {
     const int32_t nodes = (int32_t)(with->begin[item + 1] - with->begin[item]);
     FOR_EACH_LANE (k, nodes) {
         FOR_EACH_BLOCK (entry, with->graph, with->member[with->begin[item] + k]) {
-            const int32_t node = node_of_column(with->side, with->graph.column[entry]);
+            const int32_t node = node_of_column(with->block_size, with->graph.column[entry]);
             if (node < with->graph.count && with->cell[node] != item &&
                 team_peek(&scratch->count) <= MOST_CELL_NEIGHBOURS)
                 team_count(scratch->couplings +

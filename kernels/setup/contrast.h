@@ -16,7 +16,8 @@ SETUP_FUNCTION bool is_interior(const ContrastSearch *with, int64_t row) {
     FOR_EACH_BLOCK (entry, with->rows, row) {
         const int32_t column = with->rows.column[entry];
         sum += with->rows.value[entry];
-        diagonal += (column | (with->side - 1)) == (row | (with->side - 1)) ? fabs(with->rows.value[entry]) : 0;
+        diagonal +=
+            (column | (with->block_size - 1)) == (row | (with->block_size - 1)) ? fabs(with->rows.value[entry]) : 0;
         has_sign = column == row ? with->sign * with->rows.value[entry] >= 0 : has_sign;
     }
     return has_sign && LEAST_CONTRAST * fabs(sum) <= largest && 4 * diagonal >= largest;

@@ -6,7 +6,7 @@ SETUP_FUNCTION void find_pressure_weights(const Decoupling *with, int64_t cell, 
     const Rows a = with->a;
     const int32_t n = a.height;
     const int64_t own = find_column(a, a.begin[cell], a.begin[cell + 1], (int32_t)cell);
-    double inverse[MAX_BLOCK_SIDE * MAX_BLOCK_SIDE];
+    double inverse[MAX_BLOCK_SIZE * MAX_BLOCK_SIZE];
     const bool is_regular = own < a.begin[cell + 1] && a.column[own] == cell &&
                             invert_pivot(block_at(a, own), block_at(a, own), n, 0, 1e-14, inverse);
     double largest = 0;

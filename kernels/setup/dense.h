@@ -2,15 +2,16 @@
 
 /* `to` becomes the matrix with every entry stored, as rows of single values. */
 SETUP_KERNEL(spread_dense, Elimination) {
-    const int32_t n = with->to.count, side = with->from.height;
+    const int32_t n = with->to.count, block_size = with->from.height;
     double *row = with->to.value + item * n;
     for (int32_t j = 0; j < n; j++) {
         with->to.column[item * n + j] = j;
         row[j] = 0;
     }
-    FOR_EACH_BLOCK (entry, with->from, item / side)
-        for (int32_t j = 0; j < side; j++)
-            row[with->from.column[entry] * side + j] = block_at(with->from, entry)[item % side * side + j];
+    FOR_EACH_BLOCK (entry, with->from, item / block_size)
+        for (int32_t j = 0; j < block_size; j++)
+            row[with->from.column[entry] * block_size + j] =
+                block_at(with->from, entry)[item % block_size * block_size + j];
     with->to.begin[item + 1] = (item + 1) * n;
 }
 

@@ -5,12 +5,12 @@
 
 /* The tally's `most` is Gershgorin's bound on the spectrum of D^-1 A, in 1024ths. */
 SETUP_KERNEL(invert_diagonal, Diagonal) {
-    const int32_t side = with->a.height, node = (int32_t)item / side, place = (int32_t)item % side;
+    const int32_t block_size = with->a.height, node = (int32_t)item / block_size, place = (int32_t)item % block_size;
     double diagonal = 0;
     double sum = 0;
     FOR_EACH_BLOCK (entry, with->a, node) {
-        const double *values = with->a.value + (entry * side + place) * side;
-        for (int32_t j = 0; j < side; j++)
+        const double *values = with->a.value + (entry * block_size + place) * block_size;
+        for (int32_t j = 0; j < block_size; j++)
             sum += fabs(values[j]);
         diagonal = with->a.column[entry] == node ? values[place] : diagonal;
     }
@@ -51,18 +51,18 @@ SETUP_KERNEL(lanczos_start, Lanczos) {
 
 /* other = D^-1 A v - factor other, with the sum other.v */
 SETUP_KERNEL(lanczos_multiply, Lanczos) {
-    const int32_t side = with->a.height;
+    const int32_t block_size = with->a.height;
     double sum = 0;
-    if (side == 1) {
+    if (block_size == 1) {
         FOR_EACH_BLOCK (entry, with->a, item)
             sum += with->a.value[entry] * with->current[with->a.column[entry]];
     } else {
-        const int32_t place = (int32_t)item % side;
-        FOR_EACH_BLOCK (entry, with->a, (int32_t)item / side) {
-            const double *values = with->a.value + (entry * side + place) * side;
+        const int32_t place = (int32_t)item % block_size;
+        FOR_EACH_BLOCK (entry, with->a, (int32_t)item / block_size) {
+            const double *values = with->a.value + (entry * block_size + place) * block_size;
             double part = 0;
-            for (int32_t j = 0; j < side; j++)
-                part += values[j] * with->current[(int64_t)with->a.column[entry] * side + j];
+            for (int32_t j = 0; j < block_size; j++)
+                part += values[j] * with->current[(int64_t)with->a.column[entry] * block_size + j];
             sum += part;
         }
     }

@@ -19,8 +19,8 @@ SETUP_FUNCTION int32_t colour_at(const Factoring *with, int64_t entry) {
 
 /* The node's own block, with a diagonal that is raised as a smoother needs it. `pivot` comes zeroed. */
 SETUP_FUNCTION void load_pivot(const Factoring *with, int32_t node, int32_t n, double *pivot) {
-    double others[MAX_BLOCK_SIDE] = {0};
-    double left_out[MAX_BLOCK_SIDE] = {0};
+    double others[MAX_BLOCK_SIZE] = {0};
+    double left_out[MAX_BLOCK_SIZE] = {0};
     FOR_EACH_BLOCK (entry, with->a, node) {
         const double *block = with->a.value + entry * n * n;
         const bool is_own = with->a.column[entry] == node;
@@ -43,7 +43,7 @@ SETUP_FUNCTION void eliminate_neighbour(const Factoring *with, int32_t node, int
     const Rows a = with->a;
     const int32_t other = a.column[entry];
     const int64_t end = a.begin[other + 1], own_end = a.begin[node + 1];
-    double multiplier[MAX_BLOCK_SIDE * MAX_BLOCK_SIDE];
+    double multiplier[MAX_BLOCK_SIZE * MAX_BLOCK_SIZE];
     for (int32_t k = 0; k < n * n; k++)
         multiplier[k] = 0;
     add_block_product(multiplier, 1, a.value + entry * n * n, with->inverse + (int64_t)other * n * n, n);
@@ -62,9 +62,9 @@ SETUP_FUNCTION void eliminate_neighbour(const Factoring *with, int32_t node, int
 /* Scaled by `sizes`, the pivot as it was before the elimination, or by itself where that has zeros. */
 SETUP_FUNCTION bool invert_pivot(const double *pivot, const double *sizes, int32_t n, double definite, double least,
                                  double *inverse) {
-    double rows[MAX_BLOCK_SIDE] = {0};
-    double columns[MAX_BLOCK_SIDE] = {0};
-    double scaled[MAX_BLOCK_SIDE * MAX_BLOCK_SIDE];
+    double rows[MAX_BLOCK_SIZE] = {0};
+    double columns[MAX_BLOCK_SIZE] = {0};
+    double scaled[MAX_BLOCK_SIZE * MAX_BLOCK_SIZE];
     for (int32_t i = 0; i < n; i++) {
         rows[i] = definite != 0 ? sqrt(fabs(sizes[i * n + i])) : 0;
         for (int32_t j = 0; definite == 0 && j < n; j++)
@@ -98,8 +98,8 @@ SETUP_FUNCTION void invert_row_sums(const Factoring *with, int32_t node, int32_t
 
 /* A pivot that the elimination has all but cancelled stays as it was. */
 SETUP_FUNCTION void factor_node(const Factoring *with, int32_t node, int32_t n) {
-    double before[MAX_BLOCK_SIDE * MAX_BLOCK_SIDE] = {0};
-    double pivot[MAX_BLOCK_SIDE * MAX_BLOCK_SIDE] = {0};
+    double before[MAX_BLOCK_SIZE * MAX_BLOCK_SIZE] = {0};
+    double pivot[MAX_BLOCK_SIZE * MAX_BLOCK_SIZE] = {0};
     double *inverse = with->inverse + (int64_t)node * n * n;
     load_pivot(with, node, n, before);
     for (int32_t k = 0; k < n * n; k++)

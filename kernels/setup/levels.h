@@ -10,9 +10,9 @@ SETUP_KERNEL(fill_places, NodePlaces) {
 }
 
 SETUP_KERNEL(find_node_leader, NodePlaces) {
-    const int32_t first = place_of_row(with, item) / with->side * with->side;
+    const int32_t first = place_of_row(with, item) / with->block_size * with->block_size;
     int32_t longest = -1;
-    for (int32_t place = first; place < first + with->side; place++) {
+    for (int32_t place = first; place < first + with->block_size; place++) {
         const int32_t row = with->place != NULL ? with->filled[place] - 1 : place;
         if (row >= 0 && row_length(with->a, row) > longest) {
             longest = row_length(with->a, row);
@@ -22,7 +22,7 @@ SETUP_KERNEL(find_node_leader, NodePlaces) {
 }
 
 SETUP_FUNCTION uint64_t *claim_on(const Frontier *with, int32_t column) {
-    return with->claim + (with->nodes.side == 1 ? column : with->nodes.place[column] / with->nodes.side);
+    return with->claim + (with->nodes.block_size == 1 ? column : with->nodes.place[column] / with->nodes.block_size);
 }
 
 /* The highest is the one that a search in turn would make first. */

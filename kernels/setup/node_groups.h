@@ -40,17 +40,17 @@ SETUP_FUNCTION void sort_rows(int32_t *rows, int32_t count) {
 /* An item is a group, as in the next two. Its components are guessed from the order of the user's fields, and then of
  * the rows; an irregular group's are only a stopgap. `first` gets the places that it takes. */
 SETUP_KERNEL(order_members, Grouping) {
-    const int32_t size = group_size(with, item), side = with->block_size;
+    const int32_t size = group_size(with, item), block_size = with->block_size;
     const double *fields = with->fields;
     int32_t *rows = group_rows(with, item);
     sort_rows(rows, size);
     for (int32_t k = 0; k < size; k++) {
         int32_t place = k;
-        for (int32_t other = 0; fields != NULL && size == side && other < size; other++)
+        for (int32_t other = 0; fields != NULL && size == block_size && other < size; other++)
             place += other < k ? -(fields[rows[other]] > fields[rows[k]]) : fields[rows[other]] < fields[rows[k]];
-        with->component[rows[k]] = place % side;
+        with->component[rows[k]] = place % block_size;
     }
-    with->first[item] = (int64_t)((size + side - 1) / side) * side;
+    with->first[item] = (int64_t)((size + block_size - 1) / block_size) * block_size;
 }
 
 /* Short rows are those beyond a group's whole nodes, unless they are fixed unknowns. */
@@ -66,7 +66,7 @@ SETUP_KERNEL(weigh_group, Grouping) {
 /* A group's rows of one component go to its nodes in turn. */
 SETUP_KERNEL(place_members, Grouping) {
     const int32_t *rows = group_rows(with, item);
-    int32_t taken[MAX_BLOCK_SIDE] = {0};
+    int32_t taken[MAX_BLOCK_SIZE] = {0};
     for (int32_t k = 0; k < group_size(with, item); k++) {
         const int32_t component = with->component[rows[k]];
         with->place[rows[k]] = (int32_t)with->first[item] + with->block_size * taken[component]++ + component;

@@ -61,8 +61,8 @@ SETUP_KERNEL(find_alike, NodeSearch) {
         return;
     const PatternSketch own = with->sketch[item];
     const int32_t length = row_length(with->a, item), most = MOST_DIFFERING_COLUMNS(length);
-    int32_t nearest[MAX_BLOCK_SIDE];
-    int32_t distances[MAX_BLOCK_SIDE];
+    int32_t nearest[MAX_BLOCK_SIZE];
+    int32_t distances[MAX_BLOCK_SIZE];
     int32_t count = 0;
     FOR_EACH_BLOCK (entry, with->a, item) {
         const int32_t column = with->a.column[entry];
@@ -110,8 +110,8 @@ SETUP_KERNEL(vote_components, Grouping) {
     const int32_t count = group_size(with, group), *rows = group_rows(with, group);
     if (with->list != NULL ? count != with->block_size : !votes_as_irregular(with, group))
         return;
-    double score[MAX_GROUP_ROWS][MAX_BLOCK_SIDE];
-    int32_t taken[MAX_BLOCK_SIDE] = {0};
+    double score[MAX_GROUP_ROWS][MAX_BLOCK_SIZE];
+    int32_t taken[MAX_BLOCK_SIZE] = {0};
     bool changes = false;
     for (int32_t k = 0; k < count; k++) {
         weigh_components(with, rows[k], score[k]);
@@ -149,7 +149,7 @@ SETUP_FUNCTION void weigh_orientations(const double *block, int32_t block_size, 
 
 SETUP_FUNCTION void propose_orientation(const Orienting *with, int64_t node) {
     const Rows a = with->a;
-    double score[ORIENTATIONS(MAX_ORIENTED_SIDE)] = {0};
+    double score[ORIENTATIONS(MAX_ORIENTED_SIZE)] = {0};
     double whole = 0;
     FOR_EACH_BLOCK (entry, a, node) {
         if (a.column[entry] == node)
@@ -191,22 +191,22 @@ SETUP_KERNEL(accept_orientations, Orienting) {
 /* Blocks on a surface are not symmetric, and may mislead. But a node's rows annihilate each component's constant only
  * in the right order. The tally's sum counts the nodes that are proposed another. */
 SETUP_KERNEL(balance_orientations, Orienting) {
-    const int32_t side = with->a.height, current = with->proposed[item] = with->orientation[item];
-    double sums[MAX_ORIENTED_SIDE * MAX_ORIENTED_SIDE] = {0};
+    const int32_t block_size = with->a.height, current = with->proposed[item] = with->orientation[item];
+    double sums[MAX_ORIENTED_SIZE * MAX_ORIENTED_SIZE] = {0};
     const double *own = NULL;
     FOR_EACH_BLOCK (entry, with->a, item) {
         const int32_t other = with->orientation[with->a.column[entry]];
         if (current < 0 || other < 0)
             return;
         own = with->a.column[entry] == item ? block_at(with->a, entry) : own;
-        for (int32_t k = 0; k < side * side && with->a.column[entry] != item; k++)
-            sums[k] += block_at(with->a, entry)[k / side * side + ORIENTED(other, k % side)];
+        for (int32_t k = 0; k < block_size * block_size && with->a.column[entry] != item; k++)
+            sums[k] += block_at(with->a, entry)[k / block_size * block_size + ORIENTED(other, k % block_size)];
     }
     double least = INFINITY;
-    for (int32_t orientation = 0; own != NULL && orientation < ORIENTATIONS(side); orientation++) {
+    for (int32_t orientation = 0; own != NULL && orientation < ORIENTATIONS(block_size); orientation++) {
         double excess = 0;
-        for (int32_t k = 0; k < side * side; k++)
-            excess += fabs(sums[k] + own[k / side * side + ORIENTED(orientation, k % side)]);
+        for (int32_t k = 0; k < block_size * block_size; k++)
+            excess += fabs(sums[k] + own[k / block_size * block_size + ORIENTED(orientation, k % block_size)]);
         excess /= orientation == current ? 2 : 1;
         with->proposed[item] = excess < least ? orientation : with->proposed[item];
         least = fmin(least, excess);

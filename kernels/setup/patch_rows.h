@@ -15,7 +15,7 @@ SETUP_KERNEL(list_patch, Patching) {
     int64_t *list = (int64_t *)(void *)team->scratch + 1;
     uint32_t *table = (uint32_t *)(void *)(list + with->room + SETUP_GROUP_SIZE);
     int32_t *members = with->member + with->begin[item], *halo = with->halos + item * with->room;
-    const int32_t own = own_nodes_of(with, item), most = with->room - 2 * own, side = FORM_SIDE(with->form);
+    const int32_t own = own_nodes_of(with, item), most = with->room - 2 * own, block_size = FORM_SIZE(with->form);
     FOR_EACH_LANE (k, own)
         list[k] = members[k];
     team_sync(team);
@@ -27,7 +27,7 @@ SETUP_KERNEL(list_patch, Patching) {
     team_sync(team);
     FOR_EACH_LANE (k, own) {
         FOR_EACH_BLOCK (entry, with->graph, members[k]) {
-            const int32_t node = node_of_column(side, with->graph.column[entry]);
+            const int32_t node = node_of_column(block_size, with->graph.column[entry]);
             if (!is_in_patch(with, node, item) && team_peek(count) <= most)
                 (void)enter_key(table, 1U << HALO_SLOT_BITS, node, list, count);
         }
@@ -58,40 +58,40 @@ SETUP_KERNEL(measure_diagonal, Patching) {
 }
 
 /* The values of a node's block, row by row. A row that fills all its blocks needs no search. */
-SETUP_FUNCTION void read_block(const Patching *with, int32_t side, int32_t node, int32_t block, double *values) {
+SETUP_FUNCTION void read_block(const Patching *with, int32_t block_size, int32_t node, int32_t block, double *values) {
     const Rows rows = with->rows;
-    for (int32_t i = 0; i < side; i++) {
-        const int64_t row = (int64_t)node * side + i;
-        if (side == 1 || row_length(rows, row) == side * row_length(with->graph, node)) {
-            for (int32_t k = 0; k < side; k++)
-                values[i * side + k] = rows.value[rows.begin[row] + (int64_t)block * side + k];
+    for (int32_t i = 0; i < block_size; i++) {
+        const int64_t row = (int64_t)node * block_size + i;
+        if (block_size == 1 || row_length(rows, row) == block_size * row_length(with->graph, node)) {
+            for (int32_t k = 0; k < block_size; k++)
+                values[i * block_size + k] = rows.value[rows.begin[row] + (int64_t)block * block_size + k];
             continue;
         }
         const int32_t column = with->graph.column[with->graph.begin[node] + block];
         int64_t entry = entry_from_column(rows, row, column);
-        for (int32_t k = 0; k < side; k++)
-            values[i * side + k] =
+        for (int32_t k = 0; k < block_size; k++)
+            values[i * block_size + k] =
                 entry < rows.begin[row + 1] && rows.column[entry] == column + k ? rows.value[entry++] : 0;
     }
 }
 
 /* But for the rounding of an assembly, whose terms are no larger than either diagonal. Both nodes find the same. */
-SETUP_FUNCTION bool is_mirrored(const Patching *with, int32_t side, int32_t node, int32_t block, int32_t other) {
-    const int64_t mirror = entry_in_column(with->graph, other, node * side);
+SETUP_FUNCTION bool is_mirrored(const Patching *with, int32_t block_size, int32_t node, int32_t block, int32_t other) {
+    const int64_t mirror = entry_in_column(with->graph, other, node * block_size);
     if (mirror < 0)
         return false;
-    double own[MAX_FORM_SIDE * MAX_FORM_SIDE];
-    double image[MAX_FORM_SIDE * MAX_FORM_SIDE];
-    read_block(with, side, node, block, own);
-    read_block(with, side, other, (int32_t)(mirror - with->graph.begin[other]), image);
+    double own[MAX_FORM_SIZE * MAX_FORM_SIZE];
+    double image[MAX_FORM_SIZE * MAX_FORM_SIZE];
+    read_block(with, block_size, node, block, own);
+    read_block(with, block_size, other, (int32_t)(mirror - with->graph.begin[other]), image);
     bool holds = true;
-    for (int32_t i = 0; i < side; i++) {
-        for (int32_t k = 0; k < side; k++) {
-            const double a = own[i * side + k],
-                         b = with->form == FORM_COMPLEX ? image[i * side + k] : image[k * side + i];
+    for (int32_t i = 0; i < block_size; i++) {
+        for (int32_t k = 0; k < block_size; k++) {
+            const double a = own[i * block_size + k],
+                         b = with->form == FORM_COMPLEX ? image[i * block_size + k] : image[k * block_size + i];
             if (a == b)
                 continue;
-            const double diagonal = fmin(with->diagonal[node * side + i], with->diagonal[other * side + k]);
+            const double diagonal = fmin(with->diagonal[node * block_size + i], with->diagonal[other * block_size + k]);
             holds = holds && fabs(a - b) <= 4 * DBL_EPSILON * fmax(fmin(fabs(a), fabs(b)), diagonal);
         }
     }
@@ -106,27 +106,27 @@ SETUP_FUNCTION bool stores_pair(Rows graph, int32_t node, int32_t other) {
     return ((scramble((uint32_t)node + (uint32_t)other) & 1) != 0) == (node < other);
 }
 
-SETUP_FUNCTION void assign_roles_of(const Patching *with, int32_t side, int32_t node, const Team *team) {
+SETUP_FUNCTION void assign_roles_of(const Patching *with, int32_t block_size, int32_t node, const Team *team) {
     const int64_t first = with->graph.begin[node];
     FOR_EACH_LANE (block, row_length(with->graph, node)) {
-        const int32_t other = with->graph.column[first + block] / side;
-        const bool is_pair =
-            other != node && is_in_patch(with, other, with->patch[node]) && is_mirrored(with, side, node, block, other);
+        const int32_t other = with->graph.column[first + block] / block_size;
+        const bool is_pair = other != node && is_in_patch(with, other, with->patch[node]) &&
+                             is_mirrored(with, block_size, node, block, other);
         with->role[first + block] = !is_pair && other != node                          ? BLOCK_PLAIN
                                     : is_pair && stores_pair(with->graph, node, other) ? BLOCK_MIRRORED
                                                                                        : BLOCK_LEFT_OUT;
     }
 }
 
-/* With the side as a constant, a block stays in registers. */
-#define WITH_FORM_SIDE(function, ...)                                                                                  \
+/* With the block size as a constant, a block stays in registers. */
+#define WITH_FORM_SIZE(function, ...)                                                                                  \
     (with->form == FORM_SCALAR ? function(with, 1, __VA_ARGS__)                                                        \
      : with->form == FORM_3X3  ? function(with, 3, __VA_ARGS__)                                                        \
                                : function(with, 2, __VA_ARGS__))
 
 /* An item is a member, as in the next two. */
 SETUP_KERNEL(assign_roles, Patching) {
-    WITH_FORM_SIDE(assign_roles_of, with->member[item], team);
+    WITH_FORM_SIZE(assign_roles_of, with->member[item], team);
 }
 
 SETUP_KERNEL(count_items, Patching) {
@@ -153,7 +153,7 @@ SETUP_KERNEL(list_items, Patching) {
     int64_t low = with->first_item[item] + 1, high = with->first_item[item + 1];
     PatchItem start = {(uint16_t)(PATCH_STARTS | with->local[node]), BLOCK_OF_ZEROS};
     FOR_EACH_BLOCK (entry, with->graph, node) {
-        const int32_t other = node_of_column(FORM_SIDE(with->form), with->graph.column[entry]),
+        const int32_t other = node_of_column(FORM_SIZE(with->form), with->graph.column[entry]),
                       role = with->role[entry];
         const uint16_t block = (uint16_t)(entry - with->graph.begin[node]);
         start.block = other == node ? block : start.block;

@@ -157,16 +157,16 @@ SETUP_FUNCTION int64_t place_in_lanes(int32_t lanes, int32_t lane, int64_t k) {
 /* With the zeros that round its payload off. */
 SETUP_FUNCTION void write_node_list(const Patching *with, int64_t patch, int32_t lane, int32_t *list) {
     const SliceHeader header = with->patches[patch].header;
-    const int32_t own = PATCH_OWN_NODES(header), count = PATCH_NODES(header), side = FORM_SIDE(with->form);
+    const int32_t own = PATCH_OWN_NODES(header), count = PATCH_NODES(header), block_size = FORM_SIZE(with->form);
     const int32_t before = (int32_t)(((const uint8_t *)list - with->payload) % PAYLOAD_UNIT) / 4;
     const int32_t words = ((before + count + PAYLOAD_UNIT / 4 - 1) & -(PAYLOAD_UNIT / 4)) - before;
     for (int32_t k = lane; k < words; k += with->lanes)
         list[k] = k >= count ? 0
-                             : side * (k < own ? with->member[with->begin[patch] + k]
-                                               : with->halos[patch * with->room + k - own]);
+                             : block_size * (k < own ? with->member[with->begin[patch] + k]
+                                                     : with->halos[patch * with->room + k - own]);
 }
 
-SETUP_FUNCTION void write_lane_of(const Patching *with, int32_t side, int64_t item) {
+SETUP_FUNCTION void write_lane_of(const Patching *with, int32_t block_size, int64_t item) {
     const int32_t lanes = with->lanes, lane = (int32_t)(item % lanes), planes = FORM_PLANES(with->form);
     const int64_t patch = item / lanes;
     const SliceHeader header = with->patches[patch].header;
@@ -178,14 +178,14 @@ SETUP_FUNCTION void write_lane_of(const Patching *with, int32_t side, int64_t it
     int32_t node = ends.first_row != NO_PATCH_ROW ? members[ends.first_row] : 0;
     for (int32_t step = 0, next = 0; step < PATCH_SLOTS(header) / lanes; step++) {
         PatchItem taken = {(uint16_t)(lanes > 1 && step == ends.closing_step ? PATCH_CLOSES : 0), BLOCK_OF_ZEROS};
-        double block[MAX_FORM_SIDE * MAX_FORM_SIDE] = {0};
+        double block[MAX_FORM_SIZE * MAX_FORM_SIZE] = {0};
         if (next < own.count && (lanes == 1 || with->step[own.first + next] == step)) {
             taken = with->items[own.first + next++];
             node = (taken.index & PATCH_STARTS) != 0 ? members[taken.index & PATCH_NODE_BITS] : node;
         }
         if (taken.block != BLOCK_OF_ZEROS)
-            read_block(with, side, node, taken.block, block);
-        for (int32_t k = 0; k < side * side; k++)
+            read_block(with, block_size, node, taken.block, block);
+        for (int32_t k = 0; k < block_size * block_size; k++)
             if (k < planes)
                 store_real(values, place_in_lanes(lanes, lane, (int64_t)step * planes + k), with->scale * block[k],
                            with->value_bytes == 4);
@@ -199,5 +199,5 @@ SETUP_FUNCTION void write_lane_of(const Patching *with, int32_t side, int64_t it
 
 /* An item is a lane of a patch. */
 SETUP_KERNEL(write_lane, Patching) {
-    WITH_FORM_SIDE(write_lane_of, item);
+    WITH_FORM_SIZE(write_lane_of, item);
 }

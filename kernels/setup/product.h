@@ -191,7 +191,7 @@ SETUP_FUNCTION void add_block_terms(const SparseProduct *with, RowTable table, T
     FOR_EACH_LANE (task, terms.count * height) {
         const int32_t k = task / height, i = task % height;
         double *sums = table.values + ((int64_t)slot_of(table, term_column(with, terms, k)) * height + i) * width;
-        double own[MAX_BLOCK_SIDE];
+        double own[MAX_BLOCK_SIZE];
         for (int32_t j = 0; j < width; j++)
             own[j] = sums[j];
         for (int32_t m = 0; m < inner; m++)

@@ -61,24 +61,24 @@ SETUP_KERNEL(refill_value, Refilling) {
 /* An item is one of the caller's rows, which has one lane if it may repeat a column. The tally's `most` is the
  * complement of the first row with a value or a sum that is not finite. */
 SETUP_KERNEL(place_values, Placing) {
-    const int32_t side = with->is_complex ? 2 : 1, length = row_length(with->to, side * item);
-    const int64_t begin = with->to.begin[side * item], first = with->caller.begin[item];
+    const int32_t block_size = with->is_complex ? 2 : 1, length = row_length(with->to, block_size * item);
+    const int64_t begin = with->to.begin[block_size * item], first = with->caller.begin[item];
     double *to = with->to.value;
-    FOR_EACH_LANE (k, side * length)
+    FOR_EACH_LANE (k, block_size * length)
         to[begin + k] = 0;
     team_sync(team);
     FOR_EACH_LANE (k, row_length(with->caller, item)) {
         const int32_t column = with->caller.column[first + k];
-        const int64_t in_turn = begin + (int64_t)side * k, end = begin + length;
+        const int64_t in_turn = begin + (int64_t)block_size * k, end = begin + length;
         const int64_t at =
             in_turn < end && with->to.column[in_turn] == column ? in_turn : find_column(with->to, begin, end, column);
-        to[at] += with->caller.value[side * (first + k)];
+        to[at] += with->caller.value[block_size * (first + k)];
         if (with->is_complex) {
             to[at + length] += with->caller.value[2 * (first + k) + 1];
             to[at + 1] = 0 - to[at + length];
             to[at + length + 1] = to[at];
         }
-        if (!(fabs(to[at]) <= DBL_MAX && fabs(to[at + side - 1]) <= DBL_MAX))
+        if (!(fabs(to[at]) <= DBL_MAX && fabs(to[at + block_size - 1]) <= DBL_MAX))
             tally_most(team, ~(uint64_t)item);
     }
 }

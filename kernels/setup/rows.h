@@ -40,26 +40,26 @@ SETUP_FUNCTION int32_t place_in_nodes(const NodeMerge *with, int64_t entry) {
 
 /* Merges the sorted rows of one node into a row of square blocks. */
 SETUP_KERNEL(merge_nodes, NodeMerge) {
-    const int32_t side = with->to.height;
-    const int64_t *begin = with->from.begin + item * side;
+    const int32_t block_size = with->to.height;
+    const int64_t *begin = with->from.begin + item * block_size;
     const bool fills = with->to.column != NULL;
-    int64_t next[MAX_BLOCK_SIDE];
-    for (int32_t i = 0; i < side; i++)
+    int64_t next[MAX_BLOCK_SIZE];
+    for (int32_t i = 0; i < block_size; i++)
         next[i] = begin[i];
     int64_t block = fills ? with->to.begin[item] : 0;
     for (;; block++) {
         int32_t lowest = INT32_MAX;
-        for (int32_t i = 0; i < side; i++)
+        for (int32_t i = 0; i < block_size; i++)
             if (next[i] < begin[i + 1] && place_in_nodes(with, next[i]) < lowest)
                 lowest = place_in_nodes(with, next[i]);
         if (lowest == INT32_MAX)
             break;
-        const int32_t node = lowest / side;
-        for (int32_t i = 0; i < side; i++) {
-            for (int32_t j = 0; j < side; j++) {
-                const bool is_there = next[i] < begin[i + 1] && place_in_nodes(with, next[i]) == node * side + j;
+        const int32_t node = lowest / block_size;
+        for (int32_t i = 0; i < block_size; i++) {
+            for (int32_t j = 0; j < block_size; j++) {
+                const bool is_there = next[i] < begin[i + 1] && place_in_nodes(with, next[i]) == node * block_size + j;
                 if (fills)
-                    block_at(with->to, block)[i * side + j] = is_there ? with->from.value[next[i]] : 0;
+                    block_at(with->to, block)[i * block_size + j] = is_there ? with->from.value[next[i]] : 0;
                 next[i] += is_there;
             }
         }

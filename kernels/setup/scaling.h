@@ -2,10 +2,12 @@
 
 /* The magnitudes outside the columns of the row's own unknown. */
 SETUP_KERNEL(sum_couplings, Scaling) {
-    const int32_t first = (int32_t)(item - item % with->side);
+    const int32_t first = (int32_t)(item - item % with->block_size);
     double sum = 0;
     FOR_EACH_BLOCK (entry, with->rows, item)
-        sum += (uint32_t)(with->rows.column[entry] - first) >= (uint32_t)with->side ? fabs(with->rows.value[entry]) : 0;
+        sum += (uint32_t)(with->rows.column[entry] - first) >= (uint32_t)with->block_size
+                   ? fabs(with->rows.value[entry])
+                   : 0;
     with->to[item] = sum;
 }
 

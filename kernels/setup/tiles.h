@@ -12,8 +12,9 @@ SETUP_FUNCTION int64_t byte_place(bool paired, int32_t j, int32_t p) {
 }
 
 SETUP_FUNCTION void unpack_row(const Unpacking *with, int64_t item, int32_t form) {
-    const int32_t side = FORM_SIDE(form), planes = FORM_PLANES(form), i = (int32_t)(item / SLICE_ROWS % side);
-    const SliceHeader header = with->slices[item / SLICE_ROWS / side];
+    const int32_t block_size = FORM_SIZE(form), planes = FORM_PLANES(form),
+                  i = (int32_t)(item / SLICE_ROWS % block_size);
+    const SliceHeader header = with->slices[item / SLICE_ROWS / block_size];
     const int32_t own = (int32_t)(item % SLICE_ROWS), width = SLICE_INDEX_WIDTH(header);
     const int32_t strands =
         SLICE_ROW_KIND(header) == ROWS_ONE ? SLICE_ROWS : 1; /* which the first position takes in turn */
@@ -24,7 +25,7 @@ SETUP_FUNCTION void unpack_row(const Unpacking *with, int64_t item, int32_t form
     const bool listed = SLICE_ROW_KIND(header) == ROWS_LISTED, fills = with->to.column != NULL;
     const int32_t node =
         header.first_row + (listed ? ((const uint16_t *)payload)[wide_place(with->paired, 0, own)] : own);
-    const int32_t row = node * side + i;
+    const int32_t row = node * block_size + i;
     if (own >= (strands > 1 ? 1 : header.rows) || row >= with->to.count)
         return;
     int64_t next = fills ? with->to.begin[row] : 0;
@@ -40,7 +41,7 @@ SETUP_FUNCTION void unpack_row(const Unpacking *with, int64_t item, int32_t form
         else if (fills)
             column =
                 width == INDEX_STEP ? column + ((const uint16_t *)indices)[wide] : ((const int32_t *)indices)[wide];
-        for (int32_t k = 0; k < side; k++) {
+        for (int32_t k = 0; k < block_size; k++) {
             const int64_t place = wide_place(with->paired, j * planes + FORM_PLANE(form, i, k), p);
             const double value = value_bytes == 1   ? with->code_values[values[byte]]
                                  : value_bytes == 4 ? ((const float *)values)[place]

@@ -51,10 +51,10 @@ static Status coarsen(Builder *builder, int32_t index, Stage *fine, Stage *coars
 static Level *add_level(Builder *builder, const Stage *stage) {
     const Job *job = builder->engine->job;
     lamina_multigrid_info *info = &builder->hierarchy->info;
-    const int64_t side = stage->a.rows.height;
+    const int64_t block_size = stage->a.rows.height;
     const int32_t index = info->level_count++;
-    info->levels[index] = (lamina_level_info){.rows = stage->nodes.total * side,
-                                              .entries = job_sum(job, stage->a.nonzeros) * side * side,
+    info->levels[index] = (lamina_level_info){.rows = stage->nodes.total * block_size,
+                                              .entries = job_sum(job, stage->a.nonzeros) * block_size * block_size,
                                               .ranks = (int32_t)job_sum(job, stage->nodes.count > 0)};
     Level *level = &builder->hierarchy->levels[index];
     if (index > 0)
@@ -62,7 +62,7 @@ static Level *add_level(Builder *builder, const Stage *stage) {
     else if (builder->narrow)
         matrix_init_rounded(&level->matrix, builder->op->request.matrix);
     level->a = index > 0 || builder->narrow ? &level->matrix : builder->op->request.matrix;
-    level->is_solved = index > 0 && stage->nodes.total <= builder->request.coarse_rows / side;
+    level->is_solved = index > 0 && stage->nodes.total <= builder->request.coarse_rows / block_size;
     return level;
 }
 

@@ -26,11 +26,12 @@ static void load_given(Engine *engine, const DistMatrix *matrix, Stage *stage) {
 
 /* Leaves room for the ghosts. */
 static void place_modes(Engine *engine, Rotations *with, int32_t dimensions, Stage *stage) {
-    const int32_t side = stage->a.rows.height;
+    const int32_t block_size = stage->a.rows.height;
     with->dimensions = dimensions;
-    with->count = stage->near_nullspace_size = dimensions > 0 ? dimensions * (dimensions + 1) / 2 : side;
+    with->count = stage->near_nullspace_size = dimensions > 0 ? dimensions * (dimensions + 1) / 2 : block_size;
     engine_free(engine, stage->near_nullspace);
-    with->modes = NEW_ARRAY(engine, stage->near_nullspace, (int64_t)par_csr_columns(&stage->a) * side * with->count);
+    with->modes =
+        NEW_ARRAY(engine, stage->near_nullspace, (int64_t)par_csr_columns(&stage->a) * block_size * with->count);
     engine_run(engine, SETUP(place_modes, stage->nodes.count, *with));
 }
 
@@ -48,10 +49,10 @@ static Status test_axes(Engine *engine, Rotations with, int32_t dimensions, Stag
  * found in a scattered numbering are in no known order. */
 static Status try_coordinates(Engine *engine, const DistMatrix *matrix, Rotations with, Stage *stage, bool *is_done) {
     static const int32_t orders[][3] = {{0, 1, 2}, {1, 0, 2}, {0, 2, 1}, {2, 1, 0}, {1, 2, 0}, {2, 0, 1}};
-    const int32_t side = stage->a.rows.height, dimensions = matrix->dimensions;
-    const bool has_angles = side == dimensions * (dimensions + 1) / 2 &&
-                            !components_are_displacements(engine->job, matrix, (Strides){.size = side});
-    if (side != dimensions && !has_angles)
+    const int32_t block_size = stage->a.rows.height, dimensions = matrix->dimensions;
+    const bool has_angles = block_size == dimensions * (dimensions + 1) / 2 &&
+                            !components_are_displacements(engine->job, matrix, (Strides){.size = block_size});
+    if (block_size != dimensions && !has_angles)
         return LAMINA_OK;
     with.by_unknown = true;
     with.points = engine_borrow(engine, matrix->coordinates, (int64_t)dimensions * matrix->rows.count, sizeof(double));
@@ -69,12 +70,12 @@ static Status search_coordinates(Search *search, Rotations *with, double **point
     enum { MOST_STEPS = 60 };
     Engine *engine = search->engine;
     Stage *stage = search->finest;
-    const int32_t side = stage->a.rows.height;
+    const int32_t block_size = stage->a.rows.height;
     double *load = search_vector(search);
     engine_run(engine, SETUP(weigh_rows, stage_unknowns(stage), {.inverse = stage->inverse_diagonal, .y = load}));
     with->points = *points = search_vector(search);
     const double energy = search_solve(search, load, *points, MOST_STEPS, 0.03);
-    TRY(par_csr_share(engine, &stage->a, *points, (size_t)side * sizeof **points));
+    TRY(par_csr_share(engine, &stage->a, *points, (size_t)block_size * sizeof **points));
     Rotations measured = *with;
     measured.a = stage->a.rows;
     measured.modes = load;
@@ -87,13 +88,13 @@ static Status search_coordinates(Search *search, Rotations *with, double **point
 /* The operator L of setup/near_nullspace.h borrows all but its values from the stage. */
 static Status try_search(const CoarseningRequest *request, Rotations with, Stage *stage, bool *is_done) {
     Engine *engine = request->engine;
-    const int32_t side = stage->a.rows.height;
+    const int32_t block_size = stage->a.rows.height;
     Stage conformal = {.nodes = stage->nodes, .a = {.rows = stage->a.rows, .nonzeros = stage->a.nonzeros}};
     Search search = {.engine = engine, .finest = &conformal};
     double *points = NULL, quotient = INFINITY;
     TRY(par_csr_share(engine, &stage->a, with.free, sizeof *with.free));
     par_csr_borrow_columns(&conformal.a, par_csr_numbering(&stage->a));
-    with.conformal = NEW_ARRAY(engine, conformal.a.rows.value, stage->a.nonzeros * side * side);
+    with.conformal = NEW_ARRAY(engine, conformal.a.rows.value, stage->a.nonzeros * block_size * block_size);
     engine_run(engine, SETUP(form_conformal, stage->nodes.count, with));
     place_modes(engine, &with, 0, &conformal);
     Status status = stage_measure(engine, true, &conformal);
@@ -107,7 +108,7 @@ static Status try_search(const CoarseningRequest *request, Rotations with, Stage
             quotient);
     *is_done = status == LAMINA_OK && fabs(quotient) < 0.65;
     if (*is_done)
-        place_modes(engine, &with, side, stage);
+        place_modes(engine, &with, block_size, stage);
     engine_free(engine, points);
     return status;
 }
@@ -121,7 +122,7 @@ static bool is_held_all_round(int64_t clamped, const Stage *stage) {
 static Status find_for_nodes(const CoarseningRequest *request, const DistMatrix *matrix, bool adaptive, Stage *stage,
                              const char **origin) {
     Engine *engine = request->engine;
-    const int32_t side = stage->a.rows.height;
+    const int32_t block_size = stage->a.rows.height;
     Rotations with = {.a = stage->a.rows};
     NEW_ARRAY(engine, with.free, par_csr_columns(&stage->a));
     const Tally found = engine_tally(engine, SETUP(find_free_components, stage->nodes.count, with));
@@ -137,8 +138,8 @@ static Status find_for_nodes(const CoarseningRequest *request, const DistMatrix 
         job_log(engine->job, LAMINA_LOG_WARNING,
                 "the coordinates are unused, since they give no rotations that suit nodes of %d unknowns; check their "
                 "columns, and the order of their rows",
-                side);
-    if (!is_done && is_solid && !is_held && adaptive && side <= 3 && stage->nodes.total >= LEAST_SEARCHED_NODES) {
+                block_size);
+    if (!is_done && is_solid && !is_held && adaptive && block_size <= 3 && stage->nodes.total >= LEAST_SEARCHED_NODES) {
         TRY(try_search(request, with, stage, &is_done));
         *origin = is_done ? "found by a search" : *origin;
     }

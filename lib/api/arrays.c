@@ -61,7 +61,7 @@ static Status give_nodes_to_unknowns(Engine *engine, const Layout *nodes, bool s
 static Status copy_nodes(lamina_matrix *matrix, Array array, int64_t total, const DistVector *to) {
     Job *job = matrix->job;
     const int64_t unknowns = matrix->info.columns;
-    if (total <= 0 || unknowns % total != 0 || unknowns / total > MAX_BLOCK_SIDE)
+    if (total <= 0 || unknowns % total != 0 || unknowns / total > MAX_BLOCK_SIZE)
         return FAIL(&job->error, LAMINA_BAD_INPUT,
                     "the array has %s rows, and the matrix has %s unknowns; give a row for each of those, or for each "
                     "node if none of its unknowns has been removed",

@@ -141,11 +141,11 @@ static bool examine_edges(const Job *job, const DistMatrix *matrix, const Traits
 
 static void examine_coupling(const Job *job, const DistMatrix *matrix, const Traits *traits, Features *features) {
     const bool may_be_reservoir = !matrix->is_complex && !traits->nearly_symmetric;
-    const int32_t side = may_be_reservoir ? block_size_find(job, matrix) : 1;
-    features->has_stages = stages_are_shown(job, matrix, (Strides){.size = side});
+    const int32_t block_size = may_be_reservoir ? block_size_find(job, matrix) : 1;
+    features->has_stages = stages_are_shown(job, matrix, (Strides){.size = block_size});
     if (features->has_stages)
         return;
-    features->is_reservoir = side > 1 && reservoir_examine(job, matrix, (Strides){.size = side}).is_likely;
+    features->is_reservoir = block_size > 1 && reservoir_examine(job, matrix, (Strides){.size = block_size}).is_likely;
     if (!features->is_reservoir && !traits_have_border(traits))
         features->saddle = saddle_point_examine(job, matrix, traits);
     if (!features_are_coupled(features))

@@ -88,7 +88,7 @@ Status clusters_create(const ClusterRequest *request, Clusters *clusters) {
                     "partition graph: there may be over %s clusters; use --partition rows",
                     text_count(INT32_MAX / 2).text);
     CellSearch cells = {.graph = a->rows,
-                        .side = 1,
+                        .block_size = 1,
                         .spacing = request->nodes,
                         .longest_row = (int32_t)clamp(HUB_OVER_MEAN * par_csr_mean_row(a), LEAST_HUB, INT32_MAX),
                         .leader = request->leader};

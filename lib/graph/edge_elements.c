@@ -38,12 +38,12 @@ static int32_t place_of(const Csr *csr, int32_t row, Patch *patch) {
 /* Returns the place of the least pivot that is left. */
 static int32_t eliminate(const DistMatrix *matrix, int32_t own, int32_t step, Patch *patch) {
     const Csr *csr = &matrix->local;
-    const int32_t row = patch->row[own], side = dist_matrix_rows_per_unknown(matrix);
+    const int32_t row = patch->row[own], block_size = dist_matrix_rows_per_unknown(matrix);
     const double scale = copysign(patch->scale[own], csr_diagonal(csr, row)), root = sqrt(patch->pivot[own]);
     for (int32_t k = 0; k < smaller(csr_row_length(csr, row), KNOWN_ROWS); k++) {
         const Nonzero at = csr_nonzero(csr, row, k);
         const int32_t place =
-            at.column < csr->rows && at.column % side == 0 ? place_of(csr, at.column, patch) : KNOWN_ROWS;
+            at.column < csr->rows && at.column % block_size == 0 ? place_of(csr, at.column, patch) : KNOWN_ROWS;
         if (place < KNOWN_ROWS)
             patch->factor[place][step] = at.value * scale * patch->scale[place];
     }
@@ -83,12 +83,12 @@ typedef double RowMeasure(const DistMatrix *matrix, int32_t row, Patch *patch);
 static double length_if_likely(const DistMatrix *matrix, int32_t row, Patch *patch) {
     (void)patch;
     const Csr *csr = &matrix->local;
-    const int32_t side = dist_matrix_rows_per_unknown(matrix), length = csr_row_length(csr, row) / side;
+    const int32_t block_size = dist_matrix_rows_per_unknown(matrix), length = csr_row_length(csr, row) / block_size;
     double sum = 0;
     double size = 0;
-    for (int32_t k = 0; k < length * side && length <= LONGEST_ROW; k++) {
+    for (int32_t k = 0; k < length * block_size && length <= LONGEST_ROW; k++) {
         const Nonzero at = csr_nonzero(csr, row, k);
-        sum += dist_matrix_global_column(matrix, at.column) % side == 0 ? at.value : 0;
+        sum += dist_matrix_global_column(matrix, at.column) % block_size == 0 ? at.value : 0;
         size += fabs(at.value);
     }
     return (fabs(sum) > 0.01 * size && length > 2) || length == HEXAHEDRAL_ROW ? length : 0;
@@ -104,16 +104,16 @@ static double gradient_at(const Edges *edges, int32_t row, double vertex) {
 static double misfit_of(const DistMatrix *matrix, int32_t row, Patch *patch) {
     (void)patch;
     const Csr *csr = &matrix->local;
-    const int32_t side = dist_matrix_rows_per_unknown(matrix);
+    const int32_t block_size = dist_matrix_rows_per_unknown(matrix);
     double least = INFINITY;
-    for (int32_t end = EDGE_TAIL; end <= EDGE_HEAD && csr_row_length(csr, row) > side; end++) {
+    for (int32_t end = EDGE_TAIL; end <= EDGE_HEAD && csr_row_length(csr, row) > block_size; end++) {
         const double vertex = edges_column(&matrix->edges, end)[row];
         double sum = 0;
         for (int32_t k = 0; k < csr_row_length(csr, row) && vertex > 0; k++) {
             const Nonzero at = csr_nonzero(csr, row, k);
             if (at.column >= csr->rows)
                 return INFINITY;
-            sum += at.column % side == 0 ? at.value * gradient_at(&matrix->edges, at.column, vertex) : 0;
+            sum += at.column % block_size == 0 ? at.value * gradient_at(&matrix->edges, at.column, vertex) : 0;
         }
         const double misfit =
             vertex > 0 ? sum / (csr_diagonal(csr, row) * gradient_at(&matrix->edges, row, vertex)) : least;
@@ -124,11 +124,11 @@ static double misfit_of(const DistMatrix *matrix, int32_t row, Patch *patch) {
 
 /* Collective: in ascending order. */
 static void take_sample(const Job *job, const DistMatrix *matrix, RowMeasure *measure, int32_t count, double *values) {
-    const int64_t side = dist_matrix_rows_per_unknown(matrix);
+    const int64_t block_size = dist_matrix_rows_per_unknown(matrix);
     Patch patch;
     for (int32_t sample = 0; sample < count; sample++) {
         const int32_t row =
-            layout_own_index(&matrix->rows, sample_node(&matrix->rows, (uint64_t)sample, (int32_t)side));
+            layout_own_index(&matrix->rows, sample_node(&matrix->rows, (uint64_t)sample, (int32_t)block_size));
         values[sample] = row >= 0 ? measure(matrix, row, &patch) : 0;
     }
     MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, job->comm);

@@ -30,7 +30,7 @@ typedef struct Search {
     Engine *engine;
     Frontier frontier; /* without a queue where the engine would be no quicker than one thread */
     const Csr *csr;
-    int32_t side;
+    int32_t block_size;
     int32_t nodes;
     const int32_t *place;
     int32_t *source;   /* the row in each place, or PADDING_ROW */
@@ -47,18 +47,18 @@ static void flip(const Search *search, int32_t column) {
 }
 
 static const int32_t *rows_beside(const Search *search, int32_t row) {
-    return search->source + search->place[row] - search->place[row] % search->side;
+    return search->source + search->place[row] - search->place[row] % search->block_size;
 }
 
 /* Flips all rows of this row's node, and returns the longest. */
 static int32_t flip_node(const Search *search, int32_t row) {
-    if (search->side == 1) {
+    if (search->block_size == 1) {
         flip(search, row);
         return row;
     }
     const int32_t *rows = rows_beside(search, row);
     int32_t longest = -1;
-    for (int32_t k = 0; k < search->side; k++) {
+    for (int32_t k = 0; k < search->block_size; k++) {
         if (rows[k] == PADDING_ROW)
             continue;
         flip(search, rows[k]);
@@ -146,7 +146,7 @@ static void order_nodes(const Search *search) {
 
 static void search_nodes(const Search *search, const Permutation *permutation) {
     const Csr *csr = search->csr;
-    const int32_t side = search->side;
+    const int32_t block_size = search->block_size;
     memset(search->reached, 0, (size_t)(csr->columns / 64 + 1) * sizeof *search->reached);
     for (int32_t place = 0; place < permutation->rows; place++)
         search->source[place] = PADDING_ROW;
@@ -160,17 +160,18 @@ static void search_nodes(const Search *search, const Permutation *permutation) {
 #pragma omp parallel for num_threads(search->engine->job->threads)
     for (int32_t node = 0; node < search->nodes; node++) {
         const int32_t *rows = rows_beside(search, search->queue[node]);
-        for (int32_t k = 0; k < side; k++)
+        for (int32_t k = 0; k < block_size; k++)
             if (rows[k] != PADDING_ROW)
-                permutation->place[rows[k]] = node * side + k;
+                permutation->place[rows[k]] = node * block_size + k;
     }
 }
 
-static Frontier open_frontier(Engine *engine, Rows rows, int32_t side, const Permutation *permutation) {
-    const int32_t nodes = permutation->rows / side;
-    Frontier with = {
-        .nodes = {rows, side,
-                  .place = side > 1 ? engine_upload(engine, permutation->place, rows.count, sizeof(int32_t)) : NULL}};
+static Frontier open_frontier(Engine *engine, Rows rows, int32_t block_size, const Permutation *permutation) {
+    const int32_t nodes = permutation->rows / block_size;
+    Frontier with = {.nodes = {rows, block_size,
+                               .place = block_size > 1
+                                            ? engine_upload(engine, permutation->place, rows.count, sizeof(int32_t))
+                                            : NULL}};
     with.nodes.leader = node_leaders_find(engine, with.nodes, permutation->rows);
     NEW_ARRAY(engine, with.queue, (int64_t)nodes + 1);
     NEW_ARRAY(engine, with.claim, nodes);
@@ -179,12 +180,15 @@ static Frontier open_frontier(Engine *engine, Rows rows, int32_t side, const Per
     return with;
 }
 
-void locality_order(Engine *engine, Rows rows, const Csr *csr, int32_t side, const Permutation *permutation) {
+void locality_order(Engine *engine, Rows rows, const Csr *csr, int32_t block_size, const Permutation *permutation) {
     enum { LEAST_THREADS = 4 };
-    Search search = {
-        .engine = engine, .csr = csr, .side = side, .nodes = permutation->rows / side, .place = permutation->place};
+    Search search = {.engine = engine,
+                     .csr = csr,
+                     .block_size = block_size,
+                     .nodes = permutation->rows / block_size,
+                     .place = permutation->place};
     if (!engine_is_host(engine) || engine->job->threads >= LEAST_THREADS)
-        search.frontier = open_frontier(engine, rows, side, permutation);
+        search.frontier = open_frontier(engine, rows, block_size, permutation);
     NEW_HOST_ARRAY(engine, search.source, permutation->rows);
     NEW_HOST_ARRAY(engine, search.queue, search.nodes);
     NEW_HOST_ARRAY(engine, search.reached, csr->columns / 64 + 1);

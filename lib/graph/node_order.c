@@ -99,7 +99,7 @@ static Status test_guess(Orderer *orderer, bool *holds) {
 static Status orient_regular_groups(Orderer *orderer, Renumbering *copy) {
     Engine *engine = orderer->engine;
     const Grouping *with = &orderer->with;
-    const int32_t side = with->block_size, rows = orderer->rows, *place = orderer->permutation->place;
+    const int32_t block_size = with->block_size, rows = orderer->rows, *place = orderer->permutation->place;
     const int32_t *leader = engine_download(engine, with->leader, rows, sizeof *leader);
     const int64_t *begin = engine_download(engine, with->begin, (int64_t)rows + 1, sizeof *begin);
     int32_t *components = engine_download(engine, with->component, rows, sizeof *components);
@@ -107,13 +107,13 @@ static Status orient_regular_groups(Orderer *orderer, Renumbering *copy) {
     TRY(place_rows(orderer));
     TRY(renumbering_create_in_place(orderer->request->a, orderer->permutation, copy));
     for (int32_t row = 0; row < rows; row++)
-        orientation[place[row] / side] =
-            begin[leader[row] + 1] - begin[leader[row]] == side ? NOT_ORIENTED : NEVER_ORIENTED;
+        orientation[place[row] / block_size] =
+            begin[leader[row] + 1] - begin[leader[row]] == block_size ? NOT_ORIENTED : NEVER_ORIENTED;
     TRY(orientation_spread(orderer->job, &copy->matrix, orientation));
     for (int32_t row = 0; row < rows; row++) {
-        const int32_t found = orientation[place[row] / side];
-        for (int32_t component = 0; found >= 0 && component < side; component++)
-            if (ORIENTED(found, component) == place[row] % side)
+        const int32_t found = orientation[place[row] / block_size];
+        for (int32_t component = 0; found >= 0 && component < block_size; component++)
+            if (ORIENTED(found, component) == place[row] % block_size)
                 components[row] = component;
     }
     engine_write(engine, with->component, components, rows * (int64_t)sizeof *components);
@@ -138,7 +138,7 @@ static Status vote_in_irregular_groups(Orderer *orderer) {
 
 static Status find_components(Orderer *orderer) {
     bool holds = true;
-    if (orderer->with.block_size <= MAX_ORIENTED_SIDE)
+    if (orderer->with.block_size <= MAX_ORIENTED_SIZE)
         TRY(test_guess(orderer, &holds));
     if (!holds) {
         job_log(orderer->job, LAMINA_LOG_DETAIL,

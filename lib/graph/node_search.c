@@ -51,7 +51,7 @@ void node_groups_destroy(Engine *engine, NodeGroups *groups) {
 }
 
 int32_t *node_leaders_find(Engine *engine, NodePlaces with, int32_t places) {
-    if (with.side == 1)
+    if (with.block_size == 1)
         return NULL;
     NEW_ARRAY(engine, with.leader, with.a.count);
     if (with.place != NULL) {

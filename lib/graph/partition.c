@@ -39,18 +39,18 @@ static int64_t load_at(const PartitionRequest *request, int32_t row) {
 
 /* A node goes to the rank in whose share its middle nonzero lies. */
 void partition_by_rows(const Job *job, const PartitionRequest *request, int32_t *owner) {
-    const int32_t rows = request->a->matrix->rows.count, side = request->node_rows;
+    const int32_t rows = request->a->matrix->rows.count, block_size = request->node_rows;
     int64_t own = 0;
-    for (int32_t row = 0; row < rows; row += side)
+    for (int32_t row = 0; row < rows; row += block_size)
         own += load_at(request, row);
     int64_t before = job_sum_before(job, own);
     const double unit = (double)job_sum(job, own) / total_weight(request);
     double end = unit * weight_of(request, 0);
-    for (int32_t row = 0, rank = 0; row < rows; row += side) {
+    for (int32_t row = 0, rank = 0; row < rows; row += block_size) {
         const int64_t load = load_at(request, row), middle = before + load / 2;
         while (rank + 1 < request->parts && (double)middle >= end)
             end += unit * weight_of(request, ++rank);
-        for (int32_t k = 0; k < side; k++)
+        for (int32_t k = 0; k < block_size; k++)
             owner[row + k] = rank;
         before += load;
     }
@@ -226,9 +226,9 @@ static void describe_clusters(Cutter *cutter, ParCsr *a) {
         .engine = cutter->engine,
         .a = a,
         .csr = &request->a->matrix->local,
-        .leader = groups != NULL
-                      ? engine_upload(cutter->engine, groups->leader, rows, sizeof *groups->leader)
-                      : node_leaders_find(cutter->engine, (NodePlaces){a->rows, .side = request->node_rows}, rows),
+        .leader = groups != NULL ? engine_upload(cutter->engine, groups->leader, rows, sizeof *groups->leader)
+                                 : node_leaders_find(cutter->engine,
+                                                     (NodePlaces){a->rows, .block_size = request->node_rows}, rows),
         .node_rows = (int32_t)larger(divide_up(a->columns->total, nodes), 1),
         .nodes = partition_cluster_nodes(nodes, request->parts, cutter->job->ranks)};
 }

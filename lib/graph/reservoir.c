@@ -49,16 +49,16 @@ static void score_row(const DistMatrix *matrix, Strides cells, int32_t row, int6
 }
 
 Reservoir reservoir_examine(const Job *job, const DistMatrix *matrix, Strides cells) {
-    const int32_t side = cells.size;
+    const int32_t block_size = cells.size;
     int64_t scores[MAX_BLOCK_ROWS + 1] = {0};
     for (uint64_t sample = 0; sample < SAMPLES; sample++)
         if (sample_own_row(&matrix->rows, sample) >= 0)
             score_row(matrix, cells, sample_own_row(&matrix->rows, sample), scores);
     MPI_Allreduce(MPI_IN_PLACE, scores, COUNT_OF(scores), MPI_INT64_T, MPI_SUM, job->comm);
     Reservoir found = {0};
-    for (int32_t component = 1; component < side; component++)
+    for (int32_t component = 1; component < block_size; component++)
         found.pressure = scores[component] > scores[found.pressure] ? component : found.pressure;
-    found.is_likely = side > 1 && 3 * scores[found.pressure] > (int64_t)2 * UNIT * scores[MAX_BLOCK_ROWS];
+    found.is_likely = block_size > 1 && 3 * scores[found.pressure] > (int64_t)2 * UNIT * scores[MAX_BLOCK_ROWS];
     return found;
 }
 
@@ -79,12 +79,12 @@ static int64_t distance_of_largest(const DistMatrix *matrix, int32_t row, int64_
 
 /* Component by component, a cell's own unknowns are as many columns apart as there are cells. That is a vote for the
  * majority, after Boyer and Moore. */
-static int64_t count_cells(const Job *job, const DistMatrix *matrix, int32_t side) {
+static int64_t count_cells(const Job *job, const DistMatrix *matrix, int32_t block_size) {
     int64_t distances[SAMPLES] = {0}, leader = 0, lead = 0;
     for (uint64_t sample = 0; sample < SAMPLES; sample++)
         if (sample_own_row(&matrix->rows, sample) >= 0)
             distances[sample] =
-                distance_of_largest(matrix, sample_own_row(&matrix->rows, sample), matrix->rows.total / side);
+                distance_of_largest(matrix, sample_own_row(&matrix->rows, sample), matrix->rows.total / block_size);
     MPI_Allreduce(MPI_IN_PLACE, distances, SAMPLES, MPI_INT64_T, MPI_SUM, job->comm);
     for (const int64_t *distance = distances; distance < distances + SAMPLES; distance++) {
         leader = lead == 0 ? *distance : leader;
@@ -94,9 +94,10 @@ static int64_t count_cells(const Job *job, const DistMatrix *matrix, int32_t sid
 }
 
 Strides reservoir_find_strides(const Job *job, const DistMatrix *matrix) {
-    for (int32_t side = 2; side <= MAX_BLOCK_ROWS; side++) {
-        const int64_t cells = count_cells(job, matrix, side);
-        const Strides by_cell = {.size = side}, by_component = {side, true, matrix->rows.total - side * cells};
+    for (int32_t block_size = 2; block_size <= MAX_BLOCK_ROWS; block_size++) {
+        const int64_t cells = count_cells(job, matrix, block_size);
+        const Strides by_cell = {.size = block_size},
+                      by_component = {block_size, true, matrix->rows.total - block_size * cells};
         if (reservoir_examine(job, matrix, by_cell).is_likely)
             return by_cell;
         if (cells > 0 && reservoir_examine(job, matrix, by_component).is_likely)

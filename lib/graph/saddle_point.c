@@ -67,14 +67,14 @@ bool constraint_test_find(const Job *job, const DistMatrix *matrix, const Traits
 /* A fixed row could go with either field. It is a constraint only where those all come last, and K is then cut so as to
  * keep whole nodes of two or three. */
 void constraints_mark(Engine *engine, Rows rows, ConstraintTest test, int32_t *field) {
-    static const int64_t sides[] = {1, 2, 3, 6};
+    static const int64_t block_sizes[] = {1, 2, 3, 6};
     SchurRows with = {.a = rows, .test = test, .first_constraint = rows.count};
     with.field = field;
     const int64_t end_of_primal = (int64_t)engine_tally(engine, SETUP(mark_constraints, rows.count, with)).most;
     const int64_t first = (int64_t)~engine_tally(engine, SETUP(find_first_constraint, rows.count, with)).most;
-    for (const int64_t *side = sides; first >= 0 && side < sides + COUNT_OF(sides); side++)
-        if (first - first % *side >= end_of_primal)
-            with.first_constraint = first - first % *side;
+    for (const int64_t *size = block_sizes; first >= 0 && size < block_sizes + COUNT_OF(block_sizes); size++)
+        if (first - first % *size >= end_of_primal)
+            with.first_constraint = first - first % *size;
     engine_run(engine, SETUP(assign_fixed_rows, rows.count, with));
 }
 

@@ -10,7 +10,7 @@ static const Setting component_setting = {.key = "pc.component",
                                           .help = "cpr: which unknown of a cell is the pressure, from 0"};
 
 typedef struct Cpr {
-    int32_t side;
+    int32_t block_size;
     int32_t component;
     Matrix restriction;
     Matrix pressure;
@@ -56,7 +56,7 @@ static Status keep_matrices(LinOp *op, Engine *engine, const ParCsr *a, const De
     const ParCsr pressure = with_pattern_of(a, with->combined, 1);
     matrix_init(&pc->pressure, op->request.context, cells, 0);
     TRY(matrix_adopt_rows(&pc->pressure, engine, &pressure, NULL));
-    TRY(pack(op, engine, with_pattern_of(a, with->columns, pc->side), 1, &pc->columns));
+    TRY(pack(op, engine, with_pattern_of(a, with->columns, pc->block_size), 1, &pc->columns));
     TRY(pack(op, engine, (ParCsr){with->restriction, cells, .columns = a->columns}, 1, &pc->restriction));
     return pack(op, engine, (ParCsr){with->prolongation, cells, .columns = a->columns}, -1, &pc->prolongation);
 }
@@ -64,13 +64,13 @@ static Status keep_matrices(LinOp *op, Engine *engine, const ParCsr *a, const De
 static Status decouple(LinOp *op, Engine *engine, const ParCsr *a) {
     const Cpr *pc = op->state;
     const int32_t cells = a->rows.count;
-    Decoupling with = {a->rows, pc->component, .restriction = rows_begin(engine, cells, 1, pc->side)};
+    Decoupling with = {a->rows, pc->component, .restriction = rows_begin(engine, cells, 1, pc->block_size)};
     engine_clear(engine, with.restriction.begin, sizeof *with.restriction.begin);
     NEW_ARRAY(engine, with.restriction.column, cells);
-    NEW_ARRAY(engine, with.restriction.value, (int64_t)cells * pc->side);
-    with.prolongation = (Rows){with.restriction.begin, with.restriction.column, NULL, cells, pc->side, 1};
-    NEW_ARRAY(engine, with.prolongation.value, (int64_t)cells * pc->side);
-    NEW_ARRAY(engine, with.columns, a->nonzeros * pc->side);
+    NEW_ARRAY(engine, with.restriction.value, (int64_t)cells * pc->block_size);
+    with.prolongation = (Rows){with.restriction.begin, with.restriction.column, NULL, cells, pc->block_size, 1};
+    NEW_ARRAY(engine, with.prolongation.value, (int64_t)cells * pc->block_size);
+    NEW_ARRAY(engine, with.columns, a->nonzeros * pc->block_size);
     NEW_ARRAY(engine, with.combined, a->nonzeros);
     engine_run(engine, SETUP(decouple_cell, cells, with));
     const Status status = keep_matrices(op, engine, a, &with);
@@ -91,7 +91,7 @@ static Status build(LinOp *op, Engine *engine) {
     ParCsr a = {0};
     linop_destroy_children(op);
     destroy(op);
-    Status status = matrix_in_nodes(op->request.matrix, engine, pc->side, &cells, &a);
+    Status status = matrix_in_nodes(op->request.matrix, engine, pc->block_size, &cells, &a);
     status = status == LAMINA_OK ? decouple(op, engine, &a) : status;
     par_csr_destroy(engine, &a);
     layout_destroy(&cells);
@@ -105,13 +105,13 @@ static Status create(LinOp *op) {
     Job *job = linop_job(op);
     const DistMatrix *matrix = op->request.matrix->host->matrix;
     const double named = setting_in(&op->request.spec, &component_setting).real;
-    pc->side = block_size_find(job, matrix);
-    pc->component =
-        named != NUMBER_AUTO ? (int32_t)named : reservoir_examine(job, matrix, (Strides){.size = pc->side}).pressure;
-    if (pc->component >= pc->side)
+    pc->block_size = block_size_find(job, matrix);
+    pc->component = named != NUMBER_AUTO ? (int32_t)named
+                                         : reservoir_examine(job, matrix, (Strides){.size = pc->block_size}).pressure;
+    if (pc->component >= pc->block_size)
         return FAIL(&job->error, LAMINA_BAD_INPUT,
                     "%s%s is %d, but the cells' unknowns are numbered from 0 to %d; --block-size N gives their number",
-                    op->request.key, component_setting.key, pc->component, pc->side - 1);
+                    op->request.key, component_setting.key, pc->component, pc->block_size - 1);
     op->is_pending = true;
     return LAMINA_OK;
 }
@@ -146,7 +146,7 @@ static void apply(LinOp *op, Frame *frame, Buffer z, Buffer r) {
 static Work work(LinOp *op) {
     const Cpr *pc = op->state;
     const Work first = linop_work(pc->pressure_solver), second = linop_work(pc->smoother);
-    return (Work){(first.spmvs / pc->side + 1) / pc->side + second.spmvs,
+    return (Work){(first.spmvs / pc->block_size + 1) / pc->block_size + second.spmvs,
                   first.bytes + second.bytes + matrix_vector_bytes(op->request.matrix, 10),
                   first.steps + second.steps + 3};
 }
@@ -154,8 +154,8 @@ static Work work(LinOp *op) {
 static void describe(LinOp *op, Description *description) {
     const Cpr *pc = op->state;
     text_format(description->detail, sizeof description->detail,
-                "cells of %d unknown%s, of which number %d is the pressure", pc->side, pc->side > 1 ? "s" : "",
-                pc->component);
+                "cells of %d unknown%s, of which number %d is the pressure", pc->block_size,
+                pc->block_size > 1 ? "s" : "", pc->component);
 }
 
 const LinOpType cpr_type = {.schema = {.name = "cpr",

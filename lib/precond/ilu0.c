@@ -18,7 +18,7 @@ typedef struct Factors {
     Matrix parts[PART_PIVOTS][MAX_COLOURS]; /* zeroed where no rank has a nonzero */
     int32_t first[MAX_COLOURS];
     int32_t colours;
-    int32_t side;
+    int32_t block_size;
     int32_t sweeps; /* these two as a smoother */
     double damping;
     Kept place; /* of each row */
@@ -70,7 +70,7 @@ static Factoring factoring_for(const LinOp *op) {
 
 static Status factor(LinOp *op, Engine *engine, const ParCsr *a, const Colours *colours, const Layout *places) {
     Factors *pc = op->state;
-    const int64_t area = (int64_t)pc->side * pc->side;
+    const int64_t area = (int64_t)pc->block_size * pc->block_size;
     Factoring with = factoring_for(op);
     with.a = a->rows;
     with.colour = colours->colour;
@@ -85,7 +85,7 @@ static Status factor(LinOp *op, Engine *engine, const ParCsr *a, const Colours *
     for (; with.current < colours->count; with.current++) {
         const int32_t rows = colours->nodes[with.current];
         with.offset = colours->first[with.current];
-        pc->first[with.current] = with.offset * pc->side;
+        pc->first[with.current] = with.offset * pc->block_size;
         engine_run(engine, SETUP(factor_colour, rows, with));
         for (with.part = PART_LOWER; with.part < PART_PIVOTS; with.part++)
             TRY(pack_part(op, engine, with, rows, places, &pc->parts[with.part][with.current]));
@@ -113,8 +113,8 @@ static Status build(LinOp *op, Engine *engine, ParCsr *a, const Layout *nodes) {
     if (status == LAMINA_OK) {
         const int32_t rows = op->request.matrix->rows;
         pc->colours = colours.count;
-        pc->side = a->rows.height;
-        pc->space.length = places.count * pc->side;
+        pc->block_size = a->rows.height;
+        pc->space.length = places.count * pc->block_size;
         int32_t *place = engine_keep(engine, rows * (int64_t)sizeof *place, &pc->place);
         engine_run(engine, SETUP(place_unknown, rows, {.a = a->rows, .place = colours.place, .node = place}));
         status = factor(op, engine, a, &colours, &places);
@@ -211,7 +211,7 @@ static Work work(LinOp *op) {
 static void describe(LinOp *op, Description *description) {
     const Factors *pc = op->state;
     text_format(description->detail, sizeof description->detail, "%d colour%s, blocks of %d row%s", pc->colours,
-                pc->colours > 1 ? "s" : "", pc->side, pc->side > 1 ? "s" : "");
+                pc->colours > 1 ? "s" : "", pc->block_size, pc->block_size > 1 ? "s" : "");
 }
 
 #define FACTORS_TYPE(type_name, updates_all)                                                                           \

@@ -18,7 +18,7 @@ static double find_figure(Engine *engine, ContrastSearch with, ContrastKind kind
 double contrast_find(Engine *engine, const DistMatrix *matrix, Rows rows, const Traits *traits,
                      const RowScales *scales) {
     const bool has_weak_coupling = LEAST_CONTRAST * traits->least_coupling <= traits->largest;
-    ContrastSearch with = {rows, scales->largest, scales->level, .side = dist_matrix_rows_per_unknown(matrix)};
+    ContrastSearch with = {rows, scales->largest, scales->level, .block_size = dist_matrix_rows_per_unknown(matrix)};
     double contrast = 1;
     if (!traits->nearly_symmetric) {
         contrast = has_weak_coupling ? find_figure(engine, with, CONTRAST_JUMP) : 1;

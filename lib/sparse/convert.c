@@ -11,19 +11,20 @@ ParCsr par_csr_view(Engine *engine, const DistMatrix *matrix) {
     return view;
 }
 
-ParCsr par_csr_in_blocks(Engine *engine, const ParCsr *matrix, int32_t side, const Layout *nodes) {
+ParCsr par_csr_in_blocks(Engine *engine, const ParCsr *matrix, int32_t block_size, const Layout *nodes) {
     ParCsr blocks = {.columns = nodes};
     int32_t *place = NEW_HOST_ARRAY(engine, place, matrix->ghosts);
     if (!engine_note(engine, ALLOCATE(&engine->job->error, blocks.ghost, matrix->ghosts)))
         return blocks;
     for (int32_t i = 0; i < matrix->ghosts; i++) {
         const int64_t unknown = matrix->ghost[i];
-        if (i == 0 || blocks.ghost[blocks.ghosts - 1] != unknown / side)
-            blocks.ghost[blocks.ghosts++] = unknown / side;
-        place[i] = (nodes->count + blocks.ghosts - 1) * side + (int32_t)(unknown % side);
+        if (i == 0 || blocks.ghost[blocks.ghosts - 1] != unknown / block_size)
+            blocks.ghost[blocks.ghosts++] = unknown / block_size;
+        place[i] = (nodes->count + blocks.ghosts - 1) * block_size + (int32_t)(unknown % block_size);
     }
-    NodeMerge with = {matrix->rows, nodes->count * side, engine_upload(engine, place, matrix->ghosts, sizeof *place),
-                      rows_begin(engine, nodes->count, side, side)};
+    NodeMerge with = {matrix->rows, nodes->count * block_size,
+                      engine_upload(engine, place, matrix->ghosts, sizeof *place),
+                      rows_begin(engine, nodes->count, block_size, block_size)};
     engine_run(engine, walking_rows(SETUP(merge_nodes, nodes->count, with)));
     blocks.nonzeros = rows_make_room(engine, &with.to);
     engine_run(engine, walking_rows(SETUP(merge_nodes, nodes->count, with)));

@@ -9,9 +9,9 @@
  * so the result is only to be read. The caller destroys it. */
 ParCsr par_csr_view(Engine *engine, const DistMatrix *matrix);
 
-/* Local: a square matrix of 1 by 1 blocks and sorted rows, in blocks of `side` rows and columns, which are laid out
- * like `nodes`. The caller destroys the result. */
-ParCsr par_csr_in_blocks(Engine *engine, const ParCsr *matrix, int32_t side, const Layout *nodes);
+/* Local: a square matrix of 1 by 1 blocks and sorted rows, in blocks of `block_size` rows and columns, which are laid
+ * out like `nodes`. The caller destroys the result. */
+ParCsr par_csr_in_blocks(Engine *engine, const ParCsr *matrix, int32_t block_size, const Layout *nodes);
 
 /* A copy on the host that outlasts the engine, with sorted rows and only the ghosts that they use. Blocks are stored in
  * full, and square ones set `node_rows`. */

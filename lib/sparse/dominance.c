@@ -19,12 +19,12 @@ static double weight_beside_diagonal(const DistMatrix *matrix, int32_t row) {
 
 lamina_dominance dominance_examine(const Job *job, const DistMatrix *matrix) {
     const double rounding = 1e-12;
-    const int32_t side = dist_matrix_rows_per_unknown(matrix);
+    const int32_t block_size = dist_matrix_rows_per_unknown(matrix);
     const int32_t rows = matrix->rows.total == matrix->columns.total ? matrix->local.rows : 0;
     int64_t strict = 0;
     int64_t weak = 0;
 #pragma omp parallel for schedule(dynamic, 4096) reduction(+ : strict, weak) num_threads(job->threads)
-    for (int32_t row = 0; row < rows; row += side) {
+    for (int32_t row = 0; row < rows; row += block_size) {
         const double weight = weight_beside_diagonal(matrix, row);
         strict += weight < 1 - rounding;
         weak += weight <= 1 + rounding;

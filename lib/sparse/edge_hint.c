@@ -12,13 +12,13 @@ static Status check_shapes(Job *job, const DistMatrix *matrix, const DistMatrix 
                            const DistVector *coordinates) {
     Error *error = &job->error;
     const int64_t unknowns = matrix->rows.total / dist_matrix_rows_per_unknown(matrix);
-    const int64_t side = dist_matrix_rows_per_unknown(gradient), rows = gradient->rows.total / side;
+    const int64_t block_size = dist_matrix_rows_per_unknown(gradient), rows = gradient->rows.total / block_size;
     if (matrix->rows.total != matrix->columns.total)
         return FAIL(error, LAMINA_BAD_INPUT, "only a square matrix takes a gradient");
     if (rows != unknowns)
         return FAIL(error, LAMINA_BAD_INPUT, "the gradient has %s rows, and the matrix has %s unknowns; %s",
                     text_count(rows).text, text_count(unknowns).text,
-                    gradient->columns.total / side == unknowns ? "transpose it, to edges by vertices"
+                    gradient->columns.total / block_size == unknowns ? "transpose it, to edges by vertices"
                     : rows > unknowns ? "if edges were removed from the matrix, remove their rows too"
                                       : "give a row for each, which is empty for one that is no edge");
     if (coordinates == NULL)
@@ -33,26 +33,26 @@ static Status check_shapes(Job *job, const DistMatrix *matrix, const DistMatrix 
 /* A complex gradient has its real values in the even rows and columns. */
 static Status read_row(Error *error, const DistMatrix *gradient, int32_t edge, const Edges *edges) {
     const Csr *csr = &gradient->local;
-    const int32_t side = dist_matrix_rows_per_unknown(gradient);
+    const int32_t block_size = dist_matrix_rows_per_unknown(gradient);
     int32_t count = 0;
     double sum = 0;
     double *weight = edges_column(edges, EDGE_WEIGHT) + edge;
     bool is_real = true;
-    FOR_EACH_ENTRY (entry, csr, (int64_t)edge * side) {
+    FOR_EACH_ENTRY (entry, csr, (int64_t)edge * block_size) {
         const double value = csr->value[entry];
         const int64_t column = dist_matrix_global_column(gradient, csr->column[entry]);
         if (value == 0)
             continue;
-        const int64_t vertex = column / side + 1;
+        const int64_t vertex = column / block_size + 1;
         edges_column(edges, value > 0 ? EDGE_HEAD : EDGE_TAIL)[edge] = (double)vertex;
-        is_real = is_real && column % side == 0;
+        is_real = is_real && column % block_size == 0;
         *weight = fabs(value);
         sum += value;
         count++;
     }
     if (count <= 2 && is_real && (count < 2 || fabs(sum) <= 1e-6 * *weight))
         return LAMINA_OK;
-    const ShortText row = text_count(gradient->rows.first / side + edge + 1);
+    const ShortText row = text_count(gradient->rows.first / block_size + edge + 1);
     if (count > 2 && is_real)
         return FAIL(error, LAMINA_BAD_INPUT,
                     "row %s of the gradient has %d nonzeros, and an edge has two vertices; only the lowest order is "
@@ -67,14 +67,14 @@ static Status read_row(Error *error, const DistMatrix *gradient, int32_t edge, c
 /* Collective, for `edges` that lie like the gradient's rows. */
 static Status multiply_coordinates(HostOperator *gradient, const DistVector *coordinates, const Edges *edges) {
     Job *job = gradient->job;
-    const int32_t side = dist_matrix_rows_per_unknown(gradient->matrix);
+    const int32_t block_size = dist_matrix_rows_per_unknown(gradient->matrix);
     double *product = NULL;
     const Status status = job_agree(job, ALLOCATE(&job->error, product, gradient->matrix->rows.count));
     for (int32_t axis = 0; axis < coordinates->columns && status == LAMINA_OK; axis++) {
         host_multiply(gradient, dist_vector_real_column(coordinates, axis), product);
         for (int64_t edge = 0; edge < edges->count; edge++) {
             const bool is_whole = edges_column(edges, EDGE_TAIL)[edge] > 0 && edges_column(edges, EDGE_HEAD)[edge] > 0;
-            edges_column(edges, EDGE_VECTOR + axis)[edge] = is_whole ? product[edge * side] : 0;
+            edges_column(edges, EDGE_VECTOR + axis)[edge] = is_whole ? product[edge * block_size] : 0;
         }
     }
     free(product);
@@ -95,9 +95,9 @@ static Status read_gradient(HostOperator *gradient, const DistVector *coordinate
                : LAMINA_OK;
 }
 
-/* The edges of a rank, which are `side` rows each. */
-static lamina_range range_of(const Layout *rows, int32_t side, int rank) {
-    return (lamina_range){rows->begin[rank] / side, (rows->begin[rank + 1] - rows->begin[rank]) / side};
+/* The edges of a rank, which are `block_size` rows each. */
+static lamina_range range_of(const Layout *rows, int32_t block_size, int rank) {
+    return (lamina_range){rows->begin[rank] / block_size, (rows->begin[rank + 1] - rows->begin[rank]) / block_size};
 }
 
 static void find_overlap(lamina_range own, lamina_range other, int *first, int *count) {
@@ -108,24 +108,24 @@ static void find_overlap(lamina_range own, lamina_range other, int *first, int *
 
 /* To the ranks that have those rows of the matrix. Both parts of a complex unknown get its edge. */
 static Status move_edges(Job *job, const DistMatrix *gradient, const Edges *from, const DistMatrix *matrix, Edges *to) {
-    const int32_t from_side = dist_matrix_rows_per_unknown(gradient), side = dist_matrix_rows_per_unknown(matrix);
+    const int32_t from_size = dist_matrix_rows_per_unknown(gradient), block_size = dist_matrix_rows_per_unknown(matrix);
     const int64_t ranks = job->ranks;
     int *plan = NULL;
     Status status = ALLOCATE(&job->error, plan, 4 * ranks);
     status = status == LAMINA_OK ? ALLOCATE(&job->error, to->values, (int64_t)to->columns * to->count) : status;
     status = job_agree(job, status);
     for (int rank = 0; rank < ranks && status == LAMINA_OK; rank++) {
-        find_overlap(range_of(&gradient->rows, from_side, job->rank), range_of(&matrix->rows, side, rank), plan + rank,
-                     plan + ranks + rank);
-        find_overlap(range_of(&matrix->rows, side, job->rank), range_of(&gradient->rows, from_side, rank),
+        find_overlap(range_of(&gradient->rows, from_size, job->rank), range_of(&matrix->rows, block_size, rank),
+                     plan + rank, plan + ranks + rank);
+        find_overlap(range_of(&matrix->rows, block_size, job->rank), range_of(&gradient->rows, from_size, rank),
                      plan + 2 * ranks + rank, plan + 3 * ranks + rank);
     }
     for (int32_t column = 0; column < to->columns && status == LAMINA_OK; column++) {
         double *values = edges_column(to, column);
         MPI_Alltoallv(edges_column(from, column), plan + ranks, plan, MPI_DOUBLE, values, plan + 3 * ranks,
                       plan + 2 * ranks, MPI_DOUBLE, job->comm);
-        for (int32_t row = to->count - 1; side > 1 && row > 0; row--)
-            values[row] = values[row / side];
+        for (int32_t row = to->count - 1; block_size > 1 && row > 0; row--)
+            values[row] = values[row / block_size];
     }
     free(plan);
     return status;

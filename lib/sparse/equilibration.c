@@ -21,7 +21,7 @@ static Status sum_couplings(HostOperator *a, Upload *upload, double *sums) {
     const Csr *csr = &a->matrix->local;
     Engine *engine = &upload->engine;
     upload_hold(upload, a->job, csr);
-    Scaling with = {upload->rows, .side = dist_matrix_rows_per_unknown(a->matrix)};
+    Scaling with = {upload->rows, .block_size = dist_matrix_rows_per_unknown(a->matrix)};
     NEW_ARRAY(engine, with.to, csr->rows);
     engine_run(engine, SETUP(sum_couplings, csr->rows, with));
     engine_read(engine, sums, with.to, csr->rows * (int64_t)sizeof *sums);

@@ -52,15 +52,15 @@ Status dist_matrix_set_near_nullspace(Job *job, DistMatrix *matrix, const DistVe
     int exponent[MAX_NEAR_NULLSPACE] = {0};
     for (int32_t column = 0; column < given->columns; column++)
         TRY(find_exponent(job, given, column, &exponent[column]));
-    const int32_t side = dist_matrix_rows_per_unknown(matrix);
-    DistVector stored = {.layout = &matrix->rows, .columns = side * given->columns};
+    const int32_t block_size = dist_matrix_rows_per_unknown(matrix);
+    DistVector stored = {.layout = &matrix->rows, .columns = block_size * given->columns};
     const Status status = dist_vector_allocate(job, &stored);
     if (status != LAMINA_OK) {
         free(stored.values);
         return status;
     }
     for (int32_t column = 0; column < given->columns; column++)
-        store_column(job, given, column, exponent[column], dist_vector_real_column(&stored, side * column));
+        store_column(job, given, column, exponent[column], dist_vector_real_column(&stored, block_size * column));
     free(matrix->near_nullspace);
     matrix->near_nullspace = stored.values;
     matrix->near_nullspace_size = stored.columns;

@@ -15,12 +15,12 @@ static double tallied(Engine *engine, SetupLaunch launch) {
 
 /* It stops as soon as the estimate nears the bound. */
 static Status run_lanczos(Engine *engine, ParCsr *a, Lanczos *with, int32_t steps, double *lambda_max) {
-    const int32_t side = a->rows.height, rows = a->rows.count * side;
+    const int32_t block_size = a->rows.height, rows = a->rows.count * block_size;
     Tridiagonal t = {0};
     double estimate = 0;
     engine_run(engine, SETUP(lanczos_start, rows, *with));
     for (double beta = 0; t.rows < steps && estimate < 0.87 * *lambda_max;) {
-        TRY(par_csr_share(engine, a, with->current, (size_t)side * sizeof *with->current));
+        TRY(par_csr_share(engine, a, with->current, (size_t)block_size * sizeof *with->current));
         const double alpha = tallied(engine, SETUP(lanczos_multiply, rows, *with));
         t.squares[t.rows] = beta * beta;
         t.diagonal[t.rows++] = alpha;
@@ -37,13 +37,13 @@ static Status run_lanczos(Engine *engine, ParCsr *a, Lanczos *with, int32_t step
 }
 
 Status spectrum_estimate(Engine *engine, ParCsr *a, const double *inverse_diagonal, int32_t steps, double *lambda_max) {
-    const int32_t side = a->rows.height;
+    const int32_t block_size = a->rows.height;
     Lanczos with = {.a = a->rows,
                     .inverse = inverse_diagonal,
-                    .first_row = a->columns->first * side,
-                    .scale = 1 / sqrt((double)(a->columns->total * side))};
-    NEW_ARRAY(engine, with.current, (int64_t)par_csr_columns(a) * side);
-    NEW_ARRAY(engine, with.other, (int64_t)par_csr_columns(a) * side);
+                    .first_row = a->columns->first * block_size,
+                    .scale = 1 / sqrt((double)(a->columns->total * block_size))};
+    NEW_ARRAY(engine, with.current, (int64_t)par_csr_columns(a) * block_size);
+    NEW_ARRAY(engine, with.other, (int64_t)par_csr_columns(a) * block_size);
     TRY(run_lanczos(engine, a, &with, steps, lambda_max));
     engine_free(engine, with.current);
     engine_free(engine, with.other);

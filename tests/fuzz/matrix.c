@@ -97,11 +97,11 @@ static void seal_zip_members(uint8_t *data, size_t size) {
 
 static void check_matrix(const DistMatrix *matrix, const lamina_matrix_info *info) {
     const Csr *csr = &matrix->local;
-    const int64_t side = dist_matrix_rows_per_unknown(matrix);
+    const int64_t block_size = dist_matrix_rows_per_unknown(matrix);
     INSIST(info->format != NULL && info->field != NULL && info->symmetry != NULL && info->duplicates >= 0);
-    INSIST(csr->rows == side * info->rows && csr->rows == matrix->rows.count);
-    INSIST(csr->columns == side * info->columns && csr->columns == csr->owned_columns);
-    INSIST(csr->row_begin[0] == 0 && csr_nonzeros(csr) == side * side * info->entries);
+    INSIST(csr->rows == block_size * info->rows && csr->rows == matrix->rows.count);
+    INSIST(csr->columns == block_size * info->columns && csr->columns == csr->owned_columns);
+    INSIST(csr->row_begin[0] == 0 && csr_nonzeros(csr) == block_size * block_size * info->entries);
     for (int32_t row = 0; row < csr->rows; row++) {
         INSIST(csr->row_begin[row] <= csr->row_begin[row + 1]);
         int32_t last = -1;

@@ -41,7 +41,7 @@ static int32_t item_at(bool paired, int32_t item_bytes, int32_t j, int32_t posit
 static int64_t check_slice(const PackedMatrix *packed, bool paired, SliceHeader header, int32_t readable) {
     const int32_t value_bytes = packed->code_count > 0 ? 1 : packed->narrow ? 4 : 8, width = SLICE_INDEX_WIDTH(header);
     const uint8_t *values = packed->payload + (int64_t)header.payload * PAYLOAD_UNIT + SLICE_LIST_BYTES(header);
-    const int32_t side = FORM_SIDE(packed->form), planes = FORM_PLANES(packed->form);
+    const int32_t block_size = FORM_SIZE(packed->form), planes = FORM_PLANES(packed->form);
     const uint8_t *indices = values + (ptrdiff_t)PLANE_BYTES(header.length * planes, value_bytes);
     int64_t entries = 0;
     for (int32_t p = 0; p < SLICE_ROWS; p++) {
@@ -55,9 +55,9 @@ static int64_t check_slice(const PackedMatrix *packed, bool paired, SliceHeader 
                 column = packed->patterns[header.base + j] + header.first_row + p + (width > 0 ? indices[index] : 0);
             const bool hub = column >= packed->columns && column < packed->columns + packed->hubs.count;
             const int32_t source = hub ? packed->hubs.column[column - packed->columns] : column;
-            if (source < 0 || source + side > readable)
+            if (source < 0 || source + block_size > readable)
                 fail_msg("a slice of kind %d reads column %d of %d", header.kind, source, readable);
-            for (int32_t k = 0; k < side * side; k++) {
+            for (int32_t k = 0; k < block_size * block_size; k++) {
                 const int32_t value = item_at(paired, value_bytes, j * planes + k % planes, p);
                 entries += value_bytes == 1   ? values[value] != 0
                            : value_bytes == 4 ? ((const float *)values)[value] != 0

@@ -163,16 +163,16 @@ static double density_of(uint64_t trial) {
 
 static void check_galerkin(Engine *engine, uint64_t trial, const Layout layouts[2]) {
     const Layout *fine = &layouts[0], *coarse = &layouts[1];
-    const int32_t side = 1 + (int32_t)(trial % 3), width = 1 + (int32_t)(trial / 3 % 2);
-    const Seeded r = {6 * trial, density_of(trial), coarse, fine, width, side};
-    const Seeded a = {6 * trial + 2, density_of(trial), fine, fine, side, side};
-    const Seeded p = {6 * trial + 4, 0.4, fine, coarse, side, width};
+    const int32_t block_size = 1 + (int32_t)(trial % 3), width = 1 + (int32_t)(trial / 3 % 2);
+    const Seeded r = {6 * trial, density_of(trial), coarse, fine, width, block_size};
+    const Seeded a = {6 * trial + 2, density_of(trial), fine, fine, block_size, block_size};
+    const Seeded p = {6 * trial + 4, 0.4, fine, coarse, block_size, width};
     ParCsr all[] = {
         make_matrix(engine, &r), make_matrix(engine, &a), make_matrix(engine, &p), {.nonzeros = 0}, {.nonzeros = 0}};
     Galerkin factors = {.r = &all[0], .a = &all[1], .p = &all[2]};
     assert_ok(engine->job, par_csr_galerkin(engine, &factors, &all[3]));
     double *found = dense_copy(engine, &all[3]);
-    const int64_t n = coarse->total * width, inner = fine->total * side;
+    const int64_t n = coarse->total * width, inner = fine->total * block_size;
     for (int64_t at = 0; at < n * n; at++) {
         double sum = 0;
         for (int64_t k = 0; k < inner * inner; k++)
@@ -219,8 +219,8 @@ static IndexSet make_set(Job *job, uint64_t trial, const Layout *layout, const i
 static void check_submatrix(Engine *engine, uint64_t trial, const Layout layouts[2]) {
     static const int32_t fields[] = {1000, -1000, 0, 1000, 5};
     Job *job = engine->job;
-    const int32_t side = 1 + (int32_t)(trial % 2);
-    const Seeded a = {2 * trial, density_of(trial / 2), &layouts[0], &layouts[0], side, side};
+    const int32_t block_size = 1 + (int32_t)(trial % 2);
+    const Seeded a = {2 * trial, density_of(trial / 2), &layouts[0], &layouts[0], block_size, block_size};
     int64_t old_row[64] = {0}, old_column[64] = {0};
     IndexSet rows = make_set(job, trial, a.rows, fields + trial % 3, 2, old_row);
     IndexSet columns =
@@ -228,12 +228,12 @@ static void check_submatrix(Engine *engine, uint64_t trial, const Layout layouts
     ParCsr whole = make_matrix(engine, &a), part = {0};
     assert_ok(job, par_csr_submatrix(engine, &whole, &rows, &columns, &part));
     double *found = dense_copy(engine, &part);
-    const int64_t height = rows.layout.total * side, width = columns.layout.total * side;
+    const int64_t height = rows.layout.total * block_size, width = columns.layout.total * block_size;
     for (int64_t i = 0; i < height; i++)
         for (int64_t j = 0; j < width; j++)
-            assert_true(found[i * width + j] ==
-                        value_at(&a, old_row[i / side] * side + i % side, old_column[j / side] * side + j % side));
-    if (side == 1) {
+            assert_true(found[i * width + j] == value_at(&a, old_row[i / block_size] * block_size + i % block_size,
+                                                         old_column[j / block_size] * block_size + j % block_size));
+    if (block_size == 1) {
         DistMatrix from, to;
         assert_ok(job, par_csr_to_dist_matrix(engine, &whole, &from));
         assert_ok(job, dist_matrix_submatrix(job, &from, &rows, &columns, &to));
@@ -256,19 +256,19 @@ static void submatrices_match_dense_loops(void **state) {
 }
 
 static void check_conversions(Engine *engine, uint64_t trial, const Layout layouts[2]) {
-    const int32_t side = 1 + (int32_t)(trial % 3);
-    const Seeded a = {2 * trial, density_of(trial), &layouts[0], &layouts[0], side, side};
+    const int32_t block_size = 1 + (int32_t)(trial % 3);
+    const Seeded a = {2 * trial, density_of(trial), &layouts[0], &layouts[0], block_size, block_size};
     ParCsr blocks = make_matrix(engine, &a);
     DistMatrix expanded;
     assert_ok(engine->job, par_csr_to_dist_matrix(engine, &blocks, &expanded));
-    assert_int_equal(expanded.node_rows, side > 1 ? side : 0);
+    assert_int_equal(expanded.node_rows, block_size > 1 ? block_size : 0);
     ParCsr view = par_csr_view(engine, &expanded);
     assert_ptr_equal(view.rows.value, expanded.local.value);
     assert_ptr_equal(view.ghost, expanded.ghost);
-    ParCsr again = par_csr_in_blocks(engine, &view, side, a.rows);
+    ParCsr again = par_csr_in_blocks(engine, &view, block_size, a.rows);
     assert_int_equal(again.nonzeros, blocks.nonzeros);
     double *found = dense_copy(engine, &again);
-    const int64_t n = a.rows->total * side;
+    const int64_t n = a.rows->total * block_size;
     for (int64_t at = 0; at < n * n; at++)
         assert_true(found[at] == value_at(&a, at / n, at % n));
     free(found);

@@ -20,13 +20,13 @@ static int64_t place_of(const Reader *reader, int32_t lane, int64_t k) {
 }
 
 static void add_block(Reader *reader, const double *block, int32_t row, int32_t column, bool is_image) {
-    const int32_t form = reader->packed->form, side = FORM_SIDE(form);
-    for (int32_t i = 0; i < side; i++) {
-        for (int32_t k = 0; k < side; k++) {
+    const int32_t form = reader->packed->form, block_size = FORM_SIZE(form);
+    for (int32_t i = 0; i < block_size; i++) {
+        for (int32_t k = 0; k < block_size; k++) {
             const double value = form == FORM_COMPLEX ? (i == k  ? block[0]
                                                          : i < k ? block[1]
                                                                  : -block[1])
-                                                      : block[is_image ? k * side + i : i * side + k];
+                                                      : block[is_image ? k * block_size + i : i * block_size + k];
             assert_true(column + k < reader->packed->columns || value == 0);
             reader->y[row + i] += value != 0 ? value * reader->x[column + k] : 0;
         }
@@ -59,7 +59,7 @@ static void read_patch(Reader *reader, SliceHeader header, bool is_interior) {
             added_before[target] = step + 1;
         }
         rows[lane] = kind == PATCH_STARTS ? node : kind == PATCH_CLOSES ? NO_PATCH_ROW : rows[lane];
-        double block[MAX_FORM_SIDE * MAX_FORM_SIDE] = {0};
+        double block[MAX_FORM_SIZE * MAX_FORM_SIZE] = {0};
         for (int32_t k = 0; k < planes && step < steps; k++)
             block[k] = values[place_of(reader, lane, (int64_t)step * planes + k)];
         assert_true(node < PATCH_NODES(header) && (rows[lane] != NO_PATCH_ROW || block[0] == 0));
@@ -82,7 +82,7 @@ static double compare_product(Job *job, const Csr *csr, const PackedMatrix *pack
         x[column] = sample_number(1, column);
     for (int32_t patch = 0; patch < packed->slice_count; patch++) {
         const SliceHeader header = packed->slices[patch];
-        assert_true((PATCH_NODES(header) + PATCH_OWN_NODES(header)) * FORM_SIDE(packed->form) <= packed->patch_reals);
+        assert_true((PATCH_NODES(header) + PATCH_OWN_NODES(header)) * FORM_SIZE(packed->form) <= packed->patch_reals);
         read_patch(&reader, header, patch < packed->interior_slices);
     }
     for (int32_t row = 0; row < csr->rows; row++) {
@@ -90,7 +90,7 @@ static double compare_product(Job *job, const Csr *csr, const PackedMatrix *pack
         FOR_EACH_ENTRY (entry, csr, row)
             sum += csr->value[entry] * x[csr->column[entry]];
         assert_true(fabs(reader.y[row] - sum) <= 16 * DBL_EPSILON * csr_row_length(csr, row));
-        assert_int_equal(reader.owners[row], row % FORM_SIDE(packed->form) == 0);
+        assert_int_equal(reader.owners[row], row % FORM_SIZE(packed->form) == 0);
     }
     free(x);
     free(reader.y);

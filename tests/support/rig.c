@@ -91,11 +91,11 @@ static Renumbering *renumber(Rig *rig, Permutation permutation) {
     return renumbering;
 }
 
-Rig *rig_by_components(Rig *rig, int32_t side) {
+Rig *rig_by_components(Rig *rig, int32_t block_size) {
     Permutation permutation = {.rows = rig->matrix.rows.count};
     assert_ok(rig->job, ALLOCATE(&rig->job->error, permutation.place, permutation.rows));
     for (int32_t row = 0; row < permutation.rows; row++)
-        permutation.place[row] = row % side * (permutation.rows / side) + row / side;
+        permutation.place[row] = row % block_size * (permutation.rows / block_size) + row / block_size;
     Renumbering *renumbering = renumber(rig, permutation);
     assert_ok(rig->job, host_operator_complete(&renumbering->host));
     Rig *other = begin_rig(rig->job);

@@ -27,8 +27,8 @@ Rig *rig_from_model(Job *job, const char *name);
 Rig *rig_from_source(Job *job, const RowSource *source, int32_t own_rows);
 /* A small matrix, given whole and row by row on every rank. */
 Rig *rig_from_dense(Job *job, int64_t rows, const double *values);
-/* Replaces `rig` by one whose ranks list every `side`th row first, then those after them, and so on. */
-Rig *rig_by_components(Rig *rig, int32_t side);
+/* Replaces `rig` by one whose ranks list every `block_size`th row first, then those after them, and so on. */
+Rig *rig_by_components(Rig *rig, int32_t block_size);
 void rig_destroy(Rig *rig);
 
 /* A seeded order of the rank's rows, in nodes of three of which every other one has a padding row. The caller frees the

@@ -16,7 +16,8 @@ typedef struct RowChoice {
 typedef struct NodeMerge {
     Rows from;
     int32_t owned_columns;
-    const int32_t *ghost_place; /* of each ghost column: its node's column times the side, plus its place in the node */
+    const int32_t
+        *ghost_place; /* of each ghost column: its node's column times the block size, plus its place in the node */
     Rows to;
 } NodeMerge;
 
@@ -38,7 +39,7 @@ typedef struct Scaling {
     Rows rows;
     const double *row_divisors;
     const double *column_divisors; /* or NULL */
-    int32_t side;                  /* the rows of one unknown */
+    int32_t block_size;            /* the rows of one unknown */
     double *to;
 } Scaling;
 

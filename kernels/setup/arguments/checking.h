@@ -52,7 +52,7 @@ typedef struct ContrastSearch {
     const double *scales; /* of the rows, or NULL where all have the next */
     double level;
     double sign; /* of the diagonal in the rows that count, or 0 */
-    int32_t side;
+    int32_t block_size;
     ContrastKind kind;
 } ContrastSearch;
 

@@ -5,10 +5,10 @@
 
 #include "setup/arguments/rows.h"
 
-/* Nodes of `side` places each. */
+/* Nodes of `block_size` places each. */
 typedef struct NodePlaces {
     Rows a;
-    int32_t side;
+    int32_t block_size;
     const int32_t *place; /* of each row; NULL for its own number */
     int32_t *filled;      /* with that: the row in each place, plus one; or 0 */
     int32_t *leader;      /* of each row: its node's longest */

@@ -50,8 +50,8 @@ enum { VOTER_BITS = 32 };
 
 /* An orientation numbers an order of a node's two or three rows, in which row ORIENTED() is that component. Each
  * takes three octal digits. */
-enum { MAX_ORIENTED_SIDE = 3, NOT_ORIENTED = -1, NEVER_ORIENTED = -2, LEAD_UNITS = 1 << 30 };
-#define ORIENTATIONS(side) ((side) == 2 ? 2 : 6)
+enum { MAX_ORIENTED_SIZE = 3, NOT_ORIENTED = -1, NEVER_ORIENTED = -2, LEAD_UNITS = 1 << 30 };
+#define ORIENTATIONS(block_size) ((block_size) == 2 ? 2 : 6)
 #define ORIENTED(orientation, component)                                                                               \
     ((int32_t)(UINT64_C(0012102021120201210) >> (9 * (orientation) + 3 * (component)) & 3))
 

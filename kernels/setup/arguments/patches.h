@@ -37,7 +37,7 @@ typedef struct CellScratch {
 
 typedef struct CellSearch {
     Rows graph; /* a row for each node, with the first column of each of its blocks */
-    int32_t side;
+    int32_t block_size;
     int32_t spacing; /* the nodes for each seed; 0 where those without a cell are marked */
     int32_t first_cell;
     int32_t nodes;         /* that cells cover: the graph's rows, and perhaps its ghosts */

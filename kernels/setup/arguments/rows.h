@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { MAX_BLOCK_SIDE = 8, SCAN_CHUNK = 64, NO_AGGREGATE = -1 };
+enum { MAX_BLOCK_SIZE = 8, SCAN_CHUNK = 64, NO_AGGREGATE = -1 };
 
 /* Block rows. Nonzero e is `height` by `width` values, row by row, in block column column[e]. A kernel that makes rows
  * runs twice: without `column` it leaves each row's length in `begin`, and after a scan of those it fills them. */

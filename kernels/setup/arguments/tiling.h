@@ -49,15 +49,15 @@ typedef struct PackOptions {
     bool single; /* the device's reals are floats */
     bool narrow; /* values become floats even where that rounds them; not with value_compression */
     bool index_compression;
-    bool value_compression;   /* codes or floats, where they lose no bit */
-    bool hubs;                /* are looked for, if index compression fails for most nonzeros */
-    bool blocks;              /* a block form is taken where it saves bytes */
-    bool blocks_fill_gpu;     /* and only where it leaves a GPU enough slices */
-    bool any_patches;         /* are taken wherever they fit, and not only where they pay */
-    int32_t patch_bytes;      /* of local memory for one; 0 for none */
-    int32_t least_patch_side; /* of the blocks with which they pay */
-    int32_t least_patches;    /* that keep the device busy */
-    double scale;             /* multiplies every value */
+    bool value_compression;         /* codes or floats, where they lose no bit */
+    bool hubs;                      /* are looked for, if index compression fails for most nonzeros */
+    bool blocks;                    /* a block form is taken where it saves bytes */
+    bool blocks_fill_gpu;           /* and only where it leaves a GPU enough slices */
+    bool any_patches;               /* are taken wherever they fit, and not only where they pay */
+    int32_t patch_bytes;            /* of local memory for one; 0 for none */
+    int32_t least_patch_block_size; /* of the blocks with which they pay */
+    int32_t least_patches;          /* that keep the device busy */
+    double scale;                   /* multiplies every value */
 } PackOptions;
 
 typedef struct NodeCover {
@@ -70,8 +70,8 @@ typedef struct BlockCover {
     Rows from;
     int32_t columns;
     int32_t owned_columns;
-    int32_t side;
-    bool aligned; /* blocks begin at multiples of the side, and the last may reach past the ghosts */
+    int32_t block_size;
+    bool aligned; /* blocks begin at multiples of their size, and the last may reach past the ghosts */
     NodeCover *samples;
     int32_t sample_count;
     Rows to; /* a row for each node, with the first column of each of its blocks */

@@ -38,7 +38,7 @@ Status shape_check_matrix(Error *error, const char *path, const Shape *shape) {
 Status shape_check_vector(Error *error, const char *path, const Shape *shape, const DistVector *vector) {
     const Place place = {error, path, shape->line};
     const int64_t length = vector_length(vector);
-    const bool is_by_nodes = shape->rows > 0 && length % shape->rows == 0 && length / shape->rows <= MAX_BLOCK_SIDE;
+    const bool is_by_nodes = shape->rows > 0 && length % shape->rows == 0 && length / shape->rows <= MAX_BLOCK_SIZE;
     if (shape->rows != length && vector->adjacent > 0 && !is_by_nodes)
         return FAIL_AT(place,
                        "the file has %s rows, and the matrix has %s unknowns; give a row for each of those, or for "

@@ -122,7 +122,7 @@ int64_t stored_unpack(const StoredMatrix *matrix, Engine *engine, Rows *rows) {
         .paired = engine->device->properties.group_size > 1,
         .narrow = packed->narrow,
         .to = rows_begin(engine, packed->rows, 1, 1)};
-    const int64_t positions = (int64_t)packed->slice_count * SLICE_ROWS * FORM_SIDE(packed->form);
+    const int64_t positions = (int64_t)packed->slice_count * SLICE_ROWS * FORM_SIZE(packed->form);
     engine_run(engine, SETUP(unpack_rows, positions, with));
     const int64_t entries = rows_make_room(engine, &with.to);
     engine_run(engine, SETUP(unpack_rows, positions, with));

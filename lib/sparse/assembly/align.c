@@ -36,11 +36,11 @@ static int64_t try_unit(const Trial *trial, int64_t unit) {
 }
 
 /* Whether some unit will do. The cuts are then in trial->moved. */
-static bool find_unit(const Trial *trial, int32_t side) {
+static bool find_unit(const Trial *trial, int32_t block_size) {
     const int64_t fullest = try_unit(trial, 1);
     const int64_t allowed = fullest + larger(fullest / SPARE_PARTS, SPARE_ENTRIES);
     for (size_t k = 0; k < COUNT_OF(grains); k++) {
-        const int64_t unit = common_divisor(trial->rows->total, grains[k].multiple / side);
+        const int64_t unit = common_divisor(trial->rows->total, grains[k].multiple / block_size);
         if (unit > 1 && unit * grains[k].least_units <= trial->rows->total / trial->rows->ranks &&
             try_unit(trial, unit) <= allowed)
             return true;
@@ -53,18 +53,18 @@ static Status allocate_trial(Job *job, Trial *trial) {
     return ALLOCATE(&job->error, trial->load, trial->moved.ranks);
 }
 
-Status align_cuts(Job *job, EntryCounter counter, int32_t side, Layout *rows) {
+Status align_cuts(Job *job, EntryCounter counter, int32_t block_size, Layout *rows) {
     Trial trial = {.job = job, .counter = counter, .rows = rows, .moved.ranks = rows->ranks};
     const Status status = job_agree(job, allocate_trial(job, &trial));
-    if (status == LAMINA_OK && find_unit(&trial, side))
+    if (status == LAMINA_OK && find_unit(&trial, block_size))
         memcpy(rows->begin, trial.moved.begin, (size_t)rows->ranks * sizeof *rows->begin);
     layout_destroy(&trial.moved);
     free(trial.load);
     return status;
 }
 
-Status align_rows(Job *job, EntryCounter counter, int32_t side, Layout *rows) {
-    TRY(align_cuts(job, counter, side, rows));
+Status align_rows(Job *job, EntryCounter counter, int32_t block_size, Layout *rows) {
+    TRY(align_cuts(job, counter, block_size, rows));
     const int64_t count = rows->begin[job->rank + 1] - rows->begin[job->rank];
     layout_destroy(rows);
     return layout_create(job, count, rows);

@@ -13,10 +13,11 @@ typedef struct EntryCounter {
 
 /* Collective. Rounds the cuts of a square matrix to multiples of gcd(total rows, 840), which every possible node size
  * divides. It takes 24 or 6 for 840, or else leaves the cuts alone, where the unit would be large for a rank or would
- * add over 5% and 1,024 nonzeros to the fullest one. Each of `rows` stands for `side` rows of the stored matrix. */
-Status align_rows(Job *job, EntryCounter counter, int32_t side, Layout *rows);
+ * add over 5% and 1,024 nonzeros to the fullest one. Each of `rows` stands for `block_size` rows of the stored matrix.
+ */
+Status align_rows(Job *job, EntryCounter counter, int32_t block_size, Layout *rows);
 
 /* The same for a layout of any number of ranks, of which it changes only `begin`. */
-Status align_cuts(Job *job, EntryCounter counter, int32_t side, Layout *rows);
+Status align_cuts(Job *job, EntryCounter counter, int32_t block_size, Layout *rows);
 
 #endif

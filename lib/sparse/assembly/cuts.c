@@ -174,7 +174,7 @@ static Status allocate_search(Search *search) {
     return ALLOCATE(&job->error, search->bins, search->set->lists * search->most_bins);
 }
 
-static Status find_cuts(Search *search, int32_t side, Layout *rows) {
+static Status find_cuts(Search *search, int32_t block_size, Layout *rows) {
     Job *job = search->job;
     TRY(job_agree(job, allocate_search(search)));
     for (int rank = 0; rank < job->ranks; rank++)
@@ -189,15 +189,15 @@ static Status find_cuts(Search *search, int32_t side, Layout *rows) {
     if (search->total == 0)
         return balance_evenly(job, search->set->rows, rows);
     TRY(layout_create(job, rank_begin(search, job->rank + 1).row - rank_begin(search, job->rank).row, rows));
-    const bool square = search->set->rows * side == search->set->columns;
-    return square ? align_rows(job, (EntryCounter){count_loads, search}, side, rows) : LAMINA_OK;
+    const bool square = search->set->rows * block_size == search->set->columns;
+    return square ? align_rows(job, (EntryCounter){count_loads, search}, block_size, rows) : LAMINA_OK;
 }
 
-Status cuts_balance_rows(Job *job, const EntrySet *set, int32_t side, Layout *rows) {
+Status cuts_balance_rows(Job *job, const EntrySet *set, int32_t block_size, Layout *rows) {
     if (job->ranks == 1)
         return layout_create(job, set->rows, rows);
     Search search = {.job = job, .set = set, .intervals = 1, .width_bits = bit_length(set->rows)};
-    const Status status = find_cuts(&search, side, rows);
+    const Status status = find_cuts(&search, block_size, rows);
     free(search.cut);
     free(search.open);
     free(search.bins);

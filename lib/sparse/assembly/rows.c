@@ -83,14 +83,14 @@ static bool is_inside(const Reader *reader, int64_t entry) {
 }
 
 static bool is_sound(const Reader *reader, int64_t entry) {
-    const int64_t side = dist_matrix_rows_per_unknown(reader->matrix);
-    const double *parts = reader->rows->values + side * entry;
-    return is_inside(reader, entry) && isfinite(parts[0]) && isfinite(parts[side - 1]);
+    const int64_t block_size = dist_matrix_rows_per_unknown(reader->matrix);
+    const double *parts = reader->rows->values + block_size * entry;
+    return is_inside(reader, entry) && isfinite(parts[0]) && isfinite(parts[block_size - 1]);
 }
 
 static Status check_entries(Job *job, const Reader *reader, int64_t base) {
     const CallerRows *rows = reader->rows;
-    const int64_t side = dist_matrix_rows_per_unknown(reader->matrix);
+    const int64_t block_size = dist_matrix_rows_per_unknown(reader->matrix);
     const int64_t entries = rows->count > 0 ? row_begin(rows, rows->count) : 0;
     if (entries > 0 && rows->values == NULL)
         return FAIL(&job->error, LAMINA_BAD_INPUT, "the values are NULL on a rank that has nonzeros");
@@ -108,9 +108,10 @@ static Status check_entries(Job *job, const Reader *reader, int64_t base) {
         return FAIL(&job->error, LAMINA_BAD_INPUT,
                     "row %" PRId64 ": column %" PRId64 " is outside %" PRId64 " to %" PRId64
                     "; columns are global, and count from %" PRId64,
-                    row, index_at(rows->columns, first), base, reader->matrix->columns.total / side - 1 + base, base);
+                    row, index_at(rows->columns, first), base, reader->matrix->columns.total / block_size - 1 + base,
+                    base);
     return FAIL(&job->error, LAMINA_BAD_INPUT, "row %" PRId64 ": the value in column %" PRId64 " is not finite", row,
-                global_column(reader, first) / side + base);
+                global_column(reader, first) / block_size + base);
 }
 
 static Status check_sums(Job *job, const DistMatrix *matrix, const double *values, int64_t base) {
@@ -134,10 +135,10 @@ Status rows_check_counts(Job *job, int64_t rows, int64_t unknowns) {
 }
 
 static Status lay_out(Job *job, const CallerRows *rows, DistMatrix *matrix) {
-    const int64_t side = dist_matrix_rows_per_unknown(matrix);
+    const int64_t block_size = dist_matrix_rows_per_unknown(matrix);
     TRY(rows_check_counts(job, rows->count, rows->unknowns));
-    TRY(layout_create(job, side * rows->count, &matrix->rows));
-    TRY(layout_create(job, side * rows->unknowns, &matrix->columns));
+    TRY(layout_create(job, block_size * rows->count, &matrix->rows));
+    TRY(layout_create(job, block_size * rows->unknowns, &matrix->columns));
     if (matrix->rows.total == matrix->columns.total && job_max(job, rows->count != rows->unknowns))
         return FAIL(&job->error, LAMINA_BAD_INPUT, "each rank of a square matrix must own as many columns as rows");
     return LAMINA_OK;
@@ -212,8 +213,8 @@ Status rows_set_values(Job *job, const Origin *origin, const double *values, Dis
                              .is_complex = matrix->is_complex};
     const Reader reader = {.rows = &rows, .matrix = matrix, .has_local_columns = true};
     const RowSource source = source_of(&reader, origin->longest_row);
-    const int64_t side = dist_matrix_rows_per_unknown(matrix), reals = side * origin->row_begin[rows.count];
-    const bool is_plain = side * reals == csr_nonzeros(&matrix->local) &&
+    const int64_t block_size = dist_matrix_rows_per_unknown(matrix), reals = block_size * origin->row_begin[rows.count];
+    const bool is_plain = block_size * reals == csr_nonzeros(&matrix->local) &&
                           (reals == 0 || (values != NULL && are_finite(job, values, reals)));
     if (job_max(job, !is_plain) == 0)
         return job_agree(job, reals > 0 ? place_values(job, origin, values, matrix) : LAMINA_OK);

@@ -8,30 +8,31 @@
  * in two such waits. Where the matrix has fewer for each block of its longest node, the card would idle. */
 enum { BYTES_PER_WAIT = 2 << 20 };
 
-static BlockCover cover_of(const Packer *packer, int32_t side, bool aligned) {
+static BlockCover cover_of(const Packer *packer, int32_t block_size, bool aligned) {
     return (BlockCover){.from = packer->with.from,
                         .columns = packer->with.columns,
                         .owned_columns = packer->with.owned_columns,
-                        .side = side,
+                        .block_size = block_size,
                         .aligned = aligned,
-                        .to = {.count = (int32_t)divide_up(packer->packed->rows, side), .height = 1, .width = 1}};
+                        .to = {.count = (int32_t)divide_up(packer->packed->rows, block_size), .height = 1, .width = 1}};
 }
 
-static int32_t form_of(int32_t side, bool is_complex) {
-    return is_complex ? FORM_COMPLEX : side == 2 ? FORM_2X2 : FORM_3X3;
+static int32_t form_of(int32_t block_size, bool is_complex) {
+    return is_complex ? FORM_COMPLEX : block_size == 2 ? FORM_2X2 : FORM_3X3;
 }
 
 static int64_t block_bytes(const Packer *packer, int32_t form) {
     return FORM_PLANES(form) * packer->with.value_bytes + INDEX_FULL;
 }
 
-/* The bytes for a nonzero in blocks of this side, from a sample of the nodes. */
-static double estimate_bytes(const Packer *packer, int32_t side, bool aligned) {
+/* The bytes for a nonzero in blocks of this size, from a sample of the nodes. */
+static double estimate_bytes(const Packer *packer, int32_t block_size, bool aligned) {
     enum { SAMPLES = 128 };
     Engine *engine = packer->engine;
-    BlockCover cover = cover_of(packer, side, aligned);
+    BlockCover cover = cover_of(packer, block_size, aligned);
     const int32_t ghosts = cover.columns - cover.owned_columns;
-    if (aligned ? cover.owned_columns % side != 0 : cover.owned_columns < side || (ghosts > 0 && ghosts < side))
+    if (aligned ? cover.owned_columns % block_size != 0
+                : cover.owned_columns < block_size || (ghosts > 0 && ghosts < block_size))
         return INFINITY;
     cover.sample_count = (int32_t)smaller(SAMPLES, cover.to.count);
     NEW_ARRAY(engine, cover.samples, cover.sample_count);
@@ -43,16 +44,17 @@ static double estimate_bytes(const Packer *packer, int32_t side, bool aligned) {
                           all.is_complex && samples[i].is_complex};
     engine_free(engine, samples);
     engine_free(engine, cover.samples);
-    return all.nonzeros > 0 ? (double)(all.blocks * block_bytes(packer, form_of(side, all.is_complex))) / all.nonzeros
-                            : INFINITY;
+    return all.nonzeros > 0
+               ? (double)(all.blocks * block_bytes(packer, form_of(block_size, all.is_complex))) / all.nonzeros
+               : INFINITY;
 }
 
-int32_t packer_choose_side(const Packer *packer, bool aligned) {
+int32_t packer_choose_block_size(const Packer *packer, bool aligned) {
     int32_t chosen = 0;
     double least = 0.9 * (packer->with.value_bytes + INDEX_FULL);
-    for (int32_t side = 2; side <= MAX_FORM_SIDE; side++) {
-        const double bytes = estimate_bytes(packer, side, aligned);
-        chosen = bytes < least ? side : chosen;
+    for (int32_t block_size = 2; block_size <= MAX_FORM_SIZE; block_size++) {
+        const double bytes = estimate_bytes(packer, block_size, aligned);
+        chosen = bytes < least ? block_size : chosen;
         least = fmin(bytes, least);
     }
     return chosen;
@@ -63,12 +65,12 @@ static bool fills_a_gpu(const Packer *packer, int32_t form, int64_t blocks, int6
     return blocks * block_bytes(packer, form) >= divide_up(longest, form == FORM_COMPLEX ? 4 : 1) * BYTES_PER_WAIT;
 }
 
-Cover packer_cover(const Packer *packer, int32_t side, bool aligned) {
+Cover packer_cover(const Packer *packer, int32_t block_size, bool aligned) {
     Engine *engine = packer->engine;
-    BlockCover with = cover_of(packer, side, aligned);
+    BlockCover with = cover_of(packer, block_size, aligned);
     NEW_ARRAY(engine, with.to.begin, with.to.count + 1);
     const Tally tally = engine_tally(engine, SETUP(count_blocks, with.to.count, with));
-    Cover cover = {.form = form_of(side, tally.sum == 0),
+    Cover cover = {.form = form_of(block_size, tally.sum == 0),
                    .blocks = engine_scan(engine, with.to.begin, with.to.count),
                    .longest = (int64_t)tally.most};
     NEW_ARRAY(engine, with.to.column, cover.blocks);
@@ -83,17 +85,17 @@ bool packer_find_blocks(const Packer *packer, Packer *of_blocks) {
     const bool is_small = options->blocks_fill_gpu && packer->nonzeros * packer->with.value_bytes < BYTES_PER_WAIT;
     if (!options->blocks || packer->with.value_bytes == 1 || packer->nonzeros == 0 || is_small)
         return false;
-    const int32_t side = packer_choose_side(packer, false);
-    if (side == 0)
+    const int32_t block_size = packer_choose_block_size(packer, false);
+    if (block_size == 0)
         return false;
-    Cover cover = packer_cover(packer, side, false);
+    Cover cover = packer_cover(packer, block_size, false);
     if (!engine_works(engine) || cover.longest > MAX_LONG_ROW ||
         (options->blocks_fill_gpu && !fills_a_gpu(packer, cover.form, cover.blocks, cover.longest))) {
         rows_free(engine, &cover.rows);
         return false;
     }
     *of_blocks = *packer;
-    of_blocks->slots = cover.blocks * side * side;
+    of_blocks->slots = cover.blocks * block_size * block_size;
     of_blocks->with.form = cover.form;
     of_blocks->with.covered = packer->with.from;
     of_blocks->with.from = cover.rows;

@@ -194,12 +194,12 @@ static int32_t try_spacing(Engine *engine, CellSearch with, int32_t most_nodes, 
 }
 
 /* A few long rows can hand one seed far more than its share, and the seeds are then sown closer. */
-int32_t cells_find_patches(Engine *engine, Rows graph, int32_t side, int32_t most_nodes, int32_t *patch) {
+int32_t cells_find_patches(Engine *engine, Rows graph, int32_t block_size, int32_t most_nodes, int32_t *patch) {
     enum { LEAST_CELLS_A_PATCH = 12, MOST_CELLS_A_PATCH = 48 };
     int32_t patches = 0;
     bool is_too_large = true;
     for (int32_t cells = LEAST_CELLS_A_PATCH; is_too_large && cells <= MOST_CELLS_A_PATCH; cells *= 2) {
-        const CellSearch with = {.graph = graph, .side = side, .spacing = most_nodes / cells};
+        const CellSearch with = {.graph = graph, .block_size = block_size, .spacing = most_nodes / cells};
         patches = try_spacing(engine, with, most_nodes, patch, &is_too_large);
     }
     return patches;

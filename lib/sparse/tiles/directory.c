@@ -32,9 +32,9 @@ static int32_t store_pattern(PackedMatrix *packed, int32_t *recent, const int32_
 typedef enum SliceGroup { GROUP_EARLY, GROUP_INTERIOR, GROUP_BOUNDARY } SliceGroup;
 
 static SliceGroup group_of(const Packer *packer, const PlannedSlice *slice) {
-    const int32_t side = FORM_SIDE(packer->with.form);
+    const int32_t block_size = FORM_SIZE(packer->with.form);
     const bool is_early = packer->with.form != FORM_SCALAR && packer->with.options.paired &&
-                          2 * packer_rows(packer) * slice->header.length * side * side > 3 * packer->slots;
+                          2 * packer_rows(packer) * slice->header.length * block_size * block_size > 3 * packer->slots;
     return slice->boundary ? GROUP_BOUNDARY : is_early ? GROUP_EARLY : GROUP_INTERIOR;
 }
 

@@ -25,7 +25,7 @@ PackOptions pack_options_for(const Device *device, double scale) {
                          .blocks_fill_gpu = blocks == TILE_USE_AUTO && !device_is_host(device),
                          .any_patches = device->config->symmetric_tiles == TILE_USE_ALWAYS,
                          .patch_bytes = allows_patches(device->config) ? device->properties.patch_bytes : 0,
-                         .least_patch_side = device_is_host(device) ? MAX_FORM_SIDE : 1,
+                         .least_patch_block_size = device_is_host(device) ? MAX_FORM_SIZE : 1,
                          .least_patches = device_is_host(device) ? LEAST_CPU_PATCHES : LEAST_GPU_PATCHES,
                          .scale = scale};
 }

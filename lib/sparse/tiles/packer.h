@@ -28,9 +28,9 @@ typedef struct Cover {
 /* Chooses between codes, floats and doubles. */
 void packer_choose_values(Packer *packer);
 /* 0 unless blocks are likely to save bytes, at least against the widest index. */
-int32_t packer_choose_side(const Packer *packer, bool aligned);
+int32_t packer_choose_block_size(const Packer *packer, bool aligned);
 /* The caller frees its rows, which have no values. They are cut short if the longest is past MAX_LONG_ROW. */
-Cover packer_cover(const Packer *packer, int32_t side, bool aligned);
+Cover packer_cover(const Packer *packer, int32_t block_size, bool aligned);
 /* Whether it has packed the matrix in patches, or failed. The steps that follow are then left out. */
 bool packer_try_patches(Packer *packer, Kept *payload);
 /* Whether a block form may save bytes. `of_blocks` then becomes a packer for it, which owns its with.from. */

@@ -41,7 +41,7 @@ static bool sample_suits(const Packer *packer, bool *is_stencil) {
 static int32_t room_for(const PackOptions *options, int32_t form) {
     const int32_t bytes =
         form <= FORM_COMPLEX ? (int32_t)smaller(options->patch_bytes, MOST_PATCH_BYTES / 2) : options->patch_bytes;
-    return (int32_t)smaller(bytes / (FORM_SIDE(form) * (int32_t)(options->single ? sizeof(float) : sizeof(double))),
+    return (int32_t)smaller(bytes / (FORM_SIZE(form) * (int32_t)(options->single ? sizeof(float) : sizeof(double))),
                             (1 << HALO_SLOT_BITS) / 2);
 }
 
@@ -58,7 +58,7 @@ static int32_t nodes_for(const Patcher *patcher) {
 static bool list_patches(Patcher *patcher, int32_t most_nodes, int32_t *patch) {
     Engine *engine = patcher->packer->engine;
     Patching *with = &patcher->with;
-    patcher->count = cells_find_patches(engine, with->graph, FORM_SIDE(with->form), most_nodes, patch);
+    patcher->count = cells_find_patches(engine, with->graph, FORM_SIZE(with->form), most_nodes, patch);
     if (patcher->count == 0)
         return false;
     ENGINE_FREE_ALL(engine, with->begin, with->member, with->halos, with->patches);
@@ -137,7 +137,7 @@ static void append_patches(const Patcher *patcher, bool boundary) {
     for (PlannedPatch *patch = patcher->patches; patch < patcher->patches + patcher->count; patch++) {
         if (patch->boundary != boundary)
             continue;
-        const int32_t reals = (PATCH_NODES(patch->header) + PATCH_OWN_NODES(patch->header)) * FORM_SIDE(packed->form);
+        const int32_t reals = (PATCH_NODES(patch->header) + PATCH_OWN_NODES(patch->header)) * FORM_SIZE(packed->form);
         patch->header.payload = (uint32_t)(packed->payload_bytes / PAYLOAD_UNIT);
         packed->slices[packed->slice_count++] = patch->header;
         packed->payload_bytes += patch_bytes(&patcher->with, patch->header);
@@ -188,11 +188,11 @@ static bool pack_cover(Packer *packer, Cover cover, Kept *payload) {
     return packs;
 }
 
-static bool is_large_enough(const Packer *packer, int32_t side) {
+static bool is_large_enough(const Packer *packer, int32_t block_size) {
     const PackOptions *options = &packer->with.options;
-    const int64_t nodes = packer->packed->rows / side;
+    const int64_t nodes = packer->packed->rows / block_size;
     return options->any_patches || (nodes >= (int64_t)options->least_patches * LEAST_PATCH_NODES &&
-                                    packer->nonzeros >= nodes * side * side * LEAST_ROW_BLOCKS);
+                                    packer->nonzeros >= nodes * block_size * block_size * LEAST_ROW_BLOCKS);
 }
 
 bool packer_try_patches(Packer *packer, Kept *payload) {
@@ -203,16 +203,17 @@ bool packer_try_patches(Packer *packer, Kept *payload) {
         with->from.count != with->owned_columns || !is_large_enough(packer, 1) ||
         !(with->options.any_patches || sample_suits(packer, &is_stencil)))
         return false;
-    const int32_t side = with->options.blocks ? (int32_t)larger(packer_choose_side(packer, true), 1) : 1;
-    if (!is_large_enough(packer, side) || (side == 1 && is_stencil) ||
-        (side < with->options.least_patch_side && !with->options.any_patches))
+    const int32_t block_size = with->options.blocks ? (int32_t)larger(packer_choose_block_size(packer, true), 1) : 1;
+    if (!is_large_enough(packer, block_size) || (block_size == 1 && is_stencil) ||
+        (block_size < with->options.least_patch_block_size && !with->options.any_patches))
         return false;
-    Cover cover = side > 1 ? packer_cover(packer, side, true) : (Cover){with->from, FORM_SCALAR, packer->nonzeros, 0};
-    if (side == 1)
+    Cover cover =
+        block_size > 1 ? packer_cover(packer, block_size, true) : (Cover){with->from, FORM_SCALAR, packer->nonzeros, 0};
+    if (block_size == 1)
         cover.longest =
             (int64_t)engine_tally(engine, SETUP(find_longest_row, with->from.count, {.rows = with->from})).most;
     const bool packs = pack_cover(packer, cover, payload);
-    if (side > 1)
+    if (block_size > 1)
         rows_free(engine, &cover.rows);
     return packs || !engine_works(engine);
 }
