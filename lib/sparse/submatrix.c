@@ -1,7 +1,6 @@
 #include "sparse/submatrix.h"
 
 #include "base/memory.h"
-#include "sparse/convert.h"
 
 static bool is_among(int32_t field, const int32_t *chosen, int32_t count) {
     for (int32_t i = 0; i < count; i++)
@@ -86,21 +85,6 @@ Status par_csr_submatrix(Engine *engine, ParCsr *matrix, const IndexSet *rows, c
     engine_free(engine, choice.list);
     engine_free(engine, choice.place);
     return engine_agree(engine);
-}
-
-Status dist_matrix_submatrix(Job *job, const DistMatrix *matrix, const IndexSet *rows, const IndexSet *columns,
-                             DistMatrix *submatrix) {
-    *submatrix = (DistMatrix){0};
-    Engine engine;
-    engine_open_host(&engine, job);
-    ParCsr view = par_csr_view(&engine, matrix), part = {0};
-    Status status = par_csr_submatrix(&engine, &view, rows, columns, &part);
-    if (status == LAMINA_OK)
-        status = par_csr_to_dist_matrix(&engine, &part, submatrix);
-    par_csr_destroy(&engine, &part);
-    par_csr_destroy(&engine, &view);
-    engine_close(&engine);
-    return status;
 }
 
 Status dist_matrix_restrict_near_nullspace(Job *job, const DistMatrix *matrix, const IndexSet *rows,

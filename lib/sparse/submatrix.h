@@ -21,12 +21,6 @@ void index_set_destroy(IndexSet *set);
 Status par_csr_submatrix(Engine *engine, ParCsr *matrix, const IndexSet *rows, const IndexSet *columns,
                          ParCsr *submatrix);
 
-/* Collective: the same on the host's threads. The result is real, has no near-nullspace and borrows nothing. It is laid
- * out like the two sets, which may differ though their totals are equal. The caller destroys it, also after a failure.
- */
-Status dist_matrix_submatrix(Job *job, const DistMatrix *matrix, const IndexSet *rows, const IndexSet *columns,
-                             DistMatrix *submatrix);
-
 /* Collective: gives a square submatrix its coordinates and edges, and those of the near-nullspace vectors that are not
  * zero in its rows. */
 Status dist_matrix_restrict_near_nullspace(Job *job, const DistMatrix *matrix, const IndexSet *rows,

@@ -234,14 +234,12 @@ static void check_submatrix(Engine *engine, uint64_t trial, const Layout layouts
             assert_true(found[i * width + j] == value_at(&a, old_row[i / block_size] * block_size + i % block_size,
                                                          old_column[j / block_size] * block_size + j % block_size));
     if (block_size == 1) {
-        DistMatrix from, to;
-        assert_ok(job, par_csr_to_dist_matrix(engine, &whole, &from));
-        assert_ok(job, dist_matrix_submatrix(job, &from, &rows, &columns, &to));
+        DistMatrix to;
+        assert_ok(job, par_csr_to_dist_matrix(engine, &part, &to));
         fixture_check_rows(job, &to);
         double *again = fixture_dense(job, &to);
         assert_memory_equal(again, found, (size_t)(height * width) * sizeof *found);
         free(again);
-        dist_matrix_destroy(&from);
         dist_matrix_destroy(&to);
     }
     free(found);

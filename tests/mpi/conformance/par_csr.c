@@ -37,9 +37,15 @@ void submatrices_are_the_same_from_device_and_host(void **state) {
     Device *device = &rig->solver->device;
     IndexSet rows = draw_set(job, &rig->matrix.rows, 0), columns = draw_set(job, &rig->matrix.rows, 1);
     DistMatrix on_host, expected, found;
-    assert_ok(job, dist_matrix_submatrix(job, &rig->matrix, &rows, &columns, &on_host));
-    assert_ok(job, dist_matrix_transpose(job, &on_host, &expected));
     Engine engine;
+    engine_open_host(&engine, job);
+    ParCsr view = par_csr_view(&engine, &rig->matrix), chosen = {0};
+    assert_ok(job, par_csr_submatrix(&engine, &view, &rows, &columns, &chosen));
+    assert_ok(job, par_csr_to_dist_matrix(&engine, &chosen, &on_host));
+    par_csr_destroy(&engine, &chosen);
+    par_csr_destroy(&engine, &view);
+    engine_close(&engine);
+    assert_ok(job, dist_matrix_transpose(job, &on_host, &expected));
     engine_open(&engine, device->job, device, device->backend->launch_setup != NULL && device->properties.has_double,
                 0);
     ParCsr whole = par_csr_view(&engine, &rig->matrix), part = {0}, transposed = {0};
