@@ -214,6 +214,7 @@ lamina_status sizing_publish(Session *session, const lamina_machine *machine) {
     show_estimate(terminal, machine, &sizing);
     if (session->report != NULL)
         report_sizing(session, machine, &sizing);
+    const lamina_status modelled = publish_solve(session, machine, &sizing);
     free(sizing.shares);
-    return publish_solve(session, machine, &sizing);
+    return modelled;
 }

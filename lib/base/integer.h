@@ -38,4 +38,10 @@ static inline int64_t share_begin(int64_t total, int64_t part, int64_t parts) {
     return total / parts * part + smaller(part, total % parts);
 }
 
+/* For qsort() and bsearch() over int64_t. */
+static inline int compare_integers(const void *one, const void *other) {
+    const int64_t a = *(const int64_t *)one, b = *(const int64_t *)other;
+    return (a > b) - (a < b);
+}
+
 #endif

@@ -14,8 +14,6 @@
 
 #include <stdlib.h>
 
-/* The devices are set up for the first candidate that runs on them, or else for the SpMV alone. Factors that the user
- * did not ask for wait for the solve, which can do without them, as it can without such multigrid. */
 Status solver_list_candidates(Solver *solver, int32_t nrhs, Candidates *candidates) {
     LinOp *root = NULL;
     TRY(candidates_create(PROBLEM_OF(solver), nrhs, candidates));
@@ -25,6 +23,8 @@ Status solver_list_candidates(Solver *solver, int32_t nrhs, Candidates *candidat
     return LAMINA_OK;
 }
 
+/* The devices are set up for the first candidate that runs on them, or else for the SpMV alone. Factors that the user
+ * did not ask for wait for the solve, which can do without them, as it can without such multigrid. */
 static Status set_up(Solver *solver) {
     Candidates candidates;
     LinOp *root = NULL;

@@ -90,11 +90,6 @@ int64_t ghost_table_count(const GhostTable *table) {
     return count;
 }
 
-static int compare_words(const void *left, const void *right) {
-    const int64_t one = *(const int64_t *)left, other = *(const int64_t *)right;
-    return (one > other) - (one < other);
-}
-
 /* The words are sorted at the start of the list, which they then fill from its end. */
 void ghost_table_list(GhostTable *table, int32_t first_local, int64_t *ghost) {
     int64_t words = 0, end = ghost_table_count(table);
@@ -102,7 +97,7 @@ void ghost_table_list(GhostTable *table, int32_t first_local, int64_t *ghost) {
         for (int64_t slot = 0; slot < shard->capacity; slot++)
             if (shard->slots[slot].bits != 0)
                 ghost[words++] = shard->slots[slot].index;
-    qsort(ghost, (size_t)words, sizeof *ghost, compare_words);
+    qsort(ghost, (size_t)words, sizeof *ghost, compare_integers);
     while (words-- > 0) {
         GhostWord *word = find(&table->shards[shard_of(ghost[words])], ghost[words]);
         end -= __builtin_popcountll(word->bits);

@@ -18,13 +18,9 @@ void ties_destroy(Ties *ties) {
     *ties = (Ties){0};
 }
 
-/* Also for a Tie, which begins with its multiplier. */
-static int compare_indices(const void *one, const void *other) {
-    return (*(const int64_t *)one > *(const int64_t *)other) - (*(const int64_t *)one < *(const int64_t *)other);
-}
-
+/* A Tie begins with its multiplier. */
 int32_t ties_find(const Ties *ties, int64_t multiplier) {
-    const Tie *tie = bsearch(&multiplier, ties->items, (size_t)ties->count, sizeof *tie, compare_indices);
+    const Tie *tie = bsearch(&multiplier, ties->items, (size_t)ties->count, sizeof *tie, compare_integers);
     return (int32_t)(tie - ties->items);
 }
 
@@ -43,7 +39,7 @@ static Status list_unknowns(Error *error, const Entry *all, int64_t total, Ties 
     TRY(ALLOCATE(error, ties->unknown, total));
     for (int64_t k = 0; k < total; k++)
         ties->unknown[k] = column_of(all[k]);
-    qsort(ties->unknown, (size_t)total, sizeof *ties->unknown, compare_indices);
+    qsort(ties->unknown, (size_t)total, sizeof *ties->unknown, compare_integers);
     int32_t unknowns = 0;
     for (int64_t k = 0; k < total; k++) {
         if (k == 0 || ties->unknown[k] != ties->unknown[unknowns - 1])
@@ -63,7 +59,7 @@ static Status fill_ties(Error *error, const Entry *all, int64_t total, Ties *tie
         if (k == 0 || all[k].row != all[k - 1].row)
             ties->items[++tie] = (Tie){.multiplier = all[k].row, .slave = NO_SLAVE};
         const int64_t *unknown = bsearch(&(int64_t){column_of(all[k])}, ties->unknown, (size_t)ties->c.columns,
-                                         sizeof *unknown, compare_indices);
+                                         sizeof *unknown, compare_integers);
         ties->c.column[k] = (int32_t)(unknown - ties->unknown);
         ties->c.value[k] = all[k].value;
         ties->c.row_begin[tie + 1] = k + 1;

@@ -26,6 +26,11 @@ Status dist_vector_allocate(Job *job, DistVector *vector);
 /* Collective: the Euclidean norm of one column. */
 double dist_vector_norm(const Job *job, const DistVector *vector, int32_t column);
 
+/* The reals of one entry, wherever they lie. */
+static inline int32_t dist_vector_parts(const DistVector *vector) {
+    return vector->field == VECTOR_REAL ? 1 : 2;
+}
+
 /* The places of the layout that one entry takes. */
 static inline int32_t dist_vector_stride(const DistVector *vector) {
     return vector->field == VECTOR_INTERLEAVED ? 2 : 1;

@@ -54,16 +54,13 @@ static void put_back(Place *place, Stream *stream, Slice line) {
     place->line--;
 }
 
-static Status begin_array(Place place, const Row *sizes, bool is_complex, MarketHeader *header) {
-    *header = (MarketHeader){.shape = {.rows = sizes->whole[0],
-                                       .columns = sizes->whole[1],
-                                       .dense = true,
-                                       .is_complex = is_complex,
-                                       .line = place.line},
-                             .field = is_complex ? MARKET_COMPLEX : MARKET_REAL,
-                             .base = 1,
-                             .assumed = ASSUMED_BANNER,
-                             .lines = place.line};
+static Status begin_array(Place place, const Row *sizes, MarketHeader *header) {
+    *header = (MarketHeader){
+        .shape = {.rows = sizes->whole[0], .columns = sizes->whole[1], .dense = true, .line = place.line},
+        .field = MARKET_REAL,
+        .base = 1,
+        .assumed = ASSUMED_BANNER,
+        .lines = place.line};
     TRY(shape_check_sizes(place, &header->shape));
     header->shape.entries = header->shape.rows * header->shape.columns;
     return LAMINA_OK;
@@ -175,7 +172,7 @@ static Status read_matrix_header(Place place, Stream *stream, MarketHeader *head
     }
     double value = 0;
     if (is_sizes(&first, 2) && first.separator == 0 && word_to_real(second.text, &value))
-        return begin_array(place, &first, false, header);
+        return begin_array(place, &first, header);
     if (is_sizes(&first, 3) && second.separator == 0 && (second.cells == 2 || second.cells == 4)) {
         begin_coordinates(place, &first, second.cells, header);
         return LAMINA_OK;
@@ -231,7 +228,7 @@ static Status read_vector_header(Place place, Stream *stream, int64_t length, Ma
     if (is_array || is_sparse || is_table)
         TRY(take_row(&place, stream, &line));
     if (is_array)
-        return begin_array(place, &first, false, header);
+        return begin_array(place, &first, header);
     if (is_sparse) {
         begin_coordinates(place, &first, second.cells, header);
         return LAMINA_OK;

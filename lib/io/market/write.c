@@ -15,9 +15,8 @@ enum { NUMBER_BYTES = NUMBER_MOST_CHARACTERS + 3 };
 typedef struct Printer {
     Job *job;
     const DistVector *vector;
-    char separator;     /* of a table, whose lines hold all columns; 0 for an array */
-    int32_t parts_each; /* of an entry */
-    int32_t numbers;    /* on a line */
+    char separator;  /* of a table, whose lines hold all columns; 0 for an array */
+    int32_t numbers; /* on a line */
     char header[96];
     char *text;
     Compression compression;
@@ -38,8 +37,8 @@ static Slice print_lines(const Printer *printer, int32_t column, int64_t begin, 
     char *at = start;
     for (int64_t row = begin; row < end; row++) {
         for (int32_t k = 0; k < printer->numbers; k++) {
-            const double value =
-                *dist_vector_at(printer->vector, row, column + k / printer->parts_each, k % printer->parts_each);
+            const double value = *dist_vector_at(printer->vector, row, column + k / dist_vector_parts(printer->vector),
+                                                 k % dist_vector_parts(printer->vector));
             at = printer->separator != 0 ? print_real(at, value) : number_write(at, value);
             *at++ = (char)(printer->separator != 0 ? printer->separator : ' ');
         }
@@ -67,9 +66,8 @@ static Status print_vector(Job *job, Destination destination, Compression compre
                            const DistVector *vector) {
     const bool real = vector->field == VECTOR_REAL;
     const int32_t sections = separator != 0 ? 1 : vector->columns;
-    Printer printer = {
-        .job = job, .vector = vector, .separator = separator, .parts_each = real ? 1 : 2, .compression = compression};
-    printer.numbers = printer.parts_each * vector->columns / sections;
+    Printer printer = {.job = job, .vector = vector, .separator = separator, .compression = compression};
+    printer.numbers = dist_vector_parts(vector) * vector->columns / sections;
     const int64_t line_bytes = (int64_t)printer.numbers * NUMBER_BYTES;
     printer.room = compress_bound(compression, divide_up(dist_vector_rows(vector), job->threads) * line_bytes);
     if (separator == 0)

@@ -7,7 +7,7 @@
 
 #include <zlib.h>
 
-enum { TAG_BYTES = 8, PIECE_BYTES = 64 << 10, DEEPEST_NESTING = 64 };
+enum { PIECE_BYTES = 64 << 10, DEEPEST_NESTING = 64 };
 /* Octave gives a sparse logical array the class of a dense one. Neither of that class is read, but matio makes room. */
 enum { LOGICAL_FLAG = 0x200, MOST_LOGICALS = 1 << 28 };
 enum {
@@ -109,8 +109,8 @@ static Tag take_tag(Unpacker *unpacker, int64_t *rest) {
     const int64_t word = take_word(unpacker);
     const bool is_small = word >> 16 != 0;
     Tag tag = {word & 0xffff, is_small ? word >> 16 : take_word(unpacker), 4};
-    *rest -= is_small ? 4 : TAG_BYTES;
-    tag.room = smaller(is_small ? 4 : round_up(tag.bytes, TAG_BYTES), *rest);
+    *rest -= is_small ? 4 : MAT_TAG_BYTES;
+    tag.room = smaller(is_small ? 4 : round_up(tag.bytes, MAT_TAG_BYTES), *rest);
     insist(unpacker, tag.bytes <= tag.room);
     *rest -= tag.room;
     return tag;
@@ -188,7 +188,7 @@ static Status pass_compressed(Unpacker *unpacker) {
 
 static Status pass_variable(Error *error, Stream *stream, bool big_endian) {
     const int64_t offset = stream->offset;
-    Unpacker unpacker = {error, stream, big_endian, TAG_BYTES, .is_sound = true};
+    Unpacker unpacker = {error, stream, big_endian, MAT_TAG_BYTES, .is_sound = true};
     const int64_t type = take_word(&unpacker);
     unpacker.left = take_word(&unpacker);
     insist(&unpacker, type == MAT_MATRIX || type == MAT_COMPRESSED);
@@ -207,7 +207,7 @@ Status matlab_check_frames(Error *error, Stream *stream) {
         return LAMINA_OK;
     stream_skip(stream, MAT_HEADER_BYTES);
     for (;;) {
-        TRY(stream_look(error, stream, TAG_BYTES));
+        TRY(stream_look(error, stream, MAT_TAG_BYTES));
         if (slice_length(stream->window) == 0)
             return LAMINA_OK;
         TRY(pass_variable(error, stream, big_endian));

@@ -6,7 +6,7 @@
 
 enum { MAT_HEADER_BYTES = 128, MAT_VERSION_AT = 124, MAT_VERSION_5 = 0x100, MAT_ORDER_MARK = 'M' << 8 | 'I' };
 
-enum { MAT_COMPLEX_FLAG = 0x800 };
+enum { MAT_TAG_BYTES = 8, MAT_COMPLEX_FLAG = 0x800 };
 
 /* The types of the elements of version 5. */
 enum { MAT_INT8 = 1, MAT_INT32 = 5, MAT_UINT32 = 6, MAT_DOUBLE = 9, MAT_MATRIX = 14, MAT_COMPRESSED = 15 };

@@ -1,5 +1,6 @@
 #include "io/read/labels.h"
 
+#include "base/integer.h"
 #include "base/memory.h"
 #include "io/read/relist.h"
 #include "io/text/values.h"
@@ -20,20 +21,15 @@ Status label_read(Place place, const Slice *word, int64_t *label) {
     return LAMINA_OK;
 }
 
-static int compare(const void *one, const void *other) {
-    const int64_t a = *(const int64_t *)one, b = *(const int64_t *)other;
-    return (a > b) - (a < b);
-}
-
 int64_t labels_find(const Labels *labels, int64_t label) {
-    const int64_t *found = bsearch(&label, labels->label, (size_t)labels->count, sizeof label, compare);
+    const int64_t *found = bsearch(&label, labels->label, (size_t)labels->count, sizeof label, compare_integers);
     return found != NULL ? found - labels->label : -1;
 }
 
 static void sort_distinct(Labels *labels) {
     if (labels->count == 0)
         return;
-    qsort(labels->label, (size_t)labels->count, sizeof *labels->label, compare);
+    qsort(labels->label, (size_t)labels->count, sizeof *labels->label, compare_integers);
     int64_t kept = 1;
     for (int64_t k = 1; k < labels->count; k++)
         if (labels->label[k] != labels->label[kept - 1])

@@ -11,7 +11,7 @@
 
 #include <inttypes.h>
 
-enum { NPY_HEADER_BYTES = 128, TAG_BYTES = 8 };
+enum { NPY_HEADER_BYTES = 128 };
 
 typedef struct ColumnWriter {
     const Job *job;
@@ -35,10 +35,6 @@ static const Slice *copy_column(const void *context, int32_t section) {
     return writer->parts;
 }
 
-static int32_t parts_of(const DistVector *vector) {
-    return vector->field == VECTOR_REAL ? 1 : 2;
-}
-
 static Status write_columns(Job *job, Destination destination, ColumnWriter writer) {
     const DistVector *vector = writer.vector;
     Slice parts[2];
@@ -48,7 +44,7 @@ static Status write_columns(Job *job, Destination destination, ColumnWriter writ
     if (status == LAMINA_OK)
         status = output_save_sections(
             job, destination,
-            &(Contents){copy_column, &writer, vector->columns * parts_of(vector) / writer.together, 2});
+            &(Contents){copy_column, &writer, vector->columns * dist_vector_parts(vector) / writer.together, 2});
     free(writer.column);
     return status;
 }
@@ -64,8 +60,9 @@ Status binary_write_npy(Job *job, Destination destination, const DistVector *vec
     memcpy(header, start, sizeof start);
     text_format(header + sizeof start, sizeof header - sizeof start, "%-*s\n", NPY_HEADER_BYTES - (int)sizeof start - 1,
                 dictionary);
-    return write_columns(job, destination,
-                         (ColumnWriter){job, vector, parts_of(vector), .lead = {{header, header + NPY_HEADER_BYTES}}});
+    return write_columns(
+        job, destination,
+        (ColumnWriter){job, vector, dist_vector_parts(vector), .lead = {{header, header + NPY_HEADER_BYTES}}});
 }
 
 /* A variable of version 5, up to its real parts. */
@@ -81,8 +78,8 @@ typedef struct MatHeader {
 Status binary_write_mat(Job *job, Destination destination, const char *name, const DistVector *vector) {
     enum { DOUBLE_CLASS = 6 };
     const int64_t rows = vector_length(vector), bytes = rows * vector->columns * (int64_t)sizeof(double);
-    const int64_t all =
-        (int64_t)(offsetof(MatHeader, values) - offsetof(MatHeader, flags)) + parts_of(vector) * (TAG_BYTES + bytes);
+    const int64_t all = (int64_t)(offsetof(MatHeader, values) - offsetof(MatHeader, flags)) +
+                        dist_vector_parts(vector) * (MAT_TAG_BYTES + bytes);
     if (all > UINT32_MAX)
         return FAIL(&job->error, LAMINA_BAD_INPUT, "%s: a .mat file holds at most 4 GiB; end the name in .npy",
                     destination.path);

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "comm/counts.h"
+#include "comm/sample.h"
 #include "sparse/exchange.h"
 
 #include <inttypes.h>
@@ -39,10 +40,6 @@ static Position position_of(const Assembler *assembler, int64_t index) {
     if (index >= given->count)
         return assembler->arrived[index - given->count];
     return (Position){index_at(given->rows, index) - given->base, index_at(given->columns, index) - given->base};
-}
-
-static bool is_own(const Layout *rows, int64_t row) {
-    return row >= rows->first && row < rows->first + rows->count;
 }
 
 static Status check_indices(const Job *job, Error *error, const CallerTriplets *given, int64_t rows, int64_t columns) {
@@ -97,7 +94,7 @@ static Status plan_messages(Assembler *assembler) {
     memset(to, 0, (size_t)job->ranks * sizeof *to);
     for (int64_t index = 0; index < count; index++) {
         const int64_t row = position_of(assembler, index).row;
-        if (is_own(&assembler->rows, row))
+        if (layout_own_index(&assembler->rows, row) >= 0)
             continue;
         int *items = &to[layout_owner(&assembler->rows, row)];
         *items += *items < MAX_LOCAL_SIZE;
@@ -111,7 +108,7 @@ static Status plan_messages(Assembler *assembler) {
         next[target->rank] = target->first;
     for (int64_t index = 0; index < count; index++) {
         const int64_t row = position_of(assembler, index).row;
-        if (!is_own(&assembler->rows, row))
+        if (layout_own_index(&assembler->rows, row) < 0)
             summation->sent[next[layout_owner(&assembler->rows, row)]++] = index;
     }
     return LAMINA_OK;
@@ -141,16 +138,17 @@ static Status sort_by_rows(Assembler *assembler) {
     TRY(engine_agree(engine));
     memset(first, 0, ((size_t)rows->count + 2) * sizeof *first);
     for (int64_t index = 0; index < all; index++) {
-        const int64_t row = position_of(assembler, index).row;
-        if (is_own(rows, row))
-            first[row - rows->first + 2]++;
+        const int64_t row = layout_own_index(rows, position_of(assembler, index).row);
+        if (row >= 0)
+            first[row + 2]++;
     }
     for (int32_t row = 0; row < rows->count; row++)
         first[row + 2] += first[row + 1];
     for (int64_t index = 0; index < all; index++) {
         const Position at = position_of(assembler, index);
-        if (is_own(rows, at.row))
-            assembler->terms[first[at.row - rows->first + 1]++] = (Term){at.column, index};
+        const int64_t row = layout_own_index(rows, at.row);
+        if (row >= 0)
+            assembler->terms[first[row + 1]++] = (Term){at.column, index};
     }
     return LAMINA_OK;
 }

@@ -258,6 +258,8 @@ static void drop_parts(Sizer *sizer) {
     }
     division_destroy(&sizer->division);
     sizer->division = (Division){0};
+    renumbering_free(sizer->copy);
+    sizer->copy = NULL;
 }
 
 static Status divide_by_rows(Sizer *sizer, const DistMatrix *matrix) {
@@ -337,6 +339,5 @@ Status sizing_create(HostOperator *a, const Traits *traits, const lamina_machine
     const Status status = size_job(&sizer, a, traits);
     drop_parts(&sizer);
     dist_matrix_destroy(&sizer.transposed);
-    renumbering_free(sizer.copy);
     return status;
 }
