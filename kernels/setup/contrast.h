@@ -14,11 +14,12 @@ SETUP_FUNCTION bool is_interior(const ContrastSearch *with, int64_t row) {
     double diagonal = 0;
     bool has_sign = true;
     FOR_EACH_BLOCK (entry, with->rows, row) {
-        const int32_t column = with->rows.column[entry];
-        sum += with->rows.value[entry];
-        diagonal +=
-            (column | (with->block_size - 1)) == (row | (with->block_size - 1)) ? fabs(with->rows.value[entry]) : 0;
-        has_sign = column == row ? with->sign * with->rows.value[entry] >= 0 : has_sign;
+        const int32_t column = entry_column(with->rows, row, entry);
+        sum += entry_value(with->rows, row, entry);
+        diagonal += (column | (with->block_size - 1)) == (row | (with->block_size - 1))
+                        ? fabs(entry_value(with->rows, row, entry))
+                        : 0;
+        has_sign = column == row ? with->sign * entry_value(with->rows, row, entry) >= 0 : has_sign;
     }
     return has_sign && LEAST_CONTRAST * fabs(sum) <= largest && 4 * diagonal >= largest;
 }
@@ -27,9 +28,14 @@ SETUP_FUNCTION bool is_interior(const ContrastSearch *with, int64_t row) {
 SETUP_FUNCTION double share_of(const ContrastSearch *with, int32_t row, int64_t column) {
     if (row >= with->rows.count)
         return 0;
-    const int64_t end = with->rows.begin[row + 1];
-    const int64_t at = find_column(with->rows, with->rows.begin[row], end, (int32_t)column);
-    return at < end && with->rows.column[at] == column ? fabs(with->rows.value[at]) / scale_of_row(with, row) : 0;
+    const Rows rows = with->rows;
+    const int64_t begin = rows.begin[row], end = rows.begin[row + 1], parts = has_complex_numbers(rows) ? 2 : 1;
+    const int64_t first = parts == 2 ? number_of_entry(rows, row, begin) : begin, part = column & (parts - 1);
+    const int64_t found = find_column(rows, first, first + (end - begin) / parts, (int32_t)(column - part));
+    const int64_t at = begin + parts * (found - first) + part;
+    return at < end && entry_column(rows, row, at) == column
+               ? fabs(entry_value(rows, row, at)) / scale_of_row(with, row)
+               : 0;
 }
 
 /* A coupling may also be weak in one direction by chance, and then a neighbour bridges it; or by convection, and then
@@ -37,8 +43,8 @@ SETUP_FUNCTION double share_of(const ContrastSearch *with, int32_t row, int64_t 
 SETUP_FUNCTION bool is_interface(const ContrastSearch *with, int64_t row, int32_t soft) {
     bool has_mutual = false;
     FOR_EACH_BLOCK (entry, with->rows, row) {
-        const int32_t neighbour = with->rows.column[entry];
-        if (neighbour == row || fabs(with->rows.value[entry]) < STRONG_SHARE * scale_of_row(with, row))
+        const int32_t neighbour = entry_column(with->rows, row, entry);
+        if (neighbour == row || fabs(entry_value(with->rows, row, entry)) < STRONG_SHARE * scale_of_row(with, row))
             continue;
         if (neighbour >= with->rows.count || share_of(with, neighbour, soft) >= STRONG_SHARE)
             return false;
@@ -52,8 +58,8 @@ SETUP_FUNCTION double jump_at(const ContrastSearch *with, int64_t row) {
     const double largest = scale_of_row(with, row);
     double jump = 1;
     FOR_EACH_BLOCK (entry, with->rows, row) {
-        const int32_t column = with->rows.column[entry];
-        const double magnitude = fabs(with->rows.value[entry]);
+        const int32_t column = entry_column(with->rows, row, entry);
+        const double magnitude = fabs(entry_value(with->rows, row, entry));
         if (magnitude == 0 || LEAST_CONTRAST * magnitude > largest)
             continue;
         const double back = share_of(with, column, row), ratio = back / (magnitude / largest);
@@ -73,11 +79,11 @@ typedef struct Couplings {
 SETUP_FUNCTION Couplings couplings_of(Rows rows, int64_t row) {
     Couplings couplings = {0, INFINITY, 0};
     FOR_EACH_BLOCK (entry, rows, row) {
-        const double magnitude = rows.column[entry] != row ? fabs(rows.value[entry]) : 0;
+        const double magnitude = entry_column(rows, row, entry) != row ? fabs(entry_value(rows, row, entry)) : 0;
         couplings.strongest = raised_to(couplings.strongest, magnitude);
         if (magnitude > 0 && magnitude < couplings.weakest) {
             couplings.weakest = magnitude;
-            couplings.weakest_column = rows.column[entry];
+            couplings.weakest_column = entry_column(rows, row, entry);
         }
     }
     return couplings;
@@ -86,8 +92,8 @@ SETUP_FUNCTION Couplings couplings_of(Rows rows, int64_t row) {
 /* Beside an interface lie rows without a weak coupling. Anisotropy leaves none. */
 SETUP_FUNCTION bool borders_on_bulk(Rows rows, int64_t row) {
     FOR_EACH_BLOCK (entry, rows, row) {
-        const int32_t neighbour = rows.column[entry];
-        if (neighbour < rows.count && fabs(rows.value[entry]) >= STRONG_SHARE &&
+        const int32_t neighbour = entry_column(rows, row, entry);
+        if (neighbour < rows.count && fabs(entry_value(rows, row, entry)) >= STRONG_SHARE &&
             couplings_of(rows, neighbour).weakest >= STRONG_SHARE)
             return true;
     }

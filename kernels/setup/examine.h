@@ -4,7 +4,7 @@
 SETUP_KERNEL(examine_rows, Examination) {
     RowSummary total = empty_summary();
     for (int64_t row = item; row < with->count; row += with->parts)
-        add_row(&total, with, row);
+        add_row(&total, with, 1, row);
     with->to[item] = total;
 }
 

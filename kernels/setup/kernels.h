@@ -27,6 +27,8 @@
          (entry)++)
 #define FOR_EACH_LANE(i, count) for (int32_t i = team->lane; (i) < (count); (i) += team->lanes)
 
+#include "setup/complex_rows.h"
+
 SETUP_FUNCTION int32_t block_area(Rows rows) {
     return rows.height * rows.width;
 }

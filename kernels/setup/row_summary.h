@@ -3,6 +3,7 @@
 #define LAMINA_SETUP_ROW_SUMMARY_H
 
 #include "base/random.h"
+#include "setup/complex_rows.h"
 #include "setup/table.h"
 
 #include <float.h>
@@ -44,18 +45,21 @@ SETUP_FUNCTION int32_t role_of_row(double diagonal, double coupling, int64_t len
 /* A nonzero and its mirror image have the same hash and add it with opposite signs, so in a symmetric matrix the sum
  * over all ranks cancels, with nothing sent anywhere. In another it does with a chance of 2^-64. Likewise they have the
  * same random weight in `skew`, whose sum over all ranks is about the Frobenius norm of A - A'. A complex
- * matrix equals its transpose if its real equivalent does with every other row negated. */
-SETUP_FUNCTION void add_row(RowSummary *total, const Examination *with, int64_t row) {
-    const int64_t begin = with->rows.begin[row], end = with->rows.begin[row + 1], i = with->first_row + row;
+ * matrix equals its transpose if its real equivalent does with every other row negated. `width` is that of the rows, as
+ * a constant. */
+SETUP_FUNCTION void add_row(RowSummary *total, const Examination *with, int32_t width, int64_t row) {
+    Rows rows = with->rows;
+    rows.width = width;
+    const int64_t begin = rows.begin[row], end = rows.begin[row + 1], i = with->first_row + row;
     double diagonal = 0, sum = 0, norm = 0, coupling = 0, largest = 0, least_coupling = INFINITY, skew = 0;
     uint64_t asymmetry = 0;
     int64_t reach = 0;
     for (int64_t entry = begin; entry < end; entry++) {
-        const int32_t column = with->rows.column[entry];
+        const int32_t column = entry_column(rows, row, entry);
         const int64_t j =
             column < with->owned_columns ? with->first_column + column : with->ghost[column - with->owned_columns];
         const int64_t low = j < i ? j : i, high = j < i ? i : j;
-        const double value = with->rows.value[entry];
+        const double value = entry_value(rows, row, entry);
         sum += value;
         norm += fabs(value);
         largest = raised_to(largest, fabs(value));
@@ -73,7 +77,7 @@ SETUP_FUNCTION void add_row(RowSummary *total, const Examination *with, int64_t 
     }
     double scale = largest;
     for (int64_t entry = begin; with->is_complex && entry < end; entry += 2)
-        scale = raised_to(scale, hypot(with->rows.value[entry], with->rows.value[entry + 1]));
+        scale = raised_to(scale, hypot(entry_value(rows, row, entry), entry_value(rows, row, entry + 1)));
     const double divisor = scale > 0 ? scale : 1, length = (double)(end - begin);
     const bool is_balanced = fabs(sum) <= 4 * DBL_EPSILON * norm && norm <= DBL_MAX;
     const bool is_outweighed = norm > (2 + 1e-12) * fabs(diagonal);

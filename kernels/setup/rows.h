@@ -104,3 +104,13 @@ SETUP_KERNEL(fill_transpose, Transposition) {
                 block_at(with->to, first + k)[j * from.height + i] = block[i * from.width + j];
     }
 }
+
+/* An item is a row of the real equivalent. */
+SETUP_KERNEL(expand_complex_row, ComplexExpansion) {
+    const int64_t begin = with->from.begin[item], first = number_of_entry(with->from, item, begin);
+    FOR_EACH_LANE (k, row_length(with->from, item)) {
+        with->to.value[begin + k] = part_of_number(with->from.value + 2 * (first + k / 2), item, k);
+        if (with->to.column != NULL)
+            with->to.column[begin + k] = with->from.column[first + k / 2] + k % 2;
+    }
+}

@@ -8,6 +8,7 @@ typedef struct Strand {
     int32_t first;
     int32_t stride;
     int32_t count;
+    int32_t row;
 } Strand;
 
 SETUP_FUNCTION bool is_scalar(Rows rows) {
@@ -25,20 +26,32 @@ SETUP_FUNCTION Rows as_scalar(Rows rows) {
                            : function(with, with->from, __VA_ARGS__))
 
 SETUP_FUNCTION Strand whole_row(Rows rows, int32_t row) {
+    if (has_complex_numbers(rows)) {
+        const int64_t first = number_of_entry(rows, row, rows.begin[row]);
+        const Strand numbers = {rows.column + first, rows.value + 2 * first, 0, 1, row_length(rows, row), row};
+        return numbers;
+    }
     const int32_t node = rows.height == 1 ? row : row / rows.height;
     const Strand strand = {rows.column + rows.begin[node],
-                           block_at(rows, rows.begin[node]) + (int64_t)(row - node * rows.height) * rows.width, 0, 1,
-                           row_length(rows, node) * rows.width};
+                           block_at(rows, rows.begin[node]) + (int64_t)(row - node * rows.height) * rows.width,
+                           0,
+                           1,
+                           row_length(rows, node) * rows.width,
+                           row};
     return strand;
 }
 
 SETUP_FUNCTION int32_t strand_column(Rows rows, Strand strand, int32_t j) {
     const int32_t k = strand.first + j * strand.stride;
+    if (has_complex_numbers(rows))
+        return strand.column[k >> 1] + (k & 1);
     return rows.width == 1 ? strand.column[k] : strand.column[k / rows.width] * rows.width + k % rows.width;
 }
 
 SETUP_FUNCTION double strand_value(Rows rows, Strand strand, int32_t j) {
     const int32_t k = strand.first + j * strand.stride;
+    if (has_complex_numbers(rows))
+        return part_of_number(strand.value + (k & ~1), strand.row, k);
     return strand.value[rows.width == 1 ? (int64_t)k * rows.height
                                         : (int64_t)(k / rows.width) * block_area(rows) + k % rows.width];
 }

@@ -165,6 +165,9 @@ SETUP_KERNEL(measure_slice, Tiling) {
 SETUP_KERNEL(sample_columns, Tiling) {
     const Rows rows = with->from;
     const int64_t value = item * HUB_SAMPLE_STRIDE;
-    int32_t *hits = with->hits + (int64_t)rows.column[value / block_area(rows)] * rows.width + value % rows.width;
+    int32_t *hits =
+        with->hits + (has_complex_numbers(rows)
+                          ? rows.column[value / 4] + value % 2
+                          : (int64_t)rows.column[value / block_area(rows)] * rows.width + value % rows.width);
     team->tally.sum += take_turn(hits) + 1 >= LEAST_HUB_HITS;
 }

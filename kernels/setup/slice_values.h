@@ -12,21 +12,30 @@ SETUP_FUNCTION int64_t part_begin(const ValueSurvey *with, int64_t part) {
     return with->count * part / with->parts;
 }
 
-/* Gives codes to a part's values as they come. The tally's `most` is how many it needs, or one too many. */
+/* Returns how many `codes` there are with this value's. */
+SETUP_FUNCTION uint64_t give_code(CodeTable *table, double *distinct, uint64_t codes, double value) {
+    const uint64_t bits = value_bits(value);
+    const uint32_t slot = code_slot(table, bits);
+    if (table->bits[slot] == bits)
+        return codes;
+    if (codes < MAX_VALUE_CODES) {
+        table->bits[slot] = bits;
+        table->code[slot] = (uint8_t)codes;
+        distinct[codes] = value;
+    }
+    return codes + 1;
+}
+
+/* Gives codes to a part's values as they come. The tally's `most` is how many it needs, or too many. */
 SETUP_KERNEL(collect_values, ValueSurvey) {
     CodeTable *table = with->tables + item;
     double *distinct = with->distinct + item * MAX_VALUE_CODES;
     uint64_t codes = 1;
-    for (int64_t i = part_begin(with, item), end = part_begin(with, item + 1); i < end; i++) {
-        const uint64_t bits = value_bits(with->values[i]);
-        const uint32_t slot = code_slot(table, bits);
-        if (table->bits[slot] == bits)
-            continue;
-        if (++codes > MAX_VALUE_CODES)
-            break;
-        table->bits[slot] = bits;
-        table->code[slot] = (uint8_t)(codes - 1);
-        distinct[codes - 1] = with->values[i];
+    for (int64_t i = part_begin(with, item), end = part_begin(with, item + 1); i < end && codes <= MAX_VALUE_CODES;
+         i++) {
+        codes = give_code(table, distinct, codes, with->values[i]);
+        if (with->is_complex && i % 2 == 1)
+            codes = give_code(table, distinct, codes, 0 - with->values[i]);
     }
     tally_most(team, codes);
 }

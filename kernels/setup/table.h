@@ -29,6 +29,7 @@
     X(mark_boundary_rows, RowChoice)                                                                                   \
     X(list_marked_rows, RowChoice)                                                                                     \
     X(invert_list, RowChoice)                                                                                          \
+    X(expand_complex_row, ComplexExpansion)                                                                            \
     X(select_rows, RowChoice)                                                                                          \
     X(examine_rows, Examination)                                                                                       \
     X(merge_summaries, Examination)                                                                                    \

@@ -118,7 +118,7 @@ SETUP_FUNCTION void fetch_listed_row(const Tiling *with, Rows rows, PlannedSlice
     const Strand strand = strand_at(with, rows, slice, p);
     for (int32_t k = 0; k < strand.count; k += LINE_REALS) {
         FETCH_AHEAD(strand.value + k);
-        FETCH_AHEAD(strand.column + k / rows.width);
+        FETCH_AHEAD(strand.column + k / (has_complex_numbers(rows) ? 2 : rows.width));
     }
 }
 

@@ -8,7 +8,8 @@
 lamina_status lamina_solver_pattern(lamina_solver *solver, int32_t height, int32_t width, int64_t *counts) {
     REQUIRE_OBJECT(solver);
     REQUIRE_GIVEN(solver->job, counts != NULL);
-    TRY(host_operator_complete(solver->system.host));
+    if (csr_is_deferred(&solver->system.host->matrix->local))
+        TRY(host_operator_complete(solver->system.host));
     return pattern_count(solver->job, solver->system.host->matrix, height, width, counts);
 }
 

@@ -39,8 +39,8 @@ static void find_column_divisors(HostOperator *transposed, const RowScales *scal
     for (int32_t column = 0; column < matrix->rows.count; column++) {
         divisors[column] = 0;
         FOR_EACH_ENTRY (entry, &matrix->local, column)
-            divisors[column] =
-                fmax(divisors[column], fabs(matrix->local.value[entry] * host_factor(transposed, ones, entry)));
+            divisors[column] = fmax(divisors[column], fabs(matrix->local.value[entry] *
+                                                           host_factor(transposed, ones, matrix->local.column[entry])));
         most = fmax(most, divisors[column]);
     }
     most = job_max_real(transposed->job, most);
@@ -68,7 +68,7 @@ static Status list_nonzeros(HostOperator *a, const RowScales *scales, const Augm
             const int64_t column = dist_matrix_global_column(matrix, matrix->local.column[entry]);
             const Entry nonzero = {first + row, column + rows->begin[layout_owner(columns, column) + 1],
                                    matrix->local.value[entry] / scale /
-                                       host_factor(a, augmented->column_divisors, entry)};
+                                       host_factor(a, augmented->column_divisors, matrix->local.column[entry])};
             TRY(entry_set_append(error, set, 0, &nonzero, 1));
         }
     }
@@ -98,6 +98,7 @@ Status augmented_create(HostOperator *a, HostOperator *transposed, const Traits 
     const int32_t columns = a->matrix->columns.count;
     const RowScales *scales = &augmented->scales;
     *augmented = (Augmented){.a = a, .transposed = transposed};
+    TRY(host_operator_complete(a));
     TRY(row_scales_create(a, traits, &augmented->scales));
     augmented->pivot_scale = find_pivot_scale(a, scales);
     TRY(job_agree(job, ALLOCATE(&job->error, augmented->column_divisors, (int64_t)columns + a->matrix->rows.count)));

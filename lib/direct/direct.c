@@ -71,6 +71,8 @@ static Status take_values(LinOp *op) {
     Matrix *a = op->request.matrix;
     const bool is_square = a->host->matrix->rows.total == a->host->matrix->columns.total;
     const FactorWishes wishes = wishes_of(op, is_square);
+    if (csr_is_deferred(&a->host->matrix->local))
+        TRY(host_operator_complete(a->host));
     if (!is_square) {
         const Traits traits = {.shown.symmetric = true, .nearly_symmetric = true};
         augmented_destroy(&direct->augmented);
@@ -142,6 +144,7 @@ const LinOpType direct_type = {
                              PROPERTY_LEAST_SQUARES,
                .settings = (const Setting *const[]){&library_setting, &precision_setting, NULL}},
     .state_size = sizeof(Direct),
+    .takes_deferred = true,
     .create = create,
     .finish = take_values,
     .update = take_values,

@@ -61,10 +61,10 @@ static void copy_own_rows(const Job *job, const DistMatrix *matrix, int64_t firs
         int64_t out = order.owned >> 2 * shift;
         for (int64_t place = 0; place < order.end - order.owned; place += parts, out++) {
             const int64_t entry = row_order_entry(order, place);
-            to->csr.column[out] = (int32_t)(dist_matrix_global_column(matrix, csr->column[entry]) >> shift);
-            to->numbers[out << shift] = csr->value[entry];
+            to->csr.column[out] = (int32_t)(dist_matrix_global_column(matrix, csr_column(csr, row, entry)) >> shift);
+            to->numbers[out << shift] = csr_value(csr, row, entry);
             if (parts == 2)
-                to->numbers[2 * out + 1] = -csr->value[entry + 1];
+                to->numbers[2 * out + 1] = -csr_value(csr, row, entry + 1);
         }
         to->csr.row_begin[(row >> shift) + 1] = first_entry + out;
     }

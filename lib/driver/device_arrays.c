@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "driver/reuse.h"
 #include "driver/tree.h"
+#include "sparse/derivation.h"
 
 #include <inttypes.h>
 
@@ -132,6 +133,7 @@ Status device_rows_place(Solver *solver, const Origin *origin, const Summation *
 Status device_rows_fetch(Solver *solver) {
     Upload *resident = &solver->reuse.resident;
     const Csr *csr = resident->source;
+    TRY(csr_complete(solver->job, csr));
     device_read(&solver->device, csr->value, arena_buffer(&resident->engine.arena, resident->rows.value),
                 csr_nonzeros(csr) * (int64_t)sizeof *csr->value);
     return device_status(&solver->device);

@@ -24,7 +24,7 @@ static double weight_of_column(const Checker *checker, int32_t column, double un
     double lightest = INFINITY;
     double largest = 0;
     FOR_EACH_ENTRY (entry, csr, column) {
-        const double scale = host_factor(checker->transposed, checker->row_scratch, entry);
+        const double scale = host_factor(checker->transposed, checker->row_scratch, csr->column[entry]);
         lightest = csr->value[entry] != 0 ? fmin(lightest, scale) : lightest;
         largest = fmax(largest, fabs(csr->value[entry]) / scale);
     }

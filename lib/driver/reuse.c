@@ -82,7 +82,9 @@ Status reuse_load_values(Solver *solver) {
             return LAMINA_OK;
         TRY(renumbering_refresh(solver->system.renumbering, solver->system.given));
     }
-    if (engine_is_host(&resident->engine))
+    if (csr_is_complex(csr))
+        rows_expand(&resident->engine, csr, (ComplexNumbers){.value = csr->numbers.value}, resident->rows);
+    else if (engine_is_host(&resident->engine))
         resident->rows = csr_as_rows(csr);
     else
         engine_write(&resident->engine, resident->rows.value, csr->value,

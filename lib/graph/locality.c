@@ -108,14 +108,14 @@ static int32_t search_from(const Search *search, int32_t root, int32_t head) {
         end = search_by_levels(search, &head);
     for (; head < end; head++) {
         if (head + FAR < end) {
-            const int64_t *near = csr->row_begin + search->queue[head + NEAR];
+            const StoredColumns near = csr_stored_columns(csr, search->queue[head + NEAR]);
             __builtin_prefetch(csr->row_begin + search->queue[head + FAR]);
-            for (int64_t entry = near[0]; entry < smaller(near[1], near[0] + MOST_FETCHED); entry += LINE_COLUMNS)
-                __builtin_prefetch(csr->column + entry);
-            __builtin_prefetch(csr->column + near[1]);
+            for (int64_t k = 0; k < smaller(near.end - near.begin, MOST_FETCHED); k += LINE_COLUMNS)
+                __builtin_prefetch(near.begin + k);
+            __builtin_prefetch(near.end);
         }
-        const int64_t *begin = csr->row_begin + search->queue[head];
-        for (const int32_t *column = csr->column + begin[0], *last = csr->column + begin[1]; column < last; column++)
+        const StoredColumns own = csr_stored_columns(csr, search->queue[head]);
+        for (const int32_t *column = own.begin; column < own.end; column++)
             if (!is_reached(search, *column))
                 search->queue[end++] = flip_node(search, *column);
     }

@@ -23,8 +23,8 @@ static int64_t sampled_row(const DistMatrix *matrix, int32_t sample) {
     return sample_node(&matrix->rows, (uint64_t)sample + 1, 1);
 }
 
-static int64_t column_at(const DistMatrix *matrix, RowOrder order, int64_t place) {
-    return dist_matrix_global_column(matrix, matrix->local.column[row_order_entry(order, place)]);
+static int64_t column_at(const DistMatrix *matrix, int32_t row, RowOrder order, int64_t place) {
+    return dist_matrix_global_column(matrix, csr_column(&matrix->local, row, row_order_entry(order, place)));
 }
 
 static Likeness compare_row(const DistMatrix *matrix, int32_t row, const int64_t *columns, int64_t length) {
@@ -35,7 +35,7 @@ static Likeness compare_row(const DistMatrix *matrix, int32_t row, const int64_t
     int64_t shared = 0;
     int64_t k = 0;
     for (int64_t next = 0; k < own && k - shared <= most; k++) {
-        const int64_t column = column_at(matrix, order, k);
+        const int64_t column = column_at(matrix, row, order, k);
         while (next < length && columns[next] < column)
             next++;
         shared += next < length && columns[next] == column;
@@ -60,7 +60,7 @@ static Status share_samples(Job *job, const DistMatrix *matrix, Samples *samples
     for (int32_t sample = 0; sample < SAMPLES; sample++) {
         const int32_t row = layout_own_index(&matrix->rows, sampled_row(matrix, sample));
         for (int64_t k = begin[sample]; row >= 0 && k < begin[sample + 1]; k++)
-            samples->column[k] = column_at(matrix, row_order(matrix, row), k - begin[sample]);
+            samples->column[k] = column_at(matrix, row, row_order(matrix, row), k - begin[sample]);
     }
     MPI_Allreduce(MPI_IN_PLACE, samples->column, (int)begin[SAMPLES], MPI_INT64_T, MPI_SUM, job->comm);
     for (int32_t sample = 0; sample < SAMPLES; sample++) {

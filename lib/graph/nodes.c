@@ -13,13 +13,14 @@ static bool rows_are_alike(const Csr *csr, int32_t one, int32_t other) {
         other = source != NULL ? source[other] : other;
     }
     int64_t shared = 0;
-    int64_t next = csr->row_begin[other];
-    FOR_EACH_ENTRY (entry, csr, one) {
-        while (next < csr->row_begin[other + 1] && csr->column[next] < csr->column[entry])
+    const StoredColumns own = csr_stored_columns(csr, one), others = csr_stored_columns(csr, other);
+    const int32_t *next = others.begin;
+    for (const int32_t *column = own.begin; column < own.end; column++) {
+        while (next < others.end && *next < *column)
             next++;
-        shared += next < csr->row_begin[other + 1] && csr->column[next] == csr->column[entry];
+        shared += next < others.end && *next == *column;
     }
-    return 10 * shared > 7 * (csr_row_length(csr, one) + (int64_t)csr_row_length(csr, other) - shared);
+    return 10 * shared > 7 * ((own.end - own.begin) + (others.end - others.begin) - shared);
 }
 
 int32_t block_rows_at(const DistMatrix *matrix, int32_t row) {

@@ -84,7 +84,7 @@ typedef struct LinOpType {
     OpSchema schema;
     size_t state_size;
     const void *variant; /* for types that share their functions */
-    bool takes_deferred; /* it never reads the host's `column` and `value` arrays, so its matrix need not have them */
+    bool takes_deferred; /* its matrix need not have `column` and `value` arrays: it reads none, or asks for them */
     /* Fills the zeroed `state`, and makes the children. It sets `is_pending` if it needs its matrix on the device. */
     Status (*create)(LinOp *op);
     /* For one that is pending, once the matrix is there. */

@@ -29,7 +29,7 @@ static void take_schur_complement(HostOperator *a, double sign, double scale, do
         if (sign * diagonal[row] > 0)
             continue;
         FOR_EACH_ENTRY (entry, csr, row) {
-            const double pivot = host_factor(a, diagonal, entry);
+            const double pivot = host_factor(a, diagonal, csr->column[entry]);
             const double value = scale * csr->value[entry];
             diagonal[row] -= sign * pivot > 0 ? value * (value / pivot) : 0;
         }

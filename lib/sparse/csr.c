@@ -37,6 +37,8 @@ void csr_destroy(Csr *csr) {
     free(csr->row_begin);
     free(csr->column);
     free(csr->value);
+    free(csr->numbers.column);
+    free(csr->numbers.value);
     *csr = (Csr){0};
 }
 

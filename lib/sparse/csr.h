@@ -6,7 +6,17 @@
 
 #include <stddef.h>
 
+#define SETUP_FUNCTION static inline
+#include "setup/complex_rows.h"
+#undef SETUP_FUNCTION
+
 typedef struct Derivation Derivation;
+
+/* The nonzeros of a complex matrix, one for every four of its real equivalent. */
+typedef struct ComplexNumbers {
+    int32_t *column; /* of the real part */
+    double *value;   /* two for each */
+} ComplexNumbers;
 
 /* Columns [0, owned_columns) are the rank's own part of x; the rest are ghosts, which the halo exchange fills.
  * Within a row the columns ascend strictly. The arrays are owned and come from malloc's family. */
@@ -18,6 +28,7 @@ typedef struct Csr {
     int32_t *column;
     double *value;
     const Derivation *derivation; /* or NULL. With one, `column` and `value` are NULL until csr_complete(). */
+    ComplexNumbers numbers; /* or NULL. Likewise, and csr_complete() frees them. All else is of the real equivalent. */
 } Csr;
 
 /* How a square matrix follows from another on the same rank: by a permutation, as the diagonal block of a field, by an
@@ -48,6 +59,18 @@ static inline bool csr_is_deferred(const Csr *csr) {
     return csr->value == NULL && csr->derivation != NULL;
 }
 
+/* Such a matrix is read as a deferred one is, or by csr_column() and csr_value(). */
+static inline bool csr_is_complex(const Csr *csr) {
+    return csr->numbers.value != NULL;
+}
+
+/* On the host, borrowing its arrays, which are of COMPLEX_WIDTH if it is complex. */
+static inline Rows csr_as_rows(const Csr *csr) {
+    return csr_is_complex(csr)
+               ? (Rows){csr->row_begin, csr->numbers.column, csr->numbers.value, csr->rows, 1, COMPLEX_WIDTH}
+               : (Rows){csr->row_begin, csr->column, csr->value, csr->rows, 1, 1};
+}
+
 /* With row_begin zeroed. The caller destroys `csr`, also after a failure, as with the next. */
 Status csr_create(Error *error, int32_t rows, int32_t columns, int64_t entries, Csr *csr);
 /* The rows of `csr` need not be sorted; those of the result are. */
@@ -63,6 +86,28 @@ static inline int64_t csr_nonzeros(const Csr *csr) {
 
 static inline int32_t csr_row_length(const Csr *csr, int32_t row) {
     return (int32_t)(csr->row_begin[row + 1] - csr->row_begin[row]);
+}
+
+static inline int32_t csr_column(const Csr *csr, int64_t row, int64_t entry) {
+    return entry_column(csr_as_rows(csr), row, entry);
+}
+
+static inline double csr_value(const Csr *csr, int64_t row, int64_t entry) {
+    return entry_value(csr_as_rows(csr), row, entry);
+}
+
+typedef struct StoredColumns {
+    const int32_t *begin;
+    const int32_t *end;
+} StoredColumns;
+
+/* Those of a row; of complex numbers, the columns of their real parts. */
+static inline StoredColumns csr_stored_columns(const Csr *csr, int32_t row) {
+    const int64_t *begin = csr->row_begin + row;
+    if (!csr_is_complex(csr))
+        return (StoredColumns){csr->column + begin[0], csr->column + begin[1]};
+    const int32_t *first = csr->numbers.column + number_of_entry(csr_as_rows(csr), row, begin[0]);
+    return (StoredColumns){first, first + (begin[1] - begin[0]) / 2};
 }
 
 /* Of the row with nonzeros [begin, end); `end` if it has no ghost. */
@@ -84,16 +129,21 @@ double csr_deferred_value_at(const Csr *csr, int32_t row, int32_t column);
 /* One of the row's csr_row_length() nonzeros, which in a deferred matrix come in no order. */
 static inline Nonzero csr_nonzero(const Csr *csr, int32_t row, int32_t k) {
     const int64_t entry = csr->row_begin[row] + k;
-    return csr_is_deferred(csr) ? csr_deferred_nonzero(csr, row, k) : (Nonzero){csr->column[entry], csr->value[entry]};
+    if (csr->value != NULL)
+        return (Nonzero){csr->column[entry], csr->value[entry]};
+    return csr_is_complex(csr) ? (Nonzero){csr_column(csr, row, entry), csr_value(csr, row, entry)}
+                               : csr_deferred_nonzero(csr, row, k);
 }
 
 /* In an owned column. */
 static inline double csr_value_at(const Csr *csr, int32_t row, int32_t column) {
     if (csr_is_deferred(csr))
         return csr_deferred_value_at(csr, row, column);
-    FOR_EACH_ENTRY (entry, csr, row)
-        if (csr->column[entry] == column)
-            return csr->value[entry];
+    for (int32_t k = 0; k < csr_row_length(csr, row); k++) {
+        const Nonzero at = csr_nonzero(csr, row, k);
+        if (at.column == column)
+            return at.value;
+    }
     return 0;
 }
 

@@ -95,7 +95,35 @@ static Rows take_step(Engine *engine, const Csr *csr, Rows from) {
     return to;
 }
 
+void rows_expand(Engine *engine, const Csr *csr, ComplexNumbers numbers, Rows to) {
+    const int64_t count = csr_nonzeros(csr) / 4;
+    Rows from = {to.begin,  NULL, engine_borrow(engine, numbers.value, count, 2 * sizeof *numbers.value),
+                 csr->rows, 1,    COMPLEX_WIDTH};
+    if (numbers.column != NULL)
+        from.column = engine_borrow(engine, numbers.column, count, sizeof *numbers.column);
+    else
+        to.column = NULL;
+    engine_run(engine,
+               in_teams(SETUP(expand_complex_row, csr->rows, {from, to}), csr_nonzeros(csr) / larger(csr->rows, 1)));
+    ENGINE_FREE_ALL(engine, from.column, from.value);
+}
+
+static Rows real_equivalent(Engine *engine, const Csr *csr) {
+    Rows rows = {engine_borrow(engine, csr->row_begin, (int64_t)csr->rows + 1, sizeof *csr->row_begin),
+                 NULL,
+                 NULL,
+                 csr->rows,
+                 1,
+                 1};
+    NEW_ARRAY(engine, rows.value, csr_nonzeros(csr));
+    NEW_ARRAY(engine, rows.column, csr_nonzeros(csr));
+    rows_expand(engine, csr, csr->numbers, rows);
+    return rows;
+}
+
 Rows rows_of_csr(Engine *engine, const Csr *csr) {
+    if (csr_is_complex(csr))
+        return real_equivalent(engine, csr);
     return csr_is_deferred(csr) ? take_step(engine, csr, rows_of_csr(engine, csr->derivation->from))
                                 : rows_upload(engine, csr_as_rows(csr), csr_nonzeros(csr));
 }
@@ -111,22 +139,31 @@ Rows rows_derive(Engine *engine, const Csr *csr, const Csr *ancestor, Rows rows)
 }
 
 Status csr_complete(Job *job, const Csr *csr) {
-    if (!csr_is_deferred(csr))
+    if (!csr_is_deferred(csr) && !csr_is_complex(csr))
         return LAMINA_OK;
     const Derivation *by = csr->derivation;
-    TRY(csr_complete(job, by->from));
+    const bool has_columns = by != NULL && keeps_pattern(by);
+    if (by != NULL)
+        TRY(csr_complete(job, by->from));
     Engine engine;
     engine_open_host(&engine, job);
-    Rows to = {csr->row_begin, by->from->column, NULL, csr->rows, 1, 1};
-    if (!keeps_pattern(by))
+    Rows to = {csr->row_begin, has_columns ? by->from->column : NULL, NULL, csr->rows, 1, 1};
+    if (!has_columns)
         engine_note(&engine, ALLOCATE(&job->error, to.column, csr_nonzeros(csr)));
     engine_note(&engine, ALLOCATE(&job->error, to.value, csr_nonzeros(csr)));
-    fill(&engine, csr, csr_as_rows(by->from), to);
+    if (by != NULL)
+        fill(&engine, csr, csr_as_rows(by->from), to);
+    else
+        rows_expand(&engine, csr, csr->numbers, to);
     if (engine_works(&engine)) {
-        by->own->column = to.column;
-        by->own->value = to.value;
+        Csr *own = by != NULL ? by->own : (Csr *)csr; /* which stays the same matrix */
+        free(own->numbers.column);
+        free(own->numbers.value);
+        own->numbers = (ComplexNumbers){0};
+        own->column = to.column;
+        own->value = to.value;
     } else {
-        free(keeps_pattern(by) ? NULL : to.column);
+        free(has_columns ? NULL : to.column);
         free(to.value);
     }
     return engine_end(&engine);

@@ -7,7 +7,11 @@
 /* Fills `with.to`, which has its beginnings and its room. */
 void rows_permute(Engine *engine, Permuting with, int64_t nonzeros);
 
-/* The rows of any Csr on an engine. The host borrows what it has already. */
+/* Fills `to`, which has its beginnings and its room, with the real equivalent of the host's `numbers`, which lie as
+ * those of `csr` do. Without their columns it leaves those alone. */
+void rows_expand(Engine *engine, const Csr *csr, ComplexNumbers numbers, Rows to);
+
+/* The rows of any Csr on an engine, as single values. The host borrows what it has already. */
 Rows rows_of_csr(Engine *engine, const Csr *csr);
 
 /* Whether `csr` follows from `ancestor`, in any number of steps, or is that. */
@@ -15,7 +19,7 @@ bool csr_follows_from(const Csr *csr, const Csr *ancestor);
 /* Its rows from those of that ancestor, which are freed. */
 Rows rows_derive(Engine *engine, const Csr *csr, const Csr *ancestor, Rows rows);
 
-/* Gives a deferred matrix its arrays on the host. One that is only divided borrows its columns. */
+/* Gives a deferred or complex matrix its arrays on the host. One that is only divided borrows its columns. */
 Status csr_complete(Job *job, const Csr *csr);
 
 /* A vector in the new order of a permuted matrix, with 0 as padding, and back. */

@@ -8,8 +8,9 @@ static double weight_beside_diagonal(const DistMatrix *matrix, int32_t row) {
     double diagonal = 0;
     double others = 0;
     for (int64_t k = csr->row_begin[row]; k < csr->row_begin[row + 1]; k += dist_matrix_rows_per_unknown(matrix)) {
-        const double magnitude = matrix->is_complex ? hypot(csr->value[k], csr->value[k + 1]) : fabs(csr->value[k]);
-        if (csr->column[k] == row)
+        const double value = csr_value(csr, row, k);
+        const double magnitude = matrix->is_complex ? hypot(value, csr_value(csr, row, k + 1)) : fabs(value);
+        if (csr_column(csr, row, k) == row)
             diagonal = magnitude;
         else
             others += magnitude;

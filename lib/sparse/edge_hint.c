@@ -38,9 +38,10 @@ static Status read_row(Error *error, const DistMatrix *gradient, int32_t edge, c
     double sum = 0;
     double *weight = edges_column(edges, EDGE_WEIGHT) + edge;
     bool is_real = true;
-    FOR_EACH_ENTRY (entry, csr, (int64_t)edge * block_size) {
-        const double value = csr->value[entry];
-        const int64_t column = dist_matrix_global_column(gradient, csr->column[entry]);
+    const int32_t own_row = edge * block_size;
+    FOR_EACH_ENTRY (entry, csr, own_row) {
+        const double value = csr_value(csr, own_row, entry);
+        const int64_t column = dist_matrix_global_column(gradient, csr_column(csr, own_row, entry));
         if (value == 0)
             continue;
         const int64_t vertex = column / block_size + 1;

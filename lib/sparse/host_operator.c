@@ -37,6 +37,7 @@ void host_operator_revalue(const HostOperator *a, Derivation *by, DistMatrix *ma
     matrix->local.derivation = by;
     matrix->local.column = NULL;
     matrix->local.value = NULL;
+    matrix->local.numbers = (ComplexNumbers){0};
 }
 
 Status host_operator_complete(HostOperator *host) {
@@ -92,10 +93,49 @@ static inline RowSum sum_in_global_order(const HostOperator *host, const double 
     return add_terms(total, csr, order.above, order.end, host->ghosts, csr->owned_columns);
 }
 
+/* add_terms() for the even `row` of a complex matrix and the one after it. */
+static inline void add_complex_terms(RowSum parts[2], const Csr *csr, int32_t row, int64_t begin, int64_t end,
+                                     const double *x, int32_t first_column) {
+    const int64_t first = number_of_entry(csr_as_rows(csr), row, begin);
+    for (int64_t number = first; number < first + (end - begin) / 2; number++) {
+        const double *factor = x + (csr->numbers.column[number] - first_column);
+#pragma GCC unroll 4
+        for (int32_t k = 0; k < 4; k++) {
+            const double term = part_of_number(csr->numbers.value + 2 * number, k / 2, k) * factor[k % 2];
+            parts[k / 2] = (RowSum){parts[k / 2].sum + term, parts[k / 2].size + fabs(term)};
+        }
+    }
+}
+
+static inline void store_sum(RowSum total, int32_t row, double *y, double *sizes) {
+    if (y != NULL)
+        y[row] = total.sum;
+    if (sizes != NULL)
+        sizes[row] = total.size;
+}
+
+static void multiply_complex(const HostOperator *host, const double *x, double *y, double *sizes) {
+    const Csr *csr = &host->matrix->local;
+#pragma omp parallel for schedule(dynamic, 2048) num_threads(host->job->threads)
+    for (int32_t row = 0; row < csr->rows; row += 2) {
+        const RowOrder order = row_order(host->matrix, row);
+        RowSum parts[2] = {{0}};
+        add_complex_terms(parts, csr, row, order.below, order.above, host->ghosts, csr->owned_columns);
+        add_complex_terms(parts, csr, row, order.owned, order.below, x, 0);
+        add_complex_terms(parts, csr, row, order.above, order.end, host->ghosts, csr->owned_columns);
+        store_sum(parts[0], row, y, sizes);
+        store_sum(parts[1], row + 1, y, sizes);
+    }
+}
+
 static void multiply_sized(HostOperator *host, const double *x, double *y, double *sizes) {
     const Csr *csr = &host->matrix->local;
     const bool is_cached = csr_nonzeros(csr) < 1 << 17;
     host_fetch_ghosts(host, x);
+    if (csr_is_complex(csr)) {
+        multiply_complex(host, x, y, sizes);
+        return;
+    }
 #pragma omp parallel for schedule(dynamic, 4096) num_threads(host->job->threads)
     for (int32_t row = 0; row < csr->rows; row++) {
         if (!is_cached)
@@ -103,10 +143,7 @@ static void multiply_sized(HostOperator *host, const double *x, double *y, doubl
         const RowSum total = host->plan.ghosts > 0
                                  ? sum_in_global_order(host, x, row)
                                  : add_terms((RowSum){0}, csr, csr->row_begin[row], csr->row_begin[row + 1], x, 0);
-        if (y != NULL)
-            y[row] = total.sum;
-        if (sizes != NULL)
-            sizes[row] = total.size;
+        store_sum(total, row, y, sizes);
     }
 }
 
@@ -122,6 +159,11 @@ static inline void add_products(const Csr *csr, int64_t begin, int64_t end, cons
 
 static void multiply_columns(HostOperator *host, double *const x[], double *const y[], int32_t columns) {
     const Csr *csr = &host->matrix->local;
+    if (csr_is_complex(csr)) { /* whose products take longer than its bytes */
+        for (int32_t c = 0; c < columns; c++)
+            multiply_sized(host, x[c], y[c], NULL);
+        return;
+    }
     const double *owned[HOST_RHS]; /* the last column fills the spare places */
     const double *ghosts[HOST_RHS];
     for (int32_t c = HOST_RHS - 1; c >= 0; c--) {
@@ -162,8 +204,9 @@ WITH_FAST_FMA static double accurate_row_residual(const HostOperator *host, cons
                                                   double *doubt) {
     enum { PARTS = 4 };
     const Csr *csr = &host->matrix->local;
-    const int64_t end = csr->row_begin[row + 1], owned_end = csr_first_ghost(csr, csr->row_begin[row], end);
     int64_t entry = csr->row_begin[row];
+    const int64_t end = csr->row_begin[row + 1],
+                  owned_end = csr_is_complex(csr) ? entry : csr_first_ghost(csr, entry, end);
     double sum = b;
     double errors = 0;
     double magnitudes = 0;
@@ -186,7 +229,8 @@ WITH_FAST_FMA static double accurate_row_residual(const HostOperator *host, cons
         }
     }
     for (; entry < end; entry++) {
-        const double value = -csr->value[entry], factor = host_factor(host, x, entry), term = value * factor;
+        const double value = -csr_value(csr, row, entry), factor = host_factor(host, x, csr_column(csr, row, entry));
+        const double term = value * factor;
         add_exactly(term, fma(value, factor, -term), &sum, &errors, &magnitudes);
     }
     *doubt = DBL_EPSILON * csr_row_length(csr, row) * magnitudes;
@@ -199,7 +243,8 @@ static double residual_accurate(HostOperator *host, const double *b, const doubl
 #pragma omp parallel for schedule(dynamic, 4096) reduction(max : most) num_threads(host->job->threads)
     for (int32_t row = 0; row < host->matrix->local.rows; row++) {
         double doubt = 0;
-        fetch_ahead(&host->matrix->local, row);
+        if (!csr_is_complex(&host->matrix->local))
+            fetch_ahead(&host->matrix->local, row);
         r[row] = accurate_row_residual(host, x, row, b[row], &doubt);
         most = fmax(most, doubt);
     }

@@ -30,16 +30,15 @@ Status host_operator_create_permuted(HostOperator *origin, const DistMatrix *mat
  * gets its two matrices. They borrow all else, so the caller frees only the values. */
 void host_operator_revalue(const HostOperator *a, Derivation *by, DistMatrix *matrix, HostOperator *host);
 
-/* Gives a deferred matrix its arrays. One that is only permuted needs none for its products. */
+/* Gives a deferred or complex matrix its arrays. One that is complex or only permuted needs none for its products. */
 Status host_operator_complete(HostOperator *host);
 
 /* Fills host->ghosts with the entries of x that other ranks own. */
 void host_fetch_ghosts(HostOperator *host, const double *x);
 
-/* Local, after that: the element of x that this entry of the rank's matrix multiplies. */
-static inline double host_factor(const HostOperator *host, const double *x, int64_t entry) {
+/* Local, after that: the element of x in this column of the rank's matrix. */
+static inline double host_factor(const HostOperator *host, const double *x, int32_t column) {
     const Csr *csr = &host->matrix->local;
-    const int32_t column = csr->column[entry];
     return column < csr->owned_columns ? x[column] : host->ghosts[column - csr->owned_columns];
 }
 

@@ -15,7 +15,8 @@ typedef struct DistMatrix {
     Csr local;
     int64_t *ghost; /* the global index of each ghost column, ascending */
     /* The real equivalent of a complex matrix, with twice its rows and columns: unknown j is 2j (the real part) and
-     * 2j + 1, and a + bi is [a -b; b a] with all four stored. Each rank's ranges begin at even indices. */
+     * 2j + 1, and a + bi is [a -b; b a] with all four counted. Each rank's ranges begin at even indices. The user's
+     * matrix stores only the complex numbers: see csr_is_complex(). */
     bool is_complex;
     int32_t node_rows;    /* where the user has said how many rows in turn belong to one node of a mesh; else 0 */
     bool has_found_nodes; /* or Lamina has, by putting them together */

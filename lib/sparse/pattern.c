@@ -32,7 +32,7 @@ Status pattern_count(Job *job, const DistMatrix *matrix, int32_t height, int32_t
         const int32_t end = first_row_of(matrix, band + 1, height);
         for (int32_t row = first_row_of(matrix, band, height); row < end; row += block_size)
             for (int64_t entry = csr->row_begin[row]; entry < csr->row_begin[row + 1]; entry += block_size)
-                cells[dist_matrix_global_column(matrix, csr->column[entry]) * width / matrix->columns.total]++;
+                cells[dist_matrix_global_column(matrix, csr_column(csr, row, entry)) * width / matrix->columns.total]++;
     }
     MPI_Allreduce(MPI_IN_PLACE, counts, height * width, MPI_INT64_T, MPI_SUM, job->comm);
     return LAMINA_OK;

@@ -29,7 +29,8 @@ static Status move_open(const HostOperator *old, int32_t rows, Move *move) {
     const DistMatrix *from = old->matrix;
     *move = (Move){.job = job, .from = from, .first = job_sum_before(job, rows)};
     engine_open_host(&move->engine, job);
-    move->view = par_csr_view(&move->engine, from);
+    move->view = (ParCsr){.rows = csr_as_rows(&from->local), .nonzeros = csr_nonzeros(&from->local)};
+    par_csr_borrow_columns(&move->view, dist_matrix_numbering(from));
     par_csr_borrow_plan(&move->engine, &move->view, &old->plan);
     NEW_ARRAY(&move->engine, move->number, from->local.columns);
     engine_note(&move->engine, ALLOCATE(&job->error, move->source, rows));
@@ -260,8 +261,16 @@ static Status fill_between_ranks(Renumbering *renumbering, Move *move) {
     DistMatrix *matrix = &renumbering->matrix;
     if (matrix->local.row_begin == NULL)
         TRY(measure_arrivals(renumbering, move));
-    TRY(migrate_nonzeros(&move->engine, (RowList){&move->from->local, renumbering->leaving, renumbering->to},
-                         move->number, (RowList){&matrix->local, renumbering->arriving, renumbering->from}, matrix));
+    const Rows rows = move->view.rows = rows_of_csr(&move->engine, &move->from->local);
+    const Csr from = {.rows = rows.count,
+                      .columns = move->from->local.columns,
+                      .owned_columns = move->from->local.owned_columns,
+                      .row_begin = rows.begin,
+                      .column = rows.column,
+                      .value = rows.value};
+    TRY(engine_agree(&move->engine));
+    TRY(migrate_nonzeros(&move->engine, (RowList){&from, renumbering->leaving, renumbering->to}, move->number,
+                         (RowList){&matrix->local, renumbering->arriving, renumbering->from}, matrix));
     const Permuting with = {.source = move->source, .to = csr_as_rows(&matrix->local), .node_rows = matrix->node_rows};
     if (matrix->rows.count > renumbering->own_rows)
         engine_run(&move->engine, SETUP(fill_padding_row, matrix->rows.count, with));

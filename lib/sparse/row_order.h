@@ -13,12 +13,13 @@ typedef struct RowOrder {
     int64_t end;
 } RowOrder;
 
-/* The first of the nonzeros [begin, end) of one row that lies in a ghost column of at least this global index. */
-static inline int64_t first_ghost_from(const DistMatrix *matrix, int64_t begin, int64_t end, int64_t global) {
+/* The first of a row's nonzeros from `begin` on that lies in a ghost column of at least this global index. */
+static inline int64_t first_ghost_from(const DistMatrix *matrix, int64_t row, int64_t begin, int64_t global) {
     const Csr *csr = &matrix->local;
+    int64_t end = csr->row_begin[row + 1];
     while (begin < end) {
         const int64_t middle = begin + (end - begin) / 2;
-        const int32_t ghost = csr->column[middle] - csr->owned_columns;
+        const int32_t ghost = csr_column(csr, row, middle) - csr->owned_columns;
         if (ghost < 0 || matrix->ghost[ghost] < global)
             begin = middle + 1;
         else
@@ -30,10 +31,10 @@ static inline int64_t first_ghost_from(const DistMatrix *matrix, int64_t begin, 
 static inline RowOrder row_order(const DistMatrix *matrix, int64_t row) {
     const Csr *csr = &matrix->local;
     const int64_t begin = csr->row_begin[row], end = csr->row_begin[row + 1];
-    if (begin == end || csr->column[end - 1] < csr->owned_columns)
+    if (begin == end || csr_column(csr, row, end - 1) < csr->owned_columns)
         return (RowOrder){begin, end, end, end};
-    const int64_t below = first_ghost_from(matrix, begin, end, 0);
-    return (RowOrder){begin, below, first_ghost_from(matrix, below, end, matrix->columns.first), end};
+    const int64_t below = first_ghost_from(matrix, row, begin, 0);
+    return (RowOrder){begin, below, first_ghost_from(matrix, row, below, matrix->columns.first), end};
 }
 
 /* The nonzero with `place` lower global columns before it. */

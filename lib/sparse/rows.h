@@ -5,11 +5,6 @@
 #include "device/engine.h"
 #include "sparse/csr.h"
 
-/* On the host, borrowing its arrays. */
-static inline Rows csr_as_rows(const Csr *csr) {
-    return (Rows){csr->row_begin, csr->column, csr->value, csr->rows, 1, 1};
-}
-
 /* Rows with room for their lengths. */
 Rows rows_begin(Engine *engine, int32_t count, int32_t height, int32_t width);
 /* Turns the lengths into beginnings, and makes room for the nonzeros, whose number it returns. */

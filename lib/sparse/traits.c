@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-#define SETUP_FUNCTION static inline
+#define SETUP_FUNCTION static inline __attribute__((always_inline))
 #include "setup/row_summary.h"
 
 static Examination examination_of(const DistMatrix *matrix, Rows rows, double *row_scales) {
@@ -26,8 +26,12 @@ static RowSummary summarize_on_host(const Job *job, const DistMatrix *matrix, Ro
     {
         RowSummary own = empty_summary();
 #pragma omp for schedule(dynamic, 4096) nowait
-        for (int32_t row = 0; row < matrix->local.rows; row++)
-            add_row(&own, &with, row);
+        for (int32_t row = 0; row < matrix->local.rows; row++) {
+            if (has_complex_numbers(rows))
+                add_row(&own, &with, COMPLEX_WIDTH, row);
+            else
+                add_row(&own, &with, 1, row);
+        }
 #pragma omp critical
         add_summary(&total, &own);
     }

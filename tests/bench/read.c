@@ -24,8 +24,8 @@ static json_t *checksum(const Job *job, const DistMatrix *matrix) {
         const uint64_t row_place = (uint64_t)(matrix->rows.first + row) * (uint64_t)matrix->columns.total;
         for (int64_t k = csr->row_begin[row]; k < csr->row_begin[row + 1]; k++) {
             uint64_t bits = 0;
-            memcpy(&bits, &csr->value[k], sizeof bits);
-            sum += bits * (2 * (row_place + (uint64_t)dist_matrix_global_column(matrix, csr->column[k])) + 1);
+            memcpy(&bits, &(double){csr_value(csr, row, k)}, sizeof bits);
+            sum += bits * (2 * (row_place + (uint64_t)dist_matrix_global_column(matrix, csr_column(csr, row, k))) + 1);
         }
     }
     MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_UINT64_T, MPI_SUM, job->comm);

@@ -9,10 +9,8 @@ static double *values(lamina_vector *vector) {
 }
 
 static double inverse_diagonal(const Csr *csr, int32_t row) {
-    for (int64_t k = csr->row_begin[row]; k < csr->row_begin[row + 1]; k++)
-        if (csr->column[k] == row)
-            return 1 / csr->value[k];
-    return 1;
+    const double diagonal = csr_diagonal(csr, row);
+    return diagonal != 0 ? 1 / diagonal : 1;
 }
 
 /* The sum of a[i] b[i] weight[i]; `weight` may be NULL. */

@@ -1,4 +1,6 @@
-"""Saddle points on a staggered grid, and a reservoir's Jacobian."""
+"""Saddle points on a staggered grid and of Taylor-Hood elements, and a reservoir's Jacobian."""
+
+import itertools
 
 import numpy as np
 import scipy.sparse as sp
@@ -13,6 +15,39 @@ def staggered(cells):
     slopes = [sp.eye(n, k=1) - sp.eye(n, k=-1) for n in (cells - 1, cells)]
     drift = sp.block_diag([sp.kron(slopes[0], middles), sp.kron(slopes[1], faces)]) / 2
     return laplacian.tocsr(), drift.tocsr(), sp.hstack([sp.kron(step, middles), sp.kron(middles, step)]).tocsr()
+
+
+def taylor_hood(*shape):
+    """Stokes' equations with the symmetric gradient, on a jittered mesh of so many vertices, held where x is 0 by
+    identity rows. Returns the matrix, and each unknown's node and field: the velocities by node, then the pressures."""
+    d, fine = len(shape), [2 * count - 1 for count in shape]
+    corners = np.indices([count - 1 for count in shape]).reshape(d, -1).T
+    paths = [np.cumsum([[0] * d, *np.eye(d, dtype=int)[list(axes)]], 0) for axes in itertools.permutations(range(d))]
+    vertices = np.vstack([corners[:, None] + path for path in paths])
+    cells = np.ravel_multi_index(tuple(vertices.T), shape).T
+    i, j = np.triu_indices(d + 1)
+    nodes = np.ravel_multi_index(tuple((vertices[:, i] + vertices[:, j]).T), fine).T
+    points = np.indices(shape).reshape(d, -1).T + np.random.default_rng(2).uniform(-0.15, 0.15, (np.prod(shape), d))
+    frames = np.concatenate([np.ones((*cells.shape, 1)), points[cells]], axis=2)
+    slopes, volume = np.linalg.inv(frames)[:, 1:, None], abs(np.linalg.det(frames))[:, None, None]
+    gauss = np.eye(d + 1) / np.sqrt(d + 2) + (1 - 1 / np.sqrt(d + 2)) / (d + 1)
+    g = np.where(i == j, 2, 4) * (gauss[:, i] * slopes[..., j] + gauss[:, j] * slopes[..., i])
+    g -= (i == j) * slopes[..., i]
+    cross = np.einsum("ejqa,eiqb->eaibj", g, g, optimize=True)
+    viscous = cross + np.einsum("eakbk->eab", cross)[:, :, None, :, None] * np.eye(d)[:, None]
+    velocities = (d * nodes[:, :, None] + np.arange(d)).reshape(len(cells), -1)
+
+    def assembled(local, rows):
+        rows, columns = np.broadcast_arrays(rows[:, :, None], velocities[:, None])
+        return sp.csr_matrix(((local.reshape(rows.shape) * volume).ravel(), (rows.ravel(), columns.ravel())))
+
+    held = np.arange(d * np.prod(fine)) < d * np.prod(fine[1:])
+    free, first = sp.diags(1.0 * ~held), assembled(viscous, velocities)
+    divergence = assembled(np.einsum("qp,eiqa->epai", gauss, g), cells) @ free
+    first = free @ (first + first.T) @ free / 2 + sp.diags(1.0 * held)
+    at_vertices = np.ravel_multi_index(tuple(2 * np.indices(shape).reshape(d, -1)), fine)
+    node, field = np.divmod(np.arange(len(held)), d)
+    return saddle_point(first, divergence)[0], np.r_[node, at_vertices], np.r_[field, np.full(len(points), d)]
 
 
 def saddle_point(first, divergence, last=None, flip=1):

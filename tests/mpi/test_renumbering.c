@@ -185,7 +185,7 @@ static void parts_are_compact_and_even(void **state) {
         for (int32_t row = 0; row < csr->rows; row++) {
             uint32_t others = 0;
             FOR_EACH_ENTRY (entry, csr, row)
-                others |= 1U << (int32_t)host_factor(&rig->host, rig->x, entry);
+                others |= 1U << (int32_t)host_factor(&rig->host, rig->x, csr->column[entry]);
             ghosts += __builtin_popcount(others & ~(1U << part[row]));
             load[part[row]] += csr_row_length(csr, row);
         }

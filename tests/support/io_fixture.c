@@ -84,10 +84,10 @@ void fixture_check_rows(const Job *job, const DistMatrix *matrix) {
     bool *used = calloc((size_t)dist_matrix_ghosts(matrix) + 1, sizeof *used);
     for (int32_t row = 0; row < csr->rows; row++) {
         for (int64_t k = csr->row_begin[row]; k < csr->row_begin[row + 1]; k++) {
-            assert_true(csr->column[k] > (k > csr->row_begin[row] ? csr->column[k - 1] : -1));
-            assert_true(csr->column[k] < csr->columns);
-            if (csr->column[k] >= csr->owned_columns)
-                used[csr->column[k] - csr->owned_columns] = true;
+            assert_true(csr_column(csr, row, k) > (k > csr->row_begin[row] ? csr_column(csr, row, k - 1) : -1));
+            assert_true(csr_column(csr, row, k) < csr->columns);
+            if (csr_column(csr, row, k) >= csr->owned_columns)
+                used[csr_column(csr, row, k) - csr->owned_columns] = true;
         }
     }
     for (int32_t k = 0; k < dist_matrix_ghosts(matrix); k++) {
@@ -111,8 +111,8 @@ double *fixture_dense(const Job *job, const DistMatrix *matrix) {
     double *dense = calloc((size_t)(matrix->rows.total * columns) + 1, sizeof *dense);
     for (int32_t row = 0; row < csr->rows; row++)
         for (int64_t k = csr->row_begin[row]; k < csr->row_begin[row + 1]; k++)
-            dense[(matrix->rows.first + row) * columns + dist_matrix_global_column(matrix, csr->column[k])] =
-                csr->value[k];
+            dense[(matrix->rows.first + row) * columns + dist_matrix_global_column(matrix, csr_column(csr, row, k))] =
+                csr_value(csr, row, k);
     MPI_Allreduce(MPI_IN_PLACE, dense, (int)(matrix->rows.total * columns), MPI_DOUBLE, MPI_SUM, job->comm);
     return dense;
 }

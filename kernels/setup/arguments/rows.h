@@ -18,6 +18,16 @@ typedef struct Rows {
     int32_t width;
 } Rows;
 
+/* Rows of this width, and of height 1, are the real equivalent of a complex matrix in `count` and `begin` alone.
+ * `value` has each complex number once, and `column` the column of its real part. Only what reads through
+ * complex_rows.h or strands takes them. */
+enum { COMPLEX_WIDTH = 0 };
+
+typedef struct ComplexExpansion {
+    Rows from;
+    Rows to; /* without `column` where only the values are new */
+} ComplexExpansion;
+
 /* A rank's own rows, and then those that it has from other ranks. */
 typedef struct StackedRows {
     Rows own;

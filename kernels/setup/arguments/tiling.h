@@ -40,6 +40,7 @@ typedef struct ValueSurvey {
     double scale;
     CodeTable *tables; /* one for each part, zero at first */
     double *distinct;  /* likewise MAX_VALUE_CODES values, by their codes */
+    bool is_complex;   /* the values are complex numbers, whose imaginary parts need codes with both signs */
 } ValueSurvey;
 
 enum { MAX_LONG_ROW = 1024, HUB_SAMPLE_STRIDE = 61, LEAST_HUB_HITS = 6 };

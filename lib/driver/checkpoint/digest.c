@@ -29,10 +29,12 @@ uint64_t digest_matrix(const Job *job, const DistMatrix *matrix) {
 #pragma omp parallel for num_threads(job->threads) reduction(+ : sum)
     for (int32_t row = 0; row < csr->rows; row++) {
         const uint64_t row_place = (uint64_t)(matrix->rows.first + row) * (uint64_t)matrix->columns.total;
-        FOR_EACH_ENTRY (entry, csr, row)
-            if (csr->value[entry] != 0)
-                sum += random_bits(row_place + (uint64_t)dist_matrix_global_column(matrix, csr->column[entry]),
-                                   word_at(csr->value, entry));
+        FOR_EACH_ENTRY (entry, csr, row) {
+            const double value = csr_value(csr, row, entry);
+            if (value != 0)
+                sum += random_bits(row_place + (uint64_t)dist_matrix_global_column(matrix, csr_column(csr, row, entry)),
+                                   word_at(&value, 0));
+        }
     }
     return digest_join(job, sum);
 }

@@ -70,7 +70,7 @@ static Status read_objects(Reading *reading, Store *store) {
     reading->info.format = "PETSc binary";
     reading->info.field = shape.is_complex ? "complex" : "real";
     reading->info.symmetry = shape_symmetry_name(&shape);
-    const bool in_rows = reading->matrix != NULL && !shape.dense && !shape.is_complex;
+    const bool in_rows = reading->matrix != NULL && !shape.dense;
     TRY(in_rows ? reading_accept(reading, path, shape) : reading_begin(reading, path, shape));
     TRY(read_object(reading, store, &survey.object[0], in_rows ? NULL : &reading->main));
     for (int k = 1; k < survey.count; k++) {

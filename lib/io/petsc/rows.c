@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "io/petsc/format.h"
 #include "sparse/assembly/balance.h"
+#include "sparse/assembly/complex.h"
 #include "sparse/assembly/tidy.h"
 #include "sparse/localize.h"
 
@@ -13,30 +14,37 @@ enum { WAITING = -1 };
 
 typedef struct Filling {
     Csr *csr;
+    int64_t parts;
     ColumnMap map;
 } Filling;
 
-static Status decode_columns(Batch *batch, void *context) {
-    Filling *filling = context;
+/* A complex number has two `parts`, and becomes a pair. */
+static inline Status decode_parts(Batch *batch, Filling *filling, int64_t parts) {
     const PetscObject *object = batch->share->object;
     const int width = object->index_bytes;
-    const uint64_t first = (uint64_t)filling->map.first;
-    const uint64_t owned = (uint64_t)filling->map.count;
-    int32_t *local = filling->csr->column + batch->begin;
+    const uint64_t first = (uint64_t)(filling->map.first / parts);
+    const uint64_t owned = (uint64_t)(filling->map.count / parts);
+    int32_t *local = filling->csr->column + parts * batch->begin;
     TRY(batch_read_columns(batch));
-    for (int64_t k = 0, count = batch->count; k < count; k++) {
-        const int64_t column = petsc_get_integer(batch->raw, k, width);
+    for (int64_t k = 0, count = parts * batch->count; k < count; k++) {
+        const int64_t column = petsc_get_integer(batch->raw, k / parts, width);
         if ((uint64_t)column - first < owned) {
-            local[k] = (int32_t)((uint64_t)column - first);
+            local[k] = (int32_t)(parts * (int64_t)((uint64_t)column - first) + k % parts);
             continue;
         }
         if (column < 0 || column >= object->shape.columns)
-            return batch_refuse_column(batch, k, column);
-        column_map_add_ghost(&filling->map, column);
+            return batch_refuse_column(batch, k / parts, column);
+        const int64_t ghost = parts * column + k % parts;
+        column_map_add_ghost(&filling->map, ghost);
         local[k] = WAITING;
-        memcpy(filling->csr->value + batch->begin + k, &column, sizeof column);
+        memcpy(filling->csr->value + parts * batch->begin + k, &ghost, sizeof ghost);
     }
     return LAMINA_OK;
+}
+
+static Status decode_columns(Batch *batch, void *context) {
+    Filling *filling = context;
+    return filling->parts == 1 ? decode_parts(batch, filling, 1) : decode_parts(batch, filling, 2);
 }
 
 static void number_ghosts(const Filling *filling, int64_t begin, int64_t end) {
@@ -52,37 +60,38 @@ static void number_ghosts(const Filling *filling, int64_t begin, int64_t end) {
 
 static Status decode_values(Batch *batch, void *context) {
     const Filling *filling = context;
-    const int width = batch->share->object->value_bytes;
-    double *value = filling->csr->value + batch->begin;
+    const int width = batch->share->object->value_bytes / (int)filling->parts;
+    const int64_t begin = filling->parts * batch->begin, count = filling->parts * batch->count;
+    double *value = filling->csr->value + begin;
     if (filling->csr->columns > filling->csr->owned_columns)
-        number_ghosts(filling, batch->begin, batch->begin + batch->count);
+        number_ghosts(filling, begin, begin + count);
     TRY(batch_read_values(batch));
-    for (int64_t k = 0, count = batch->count; k < count; k++) {
+    for (int64_t k = 0; k < count; k++) {
         value[k] = petsc_get_real(batch->raw, k, width);
         if (!isfinite(value[k]))
-            return batch_refuse_value(batch, k);
+            return batch_refuse_value(batch, k / filling->parts);
     }
     return LAMINA_OK;
 }
 
 static Status allocate(Error *error, const Share *share, const DistMatrix *matrix, Filling *filling) {
     TRY(column_map_create(error, &matrix->columns, &filling->map));
-    TRY(ALLOCATE(error, filling->csr->column, share->count));
-    return ALLOCATE(error, filling->csr->value, share->count);
+    TRY(ALLOCATE(error, filling->csr->column, filling->parts * share->count));
+    return ALLOCATE(error, filling->csr->value, filling->parts * share->count);
 }
 
 static Status fill(const Share *share, DistMatrix *matrix, Filling *filling) {
     Job *job = share->store->job;
-    TRY(balance_columns(job, &share->rows, share->object->shape.columns, &matrix->columns));
     TRY(job_agree(job, allocate(&job->error, share, matrix, filling)));
     TRY(share_visit(share, BATCH_ENTRIES, decode_columns, filling));
     TRY(job_agree(job, column_map_number(&job->error, &filling->map, matrix)));
     return share_visit(share, BATCH_ENTRIES, decode_values, filling);
 }
 
-Status petsc_read_rows(Share *share, DistMatrix *matrix, int64_t *duplicates) {
+/* Into a matrix of real rows or of pairs, which has its columns. */
+static Status read_rows(Share *share, DistMatrix *matrix, int64_t *duplicates) {
     Job *job = share->store->job;
-    Filling filling = {.csr = &matrix->local};
+    Filling filling = {.csr = &matrix->local, .parts = 1 + share->object->shape.is_complex};
     Status status = fill(share, matrix, &filling);
     column_map_destroy(&filling.map);
     TRY(status);
@@ -91,12 +100,30 @@ Status petsc_read_rows(Share *share, DistMatrix *matrix, int64_t *duplicates) {
     matrix->local.row_begin = share->row_begin;
     share->rows = (Layout){0};
     share->row_begin = NULL;
+    for (int32_t row = 0; filling.parts > 1 && row < matrix->local.rows; row++)
+        matrix->local.row_begin[row + 1] *= filling.parts;
 
     Repeats repeats = {0};
     status = job_agree(job, tidy_rows(job, matrix, &repeats));
     if (status != LAMINA_OK)
         return FAIL(&job->error, status, "%s: %s", share->store->input->path, job->error.message);
-    *duplicates = job_sum(job, repeats.all);
-    matrix->nonzeros = share->object->shape.entries - *duplicates;
+    *duplicates = job_sum(job, repeats.all) / filling.parts;
+    matrix->nonzeros = filling.parts * (share->object->shape.entries - *duplicates);
     return LAMINA_OK;
+}
+
+Status petsc_read_rows(Share *share, DistMatrix *matrix, int64_t *duplicates) {
+    Job *job = share->store->job;
+    const Shape *shape = &share->object->shape;
+    if (!shape->is_complex) {
+        TRY(balance_columns(job, &share->rows, shape->columns, &matrix->columns));
+        return read_rows(share, matrix, duplicates);
+    }
+    DistMatrix pairs = {0};
+    TRY(complex_lay_out(job, &share->rows, shape->columns, matrix));
+    Status status = layout_create(job, matrix->columns.count, &pairs.columns);
+    status = status == LAMINA_OK ? read_rows(share, &pairs, duplicates) : status;
+    status = status == LAMINA_OK ? complex_take_pairs(job, &pairs, matrix) : status;
+    dist_matrix_destroy(&pairs);
+    return status;
 }

@@ -1,4 +1,4 @@
-/* A real sparse matrix, from its file straight into its CSR. */
+/* A sparse matrix, from its file straight into its CSR. */
 #ifndef LAMINA_IO_PETSC_ROWS_H
 #define LAMINA_IO_PETSC_ROWS_H
 

@@ -112,7 +112,8 @@ static Status take_rows(Share *share) {
     if (job->ranks > 1) {
         Layout even = share->rows;
         share->rows = (Layout){0};
-        const Status status = balance_by_nonzeros(job, &even, share->row_begin, &share->rows);
+        const Status status =
+            balance_by_nonzeros(job, &even, share->row_begin, 1 + share->object->shape.is_complex, &share->rows);
         layout_destroy(&even);
         TRY(status);
         TRY(read_lengths(share));

@@ -16,12 +16,13 @@ void cells_list(const DistMatrix *matrix, int64_t first, int64_t count, Cell *ce
         const int64_t end = smaller(cells_before_row(matrix, row + 1), first + count);
         if (cell == end)
             continue;
-        const RowOrder order = row_order(matrix, (row << shift) + shift);
+        const int64_t last = (row << shift) + shift;
+        const RowOrder order = row_order(matrix, last);
         for (; cell < end; cell++) {
             const int64_t k = row_order_entry(order, (cell - before) << shift);
-            *cells++ =
-                (Cell){(matrix->rows.first >> shift) + row, dist_matrix_global_column(matrix, csr->column[k]) >> shift,
-                       csr->value[k + shift], shift ? csr->value[k] : 0};
+            *cells++ = (Cell){(matrix->rows.first >> shift) + row,
+                              dist_matrix_global_column(matrix, csr_column(csr, last, k)) >> shift,
+                              csr_value(csr, last, k + shift), shift ? csr_value(csr, last, k) : 0};
         }
     }
 }

@@ -49,6 +49,10 @@ Status stored_pack_source(StoredMatrix *matrix, Device *device, Upload *upload, 
             upload_close(upload);
         upload_open(upload, device, matrix->source, room);
     }
+    if (!upload_is_on_gpu(upload) && csr_is_complex(matrix->source)) {
+        upload_close(upload);
+        return packed_create(device->job, matrix->source, &options, &matrix->packed);
+    }
     upload_hold(upload, device->job, matrix->source);
     packed_create_from_csr(&upload->engine, upload->source, upload->rows, &options, &matrix->packed, &matrix->payload);
     matrix->payload.host = NULL; /* the tiles own it */

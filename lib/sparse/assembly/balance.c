@@ -41,10 +41,11 @@ static Status cut_rows(Job *job, const Layout *counted, const int64_t *entries_b
 typedef struct CountedRows {
     const Layout *layout;
     const int64_t *entries_before;
+    int32_t reals;
 } CountedRows;
 
 static int64_t own_entries_before(const CountedRows *counted, int64_t row) {
-    return counted->entries_before[clamp(row - counted->layout->first, 0, counted->layout->count)];
+    return counted->reals * counted->entries_before[clamp(row - counted->layout->first, 0, counted->layout->count)];
 }
 
 static void count_loads(const void *context, const Layout *rows, const Layout *moved, int64_t *load) {
@@ -53,14 +54,16 @@ static void count_loads(const void *context, const Layout *rows, const Layout *m
             own_entries_before(context, moved->begin[rank + 1]) - own_entries_before(context, moved->begin[rank]);
 }
 
-Status balance_by_nonzeros(Job *job, const Layout *counted, const int64_t *entries_before, Layout *balanced) {
+Status balance_by_nonzeros(Job *job, const Layout *counted, const int64_t *entries_before, int32_t reals,
+                           Layout *balanced) {
     int64_t *cut = NULL;
     Status status = job_agree(job, ALLOCATE_ZEROED(&job->error, cut, job->ranks + 1));
     if (status == LAMINA_OK)
         status = cut_rows(job, counted, entries_before, cut, balanced);
     free(cut);
     TRY(status);
-    return align_rows(job, (EntryCounter){count_loads, &(CountedRows){counted, entries_before}}, 1, balanced);
+    return align_rows(job, (EntryCounter){count_loads, &(CountedRows){counted, entries_before, reals}}, reals,
+                      balanced);
 }
 
 Status balance_columns(Job *job, const Layout *rows, int64_t total, Layout *columns) {

@@ -8,8 +8,10 @@
 Status balance_evenly(Job *job, int64_t total, Layout *layout);
 
 /* Collective. `entries_before` has counted->count + 1 running totals, from 0, of the nonzeros in this rank's rows of
- * `counted`. Each cut of `balanced` is the row boundary nearest to the ideal one, then rounded by align_rows(). */
-Status balance_by_nonzeros(Job *job, const Layout *counted, const int64_t *entries_before, Layout *balanced);
+ * `counted`. Each cut of `balanced` is the row boundary nearest to the ideal one, then rounded by align_rows().
+ * `reals` is 2 for complex rows and nonzeros, else 1. */
+Status balance_by_nonzeros(Job *job, const Layout *counted, const int64_t *entries_before, int32_t reals,
+                           Layout *balanced);
 
 /* Collective: the columns that go with `rows`. They are the same ranges in a square matrix, else even ones. */
 Status balance_columns(Job *job, const Layout *rows, int64_t total, Layout *columns);

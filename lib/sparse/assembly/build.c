@@ -122,7 +122,7 @@ static Status balance_source(Builder *builder, int64_t rows, Layout *balanced) {
     TRY(balance_evenly(job, rows, &builder->even));
     TRY(job_agree(job, ALLOCATE(&job->error, builder->even_totals, (int64_t)builder->even.count + 1)));
     measure_rows(builder, &builder->even, builder->even_totals, NULL);
-    TRY(balance_by_nonzeros(job, &builder->even, builder->even_totals, balanced));
+    TRY(balance_by_nonzeros(job, &builder->even, builder->even_totals, 1, balanced));
     free(builder->even_totals);
     builder->even_totals = NULL;
     return LAMINA_OK;

@@ -1,5 +1,4 @@
-/* Pairs are assembled as they are, which sends and sorts half of what the real equivalent holds. Each row of pairs then
- * becomes two. */
+/* Pairs are assembled as any real matrix is. They then give up every other column index. */
 #include "sparse/assembly/complex.h"
 
 #include "base/integer.h"
@@ -20,59 +19,55 @@ static Status double_layout(Job *job, const Layout *layout, Layout *doubled) {
     return layout_create(job, 2 * (int64_t)layout->count, doubled);
 }
 
-static void expand_row(const Csr *pairs, int32_t row, const Csr *csr) {
-    const int64_t begin = pairs->row_begin[row];
-    const int64_t length = csr_row_length(pairs, row);
-    const int64_t upper = 2 * begin;
-    const int64_t lower = upper + length;
-    csr->row_begin[2 * row + 1] = lower;
-    csr->row_begin[2 * row + 2] = lower + length;
-    for (int64_t k = 0; k < length; k++)
-        csr->column[upper + k] = csr->column[lower + k] = pairs->column[begin + k];
-    for (int64_t k = 0; k < length; k += 2) {
-        csr->value[upper + k] = csr->value[lower + k + 1] = pairs->value[begin + k];
-        csr->value[lower + k] = pairs->value[begin + k + 1];
-        csr->value[upper + k + 1] = 0 - pairs->value[begin + k + 1]; /* makes no negative zero */
-    }
+Status complex_lay_out(Job *job, const Layout *rows, int64_t columns, DistMatrix *matrix) {
+    *matrix = (DistMatrix){.is_complex = true};
+    Layout own_columns = {0};
+    Status status = balance_columns(job, rows, columns, &own_columns);
+    status = status == LAMINA_OK ? double_layout(job, rows, &matrix->rows) : status;
+    status = status == LAMINA_OK ? double_layout(job, &own_columns, &matrix->columns) : status;
+    layout_destroy(&own_columns);
+    return status;
 }
 
-static Status expand_rows(Job *job, const Csr *pairs, Csr *csr) {
+static Status take_nonzeros(Job *job, Csr *pairs, Csr *csr) {
     *csr = (Csr){.rows = 2 * pairs->rows, .columns = pairs->columns, .owned_columns = pairs->owned_columns};
     TRY(ALLOCATE(&job->error, csr->row_begin, (int64_t)csr->rows + 1));
-    TRY(ALLOCATE(&job->error, csr->column, 2 * csr_nonzeros(pairs)));
-    TRY(ALLOCATE(&job->error, csr->value, 2 * csr_nonzeros(pairs)));
+    TRY(ALLOCATE(&job->error, csr->numbers.column, csr_nonzeros(pairs) / 2));
     csr->row_begin[0] = 0;
 #pragma omp parallel for num_threads(job->threads)
-    for (int32_t row = 0; row < pairs->rows; row++)
-        expand_row(pairs, row, csr);
+    for (int32_t row = 0; row < pairs->rows; row++) {
+        const int64_t begin = pairs->row_begin[row], end = pairs->row_begin[row + 1];
+        csr->row_begin[2 * row + 1] = begin + end;
+        csr->row_begin[2 * row + 2] = 2 * end;
+        for (int64_t entry = begin; entry < end; entry += 2)
+            csr->numbers.column[entry / 2] = pairs->column[entry];
+    }
+    csr->numbers.value = pairs->value;
+    pairs->value = NULL;
     return LAMINA_OK;
 }
 
-typedef struct Stages {
-    Layout rows; /* of the complex matrix */
-    Layout columns;
-    DistMatrix pairs;
-} Stages;
+Status complex_take_pairs(Job *job, DistMatrix *pairs, DistMatrix *matrix) {
+    matrix->nonzeros = 2 * pairs->nonzeros;
+    matrix->ghost = pairs->ghost;
+    pairs->ghost = NULL;
+    return job_agree(job, take_nonzeros(job, &pairs->local, &matrix->local));
+}
 
-static Status assemble_in_stages(Job *job, EntrySet *pairs, Stages *stages, DistMatrix *matrix) {
-    TRY(cuts_balance_rows(job, pairs, 2, &stages->rows));
-    TRY(balance_columns(job, &stages->rows, pairs->columns / 2, &stages->columns));
-    TRY(double_layout(job, &stages->rows, &matrix->rows));
-    TRY(double_layout(job, &stages->columns, &matrix->columns));
-    TRY(dist_matrix_assemble_onto(job, pairs, &stages->rows, &matrix->columns, &stages->pairs));
-    matrix->nonzeros = 2 * stages->pairs.nonzeros;
-    matrix->ghost = stages->pairs.ghost;
-    stages->pairs.ghost = NULL;
-    return job_agree(job, expand_rows(job, &stages->pairs.local, &matrix->local));
+static Status assemble_pairs(Job *job, EntrySet *set, Layout *rows, DistMatrix *pairs, DistMatrix *matrix) {
+    TRY(cuts_balance_rows(job, set, 2, rows));
+    TRY(complex_lay_out(job, rows, set->columns / 2, matrix));
+    TRY(dist_matrix_assemble_onto(job, set, rows, &matrix->columns, pairs));
+    return complex_take_pairs(job, pairs, matrix);
 }
 
 Status complex_assemble(Job *job, EntrySet *pairs, DistMatrix *matrix) {
-    *matrix = (DistMatrix){.is_complex = true};
-    Stages stages = {0};
-    const Status status = assemble_in_stages(job, pairs, &stages, matrix);
-    layout_destroy(&stages.rows);
-    layout_destroy(&stages.columns);
-    dist_matrix_destroy(&stages.pairs);
+    *matrix = (DistMatrix){0};
+    Layout rows = {0};
+    DistMatrix assembled = {0};
+    const Status status = assemble_pairs(job, pairs, &rows, &assembled, matrix);
+    layout_destroy(&rows);
+    dist_matrix_destroy(&assembled);
     return status;
 }
 
@@ -84,9 +79,9 @@ static void survey_row(const DistMatrix *matrix, int32_t odd_row, uint64_t sums[
     const Csr *csr = &matrix->local;
     const int64_t i = (matrix->rows.first + odd_row) / 2;
     for (int64_t k = csr->row_begin[odd_row]; k < csr->row_begin[odd_row + 1]; k += 2) {
-        const int64_t j = dist_matrix_global_column(matrix, csr->column[k]) / 2;
-        const double imaginary = csr->value[k];
-        const double real = csr->value[k + 1];
+        const int64_t j = dist_matrix_global_column(matrix, csr_column(csr, odd_row, k)) / 2;
+        const double imaginary = csr_value(csr, odd_row, k);
+        const double real = csr_value(csr, odd_row, k + 1);
         if (i == j) {
             sums[STORED]++;
             sums[POSITIVE] += imaginary == 0 && real > 0;

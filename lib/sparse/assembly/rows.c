@@ -4,7 +4,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "sparse/assembly/build.h"
-#include "sparse/rows.h"
+#include "sparse/assembly/complex.h"
+#include "sparse/derivation.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -27,12 +28,12 @@ static int64_t global_column(const Reader *reader, int64_t entry) {
                                      : (column - reader->rows->base) * dist_matrix_rows_per_unknown(reader->matrix);
 }
 
-/* Of a + bi, an even row of the real equivalent has a, -b and an odd one b, a. */
+/* One of the caller's rows, with a complex number as a pair. */
 static int64_t write_row(const void *context, const RowRequest *request) {
     const Reader *reader = context;
     const CallerRows *rows = reader->rows;
-    const int64_t row = (request->row - reader->matrix->rows.first) / dist_matrix_rows_per_unknown(reader->matrix);
-    const int64_t end = row_begin(rows, row + 1), is_odd = request->row % 2;
+    const int64_t row = request->row - reader->matrix->rows.first / dist_matrix_rows_per_unknown(reader->matrix);
+    const int64_t end = row_begin(rows, row + 1);
     RowEntry *next = request->entries;
     int64_t last = -1;
     bool ascends = true;
@@ -41,9 +42,8 @@ static int64_t write_row(const void *context, const RowRequest *request) {
         ascends = ascends && column > last;
         last = column;
         if (rows->is_complex) {
-            const double *parts = rows->values + 2 * entry;
-            *next++ = (RowEntry){column, parts[is_odd]};
-            *next++ = (RowEntry){column + 1, is_odd ? parts[0] : 0 - parts[1]}; /* makes no negative zero */
+            *next++ = (RowEntry){column, rows->values[2 * entry]};
+            *next++ = (RowEntry){column + 1, rows->values[2 * entry + 1]};
         } else {
             *next++ = (RowEntry){column, rows->values[entry]};
         }
@@ -114,6 +114,7 @@ static Status check_entries(Job *job, const Reader *reader, int64_t base) {
                 global_column(reader, first) / block_size + base);
 }
 
+/* Of real rows or of pairs. */
 static Status check_sums(Job *job, const DistMatrix *matrix, const double *values, int64_t base) {
     const Csr *csr = &matrix->local;
     int64_t first = INT64_MAX;
@@ -125,7 +126,7 @@ static Status check_sums(Job *job, const DistMatrix *matrix, const double *value
                ? LAMINA_OK
                : FAIL(&job->error, LAMINA_BAD_INPUT,
                       "repeated entries of row %" PRId64 " add up to more than a double can hold; scale the system",
-                      callers_row(matrix, first / dist_matrix_rows_per_unknown(matrix), base));
+                      matrix->rows.first + first + base);
 }
 
 Status rows_check_counts(Job *job, int64_t rows, int64_t unknowns) {
@@ -156,7 +157,8 @@ static Status note_origin(Job *job, const Reader *reader, Origin *origin) {
         origin->column[entry] = columns_local(dist_matrix_numbering(reader->matrix), global_column(reader, entry));
     const Csr *csr = &reader->matrix->local;
     origin->is_in_order =
-        entries == csr_nonzeros(csr) && memcmp(origin->column, csr->column, (size_t)entries * sizeof *csr->column) == 0;
+        entries == csr_nonzeros(csr) / (rows->is_complex ? 4 : 1) &&
+        memcmp(origin->column, csr_as_rows(csr).column, (size_t)entries * sizeof *origin->column) == 0;
     return LAMINA_OK;
 }
 
@@ -164,6 +166,26 @@ static RowSource source_of(const Reader *reader, int64_t longest_row) {
     return (RowSource){.write_row = write_row,
                        .context = reader,
                        .longest_row = longest_row * dist_matrix_rows_per_unknown(reader->matrix)};
+}
+
+/* Without nonzeros. It borrows the columns, and its rows have no `begin`. */
+static DistMatrix pairs_like(const DistMatrix *matrix) {
+    return (DistMatrix){.rows = {.first = matrix->rows.first / 2, .count = matrix->rows.count / 2},
+                        .columns = matrix->columns};
+}
+
+static Status fill(Job *job, const RowSource *source, int64_t base, DistMatrix *matrix) {
+    TRY(dist_matrix_fill(job, source, matrix));
+    return job_agree(job, check_sums(job, matrix, matrix->local.value, base));
+}
+
+static Status fill_complex(Job *job, const RowSource *source, int64_t base, DistMatrix *matrix) {
+    DistMatrix pairs = pairs_like(matrix);
+    Status status = fill(job, source, base, &pairs);
+    status = status == LAMINA_OK ? complex_take_pairs(job, &pairs, matrix) : status;
+    csr_destroy(&pairs.local);
+    free(pairs.ghost);
+    return status;
 }
 
 Status rows_build(Job *job, const CallerRows *rows, DistMatrix *matrix, Origin *origin) {
@@ -174,8 +196,7 @@ Status rows_build(Job *job, const CallerRows *rows, DistMatrix *matrix, Origin *
     TRY(job_agree(job, check_offsets(&job->error, rows, matrix, &longest_row)));
     TRY(job_agree(job, check_entries(job, &reader, rows->base)));
     const RowSource source = source_of(&reader, longest_row);
-    TRY(dist_matrix_fill(job, &source, matrix));
-    TRY(job_agree(job, check_sums(job, matrix, matrix->local.value, rows->base)));
+    TRY(rows->is_complex ? fill_complex(job, &source, rows->base, matrix) : fill(job, &source, rows->base, matrix));
     if (origin == NULL)
         return LAMINA_OK;
     *origin = (Origin){.longest_row = longest_row, .base = rows->base};
@@ -190,19 +211,48 @@ static bool are_finite(const Job *job, const double *values, int64_t count) {
     return zero == 0;
 }
 
+/* From values that lie as the stored ones do, or as they did before a complex matrix was expanded. */
+static Status copy_values(Job *job, const double *values, DistMatrix *matrix) {
+    const Csr *csr = &matrix->local;
+    const Rows rows = csr_as_rows(csr);
+    if (!matrix->is_complex || csr_is_complex(csr)) {
+        const int64_t count = csr_nonzeros(csr) / dist_matrix_rows_per_unknown(matrix);
+        memory_copy(rows.value, values, count * (int64_t)sizeof *values, job->threads);
+        return LAMINA_OK;
+    }
+    Engine engine;
+    engine_open_host(&engine, job);
+    rows_expand(&engine, csr, (ComplexNumbers){.value = (double *)values}, rows);
+    return engine_end(&engine);
+}
+
 /* With nothing to sum, finite values cannot fail, and replace the old ones where those lie. */
 static Status place_values(Job *job, const Origin *origin, const double *values, DistMatrix *matrix) {
     const Csr *csr = &matrix->local;
-    if (origin->is_in_order) {
-        memory_copy(csr->value, values, csr_nonzeros(csr) * (int64_t)sizeof *values, job->threads);
-        return LAMINA_OK;
-    }
-    const int32_t count = csr->rows / dist_matrix_rows_per_unknown(matrix);
-    const Rows caller = {origin->row_begin, origin->column, (double *)values, count, 1, 1};
+    if (origin->is_in_order)
+        return copy_values(job, values, matrix);
+    const Rows caller = {origin->row_begin, origin->column, (double *)values, csr->rows, 1, 1};
     Engine engine;
     engine_open_host(&engine, job);
-    (void)engine_tally(&engine, SETUP(place_values, count, {caller, csr_as_rows(csr), matrix->is_complex}));
+    (void)engine_tally(&engine, SETUP(place_values, csr->rows, {caller, csr_as_rows(csr), false}));
     return engine_end(&engine);
+}
+
+/* `fresh` gets the values of real rows, or the pairs of complex ones. */
+static Status sum_values(Job *job, const RowSource *source, int64_t base, const DistMatrix *matrix, double *fresh) {
+    DistMatrix shape = matrix->is_complex ? pairs_like(matrix) : *matrix;
+    int64_t *begin = NULL;
+    Status status = LAMINA_OK;
+    if (matrix->is_complex) {
+        status = job_agree(job, ALLOCATE(&job->error, begin, (int64_t)shape.rows.count + 1));
+        for (int64_t row = 0; status == LAMINA_OK && row <= shape.rows.count; row++)
+            begin[row] = matrix->local.row_begin[2 * row] / 2;
+        shape.local = (Csr){.rows = shape.rows.count, .row_begin = begin};
+    }
+    status = status == LAMINA_OK ? dist_matrix_refill(job, source, &shape, fresh) : status;
+    status = status == LAMINA_OK ? job_agree(job, check_sums(job, &shape, fresh, base)) : status;
+    free(begin);
+    return status;
 }
 
 Status rows_set_values(Job *job, const Origin *origin, const double *values, DistMatrix *matrix) {
@@ -215,19 +265,16 @@ Status rows_set_values(Job *job, const Origin *origin, const double *values, Dis
     const RowSource source = source_of(&reader, origin->longest_row);
     const int64_t block_size = dist_matrix_rows_per_unknown(matrix), reals = block_size * origin->row_begin[rows.count];
     const bool is_plain = block_size * reals == csr_nonzeros(&matrix->local) &&
+                          (origin->is_in_order || !matrix->is_complex) &&
                           (reals == 0 || (values != NULL && are_finite(job, values, reals)));
     if (job_max(job, !is_plain) == 0)
         return job_agree(job, reals > 0 ? place_values(job, origin, values, matrix) : LAMINA_OK);
     TRY(job_agree(job, check_entries(job, &reader, origin->base)));
     double *fresh = NULL;
-    Status status = job_agree(job, ALLOCATE(&job->error, fresh, csr_nonzeros(&matrix->local)));
-    if (status == LAMINA_OK)
-        status = dist_matrix_refill(job, &source, matrix, fresh);
-    if (status == LAMINA_OK)
-        status = job_agree(job, check_sums(job, matrix, fresh, origin->base));
-    free(status == LAMINA_OK ? matrix->local.value : fresh);
-    if (status == LAMINA_OK)
-        matrix->local.value = fresh;
+    Status status = job_agree(job, ALLOCATE(&job->error, fresh, csr_nonzeros(&matrix->local) / block_size));
+    status = status == LAMINA_OK ? sum_values(job, &source, origin->base, matrix, fresh) : status;
+    status = status == LAMINA_OK ? job_agree(job, copy_values(job, fresh, matrix)) : status;
+    free(fresh);
     return status;
 }
 

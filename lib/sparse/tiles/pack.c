@@ -135,6 +135,11 @@ Status packed_create(Job *job, const Csr *csr, const PackOptions *options, Packe
     Engine engine;
     Kept payload = {0};
     engine_open_host(&engine, job);
-    packed_create_from_csr(&engine, csr, rows_of_csr(&engine, csr), options, packed, &payload);
+    /* Patches are cut from the real equivalent, so a complex matrix is expanded only where they could be taken. */
+    PackOptions own = *options;
+    if (csr_is_complex(csr) && own.least_patch_block_size > 2 && !own.any_patches)
+        own.patch_bytes = 0;
+    const Rows rows = csr_is_complex(csr) && own.patch_bytes == 0 ? csr_as_rows(csr) : rows_of_csr(&engine, csr);
+    packed_create_from_csr(&engine, csr, rows, &own, packed, &payload);
     return engine_end(&engine);
 }

@@ -11,7 +11,7 @@ static int compare_bits(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-/* Gives the survey its tables. Returns how many codes the part with the most needs, or one too many. */
+/* Gives the survey its tables. Returns how many codes the part with the most needs, or too many. */
 static int32_t collect(const Packer *packer, ValueSurvey *survey) {
     Engine *engine = packer->engine;
     const int64_t room = survey->parts * MAX_VALUE_CODES;
@@ -82,10 +82,13 @@ static bool fit_floats(const Packer *packer, ValueSurvey survey) {
 void packer_choose_values(Packer *packer) {
     const PackOptions *options = &packer->with.options;
     Engine *engine = packer->engine;
+    const bool is_complex = has_complex_numbers(packer->with.from);
+    const int64_t count = is_complex ? packer->nonzeros / 2 : packer->nonzeros;
     const ValueSurvey survey = {.values = packer->with.from.value,
-                                .count = packer->nonzeros,
-                                .parts = parts_for(packer, packer->nonzeros),
-                                .scale = options->scale};
+                                .count = count,
+                                .parts = parts_for(packer, count),
+                                .scale = options->scale,
+                                .is_complex = is_complex};
     const bool coded = options->value_compression && may_have_codes(packer, survey) && find_codes(packer, survey);
     packer->packed->narrow = options->narrow;
     if (options->value_compression && !coded && !options->single)

@@ -18,8 +18,8 @@ static Status list_leaving(const Parts *parts, IndexRange kept, EntrySet *set) {
         if (range_holds(kept, matrix->rows.first + row))
             continue;
         FOR_EACH_ENTRY (k, csr, row) {
-            const Entry entry = {matrix->rows.first + row, dist_matrix_global_column(matrix, csr->column[k]),
-                                 csr->value[k]};
+            const Entry entry = {matrix->rows.first + row, dist_matrix_global_column(matrix, csr_column(csr, row, k)),
+                                 csr_value(csr, row, k)};
             TRY(entry_set_append(&parts->job->error, set, 0, &entry, 1));
         }
     }
@@ -65,7 +65,7 @@ static HeldRow find_row(const Parts *parts, int64_t row) {
 }
 
 static int64_t column_at(HeldRow row, int64_t entry) {
-    return dist_matrix_global_column(row.holder, row.holder->local.column[entry]);
+    return dist_matrix_global_column(row.holder, csr_column(&row.holder->local, row.index, entry));
 }
 
 static void copy_row(HeldRow row, const ColumnMap *map, int32_t *column, double *value) {
@@ -78,7 +78,7 @@ static void copy_row(HeldRow row, const ColumnMap *map, int32_t *column, double 
         const int64_t k = row_order_entry(order, place);
         const int64_t global = column_at(row, k), at = next[column_map_owns(map, global)]++;
         column[at] = column_map_local(map, global);
-        value[at] = row.holder->local.value[k];
+        value[at] = csr_value(&row.holder->local, row.index, k);
     }
 }
 

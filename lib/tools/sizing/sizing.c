@@ -149,11 +149,12 @@ static Status add_matrix(const Sizer *sizer, int index, int32_t which, DryRank *
     share->boundary_bytes += packed->payload_bytes - packed_offset(packed, packed->interior_slices);
     share->iteration_bytes += spmvs_of(sizer) * (read + REAL * ghosts);
     /* A partition is a copy, beside the rows as they were read. */
-    const int64_t csr_bytes =
-        csr_nonzeros(csr) * (int64_t)(sizeof *csr->column + REAL) + csr->rows * (int64_t)sizeof *csr->row_begin;
+    const int64_t reals = dist_matrix_rows_per_unknown(sizer->parts[0].matrix), index_bytes = sizeof *csr->column;
+    const int64_t begin_bytes = csr->rows * (int64_t)sizeof *csr->row_begin;
+    const int64_t csr_bytes = csr_nonzeros(csr) / (reals * reals) * (index_bytes + reals * REAL) + begin_bytes;
+    const int64_t copy_bytes = sizer->sizing->partitioned ? csr_nonzeros(csr) * (index_bytes + REAL) + begin_bytes : 0;
     /* Each entry of a halo has an index, and a place in the buffers of the host's check and of the device. */
-    share->host_bytes += (sizer->sizing->partitioned ? 2 : 1) * csr_bytes + read +
-                         ghosts * (int64_t)(sizeof *matrix->ghost + REAL + REAL) +
+    share->host_bytes += csr_bytes + copy_bytes + read + ghosts * (int64_t)(sizeof *matrix->ghost + REAL + REAL) +
                          traffic.sends * (int64_t)(sizeof(int32_t) + REAL + REAL);
     return LAMINA_OK;
 }
