@@ -92,13 +92,15 @@ def at_most(value: float, most: float, unit: str = "") -> str:
     return f"{most:g}{unit}" + (" (missed)" if value > most else "")
 
 
-def fastest_peer(options: argparse.Namespace, matrix: str, variants: Sequence[tuple[str, str]]) -> Row:
+def fastest_peer(
+    options: argparse.Namespace, matrix: str, variants: Sequence[tuple[str, str]], ranks: int = 2, **variables: str
+) -> Row:
     solver = program(options.build, "bench_petsc_solve", " and PETSc")
     words = [solver, matrix, *(["--ones"] if matrix.startswith(WITH_ONES) else [])]
     runs = [
         {**run, "label": label}
         for label, flags in variants
-        for run in launch(words, cores=2, ranks=2, PEER_OPTIONS=flags, **PETSC_VARIABLES)
+        for run in launch(words, ranks, ranks, PEER_OPTIONS=flags, **PETSC_VARIABLES, **variables)
     ]
     return min(runs, key=whole_seconds)
 

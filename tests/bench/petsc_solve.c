@@ -1,5 +1,6 @@
 /* One whole solve by PETSc's CG, of the system that `lamina solve` makes and to the same tolerance. The variable
- * PEER_OPTIONS holds PETSc's options, such as "-pc_type gamg". */
+ * PEER_OPTIONS holds PETSc's options, such as "-pc_type gamg"; PEER_COORDINATES may name a solid's, as a PETSc vector.
+ */
 #include "api/objects.h"
 #include "base/clock.h"
 #include "command.h"
@@ -15,9 +16,11 @@ typedef struct System {
 
 static Status make_system(const Trial *trial, System *system) {
     TRY(lamina_matrix_load(trial->context, trial->source, &system->matrix));
-    TRY(lamina_vector_create(system->matrix, LAMINA_RIGHT_HAND_SIDE, &system->b));
     TRY(lamina_vector_create(system->matrix, LAMINA_RIGHT_HAND_SIDE, &system->product));
     TRY(lamina_vector_create(system->matrix, LAMINA_SOLUTION, &system->x));
+    if (lamina_matrix_describe(system->matrix)->has_rhs)
+        return lamina_vector_load_included(system->matrix, LAMINA_RIGHT_HAND_SIDE, &system->b);
+    TRY(lamina_vector_create(system->matrix, LAMINA_RIGHT_HAND_SIDE, &system->b));
     if (trial->option) {
         lamina_vector_fill(system->b, 1);
         return LAMINA_OK;
@@ -27,7 +30,7 @@ static Status make_system(const Trial *trial, System *system) {
 }
 
 /* PETSc wants them orthonormal, and those of gen:elasticity are orthogonal. */
-static void attach_rigid_modes(const DistMatrix *dist, Mat matrix) {
+static MatNullSpace modes_of_model(const DistMatrix *dist, Mat matrix) {
     Vec modes[RIGID_MODES];
     for (int64_t k = 0; k < RIGID_MODES; k++) {
         modes[k] = peer_vector(matrix, dist->near_nullspace + k * dist->rows.count);
@@ -35,18 +38,35 @@ static void attach_rigid_modes(const DistMatrix *dist, Mat matrix) {
     }
     MatNullSpace space = NULL;
     MUST(MatNullSpaceCreate(PETSC_COMM_WORLD, PETSC_FALSE, RIGID_MODES, modes, &space));
-    MUST(MatSetNearNullSpace(matrix, space));
-    MUST(MatNullSpaceDestroy(&space));
     for (int k = 0; k < RIGID_MODES; k++)
         MUST(VecDestroy(&modes[k]));
+    return space;
+}
+
+static MatNullSpace modes_of_coordinates(const char *path, Mat matrix) {
+    Vec coordinates = NULL;
+    PetscViewer file = NULL;
+    MatNullSpace space = NULL;
+    MUST(MatCreateVecs(matrix, &coordinates, NULL));
+    MUST(PetscViewerBinaryOpen(PETSC_COMM_WORLD, path, FILE_MODE_READ, &file));
+    MUST(VecLoad(coordinates, file));
+    MUST(MatNullSpaceCreateRigidBody(coordinates, &space));
+    MUST(PetscViewerDestroy(&file));
+    MUST(VecDestroy(&coordinates));
+    return space;
 }
 
 static KSP create_solver(const DistMatrix *dist) {
-    const bool is_solid = dist->near_nullspace_size == RIGID_MODES;
+    const char *coordinates = getenv("PEER_COORDINATES");
+    const bool is_solid = coordinates != NULL || dist->near_nullspace_size == RIGID_MODES;
     Mat matrix = peer_matrix(dist, MATAIJ, is_solid ? 3 : 1);
     MUST(MatSetOption(matrix, MAT_SPD, PETSC_TRUE));
-    if (is_solid)
-        attach_rigid_modes(dist, matrix);
+    if (is_solid) {
+        MatNullSpace space =
+            coordinates != NULL ? modes_of_coordinates(coordinates, matrix) : modes_of_model(dist, matrix);
+        MUST(MatSetNearNullSpace(matrix, space));
+        MUST(MatNullSpaceDestroy(&space));
+    }
     KSP solver = NULL;
     MUST(KSPCreate(PETSC_COMM_WORLD, &solver));
     MUST(KSPSetOperators(solver, matrix, matrix));

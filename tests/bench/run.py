@@ -4,6 +4,8 @@
   applications        time to solution on 19 application systems against the best peers; both of the next two
   applications-gpu    the large systems on a GPU, against the recorded times of hypre, AMGX and cuDSS
   applications-cpu    the small ones on one core, against PETSc in the same run (needs petsc4py, real and complex)
+  applications-ranks  three large ones with a CPU rank on each core, against PETSc and against one rank's threads
+  applications-ways   the large ones by opencl, vulkan, a hot-tier of a quarter, mixed and 16-rhs; name any of these
   applications-chart  no run: redraw the manual's chart and tables from applications/figures.json
 
   gpu        SpMV and unpreconditioned CG against cuSPARSE and cuBLAS
@@ -51,6 +53,7 @@ from formats import formats
 from halos import cpu_ranks, halo
 from kernels import cpu, gpu
 from launch import BenchmarkError
+from many_ranks import applications_ranks
 from memory_tiers import capacity, crossover, stream
 from multigrid import multigrid, multigrid_cpu, multigrid_scaling
 from partitioning import partition
@@ -61,12 +64,13 @@ from solving import columns, defaults, tensor
 from time_steps import steps, steps_gpu
 from time_to_solution import applications_chart, applications_cpu, applications_gpu
 from tutorials import tutorials
+from ways import applications_ways
 from whole_run import whole_run
 
 TABLES = {
     table.__name__.replace("_", "-"): table
     for table in (
-        *(applications_gpu, applications_cpu, applications_chart),
+        *(applications_gpu, applications_cpu, applications_ranks, applications_ways, applications_chart),
         *(gpu, cpu, read, stream, capacity, crossover, backends, defaults, columns, tensor),
         *(cpu_ranks, halo),
         *(steps, steps_gpu, python),

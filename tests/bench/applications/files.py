@@ -23,6 +23,10 @@ def write_dense(path: Path, table: np.ndarray) -> None:
     path.write_bytes(np.array([MATRIX, *table.shape, -1], ">i4").tobytes() + table.astype(">f8").tobytes())
 
 
+def write_vector(path: Path, values: np.ndarray) -> None:
+    path.write_bytes(np.array([VECTOR, values.size], ">i4").tobytes() + values.astype(">f8").tobytes())
+
+
 def read_system(path: Path) -> tuple[sp.csr_matrix, np.ndarray]:
     with open(path, "rb") as file:
         n, _, nonzeros = map(int, np.fromfile(file, ">i4", 4)[1:])

@@ -10,6 +10,7 @@ from petsc4py import PETSc
 
 from .check import row_scale
 from .files import gradient_of, read_system
+from .numbering import by_node
 
 
 def boomer(prefix: str = "", more: str = "") -> str:
@@ -71,21 +72,6 @@ def matrix(a: sp.csr_matrix, block: int = 1) -> PETSc.Mat:
     made = PETSc.Mat().createAIJ(a.shape, csr=(a.indptr.astype(np.int32), a.indices.astype(np.int32), a.data))
     made.setBlockSize(block)
     return made
-
-
-def by_node(
-    a: sp.csr_matrix, b: np.ndarray, hints: dict[str, np.ndarray]
-) -> tuple[sp.csr_matrix, np.ndarray, np.ndarray]:
-    """A solid with three unknowns side by side at every node, for GAMG; removed ones come back as identity rows."""
-    xyz, node = np.unique(hints["xyz"], axis=0, return_inverse=True)
-    place = sp.csr_matrix(
-        (np.ones(len(b)), (3 * node.ravel() + hints["field"], np.arange(len(b)))), (3 * len(xyz), len(b))
-    )
-    return (
-        sp.csr_matrix(place @ a @ place.T + sp.diags(a.diagonal().mean() * (np.diff(place.indptr) == 0))),
-        place @ b,
-        xyz,
-    )
 
 
 def solve(path: Path) -> dict[str, Any]:
