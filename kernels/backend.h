@@ -14,7 +14,7 @@
 #include "portable/patch_format.h"
 #include "setup/table.h"
 
-enum { BACKEND_VERSION = 12, BACKEND_TEXT_SIZE = 128, BACKEND_REASON_SIZE = 512 };
+enum { BACKEND_VERSION = 13, BACKEND_TEXT_SIZE = 128, BACKEND_REASON_SIZE = 512 };
 
 typedef enum BackendResult { BACKEND_OK, BACKEND_OUT_OF_MEMORY, BACKEND_FAILED } BackendResult;
 
@@ -43,10 +43,9 @@ typedef struct DeviceProperties {
     int64_t largest_buffer; /* that can be allocated and given to a kernel; 0 for no limit */
     bool has_double;
     bool has_single;
-    bool has_matrix_units;  /* for the kernels and in all the precisions that Launch names */
-    bool lacks_block_forms; /* of the tiles, and their kernels; and FLAG_ROUND_VALUES */
-    bool is_integrated;     /* its memory is the host's */
-    bool software;          /* a CPU behind a GPU's interface, which `auto` passes over */
+    bool has_matrix_units; /* for the kernels and in all the precisions that Launch names */
+    bool is_integrated;    /* its memory is the host's */
+    bool software;         /* a CPU behind a GPU's interface, which `auto` passes over */
     int32_t compute_units;
     int32_t megahertz;
     int32_t numa_node;   /* -1 if unknown */

@@ -6,6 +6,8 @@
 #include "portable/spmv_blocks.h"
 #include "portable/spmv_patches.h"
 
+#include "portable/spmm_blocks.h"
+
 #ifdef SINGLE
 #define FIND_KERNEL cuda_single_kernel
 #else

@@ -1,6 +1,7 @@
 #include "opencl/devices.h"
 
 #include "common/nvml_memory.h"
+#include "common/patch_bytes.h"
 #include "common/pci.h"
 #include "opencl/signals.h"
 #include "portable/tile_format.h"
@@ -162,12 +163,8 @@ static bool find_pci_address(cl_device_id device, cl_uint address[4]) {
     return topology.type == 1;
 }
 
-/* A kernel always takes all of it, so more would leave room for too few groups. */
 int32_t device_patch_bytes(cl_device_id device) {
-    enum { MOST = 48 << 10, FOR_SUMS = 4 << 10 };
-    const int64_t local = (int64_t)device_number(device, CL_DEVICE_LOCAL_MEM_SIZE);
-    return largest_group(device) < PATCH_LANES || local < FOR_SUMS ? 0
-                                                                   : (int32_t)(local < MOST ? local : MOST) - FOR_SUMS;
+    return fixed_patch_bytes((int64_t)device_number(device, CL_DEVICE_LOCAL_MEM_SIZE), largest_group(device));
 }
 
 void devices_describe(int32_t ordinal, DeviceProperties *properties) {

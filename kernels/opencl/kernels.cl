@@ -11,3 +11,5 @@
 #include "portable/spmv.h"
 #include "portable/spmv_blocks.h"
 #include "portable/spmv_patches.h"
+
+#include "portable/spmm_blocks.h"

@@ -2,26 +2,25 @@
 #ifndef LAMINA_PORTABLE_KERNEL_TABLE_H
 #define LAMINA_PORTABLE_KERNEL_TABLE_H
 
-/* X(enumerator, function, label). The label is what settings and profiles call it. BLOCKS lists the kernels of the
- * tiles' block forms and patches, which a back end may lack. */
-#define KERNEL_LIST(X, BLOCKS)                                                                                         \
+/* X(enumerator, function, label). The label is what settings and profiles call it. */
+#define KERNEL_TABLE(X)                                                                                                \
     X(KERNEL_SPMV, spmv, "spmv")                                                                                       \
     X(KERNEL_SPMV_CODED, spmv_coded, "spmv")                                                                           \
     X(KERNEL_SPMV_NARROW, spmv_narrow, "spmv")                                                                         \
-    BLOCKS(KERNEL_SPMV_BLOCKS, spmv_blocks, "spmv")                                                                    \
-    BLOCKS(KERNEL_SPMV_BLOCKS_PLAIN, spmv_blocks_plain, "spmv")                                                        \
-    BLOCKS(KERNEL_SPMV_PATCHES, spmv_patches, "spmv")                                                                  \
-    BLOCKS(KERNEL_SPMV_NARROW_PATCHES, spmv_narrow_patches, "spmv")                                                    \
-    BLOCKS(KERNEL_SPMV_COMPLEX_PATCHES, spmv_complex_patches, "spmv")                                                  \
-    BLOCKS(KERNEL_SPMV_NARROW_COMPLEX_PATCHES, spmv_narrow_complex_patches, "spmv")                                    \
-    BLOCKS(KERNEL_SPMV_2X2_PATCHES, spmv_2x2_patches, "spmv")                                                          \
-    BLOCKS(KERNEL_SPMV_NARROW_2X2_PATCHES, spmv_narrow_2x2_patches, "spmv")                                            \
-    BLOCKS(KERNEL_SPMV_3X3_PATCHES, spmv_3x3_patches, "spmv")                                                          \
-    BLOCKS(KERNEL_SPMV_NARROW_3X3_PATCHES, spmv_narrow_3x3_patches, "spmv")                                            \
+    X(KERNEL_SPMV_BLOCKS, spmv_blocks, "spmv")                                                                         \
+    X(KERNEL_SPMV_BLOCKS_PLAIN, spmv_blocks_plain, "spmv")                                                             \
+    X(KERNEL_SPMV_PATCHES, spmv_patches, "spmv")                                                                       \
+    X(KERNEL_SPMV_NARROW_PATCHES, spmv_narrow_patches, "spmv")                                                         \
+    X(KERNEL_SPMV_COMPLEX_PATCHES, spmv_complex_patches, "spmv")                                                       \
+    X(KERNEL_SPMV_NARROW_COMPLEX_PATCHES, spmv_narrow_complex_patches, "spmv")                                         \
+    X(KERNEL_SPMV_2X2_PATCHES, spmv_2x2_patches, "spmv")                                                               \
+    X(KERNEL_SPMV_NARROW_2X2_PATCHES, spmv_narrow_2x2_patches, "spmv")                                                 \
+    X(KERNEL_SPMV_3X3_PATCHES, spmv_3x3_patches, "spmv")                                                               \
+    X(KERNEL_SPMV_NARROW_3X3_PATCHES, spmv_narrow_3x3_patches, "spmv")                                                 \
     X(KERNEL_SPMV_PLAIN, spmv_plain, "spmv")                                                                           \
     X(KERNEL_SPMV_SPLIT_ROWS, spmv_split_rows, "spmv_split_rows")                                                      \
     X(KERNEL_SPMM, spmm, "spmm")                                                                                       \
-    BLOCKS(KERNEL_SPMM_BLOCKS, spmm_blocks, "spmm")                                                                    \
+    X(KERNEL_SPMM_BLOCKS, spmm_blocks, "spmm")                                                                         \
     X(KERNEL_SUBSTITUTE, substitute, "substitute")                                                                     \
     X(KERNEL_BLOCK_GRAM, block_gram, "block_gram")                                                                     \
     X(KERNEL_BLOCK_COMBINE, block_combine, "block_combine")                                                            \
@@ -56,7 +55,6 @@
     X(KERNEL_GMRES_NORMALIZE, gmres_normalize, "gmres_normalize")                                                      \
     X(KERNEL_GMRES_PROJECT, gmres_project, "gmres_project")                                                            \
     X(KERNEL_GMRES_SUBTRACT, gmres_subtract, "gmres_subtract")
-#define KERNEL_TABLE(X) KERNEL_LIST(X, X)
 
 #define KERNEL_ENUMERATOR(enumerator, function, label) enumerator,
 typedef enum KernelId { KERNEL_TABLE(KERNEL_ENUMERATOR) KERNEL_COUNT } KernelId;

@@ -2,34 +2,46 @@
  *
  *     LANE_SUM(value)          the sum over the 32 lanes, in a fixed order, for the first of them
  *     ANY_IN_GROUP(condition)  true where it holds, and alike for all the threads that one LANE_SUM needs
- *     LOAD_ONCE(type, from)    a load of something that will not be read again
- *     LOAD_SHARED(type, from)  a load of something that no thread writes
  *     KERNEL_ARGUMENTS         a helper's parameters that stand for the launch's; PASS_ARGUMENTS passes them
  *     PARAMETERS               the KernelParameters, in such a helper too
- *     BUFFER(type, slot)       likewise any of the buffers
  *
- * and PREFETCH, NOT_UNROLLED, LOCAL, LOCAL_ARRAY, GROUP_BARRIER and the types real2, float2, int2, int4, uint2
- * and uint4. With SHUFFLE_DOWN it may have SWAP_HALVES(value), the value of the lane that is 16 away.
+ * and addresses.h's names, PREFETCH, NOT_UNROLLED, LOCAL_ARRAY, GROUP_BARRIER and the types real2, float2, int2, int4,
+ * uint2 and uint4. With SHUFFLE_DOWN it may have SWAP_HALVES(value), the value of the lane that is 16 away. It may set
+ * all of
+ *
+ *     MAX_CHUNK                8, or 4 where no stencil is coded, which leaves less to compile
+ *     VALUE_CHUNK              columns of values whose loads fit into the registers together
+ *     RUNS_ALL_BRANCHES        true for a device that runs them taken or not, and so gains by having few
+ *
+ * Here a helper may also take a pointer to a thread's own structure, and an array with its size.
  *
  * The helpers are inlined with constant `width`, `coded` and `count`, which leaves each inner loop without a branch:
  * narrow data only pays while enough wide loads are in flight. */
 
+#include "portable/addresses.h"
 #include "portable/spmv_operands.h"
 
+#ifndef MAX_CHUNK
+#define MAX_CHUNK 8
+#define VALUE_CHUNK 8
+#define RUNS_ALL_BRANCHES false
+#endif
+
+#define SHARED_ITEM(type, slot, item) SHARED_AT(type, slot, START_OF(slot), item)
+
 enum {
-    MAX_CHUNK = 8,
     HEADERS_AHEAD = 8192, /* more slices than a card works on at once: every other load waits for the header */
     VARIANT_PLAIN = 1 << 30
 };
 
 /* One lane's way through a slice. */
 typedef struct Cursor {
-    const GLOBAL uint8_t *values;
-    const GLOBAL uint8_t *indices;
-    const GLOBAL int32_t *pattern;
-    const GLOBAL real *x; /* with a pattern, already moved to the lane's first row */
-    const LOCAL real *code_values;
-    const GLOBAL real *code_values_in_place;
+    Address values;
+    Address indices;
+    Address pattern;
+    Address x; /* with a pattern, already moved to the lane's first row */
+    Room code_values;
+    Address code_values_in_place;
     int32_t variant; /* FLAG_FLOAT_VALUES and the flags that turn optimisations off: a constant but in spmv_plain */
     int32_t lane;
     int2 column;
@@ -47,12 +59,12 @@ DEVICE_FUNCTION int32_t offset_at(int4 offsets, int32_t k) {
 }
 
 #define DEFINE_LOAD_PAIR(name, Pair, Half)                                                                             \
-    DEVICE_FUNCTION Pair name(const Cursor *at, const GLOBAL uint8_t *plane, int32_t item) {                           \
+    DEVICE_FUNCTION Pair name(const Cursor *at, Address plane, int32_t item) {                                         \
         if ((at->variant & FLAG_NARROW_LOADS) == 0)                                                                    \
-            return LOAD_ONCE(Pair, (const GLOBAL Pair *)plane + item);                                                 \
+            return ONCE_IN_PAYLOAD(Pair, plane, item);                                                                 \
         Pair pair;                                                                                                     \
-        pair.x = LOAD_ONCE(Half, (const GLOBAL Half *)plane + 2 * item);                                               \
-        pair.y = LOAD_ONCE(Half, (const GLOBAL Half *)plane + 2 * item + 1);                                           \
+        pair.x = ONCE_IN_PAYLOAD(Half, plane, 2 * item);                                                               \
+        pair.y = ONCE_IN_PAYLOAD(Half, plane, 2 * item + 1);                                                           \
         return pair;                                                                                                   \
     }
 DEFINE_LOAD_PAIR(load_values, real2, real)
@@ -69,7 +81,8 @@ DEVICE_FUNCTION real as_counted(int32_t flags, real value) {
 }
 
 DEVICE_FUNCTION real decode(const Cursor *at, int32_t code) {
-    return (at->variant & FLAG_TABLE_IN_PLACE) != 0 ? at->code_values_in_place[code] : at->code_values[code];
+    return (at->variant & FLAG_TABLE_IN_PLACE) != 0 ? SHARED_AT(real, SPMV_CODE_VALUES, at->code_values_in_place, code)
+                                                    : IN_ROOM(at->code_values, code);
 }
 
 /* Columns [j, j + count), where j is `skew` past a multiple of BYTE_COLUMNS, and skew is 0 unless count is 1: first
@@ -82,19 +95,19 @@ DEVICE_FUNCTION void multiply_chunk(Cursor *at, int32_t j, int32_t skew, int32_t
     int2 columns[MAX_CHUNK];
     float2 floats[MAX_CHUNK];
     real2 values[MAX_CHUNK];
-    real2 x[MAX_CHUNK];
+    real2 factors[MAX_CHUNK];
     UNROLLED
     for (int32_t k = 0; k < count; k++) {
         const int32_t item = (j + k) * SLICE_LANES + at->lane;
         const int32_t quad = j / BYTE_COLUMNS + k / BYTE_COLUMNS;
         if (width == INDEX_STEP)
-            steps[k] = LOAD_ONCE(uint32_t, (const GLOBAL uint32_t *)at->indices + item);
+            steps[k] = ONCE_IN_PAYLOAD(uint32_t, at->indices, item);
         if (width == INDEX_FULL)
             columns[k] = load_columns(at, at->indices, item);
         if (k % BYTE_COLUMNS == 0) {
             const int32_t quad_item = quad * SLICE_LANES + at->lane;
             if (width <= INDEX_NEAR)
-                offsets[k / BYTE_COLUMNS] = LOAD_SHARED(int4, (const GLOBAL int4 *)at->pattern + quad);
+                offsets[k / BYTE_COLUMNS] = SHARED_AT(int4, SPMV_PATTERNS, at->pattern, quad);
             if (width == INDEX_NEAR)
                 near[k / BYTE_COLUMNS] = load_bytes(at, at->indices, quad_item);
             if (coded)
@@ -108,11 +121,11 @@ DEVICE_FUNCTION void multiply_chunk(Cursor *at, int32_t j, int32_t skew, int32_t
     UNROLLED
     for (int32_t k = 0; k < count; k++) {
         if (width <= INDEX_NEAR) {
-            const GLOBAL real *diagonal = at->x + offset_at(offsets[k / BYTE_COLUMNS], k + skew);
+            const Address diagonal = MOVED(real, at->x, offset_at(offsets[k / BYTE_COLUMNS], k + skew));
             const int32_t low = width == INDEX_NEAR ? byte_at(near[k / BYTE_COLUMNS], k + skew, 0) : 0;
             const int32_t high = width == INDEX_NEAR ? byte_at(near[k / BYTE_COLUMNS], k + skew, 1) : 0;
-            x[k].x = LOAD_SHARED(real, diagonal + low);
-            x[k].y = LOAD_SHARED(real, diagonal + high + SLICE_LANES);
+            factors[k].x = SHARED_AT(real, SPMV_X, diagonal, low);
+            factors[k].y = SHARED_AT(real, SPMV_X, diagonal, high + SLICE_LANES);
             continue;
         }
         if (width == INDEX_STEP) {
@@ -120,8 +133,8 @@ DEVICE_FUNCTION void multiply_chunk(Cursor *at, int32_t j, int32_t skew, int32_t
             at->column.y += (int32_t)(steps[k] >> 16);
             columns[k] = at->column;
         }
-        x[k].x = LOAD_SHARED(real, at->x + columns[k].x);
-        x[k].y = LOAD_SHARED(real, at->x + columns[k].y);
+        factors[k].x = SHARED_AT(real, SPMV_X, at->x, columns[k].x);
+        factors[k].y = SHARED_AT(real, SPMV_X, at->x, columns[k].y);
     }
     UNROLLED
     for (int32_t k = 0; k < count; k++) {
@@ -135,44 +148,60 @@ DEVICE_FUNCTION void multiply_chunk(Cursor *at, int32_t j, int32_t skew, int32_t
             values[k].x = as_counted(at->variant, values[k].x);
             values[k].y = as_counted(at->variant, values[k].y);
         }
-        at->sum.x = fma(values[k].x, x[k].x, at->sum.x);
-        at->sum.y = fma(values[k].y, x[k].y, at->sum.y);
+        at->sum.x = fma(values[k].x, factors[k].x, at->sum.x);
+        at->sum.y = fma(values[k].y, factors[k].y, at->sum.y);
     }
 }
 
 DEVICE_FUNCTION void multiply_columns(Cursor *at, int32_t length, int32_t width, bool coded) {
-    const int32_t chunk = coded && width != INDEX_DIAGONAL ? BYTE_COLUMNS : MAX_CHUNK; /* as the registers allow */
+    const bool unrolled = (at->variant & FLAG_NOT_UNROLLED) == 0;
+    const int32_t chunk = !coded                                          ? VALUE_CHUNK
+                          : width == INDEX_DIAGONAL && !RUNS_ALL_BRANCHES ? MAX_CHUNK
+                                                                          : BYTE_COLUMNS;
     int32_t j = 0;
     NOT_UNROLLED
-    for (; (at->variant & FLAG_NOT_UNROLLED) != 0 && j < length; j++)
-        multiply_chunk(at, j, j % BYTE_COLUMNS, 1, width, coded);
-    NOT_UNROLLED
-    for (; j + chunk <= length; j += chunk)
+    for (; unrolled && j + chunk <= length; j += chunk)
         multiply_chunk(at, j, 0, chunk, width, coded);
+    NOT_UNROLLED
+    for (; (!unrolled || RUNS_ALL_BRANCHES) && j < length; j++)
+        multiply_chunk(at, j, j % BYTE_COLUMNS, 1, width, coded);
 #define MULTIPLY_REST(rest)                                                                                            \
-    if ((rest) < chunk && length - j == (rest)) {                                                                      \
+    if (!RUNS_ALL_BRANCHES && (rest) < chunk && length - j == (rest)) {                                                \
         multiply_chunk(at, j, 0, rest, width, coded);                                                                  \
         return;                                                                                                        \
     }
+#if MAX_CHUNK > 4
     MULTIPLY_REST(7)
     MULTIPLY_REST(3) MULTIPLY_REST(5) MULTIPLY_REST(1) MULTIPLY_REST(2) MULTIPLY_REST(4) MULTIPLY_REST(6)
+#else
+    MULTIPLY_REST(3) MULTIPLY_REST(1) MULTIPLY_REST(2)
+#endif
 }
 
-DEVICE_FUNCTION real2 multiply_slice(Cursor at, SliceHeader header, bool coded) {
-    const int32_t width = SLICE_INDEX_WIDTH(header);
+DEVICE_FUNCTION Cursor enter_slice(Cursor at, SliceHeader header, bool coded) {
     at.values += SLICE_LIST_BYTES(header);
     const int32_t value_bytes = coded ? 1 : (int32_t)(has_floats(&at) ? sizeof(float) : sizeof(real));
     at.indices = at.values + PLANE_BYTES(header.length, value_bytes);
     at.sum.x = at.sum.y = 0;
+    at.column.x = at.column.y = header.base;
+    return at;
+}
+
+DEVICE_FUNCTION void enter_pattern(Cursor *at, SliceHeader header) {
+    at->pattern = MOVED(int32_t, at->pattern, header.base);
+    at->x = MOVED(real, at->x, header.first_row + at->lane);
+}
+
+DEVICE_FUNCTION real2 multiply_slice(Cursor at, SliceHeader header, bool coded) {
+    const int32_t width = SLICE_INDEX_WIDTH(header);
+    at = enter_slice(at, header, coded);
     if (width <= INDEX_NEAR) {
-        at.pattern += header.base;
-        at.x += header.first_row + at.lane;
+        enter_pattern(&at, header);
         if (width == INDEX_DIAGONAL)
             multiply_columns(&at, header.length, INDEX_DIAGONAL, coded);
         else
             multiply_columns(&at, header.length, INDEX_NEAR, coded);
     } else if (width == INDEX_STEP) {
-        at.column.x = at.column.y = header.base;
         multiply_columns(&at, header.length, INDEX_STEP, coded);
     } else {
         multiply_columns(&at, header.length, INDEX_FULL, coded);
@@ -181,19 +210,22 @@ DEVICE_FUNCTION real2 multiply_slice(Cursor at, SliceHeader header, bool coded) 
 }
 
 /* One load for the whole header. Lanes past the last slice get an empty one. */
-DEVICE_FUNCTION SliceHeader load_header(const GLOBAL uint4 *slices, int32_t slice, int32_t end) {
+DEVICE_FUNCTION SliceHeader load_header(KERNEL_ARGUMENTS, int32_t slice, int32_t end) {
     uint4 words = {0, 0, 0, 0};
     if (slice < end)
-        words = LOAD_SHARED(uint4, slices + slice);
-    const SliceHeader header = {words.x,           (int32_t)words.y,         (int32_t)words.z,
-                                (uint16_t)words.w, (uint8_t)(words.w >> 16), (uint8_t)(words.w >> 24)};
+        words = SHARED_ITEM(uint4, SPMV_SLICES, slice);
+    const SliceHeader header = {words.x,
+                                (int32_t)words.y,
+                                (int32_t)words.z,
+                                (uint16_t)(words.w & 0xffff),
+                                (uint8_t)(words.w >> 16 & 255),
+                                (uint8_t)(words.w >> 24)};
     return header;
 }
 
 /* Where lanes can swap values, each half of them adds up one of the two sums, in the order that LANE_SUM would. */
 DEVICE_FUNCTION void store_row_sums(KERNEL_ARGUMENTS, RowSums sums, int32_t index, bool stores) {
     const KernelParameters parameters = PARAMETERS;
-    GLOBAL real *partials = BUFFER(real, BUFFER_PARTIALS);
     const int32_t lane = LOCAL_ID & (SLICE_LANES - 1);
     if (!ANY_IN_GROUP(HAS_FLAG(FLAG_SUM_W_Y | FLAG_SUM_Y_Y)))
         return;
@@ -204,20 +236,20 @@ DEVICE_FUNCTION void store_row_sums(KERNEL_ARGUMENTS, RowSums sums, int32_t inde
     for (int32_t distance = SLICE_LANES / 4; distance > 0; distance /= 2)
         total += SHUFFLE_DOWN(total, distance);
     if (stores && lane % (SLICE_LANES / 2) == 0 && HAS_FLAG(first ? FLAG_SUM_W_Y : FLAG_SUM_Y_Y))
-        partials[index + (first ? 0 : y_y_offset(parameters))] = total;
+        PARTIAL_SUM(index + (first ? 0 : y_y_offset(parameters))) = total;
 #else
     const real w_y = LANE_SUM(sums.w_y), y_y = LANE_SUM(sums.y_y);
     if (stores && lane == 0 && HAS_FLAG(FLAG_SUM_W_Y))
-        partials[index] = w_y;
+        PARTIAL_SUM(index) = w_y;
     if (stores && lane == 0 && HAS_FLAG(FLAG_SUM_Y_Y))
-        partials[index + y_y_offset(parameters)] = y_y;
+        PARTIAL_SUM(index + y_y_offset(parameters)) = y_y;
 #endif
 }
 
 DEVICE_FUNCTION int2 rows_of_lane(Cursor at, SliceHeader header) {
     int2 row = {at.lane, at.lane + SLICE_LANES};
     if (SLICE_ROW_KIND(header) == ROWS_LISTED) {
-        const uint32_t pair = LOAD_ONCE(uint32_t, (const GLOBAL uint32_t *)at.values + at.lane);
+        const uint32_t pair = ONCE_IN_PAYLOAD(uint32_t, at.values, at.lane);
         row.x = (int32_t)(pair & 0xffff);
         row.y = (int32_t)(pair >> 16);
     }
@@ -229,51 +261,48 @@ DEVICE_FUNCTION int2 rows_of_lane(Cursor at, SliceHeader header) {
 /* Does what the flags say with those of a lane's two rows that exist. */
 DEVICE_FUNCTION void finish_pair(KERNEL_ARGUMENTS, int32_t flags, int2 row, bool low, bool high, real2 product,
                                  RowSums *sums) {
-    const GLOBAL real *x = OPERAND(const real, SPMV_X);
-    const GLOBAL real *w = OPERAND(const real, SPMV_W);
-    const GLOBAL real *d = OPERAND(const real, SPMV_DIAGONAL);
-    GLOBAL real *y = OPERAND(real, SPMV_Y);
-    const real w_low = low && needs_w(flags) ? LOAD_SHARED(real, w + row.x) : 0;
-    const real w_high = high && needs_w(flags) ? LOAD_SHARED(real, w + row.y) : 0;
-    const real d_low = low && needs_diagonal(flags) ? LOAD_SHARED(real, d + row.x) : 1;
-    const real d_high = high && needs_diagonal(flags) ? LOAD_SHARED(real, d + row.y) : 1;
+    const real w_low = low && needs_w(flags) ? SHARED_ITEM(real, SPMV_W, row.x) : 0;
+    const real w_high = high && needs_w(flags) ? SHARED_ITEM(real, SPMV_W, row.y) : 0;
+    const real d_low = low && needs_diagonal(flags) ? SHARED_ITEM(real, SPMV_DIAGONAL, row.x) : 1;
+    const real d_high = high && needs_diagonal(flags) ? SHARED_ITEM(real, SPMV_DIAGONAL, row.y) : 1;
     if ((flags & FLAG_SMOOTH) != 0) {
-        const real x_low = low ? LOAD_SHARED(real, x + row.x) : 0;
-        const real x_high = high ? LOAD_SHARED(real, x + row.y) : 0;
+        const real x_low = low ? SHARED_ITEM(real, SPMV_X, row.x) : 0;
+        const real x_high = high ? SHARED_ITEM(real, SPMV_X, row.y) : 0;
         if (low)
-            y[row.x] = SMOOTHED(x_low, PARAMETERS.weight, d_low, w_low, product.x);
+            OUTPUT(SPMV_Y, row.x) = SMOOTHED(x_low, PARAMETERS.weight, d_low, w_low, product.x);
         if (high)
-            y[row.y] = SMOOTHED(x_high, PARAMETERS.weight, d_high, w_high, product.y);
+            OUTPUT(SPMV_Y, row.y) = SMOOTHED(x_high, PARAMETERS.weight, d_high, w_high, product.y);
     } else {
         if (low)
-            finish_row(flags, product.x, w_low, d_low, y + row.x, sums);
+            OUTPUT(SPMV_Y, row.x) = finish_row(flags, product.x, w_low, d_low, sums);
         if (high)
-            finish_row(flags, product.y, w_high, d_high, y + row.y, sums);
+            OUTPUT(SPMV_Y, row.y) = finish_row(flags, product.y, w_high, d_high, sums);
+    }
+}
+
+DEVICE_FUNCTION void prefetch_operands(KERNEL_ARGUMENTS, int32_t lane, SliceHeader header, int32_t flags) {
+    if (needs_diagonal(flags) && SLICE_ROW_KIND(header) == ROWS_CONSECUTIVE && 2 * lane < header.rows) {
+        PREFETCH(MOVED(real, START_OF(SPMV_DIAGONAL), header.first_row + 2 * lane));
+        if ((flags & FLAG_SMOOTH) != 0)
+            PREFETCH(MOVED(real, START_OF(SPMV_W), header.first_row + 2 * lane));
     }
 }
 
 /* Multiplies a slice, and finishes its rows. */
-DEVICE_FUNCTION RowSums take_slice(KERNEL_ARGUMENTS, Cursor at, SliceHeader header, int32_t flags, bool coded) {
-    const GLOBAL real *w = OPERAND(const real, SPMV_W);
-    const GLOBAL real *d = OPERAND(const real, SPMV_DIAGONAL);
-    const int32_t lane = at.lane;
+DEVICE_FUNCTION RowSums take_slice(KERNEL_ARGUMENTS, Cursor at, SliceHeader header, bool coded) {
+    const int32_t lane = at.lane, flags = PARAMETERS.flags;
     const int2 row = rows_of_lane(at, header);
-    if (needs_diagonal(flags) && SLICE_ROW_KIND(header) == ROWS_CONSECUTIVE && 2 * lane < header.rows) {
-        PREFETCH(d + header.first_row + 2 * lane);
-        if ((flags & FLAG_SMOOTH) != 0)
-            PREFETCH(w + header.first_row + 2 * lane);
-    }
-
+    prefetch_operands(PASS_ARGUMENTS, lane, header, flags);
     real2 product = multiply_slice(at, header, coded);
     int32_t rows = header.rows;
     if (ANY_IN_GROUP(SLICE_ROW_KIND(header) >= ROWS_ONE)) {
         const real total = LANE_SUM(product.x + product.y);
         if (SLICE_ROW_KIND(header) >= ROWS_ONE) {
             product.x = total;
-            rows = SLICE_ROW_KIND(header) == ROWS_ONE;
+            rows = SLICE_ROW_KIND(header) == ROWS_ONE ? 1 : 0;
         }
         if (SLICE_ROW_KIND(header) == ROWS_PIECE && lane == 0)
-            OPERAND(real, SPMV_PIECE_SUMS)[header.first_row] = total;
+            OUTPUT(SPMV_PIECE_SUMS, header.first_row) = total;
     }
 
     RowSums sums = {0, 0};
@@ -281,57 +310,68 @@ DEVICE_FUNCTION RowSums take_slice(KERNEL_ARGUMENTS, Cursor at, SliceHeader head
     return sums;
 }
 
+enum { KIND_OF_STENCIL = 16 * ROWS_CONSECUTIVE + INDEX_DIAGONAL };
+
 /* A coded stencil has so few bytes that telling the kinds of slice and the flags apart would take longer than loading
  * them. So its whole slices get copies of the code in which those are constants. */
-DEVICE_FUNCTION RowSums take_coded_slice(KERNEL_ARGUMENTS, Cursor at, SliceHeader header) {
-    const int32_t flags = PARAMETERS.flags;
-    const uint8_t diagonals = 16 * ROWS_CONSECUTIVE + INDEX_DIAGONAL;
-    if (ANY_IN_GROUP(header.kind != diagonals || header.rows != SLICE_ROWS))
-        return take_slice(PASS_ARGUMENTS, at, header, flags, true);
-    header.kind = diagonals;
+DEVICE_FUNCTION RowSums take_stencil_slice(KERNEL_ARGUMENTS, Cursor at, SliceHeader header, int32_t flags) {
+    header.kind = KIND_OF_STENCIL;
     header.rows = SLICE_ROWS;
-    if ((flags & (FLAG_RESIDUAL | FLAG_JACOBI | FLAG_SMOOTH)) != 0)
-        return take_slice(PASS_ARGUMENTS, at, header, flags, true);
-    return take_slice(PASS_ARGUMENTS, at, header, flags & FLAG_SUM_W_Y, true);
+    const int2 row = rows_of_lane(at, header);
+    prefetch_operands(PASS_ARGUMENTS, at.lane, header, flags);
+    at = enter_slice(at, header, true);
+    enter_pattern(&at, header);
+    multiply_columns(&at, header.length, INDEX_DIAGONAL, true);
+    RowSums sums = {0, 0};
+    finish_pair(PASS_ARGUMENTS, flags, row, true, true, at.sum, &sums);
+    return sums;
 }
 
-DEVICE_FUNCTION Cursor first_cursor(KERNEL_ARGUMENTS, const LOCAL real *code_values, int32_t variant) {
+DEVICE_FUNCTION RowSums take_any_slice(KERNEL_ARGUMENTS, Cursor at, SliceHeader header, bool coded) {
+#if MAX_CHUNK > 4
+    const int32_t flags = PARAMETERS.flags;
+    if (coded && (at.variant & VARIANT_PLAIN) == 0 &&
+        !ANY_IN_GROUP(header.kind != KIND_OF_STENCIL || header.rows != SLICE_ROWS))
+        return (flags & (FLAG_RESIDUAL | FLAG_JACOBI | FLAG_SMOOTH)) != 0
+                   ? take_stencil_slice(PASS_ARGUMENTS, at, header, flags)
+                   : take_stencil_slice(PASS_ARGUMENTS, at, header, flags & FLAG_SUM_W_Y);
+#endif
+    return take_slice(PASS_ARGUMENTS, at, header, coded);
+}
+
+DEVICE_FUNCTION Cursor first_cursor(KERNEL_ARGUMENTS, Room code_values, int32_t variant) {
     Cursor at;
-    at.pattern = OPERAND(const int32_t, SPMV_PATTERNS);
-    at.x = OPERAND(const real, SPMV_X);
+    at.pattern = START_OF(SPMV_PATTERNS);
+    at.x = START_OF(SPMV_X);
     at.code_values = code_values;
-    at.code_values_in_place = OPERAND(const real, SPMV_CODE_VALUES);
+    at.code_values_in_place = START_OF(SPMV_CODE_VALUES);
     at.variant = variant;
     at.lane = LOCAL_ID & (SLICE_LANES - 1);
     return at;
 }
 
-DEVICE_FUNCTION const GLOBAL uint8_t *payload_of(KERNEL_ARGUMENTS, SliceHeader header) {
-    return OPERAND(const uint8_t, SPMV_PAYLOAD) + (int64_t)(header.payload - PARAMETERS.origin) * PAYLOAD_UNIT;
+DEVICE_FUNCTION Address payload_of(KERNEL_ARGUMENTS, SliceHeader header) {
+    return START_OF(SPMV_PAYLOAD) + (int64_t)(header.payload - PARAMETERS.origin) * PAYLOAD_UNIT;
 }
 
-DEVICE_FUNCTION void multiply_tiles(KERNEL_ARGUMENTS, const LOCAL real *code_values, bool coded, int32_t variant) {
+DEVICE_FUNCTION void multiply_tiles(KERNEL_ARGUMENTS, Room code_values, bool coded, int32_t variant) {
     const KernelParameters parameters = PARAMETERS;
     const int32_t per_group = (int32_t)((uint32_t)GROUP_SIZE / SLICE_LANES);
     const int32_t end = parameters.first + parameters.count;
-    const GLOBAL uint4 *slices = OPERAND(const uint4, SPMV_SLICES);
     Cursor at = first_cursor(PASS_ARGUMENTS, code_values, variant);
     for (int32_t tile = parameters.first + GROUP_ID * per_group; tile < end; tile += GROUP_COUNT * per_group) {
         const int32_t slice = tile + (int32_t)((uint32_t)LOCAL_ID / SLICE_LANES);
-        const SliceHeader header = load_header(slices, slice, end);
+        const SliceHeader header = load_header(PASS_ARGUMENTS, slice, end);
         if (at.lane == 0 && slice + HEADERS_AHEAD < end)
-            PREFETCH(slices + slice + HEADERS_AHEAD);
+            PREFETCH(MOVED(uint4, START_OF(SPMV_SLICES), slice + HEADERS_AHEAD));
         at.values = payload_of(PASS_ARGUMENTS, header);
-        const RowSums sums = coded && (variant & VARIANT_PLAIN) == 0
-                                 ? take_coded_slice(PASS_ARGUMENTS, at, header)
-                                 : take_slice(PASS_ARGUMENTS, at, header, parameters.flags, coded);
-        store_row_sums(PASS_ARGUMENTS, sums, slice, slice < end);
+        store_row_sums(PASS_ARGUMENTS, take_any_slice(PASS_ARGUMENTS, at, header, coded), slice, slice < end);
     }
 }
 
-DEVICE_FUNCTION void load_code_values(KERNEL_ARGUMENTS, LOCAL real *code_values, int32_t count) {
+DEVICE_FUNCTION void load_code_values(KERNEL_ARGUMENTS, Room code_values, int32_t count) {
     for (int32_t code = LOCAL_ID; code < count; code += GROUP_SIZE)
-        code_values[code] = OPERAND(const real, SPMV_CODE_VALUES)[code];
+        IN_ROOM(code_values, code) = INPUT(SPMV_CODE_VALUES, code);
     GROUP_BARRIER();
 }
 
@@ -366,15 +406,18 @@ TUNED_KERNEL(spmv_plain, 2) {
 /* Adds up the pieces of `count` split rows, whose partial sums start at `first`. */
 KERNEL(spmv_split_rows) {
     BEGIN_KERNEL;
-    READS(SplitRow, split_rows, SPMV_SPLIT_ROWS);
+    READS(int32_t, split_rows, SPMV_SPLIT_ROWS);
     READS(real, piece_sums, SPMV_PIECE_SUMS);
     const int32_t lane = LOCAL_ID % SLICE_LANES;
     const int32_t per_group = GROUP_SIZE / SLICE_LANES;
     for (int32_t first = GROUP_ID * per_group; first < parameters.count; first += GROUP_COUNT * per_group) {
         const int32_t index = first + LOCAL_ID / SLICE_LANES;
         SplitRow split = {0, 0, 0};
-        if (index < parameters.count)
-            split = split_rows[index];
+        if (index < parameters.count) {
+            split.row = split_rows[3 * index];
+            split.first_piece = split_rows[3 * index + 1];
+            split.pieces = split_rows[3 * index + 2];
+        }
         real part = 0;
         for (int32_t piece = lane; piece < split.pieces; piece += SLICE_LANES)
             part += piece_sums[split.first_piece + piece];

@@ -49,23 +49,26 @@ DEVICE_FUNCTION bool needs_diagonal(int32_t flags) {
     return (flags & (FLAG_JACOBI | FLAG_SMOOTH)) != 0;
 }
 
-DEVICE_FUNCTION void finish_row(int32_t flags, real product, real w, real divisor, GLOBAL real *y, RowSums *sums) {
+/* Returns the row's y. */
+DEVICE_FUNCTION real finish_row(int32_t flags, real product, real w, real divisor, RowSums *sums) {
     const real result = (flags & FLAG_RESIDUAL) != 0 ? w - product : product;
-    *y = result;
     sums->w_y += w * result;
     sums->y_y += result * ((flags & FLAG_JACOBI) != 0 ? result / divisor : result);
+    return result;
 }
+
+#define INPUT(slot, item) OPERAND(const real, slot)[item]
+#define OUTPUT(slot, item) OPERAND(real, slot)[item]
 
 #define FINISH_ONE_ROW(parameters, row, product, sums)                                                                 \
     do {                                                                                                               \
         const int32_t flags_ = (parameters).flags;                                                                     \
-        const real w_ = needs_w(flags_) ? OPERAND(const real, SPMV_W)[row] : 0;                                        \
-        const real d_ = needs_diagonal(flags_) ? OPERAND(const real, SPMV_DIAGONAL)[row] : 1;                          \
-        GLOBAL real *y_ = OPERAND(real, SPMV_Y) + (row);                                                               \
+        const real w_ = needs_w(flags_) ? INPUT(SPMV_W, row) : 0;                                                      \
+        const real d_ = needs_diagonal(flags_) ? INPUT(SPMV_DIAGONAL, row) : 1;                                        \
         if ((flags_ & FLAG_SMOOTH) != 0)                                                                               \
-            *y_ = SMOOTHED(OPERAND(const real, SPMV_X)[row], (parameters).weight, d_, w_, product);                    \
+            OUTPUT(SPMV_Y, row) = SMOOTHED(INPUT(SPMV_X, row), (parameters).weight, d_, w_, product);                  \
         else                                                                                                           \
-            finish_row(flags_, product, w_, d_, y_, sums);                                                             \
+            OUTPUT(SPMV_Y, row) = finish_row(flags_, product, w_, d_, sums);                                           \
     } while (0)
 
 /* Where y.y goes: it is the second sum only if w.y is the first. */

@@ -19,11 +19,11 @@ typedef struct PatchLoads {
 
 /* One lane's way through a patch. */
 typedef struct PatchLane {
-    const GLOBAL uint8_t *values;
-    const GLOBAL uint32_t *indices;
+    Address values;
+    Address indices;
     int32_t pairs;
-    LOCAL real *x;
-    LOCAL real *y;
+    Room x;
+    Room y;
     int32_t row;
     real row_x[MAX_FORM_SIZE];
     real sum[MAX_FORM_SIZE];
@@ -36,16 +36,16 @@ DEVICE_FUNCTION void load_pairs(const PatchLane *lane, int32_t first, int32_t fo
     UNROLLED
     for (int32_t c = 0; c < patch_pairs(form, floats); c++) {
         const bool exists = first + c < lane->pairs;
-        loads->indices[c] = exists ? LOAD_ONCE(uint32_t, lane->indices + (first + c) * PATCH_LANES + LOCAL_ID) : 0;
+        loads->indices[c] = exists ? ONCE_IN_PAYLOAD(uint32_t, lane->indices, (first + c) * PATCH_LANES + LOCAL_ID) : 0;
         UNROLLED
         for (int32_t k = 0; k < FORM_PLANES(form); k++) {
             const int32_t item = ((first + c) * FORM_PLANES(form) + k) * PATCH_LANES + LOCAL_ID;
             if (floats)
                 loads->floats[c * FORM_PLANES(form) + k] =
-                    exists ? LOAD_ONCE(float2, (const GLOBAL float2 *)lane->values + item) : no_floats;
+                    exists ? ONCE_IN_PAYLOAD(float2, lane->values, item) : no_floats;
             else
                 loads->values[c * FORM_PLANES(form) + k] =
-                    exists ? LOAD_ONCE(real2, (const GLOBAL real2 *)lane->values + item) : no_values;
+                    exists ? ONCE_IN_PAYLOAD(real2, lane->values, item) : no_values;
         }
     }
 }
@@ -76,13 +76,13 @@ DEVICE_FUNCTION void take_step(PatchLane *lane, const PatchLoads *loads, int32_t
         block[k] = loaded_value(loads, floats, step * FORM_PLANES(form) + k);
     UNROLLED
     for (int32_t i = 0; i < block_size; i++)
-        x[i] = lane->x[node * block_size + i];
+        x[i] = IN_ROOM(lane->x, node * block_size + i);
     add_block(form, true, block, lane->row_x, image);
     const int32_t target = starts ? lane->row : mirrored ? node : NO_PATCH_ROW;
     UNROLLED
     for (int32_t i = 0; i < block_size; i++) {
         if (target != NO_PATCH_ROW)
-            lane->y[target * block_size + i] += starts ? lane->sum[i] : image[i];
+            IN_ROOM(lane->y, target * block_size + i) += starts ? lane->sum[i] : image[i];
         lane->row_x[i] = starts ? x[i] : lane->row_x[i];
         lane->sum[i] = starts ? 0 : lane->sum[i];
     }
@@ -90,18 +90,17 @@ DEVICE_FUNCTION void take_step(PatchLane *lane, const PatchLoads *loads, int32_t
     add_block(form, false, block, x, lane->sum);
 }
 
-DEVICE_FUNCTION const GLOBAL uint16_t *patch_indices(KERNEL_ARGUMENTS, SliceHeader header, int32_t form, bool floats) {
+DEVICE_FUNCTION Address patch_indices(KERNEL_ARGUMENTS, SliceHeader header, int32_t form, bool floats) {
     const int32_t block_bytes = FORM_PLANES(form) * (int32_t)(floats ? sizeof(float) : sizeof(real));
-    return (const GLOBAL uint16_t *)(payload_of(PASS_ARGUMENTS, header) + (int64_t)PATCH_SLOTS(header) * block_bytes);
+    return payload_of(PASS_ARGUMENTS, header) + (int64_t)PATCH_SLOTS(header) * block_bytes;
 }
 
-DEVICE_FUNCTION const GLOBAL int32_t *patch_nodes(KERNEL_ARGUMENTS, SliceHeader header, int32_t form, bool floats) {
-    return (const GLOBAL int32_t *)(patch_indices(PASS_ARGUMENTS, header, form, floats) + PATCH_SLOTS(header) +
-                                    PATCH_LANES);
+DEVICE_FUNCTION Address patch_nodes(KERNEL_ARGUMENTS, SliceHeader header, int32_t form, bool floats) {
+    return patch_indices(PASS_ARGUMENTS, header, form, floats) + INDEX_STEP * (PATCH_SLOTS(header) + PATCH_LANES);
 }
 
 /* The last block of the ghosts may reach past them, with zeros. */
-DEVICE_FUNCTION void fill_room(KERNEL_ARGUMENTS, const PatchLane *lane, SliceHeader header, const GLOBAL int32_t *nodes,
+DEVICE_FUNCTION void fill_room(KERNEL_ARGUMENTS, const PatchLane *lane, SliceHeader header, Address nodes,
                                int32_t block_size) {
     enum { AT_ONCE = 4 };
     const int32_t count = PATCH_NODES(header) * block_size;
@@ -111,37 +110,35 @@ DEVICE_FUNCTION void fill_room(KERNEL_ARGUMENTS, const PatchLane *lane, SliceHea
         UNROLLED
         for (int32_t k = 0; k < AT_ONCE; k++) {
             const int32_t i = first + k * PATCH_LANES < count ? first + k * PATCH_LANES : first;
-            const int32_t column = LOAD_SHARED(int32_t, nodes + i / block_size) + i % block_size;
-            x[k] = LOAD_SHARED(real, OPERAND(const real, SPMV_X) +
-                                         (column < PARAMETERS.items ? column : PARAMETERS.items - 1));
+            const int32_t column = SHARED_AT(int32_t, SPMV_PAYLOAD, nodes, i / block_size) + i % block_size;
+            x[k] = SHARED_ITEM(real, SPMV_X, column < PARAMETERS.items ? column : PARAMETERS.items - 1);
         }
         UNROLLED
         for (int32_t k = 0; k < AT_ONCE; k++)
             if (first + k * PATCH_LANES < count)
-                lane->x[first + k * PATCH_LANES] = x[k];
+                IN_ROOM(lane->x, first + k * PATCH_LANES) = x[k];
     }
     for (int32_t i = LOCAL_ID; i < PATCH_OWN_NODES(header) * block_size; i += PATCH_LANES)
-        lane->y[i] = 0;
+        IN_ROOM(lane->y, i) = 0;
 }
 
 /* The first loads of the matrix travel while x is fetched. */
-DEVICE_FUNCTION void multiply_patch(KERNEL_ARGUMENTS, SliceHeader header, LOCAL real *room, int32_t form, bool floats) {
+DEVICE_FUNCTION void multiply_patch(KERNEL_ARGUMENTS, SliceHeader header, Room room, int32_t form, bool floats) {
     const int32_t block_size = FORM_SIZE(form), slots = PATCH_SLOTS(header);
     PatchLane lane;
     lane.values = payload_of(PASS_ARGUMENTS, header);
-    const GLOBAL uint16_t *indices = patch_indices(PASS_ARGUMENTS, header, form, floats);
-    lane.indices = (const GLOBAL uint32_t *)indices;
+    lane.indices = patch_indices(PASS_ARGUMENTS, header, form, floats);
     lane.pairs = slots / (2 * PATCH_LANES);
     lane.x = room;
     lane.y = room + PATCH_NODES(header) * block_size;
     PatchLoads next;
     load_pairs(&lane, 0, form, floats, &next);
-    lane.row = indices[slots + LOCAL_ID];
+    lane.row = HALF_IN_PAYLOAD(lane.indices, slots + LOCAL_ID);
     fill_room(PASS_ARGUMENTS, &lane, header, patch_nodes(PASS_ARGUMENTS, header, form, floats), block_size);
     GROUP_BARRIER();
     UNROLLED
     for (int32_t i = 0; i < block_size; i++) {
-        lane.row_x[i] = lane.x[(lane.row != NO_PATCH_ROW ? lane.row : 0) * block_size + i];
+        lane.row_x[i] = IN_ROOM(lane.x, (lane.row != NO_PATCH_ROW ? lane.row : 0) * block_size + i);
         lane.sum[i] = 0;
     }
     NOT_UNROLLED
@@ -159,18 +156,16 @@ DEVICE_FUNCTION void multiply_patch(KERNEL_ARGUMENTS, SliceHeader header, LOCAL 
     UNROLLED
     for (int32_t i = 0; i < block_size; i++)
         if (lane.row != NO_PATCH_ROW)
-            lane.y[lane.row * block_size + i] += lane.sum[i];
+            IN_ROOM(lane.y, lane.row * block_size + i) += lane.sum[i];
 }
 
 /* What local memory has of x is not read again. */
-DEVICE_FUNCTION RowSums finish_patch(KERNEL_ARGUMENTS, SliceHeader header, const LOCAL real *x, int32_t form,
-                                     bool floats) {
+DEVICE_FUNCTION RowSums finish_patch(KERNEL_ARGUMENTS, SliceHeader header, Room room, int32_t form, bool floats) {
     enum { AT_ONCE = 4 };
     const int32_t block_size = FORM_SIZE(form), count = PATCH_OWN_NODES(header) * block_size, flags = PARAMETERS.flags;
     const int32_t product = PATCH_NODES(header) * block_size;
-    const GLOBAL int32_t *nodes = patch_nodes(PASS_ARGUMENTS, header, form, floats);
-    const GLOBAL real *w_operand = OPERAND(const real, SPMV_W);
-    const bool w_is_x = w_operand == OPERAND(const real, SPMV_X);
+    const Address nodes = patch_nodes(PASS_ARGUMENTS, header, form, floats);
+    const bool w_is_x = ARE_ONE_OPERAND(SPMV_W, SPMV_X);
     RowSums sums = {0, 0};
     NOT_UNROLLED
     for (int32_t first = LOCAL_ID; first < count; first += AT_ONCE * PATCH_LANES) {
@@ -180,36 +175,36 @@ DEVICE_FUNCTION RowSums finish_patch(KERNEL_ARGUMENTS, SliceHeader header, const
         UNROLLED
         for (int32_t k = 0; k < AT_ONCE; k++) {
             const int32_t i = first + k * PATCH_LANES < count ? first + k * PATCH_LANES : first;
-            row[k] = LOAD_SHARED(int32_t, nodes + i / block_size) + i % block_size;
-            w[k] = needs_w(flags) && !w_is_x ? LOAD_SHARED(real, w_operand + row[k]) : x[i];
-            d[k] = needs_diagonal(flags) ? LOAD_SHARED(real, OPERAND(const real, SPMV_DIAGONAL) + row[k]) : 1;
+            row[k] = SHARED_AT(int32_t, SPMV_PAYLOAD, nodes, i / block_size) + i % block_size;
+            w[k] = needs_w(flags) && !w_is_x ? SHARED_ITEM(real, SPMV_W, row[k]) : IN_ROOM(room, i);
+            d[k] = needs_diagonal(flags) ? SHARED_ITEM(real, SPMV_DIAGONAL, row[k]) : 1;
         }
         UNROLLED
         for (int32_t k = 0; k < AT_ONCE; k++) {
             const int32_t i = first + k * PATCH_LANES;
-            GLOBAL real *y = OPERAND(real, SPMV_Y) + row[k];
             if (i < count && (flags & FLAG_SMOOTH) != 0)
-                *y = SMOOTHED(x[i], PARAMETERS.weight, d[k], w[k], x[product + i]);
+                OUTPUT(SPMV_Y, row[k]) =
+                    SMOOTHED(IN_ROOM(room, i), PARAMETERS.weight, d[k], w[k], IN_ROOM(room, product + i));
             else if (i < count)
-                finish_row(flags, x[product + i], w[k], d[k], y, &sums);
+                OUTPUT(SPMV_Y, row[k]) = finish_row(flags, IN_ROOM(room, product + i), w[k], d[k], &sums);
         }
     }
     return sums;
 }
 
 /* A group takes one patch. Each kernel has its own constant form, since PoCL miscompiles barriers in branches. */
-DEVICE_FUNCTION void take_patch(KERNEL_ARGUMENTS, LOCAL real *room, int32_t form, bool floats) {
+DEVICE_FUNCTION void take_patch(KERNEL_ARGUMENTS, Room room, int32_t form, bool floats) {
     const KernelParameters parameters = PARAMETERS;
     const int32_t patch = parameters.first + GROUP_ID;
-    const SliceHeader header = load_header(OPERAND(const uint4, SPMV_SLICES), patch, patch + 1);
+    const SliceHeader header = load_header(PASS_ARGUMENTS, patch, patch + 1);
     multiply_patch(PASS_ARGUMENTS, header, room, form, floats);
     GROUP_BARRIER();
     const RowSums sums = finish_patch(PASS_ARGUMENTS, header, room, form, floats);
     NOT_UNROLLED
-    for (int32_t k = 0; k < HAS_FLAG(FLAG_SUM_W_Y) + HAS_FLAG(FLAG_SUM_Y_Y); k++) {
+    for (int32_t k = 0; k < (int32_t)HAS_FLAG(FLAG_SUM_W_Y) + (int32_t)HAS_FLAG(FLAG_SUM_Y_Y); k++) {
         const real total = GROUP_SUM(k == 0 && HAS_FLAG(FLAG_SUM_W_Y) ? sums.w_y : sums.y_y);
         if (LOCAL_ID == 0)
-            BUFFER(real, BUFFER_PARTIALS)[patch + k * parameters.stride] = total;
+            PARTIAL_SUM(patch + k * parameters.stride) = total;
     }
 }
 

@@ -1,5 +1,6 @@
 #include "vulkan/adapter.h"
 
+#include "common/patch_bytes.h"
 #include "common/pci.h"
 #include "portable/tile_format.h"
 #include "vulkan/interface.h"
@@ -89,12 +90,8 @@ static int32_t count_compute_units(const Adapter *adapter, Extensions extensions
     return adapter->type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? DISCRETE_UNITS : INTEGRATED_UNITS;
 }
 
-/* A software device runs both sides of each branch for every thread, so a wide group only multiplies the cost of what
- * one thread does. */
 static int32_t largest_group(const Adapter *adapter) {
     enum { LEAST_ALLOWED = 128 };
-    if (adapter->properties.software)
-        return 2 * SLICE_LANES;
     const VkPhysicalDeviceLimits *limits = &adapter->limits;
     const bool wide = limits->maxComputeWorkGroupInvocations >= MAX_GROUP_SIZE &&
                       limits->maxComputeWorkGroupSize[0] >= MAX_GROUP_SIZE;
@@ -171,11 +168,13 @@ static const char *examine(Adapter *adapter, Extensions extensions) {
     adapter->type = core.deviceType;
     adapter->limits = core.limits;
     adapter->is_portability_subset = offers(extensions, PORTABILITY_SUBSET);
-    properties->lacks_block_forms = true;
+    properties->patch_bytes = fixed_patch_bytes(core.limits.maxComputeSharedMemorySize, largest_group(adapter));
     properties->has_double = all.features.shaderFloat64 && !FOR_METAL;
     properties->has_single = true;
     properties->software = core.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
-    properties->group_size = largest_group(adapter);
+    /* A software device runs both sides of each branch for every thread, so a wide group only multiplies the cost of
+     * what one thread does. */
+    properties->group_size = properties->software ? 2 * SLICE_LANES : largest_group(adapter);
     properties->compute_units = count_compute_units(adapter, extensions);
     identify(adapter, extensions, more.deviceUUID);
     measure_memory(adapter, extensions, more.maxMemoryAllocationSize);

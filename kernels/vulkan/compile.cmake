@@ -5,9 +5,12 @@ include(${CMAKE_CURRENT_LIST_DIR}/translate.cmake)
 
 set(name ${REAL}_${KERNEL})
 set(source ${CMAKE_CURRENT_LIST_DIR}/shaders/main.glsl)
+string(TOUPPER ${KERNEL} words)
+string(REPLACE "_" ";" words ${words})
+list(TRANSFORM words PREPEND -DENTRY_HAS_)
 execute_process(OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY
   COMMAND ${CC} -E -P -undef -nostdinc -x c -I${CMAKE_CURRENT_LIST_DIR}/.. -Dreal=${REAL} -DREAL_IS_${REAL}
-    -DENTRY=${KERNEL} -DENTRY_IS_${KERNEL} ${source})
+    -DENTRY=${KERNEL} ${words} ${source})
 translate(${KERNEL} ${REAL})
 file(WRITE ${name}.comp "#version 450
 #extension GL_EXT_control_flow_attributes : require
@@ -15,9 +18,12 @@ file(WRITE ${name}.comp "#version 450
 #define UNROLLED [[unroll]]
 #define NOT_UNROLLED [[dont_unroll]]
 ${text}")
-# Without -O, NVIDIA's driver takes twice as long to compile the multiplication, and its sums run slower.
+# -O inlines every copy of a slice's loop before it drops the dead ones, which takes minutes or crashes glslc 2023.2.
+if(NOT KERNEL MATCHES "^spmv(_coded|_narrow|_plain|_blocks.*)?$")
+  set(optimise -O)
+endif()
 execute_process(COMMAND_ERROR_IS_FATAL ANY
-  COMMAND ${GLSLC} --target-env=vulkan1.1 -O -Werror ${name}.comp -o ${name}.spv)
+  COMMAND ${GLSLC} --target-env=vulkan1.1 ${optimise} -Werror ${name}.comp -o ${name}.spv)
 
 file(READ ${name}.spv words HEX)
 string(REGEX REPLACE "(..)(..)(..)(..)" "0x\\4\\3\\2\\1,\n" words "${words}")

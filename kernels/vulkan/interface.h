@@ -12,6 +12,7 @@ enum {
     CONSTANT_GROUP_SIZE,
     CONSTANT_SUBGROUP, /* neighbouring threads that are sure to share a subgroup; at most SLICE_LANES */
     CONSTANT_SOFTWARE,
+    CONSTANT_PATCH_BYTES,
     CONSTANT_COUNT
 };
 

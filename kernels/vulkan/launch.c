@@ -7,16 +7,14 @@
 
 #define DECLARE_SHADERS(enumerator, function, label)                                                                   \
     extern const Shader shader_double_##function, shader_float_##function;
-#define DECLARE_NONE(enumerator, function, label)
-KERNEL_LIST(DECLARE_SHADERS, DECLARE_NONE)
+KERNEL_TABLE(DECLARE_SHADERS)
 
 #if FOR_METAL
 #define LIST_SHADERS(enumerator, function, label) {NULL, &shader_float_##function},
 #else
 #define LIST_SHADERS(enumerator, function, label) {&shader_double_##function, &shader_float_##function},
 #endif
-#define LIST_NONE(enumerator, function, label) {NULL, NULL},
-static const Shader *const shaders[KERNEL_COUNT][2] = {KERNEL_LIST(LIST_SHADERS, LIST_NONE)};
+static const Shader *const shaders[KERNEL_COUNT][2] = {KERNEL_TABLE(LIST_SHADERS)};
 
 static BackendResult compile(BackendContext *context, const Launch *launch, VkPipeline *pipeline) {
     const Adapter *adapter = context->adapter;
@@ -29,7 +27,8 @@ static BackendResult compile(BackendContext *context, const Launch *launch, VkPi
     TRY_VULKAN(context, vkCreateShaderModule(context->device, &code, NULL, &module));
     const uint32_t values[CONSTANT_COUNT] = {[CONSTANT_GROUP_SIZE] = (uint32_t)launch->dispatch.group_size,
                                              [CONSTANT_SUBGROUP] = adapter->subgroup,
-                                             [CONSTANT_SOFTWARE] = adapter->properties.software};
+                                             [CONSTANT_SOFTWARE] = adapter->properties.software,
+                                             [CONSTANT_PATCH_BYTES] = (uint32_t)adapter->properties.patch_bytes};
     VkSpecializationMapEntry entries[CONSTANT_COUNT];
     for (uint32_t i = 0; i < CONSTANT_COUNT; i++)
         entries[i] = (VkSpecializationMapEntry){i, i * (uint32_t)sizeof(uint32_t), sizeof(uint32_t)};

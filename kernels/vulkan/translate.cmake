@@ -56,11 +56,22 @@ function(translate_expressions real)
   set(text "${text}" PARENT_SCOPE)
 endfunction()
 
+# What a helper gets of a thread's own, a structure by a pointer or an array, is copied in and, unless it is const, out.
+function(translate_parameters)
+  rewrite("const ([A-Z][A-Za-z]+) [*]" "\\1 ")
+  rewrite("([(,][ \n]*)([A-Z][a-z][A-Za-z]+) [*]([a-z])" "\\1inout \\2 \\3")
+  rewrite("([(,][ \n]*)([a-z0-9]+ [a-z]+[[][A-Z_]+[]])" "\\1inout \\2")
+  rewrite("([(,][ \n]*)&([a-z])" "\\1\\2")
+  string(REPLACE "->" "." text "${text}")
+  set(text "${text}" PARENT_SCOPE)
+endfunction()
+
 # An index is about to have something added to it.
 function(bracket_indices)
   rewrite("([^A-Za-z0-9_])[(]([a-z0-9_]+)[)][[]" "\\1\\2[") # as a macro writes it
   string(REPLACE "[" "[(" text "${text}")
   string(REPLACE "]" ")]" text "${text}")
+  string(REPLACE "[()]" "[]" text "${text}")
   set(text "${text}" PARENT_SCOPE)
 endfunction()
 
@@ -104,6 +115,7 @@ macro(translate entry real)
   keep_one_kernel(${entry})
   translate_types()
   translate_expressions(${real})
+  translate_parameters()
   bracket_indices()
   translate_steps(${real})
   translate_operands()

@@ -71,8 +71,7 @@ static int64_t own_groups(const Device *device, KernelId kernel, int64_t items, 
 
 Dispatch dispatch_choose(const Device *device, KernelId kernel, int64_t items) {
     if (kernel >= KERNEL_SPMV_PATCHES && kernel <= PATCH_KERNEL(FORM_3X3, true)) /* the packing has shaped those */
-        return (Dispatch){(int32_t)items, (int32_t)smaller(PATCH_LANES, device->properties.group_size),
-                          kernel_label(kernel)};
+        return (Dispatch){(int32_t)items, device->properties.group_size > 1 ? PATCH_LANES : 1, kernel_label(kernel)};
     const DispatchOverride *asked = &device->config->dispatch[kernel_first_with_label(kernel)];
     const int64_t size = asked->group_size > 0 ? smaller(asked->group_size, device->properties.group_size)
                                                : own_group_size(device, kernel, items);

@@ -105,8 +105,7 @@ Status matrix_pack_rounded(Matrix *matrix, Engine *engine) {
     const Device *device = engine->target;
     const StoredMatrix *wide = &matrix->exact->stored;
     const bool has_doubles = packed_has_doubles(&wide->packed, device->single);
-    const bool is_needed = job_max(job, has_doubles && device->properties.lacks_block_forms) != 0;
-    if (is_needed || (job_max(job, has_doubles) != 0 && job_max(job, !stored_has_room_for_floats(wide)) == 0))
+    if (job_max(job, has_doubles) != 0 && job_max(job, !stored_has_room_for_floats(wide)) == 0)
         stored_narrow(&matrix->stored, engine, wide);
     matrix->has_patches = job_max(job, matrix->stored.packed.patch_reals > 0) != 0;
     return engine_agree(engine);

@@ -2,14 +2,22 @@
 
 #ifdef REAL_IS_float
 #define real2 vec2
-#define REAL_BYTES 4
 #else
 #define real2 dvec2
-#define REAL_BYTES 8
 #endif
 const uint BYTES_OF_int = 4, BYTES_OF_uint = 4, BYTES_OF_float = 4, BYTES_OF_double = 8;
-const uint BYTES_OF_uvec2 = 8, BYTES_OF_vec2 = 8, BYTES_OF_dvec2 = 16, BYTES_OF_ivec4 = 16, BYTES_OF_uvec4 = 16;
+const uint BYTES_OF_ivec2 = 8, BYTES_OF_uvec2 = 8, BYTES_OF_vec2 = 8, BYTES_OF_dvec2 = 16, BYTES_OF_ivec4 = 16, BYTES_OF_uvec4 = 16;
 
+#define sizeof(type) BYTES_OF(type)
+#define BYTES_OF(type) BYTES_OF_##type
+
+#define float2 vec2
+#define int2 ivec2
+#define int4 ivec4
+#define uint2 uvec2
+#define uint4 uvec4
+#define uint8_t int /* a slice's header is unpacked as it is loaded */
+#define uint16_t int
 #define int32_t int
 #define uint32_t uint
 #define int64_t int /* enough for an index: no binding exceeds 4 GiB */
@@ -18,14 +26,9 @@ const uint BYTES_OF_uvec2 = 8, BYTES_OF_vec2 = 8, BYTES_OF_dvec2 = 16, BYTES_OF_
 #define fmax max
 #define length renamed_length /* a method in GLSL */
 
-/* The narrow fields of a slice's header are unpacked as it is loaded. */
-#define uint16_t int
-#define uint8_t int
-#include "portable/spmv_operands.h"
-#undef uint16_t
-#undef uint8_t
-
+#define DEVICE_FUNCTION
 #include "portable/scalars.h"
+#include "portable/spmv_operands.h"
 #include "vulkan/interface.h"
 
 layout(local_size_x_id = 0) in; /* CONSTANT_GROUP_SIZE, which GLSL wants as a literal */
@@ -43,12 +46,11 @@ real *partials = BUFFER(BUFFER_PARTIALS);
 
 #define GLOBAL
 #define RESTRICT restrict
-#define DEVICE_FUNCTION
 #define TUNED_KERNEL(name, groups) KERNEL(name)
 #define OPERAND(type, slot) BUFFER(BUFFER_OPERANDS + (slot))
-#define KERNEL_ARGUMENTS KernelParameters parameters
-#define PASS_ARGUMENTS parameters
-#define PARAMETERS parameters
+#define KERNEL_ARGUMENTS int no_arguments
+#define PASS_ARGUMENTS 0
+#define PARAMETERS pushed.parameters
 #define BEGIN_KERNEL /* main() has already looked at the gate */
 
 /* The grid has a second dimension only because the first may be as short as 65,535. */
@@ -59,7 +61,15 @@ real *partials = BUFFER(BUFFER_PARTIALS);
 
 #define FOR_EACH_ROW_SUMMING(i, ...) FOR_EACH_ROW (i)
 
-#define ANY_IN_GROUP(condition) (SUBGROUP < SLICE_LANES || (condition))
+#ifdef ENTRY_HAS_CODED
+#define MAX_CHUNK 8
+#else
+#define MAX_CHUNK 4
+#endif
+#define VALUE_CHUNK 4 /* a driver grants no more registers */
+#define RUNS_ALL_BRANCHES SOFTWARE
+#define PREFETCH(from)
+#define ANY_IN_GROUP(condition) any_in_group(condition)
 #define NEAREST_FLOAT(value) real(float(value))
 #define FLOAT_OF_BITS(word) uintBitsToFloat(word)
 #define GROUP_BARRIER() barrier()
@@ -98,6 +108,22 @@ real lane_sum(real value) {
     return value;
 }
 
+shared bool votes[MAX_GROUP_SIZE / SLICE_LANES];
+
+/* Likewise. The lanes of a slice agree on the condition. */
+bool any_in_group(bool condition) {
+    if (SUBGROUP < SLICE_LANES) {
+        if (LOCAL_ID % SLICE_LANES == 0)
+            votes[LOCAL_ID / SLICE_LANES] = condition;
+        barrier();
+        UNROLLED
+        for (int slice = 0; slice < GROUP_SIZE / SLICE_LANES; slice++)
+            condition = condition || votes[slice];
+        barrier();
+    }
+    return condition;
+}
+
 #include "portable/groups.h"
 
 /* Likely names that GLSL keeps for itself. */
@@ -111,5 +137,6 @@ real lane_sum(real value) {
 #define input renamed_input
 #define out renamed_out
 #define output renamed_output
+#define patch renamed_patch
 #define sample renamed_sample
 #define smooth renamed_smooth

@@ -1,12 +1,18 @@
-/* One kernel in one precision. These files pass through the C preprocessor, with `real`, ENTRY and ENTRY_IS_name
- * defined, and then through ../translate.cmake, so they are GLSL with C's way of declaring and indexing operands. */
+/* One kernel in one precision. These files pass through the C preprocessor, with `real`, ENTRY and the
+ * ENTRY_HAS_ of each word in its name defined, and then through ../translate.cmake, so they are GLSL with C's way of declaring and indexing operands. */
 #include "dialect.glsl"
 
 #include "portable/kernels.h"
 
-#if defined(ENTRY_IS_spmv) || defined(ENTRY_IS_spmv_coded) || defined(ENTRY_IS_spmv_narrow) ||                         \
-    defined(ENTRY_IS_spmv_plain) || defined(ENTRY_IS_spmv_split_rows)
-#include "spmv.glsl"
+#if defined(ENTRY_HAS_SPMV) || defined(ENTRY_HAS_BLOCKS)
+#include "addresses.glsl"
+#include "portable/spmv.h"
+#include "portable/spmv_blocks.h"
+#endif
+#ifdef ENTRY_HAS_PATCHES
+#include "portable/spmv_patches.h"
+#elif defined(ENTRY_HAS_SPMM) && defined(ENTRY_HAS_BLOCKS)
+#include "portable/spmm_blocks.h"
 #endif
 
 uint *loop_was_cut = BUFFER(BINDING_FAULT);

@@ -20,8 +20,7 @@ PackOptions pack_options_for(const Device *device, double scale) {
                          .index_compression = optimizations->index_compression,
                          .value_compression = optimizations->value_compression,
                          .hubs = true,
-                         .blocks = blocks != TILE_USE_NEVER && optimizations->index_compression &&
-                                   !device->properties.lacks_block_forms,
+                         .blocks = blocks != TILE_USE_NEVER && optimizations->index_compression,
                          .blocks_fill_gpu = blocks == TILE_USE_AUTO && !device_is_host(device),
                          .any_patches = device->config->symmetric_tiles == TILE_USE_ALWAYS,
                          .patch_bytes = allows_patches(device->config) ? device->properties.patch_bytes : 0,

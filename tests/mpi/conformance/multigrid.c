@@ -50,8 +50,7 @@ static void check_rounding(Rig *rig, const char *tiles) {
     int64_t together[3];
     rig_start(rig, "%s pc=amg %s", settings_under_test(), tiles);
     const Device *device = &rig->solver->device;
-    const bool can_do_without = !device_is_host(device) && !device->properties.lacks_block_forms &&
-                                rig->solver->config.memory_strategy == MEMORY_ADAPTIVE &&
+    const bool can_do_without = !device_is_host(device) && rig->solver->config.memory_strategy == MEMORY_ADAPTIVE &&
                                 rig->solver->config.hot_tier_bytes == BYTES_AUTO;
     const long long payload = job_max(rig->job, rig_stored(rig)->packed.payload_bytes);
     assert_int_equal(has_tiles_of_floats(rig), job_max(rig->job, !device->single));
