@@ -107,6 +107,7 @@ def parse() -> argparse.Namespace:
     group.add_argument("--runs", type=positive, default=5, help="the median of so many counts [5]")
     group.add_argument("--jobs", type=positive, default=1, help="check so many at once [1]")
     group.add_argument("--record", action="store_true", help="keep the figures, and redraw the manual's")
+    group.add_argument("--cudss", type=Path, metavar="FILE", help="libcudss.so.1, to time that peer in this run too")
     group.add_argument("--complex-petsc", default=DEBIAN_COMPLEX_PETSC, metavar="DIR", help="its PETSC_DIR [Debian's]")
     examples = Path("/usr/share/petsc/3.18/share/petsc/examples/src")
     parser.add_argument("--tutorials", type=Path, default=examples, metavar="DIR", help="tutorials: PETSc's src folder")

@@ -10,7 +10,7 @@ from pathlib import Path
 import figures
 from launch import CORES, PETSC_VARIABLES, BenchmarkError, Row, launch, processor, program
 
-STEPS = Path(__file__).with_name("systems.py")
+STEPS, CUDSS = (Path(__file__).with_name(name) for name in ("systems.py", "cudss_solve.py"))
 PHASES = ("partition", "setup", "solve")
 COMPLEX = ("microwave", "acoustics")
 CPU_BACKENDS = ("avx512", "avx2", "cpu")
@@ -67,12 +67,23 @@ def time_lamina(options: argparse.Namespace, size: str, system: Path, case: str,
     return median_run(runs)
 
 
+def checked(peer_runs: list[Row]) -> Row:
+    if not all(run.pop("residual") <= PEER_RESIDUAL for run in peer_runs):
+        raise BenchmarkError("the peer's x is wrong")
+    return {**median_run(peer_runs), "same_run": True}
+
+
 def time_peer(options: argparse.Namespace, system: Path) -> Row:
     variables = {**PETSC_VARIABLES, **({"PETSC_DIR": options.complex_petsc} if system.stem in COMPLEX else {})}
-    runs = [step(options, "peer", system, cores=1, **variables)[0] for _ in range(options.runs)]
-    if not all(run.pop("residual") <= PEER_RESIDUAL for run in runs):
-        raise BenchmarkError("the peer's x is wrong")
-    return {**median_run(runs), "same_run": True}
+    return checked([step(options, "peer", system, cores=1, **variables)[0] for _ in range(options.runs)])
+
+
+def time_cudss(options: argparse.Namespace, system: Path, recorded: Row) -> Row:
+    """Once, in the form that the recorded peer's name ends with."""
+    words = [options.python, "-B", CUDSS, options.cudss, recorded["name"].split()[-1].lower(), system]
+    (run,) = launch(words, len(CORES))
+    print(json.dumps(run), file=sys.stderr, flush=True)
+    return checked([{**recorded, "seconds": run["total"], "residual": run["residual"]}])
 
 
 def measure(options: argparse.Namespace, size: str, recorded: dict[str, Row]) -> tuple[dict[str, Row], list[str]]:
@@ -86,7 +97,10 @@ def measure(options: argparse.Namespace, size: str, recorded: dict[str, Row]) ->
             system, peer = system_file(folder, case), {**recorded[case]["peer"], "same_run": False}
             try:
                 own = time_lamina(options, size, system, case, Path(scratch, case))
-                peer = time_peer(options, system) if size == "small" and not options.no_peers else peer
+                if size == "small" and not options.no_peers:
+                    peer = time_peer(options, system)
+                elif options.cudss and peer["name"].startswith("cuDSS"):
+                    peer = time_cudss(options, system, peer)
                 rows[case] = {**recorded[case], "lamina": own, "peer": peer}
                 print(f"{case}: {own['seconds']} s", file=sys.stderr, flush=True)
             except BenchmarkError as error:

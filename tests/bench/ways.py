@@ -22,6 +22,11 @@ def figures_of(run: Row) -> tuple[float, float]:
     return sum(run["seconds"][phase] for phase in PHASES), run["iterate_seconds"] / max(run["iterations"], 1)
 
 
+def fastest(options: argparse.Namespace, system: Path, *flags: str) -> Row:
+    """The first run may have to compile kernels."""
+    return min((lamina(options, "solve", system, *flags) for _ in range(options.runs)), key=figures_of)
+
+
 def print_way(system: Path, way: str, run: Row, default: Row) -> None:
     (whole, iteration), (default_whole, default_iteration) = figures_of(run), figures_of(default)
     print_row(
@@ -42,12 +47,12 @@ def applications_ways(options: argparse.Namespace) -> None:
         *("system", "way", "plan", "iterations", "A to x, s", "over the default", "an iteration, ms", "speed"),
     )
     for system in (folder / f"{name}.petsc" for name in names):
-        default = lamina(options, "solve", system)
+        default = fastest(options, system)
         print_way(system, "default", default, default)
         for way in [word for word in options.matrices if word in WAYS] or WAYS:
             flags = WAYS[way].format(quarter=default["resident_bytes"] // 4).split()
             try:
-                print_way(system, way, lamina(options, "solve", system, *flags), default)
+                print_way(system, way, fastest(options, system, *flags), default)
             except BenchmarkError as error:
                 faults.append(f"{system.stem}, {way}: {error}")
     if faults:

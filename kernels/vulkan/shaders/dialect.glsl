@@ -6,7 +6,8 @@
 #define real2 dvec2
 #endif
 const uint BYTES_OF_int = 4, BYTES_OF_uint = 4, BYTES_OF_float = 4, BYTES_OF_double = 8;
-const uint BYTES_OF_ivec2 = 8, BYTES_OF_uvec2 = 8, BYTES_OF_vec2 = 8, BYTES_OF_dvec2 = 16, BYTES_OF_ivec4 = 16, BYTES_OF_uvec4 = 16;
+const uint BYTES_OF_ivec2 = 8, BYTES_OF_uvec2 = 8, BYTES_OF_vec2 = 8;
+const uint BYTES_OF_dvec2 = 16, BYTES_OF_ivec4 = 16, BYTES_OF_uvec4 = 16;
 
 #define sizeof(type) BYTES_OF(type)
 #define BYTES_OF(type) BYTES_OF_##type

@@ -1,5 +1,6 @@
 /* One kernel in one precision. These files pass through the C preprocessor, with `real`, ENTRY and the
- * ENTRY_HAS_ of each word in its name defined, and then through ../translate.cmake, so they are GLSL with C's way of declaring and indexing operands. */
+ * ENTRY_HAS_ of each word in its name defined, and then through ../translate.cmake, so they are GLSL with C's way of
+ * declaring and indexing operands. */
 #include "dialect.glsl"
 
 #include "portable/kernels.h"

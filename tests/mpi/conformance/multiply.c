@@ -250,9 +250,8 @@ static void check_block_form(Rig *rig, const char *settings, enum TileForm form)
     char all[128];
     text_format(all, sizeof all, "block_tiles=always %s", settings);
     check_products(rig, all);
-    const BackendKind kind = rig->solver->device.kind;
     if (rig->job->rank == 0)
-        assert_int_equal(packed_of(rig)->form, kind == BACKEND_VULKAN || kind == BACKEND_METAL ? FORM_SCALAR : form);
+        assert_int_equal(packed_of(rig)->form, form);
 }
 
 /* But for complex numbers, the first rank's last node lacks rows, and the second rank starts inside it. */
@@ -269,11 +268,9 @@ void multiplies_each_block_form(void **state) {
         const int32_t rest = cases[i].rest;
         Rig *rig = rig_from_sample(*state, (Sample){cases[i].shape, {69000 + rest, 504 - rest, 178}, FULL_VALUES});
         check_block_form(rig, "", cases[i].form);
-        if (job_max(rig->job, packed_of(rig)->form) != FORM_SCALAR) {
-            assert_true(count_slices(rig, ROWS_CONSECUTIVE, INDEX_STEP) > 0);
-            assert_true(count_slices(rig, ROWS_CONSECUTIVE, INDEX_FULL) > 0);
-            assert_true(count_slices(rig, ROWS_LISTED, INDEX_STEP) > 0);
-        }
+        assert_true(count_slices(rig, ROWS_CONSECUTIVE, INDEX_STEP) > 0);
+        assert_true(count_slices(rig, ROWS_CONSECUTIVE, INDEX_FULL) > 0);
+        assert_true(count_slices(rig, ROWS_LISTED, INDEX_STEP) > 0);
         rig_destroy(rig);
         for (int32_t distinct = DISTINCT_FLOATS; distinct <= FULL_VALUES; distinct++) {
             rig = rig_from_sample(*state, (Sample){cases[i].shape, {3000 + rest, 504 - rest, 178}, distinct});
