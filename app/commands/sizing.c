@@ -172,9 +172,12 @@ static void report_sizing(Session *session, const lamina_machine *machine, const
 
 static void show_solve(Terminal *terminal, const lamina_machine *machine, const lamina_solve_model *model) {
     const double seconds = model->partition_seconds + model->setup_seconds + model->solve_seconds;
-    terminal_row(terminal, "A to x", "%s, also modelled: %sabout %s with %s", format_seconds(seconds).text,
-                 model->partitions ? "a partition of the graph, and " : "",
-                 format_counted(model->iterations, "iteration").text, model->has_multigrid ? "multigrid" : "Jacobi");
+    if (model->iterations == 0)
+        terminal_row(terminal, "A to x", "%s, also modelled: a direct solve", format_seconds(seconds).text);
+    else
+        terminal_row(terminal, "A to x", "%s, also modelled: %sabout %s with %s", format_seconds(seconds).text,
+                     model->partitions ? "a partition of the graph, and " : "",
+                     format_counted(model->iterations, "iteration").text, model->solver);
     if (isfinite(model->advised_seconds))
         terminal_row(terminal, "advice", "%s, for about %s; more would gain at most a third",
                      format_counted(model->advised_ranks, machine->cpu ? "rank" : "GPU").text,
@@ -191,11 +194,10 @@ static lamina_status publish_solve(Session *session, const lamina_machine *machi
     show_solve(&session->terminal, machine, &model);
     if (session->report == NULL)
         return LAMINA_OK;
-    json_t *object =
-        json_pack("{sb sb sI sf sf sf so}", "partitions", model.partitions, "multigrid", model.has_multigrid,
-                  "iterations", (json_int_t)model.iterations, "partition", model.partition_seconds, "setup",
-                  model.setup_seconds, "solve", model.solve_seconds, "advised_ranks",
-                  isfinite(model.advised_seconds) ? json_integer(model.advised_ranks) : json_null());
+    json_t *object = json_pack("{sb ss sI sf sf sf so}", "partitions", model.partitions, "solver", model.solver,
+                               "iterations", (json_int_t)model.iterations, "partition", model.partition_seconds,
+                               "setup", model.setup_seconds, "solve", model.solve_seconds, "advised_ranks",
+                               isfinite(model.advised_seconds) ? json_integer(model.advised_ranks) : json_null());
     session->report_incomplete |= json_object_set_new(session->report, "solve_model", object) != 0;
     return LAMINA_OK;
 }

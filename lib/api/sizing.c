@@ -41,6 +41,5 @@ lamina_status lamina_matrix_model_solve(lamina_matrix *matrix, const lamina_mach
     TRY(job_agree(job, machine_check(machine, &job->error)));
     if (matrix->dist.rows.total != matrix->dist.columns.total)
         return FAIL(&job->error, LAMINA_BAD_INPUT, "only a square matrix's solve is modelled");
-    *model = whole_solve_model(job, &matrix->dist, matrix_traits(matrix, NULL), machine, sizing);
-    return LAMINA_OK;
+    return whole_solve_model(job, &matrix->dist, matrix_traits(matrix, NULL), machine, sizing, model);
 }

@@ -73,7 +73,9 @@ double direct_cost_with(const Problem *problem, LibraryKind kind, int32_t nrhs) 
     const LibraryRates *rates = &library_rates[kind];
     const Fill fill = fill_of(problem);
     const double bytes = sizeof(float) * fill.nonzeros;
-    const double ranks = kind == LIBRARY_MUMPS ? job->ranks : 1;
+    const double ranks = kind != LIBRARY_MUMPS         ? 1
+                         : problem->modelled_ranks > 0 ? (double)problem->modelled_ranks
+                                                       : job->ranks;
     const double card =
         job_max_real(job, job->rank == 0 && kind == LIBRARY_CUDSS ? (double)problem->device->memory.cap : 0);
     const double host = -job_max_real(job, -(double)memory_share(kind == LIBRARY_MUMPS ? job->node_ranks : 1));

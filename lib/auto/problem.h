@@ -21,6 +21,7 @@ typedef struct Problem {
     int64_t packed_bytes;   /* of the matrix on this rank, or 0 until it has been packed */
     const LinOp *iterative; /* the solver that is set up on the devices, or NULL */
     const LinOp *direct;    /* likewise on the host */
+    int64_t modelled_ranks; /* of a job that is only being sized, or 0 */
     const OpSpec *winner;   /* of the last solve; empty before that */
 } Problem;
 

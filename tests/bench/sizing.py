@@ -5,7 +5,8 @@ import json
 import tempfile
 from pathlib import Path
 
-from launch import CORES, Row, cpu_backend, launch, print_header, print_row, processor, program
+import figures
+from launch import CORES, Row, application_files, cpu_backend, launch, print_header, print_row, processor, program
 from memory_tiers import lamina, mebibytes
 
 MEASURED = ("gen:diffusion7:256",)
@@ -30,6 +31,11 @@ def model(options: argparse.Namespace, matrix: str, ranks: int, *machine: object
 def compared(sized: Row, run: Row) -> list[str]:
     modelled, measured = sized["seconds"]["iteration"], run["cg_seconds"]
     return [f"{modelled * 1e3:.3g}", f"{measured * 1e3:.3g}", f"{modelled / measured - 1:+.0%}"]
+
+
+def compared_solves(whole: Row, run: Row) -> list[str]:
+    modelled, measured = (sum(times[phase] for phase in PHASES) for times in (whole, run))
+    return [f"{modelled:.3g}", f"{measured:.3g}", f"{modelled / measured - 1:+.0%}"]
 
 
 def sizing(options: argparse.Namespace) -> None:
@@ -57,10 +63,7 @@ def sizing_solve(options: argparse.Namespace) -> None:
             rate = rate["memory_bytes_per_second"] / ranks / 1e9
             whole = model(options, matrix, ranks, "--cpu", "--memory-rate", rate)["whole"]
             run = lamina(options, "solve", matrix, *on_cores, cores=ranks, ranks=ranks)["seconds"]
-            modelled, measured = (sum(times[phase] for phase in PHASES) for times in (whole, run))
-            print_row(
-                matrix, ranks, f"{rate:.1f}", f"{modelled:.3g}", f"{measured:.3g}", f"{modelled / measured - 1:+.0%}"
-            )
+            print_row(matrix, ranks, f"{rate:.1f}", *compared_solves(whole, run))
 
 
 def sizing_gpu(options: argparse.Namespace) -> None:
@@ -79,6 +82,16 @@ def sizing_gpu(options: argparse.Namespace) -> None:
         run = lamina(options, *JACOBI, matrix, "--hot-tier-bytes", hot["packed_bytes"] - hot["streamed_bytes"])
         sized = model(options, matrix, 1, *rates, run["upload_bytes_per_second"] / 1e9, "--device-memory", memory)
         print_gpu_row(matrix, sized, run)
+    if options.applications:
+        print_gpu_solves(options)
+
+
+def print_gpu_solves(options: argparse.Namespace) -> None:
+    print_header("From A to x on the default GPU", "system", "modelled", "run", "model s", "measured s", "error")
+    for system in application_files(options, figures.load()["large"]):
+        whole, run = model(options, system, 1)["whole"], lamina(options, "solve", system)
+        solver = run["preconditioner"] or run["method"]
+        print_row(Path(system).stem, whole["solver"], solver, *compared_solves(whole, run["seconds"]))
 
 
 def print_gpu_row(matrix: str, sized: Row, run: Row) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.io
 import scipy.sparse as sp
 
-from program import ProgramTest
+from program import HAS_MUMPS, ProgramTest
 from systems import grid_laplacian
 from test_devices import mock
 from test_partition import HAS_SCOTCH
@@ -63,7 +63,7 @@ class Sizing(ProgramTest):
         mesh = "gen:geometric:200000"
         shuffled, ordered = whole("gen:shuffled:200000", 8, "--cpu"), whole(mesh, 2, "--cpu")
         self.assertEqual([plan["partitions"] for plan in (shuffled, ordered)], [HAS_SCOTCH, False])
-        self.assertRegex(self.text, r"A to x .* iterations with multigrid\nadvice +[0-9,]+ ranks")
+        self.assertRegex(self.text, r"A to x .* iterations with amg\nadvice +[0-9,]+ ranks")
         self.lamina("solve", mesh, "--backend", "cpu", "--report", "report.json", ranks=2)
         run = self.report()
         self.assertEqual(run["preconditioner"], "amg")
@@ -72,6 +72,14 @@ class Sizing(ProgramTest):
         self.assertGreater(slow["solve"], ordered["solve"])
         self.assertLess(slow["advised_ranks"], ordered["advised_ranks"])
         self.assertEqual(whole("gen:diffusion7:20", 4)["advised_ranks"], 1)
+
+    def test_coupled_systems_and_direct_solves_are_modelled_as_such(self):
+        self.write(sp.diags([-1.0, 2, -1], [-1, 0, 1], shape=(30000, 30000)))
+        for matrix, solver in [("gen:darcy:24", "fieldsplit"), *[("A.mtx", "direct")] * HAS_MUMPS]:
+            self.size(matrix, 1, "--cpu")
+            self.assertEqual(self.report()["solve_model"]["solver"], solver)
+            self.lamina("solve", matrix, "--backend", "cpu", "--report", "report.json")
+            self.assertIn(solver, (self.report()["method"], self.report()["preconditioner"]))
 
     def test_a_small_matrix_is_advised_few_ranks(self):
         self.size("gen:shuffled:20000", 4, "--cpu")

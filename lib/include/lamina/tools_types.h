@@ -165,10 +165,10 @@ typedef struct lamina_sizing {
     bool partitioned; /* the shares are parts of the graph, as in a solve, and not runs of the file's rows */
 } lamina_sizing;
 
-/* A model of a whole iterative solve with no options, from A in the hosts' memory to x. */
+/* A model of a whole solve with no options, from A in the hosts' memory to x. */
 typedef struct lamina_solve_model {
     bool partitions;    /* by the graph */
-    bool has_multigrid; /* or else Jacobi */
+    const char *solver; /* "direct", or the preconditioner's name; static */
     int64_t iterations;
     double partition_seconds;
     double setup_seconds;

@@ -2,7 +2,9 @@
  * on an H100 and on 16 cores. */
 #include "tools/sizing/whole_solve.h"
 
-#include "auto/features.h"
+#include "auto/candidates.h"
+#include "auto/direct_cost.h"
+#include "device/stand_in.h"
 #include "tools/sizing/machine.h"
 
 #include <math.h>
@@ -14,6 +16,8 @@ typedef struct Model {
     double rows, nonzeros, packed_bytes; /* over all ranks */
     const lamina_share *sized;           /* the worst rank, or NULL where that is to be guessed */
     bool is_partitioned;                 /* with that */
+    const char *multigrid;               /* the preconditioner that `auto` would build around it, or NULL */
+    const Problem *direct;               /* where `auto` would start with a direct solve, or else NULL */
 } Model;
 
 typedef struct RankHalo {
@@ -79,7 +83,7 @@ static lamina_solve_model model_plan(const Model *model, bool partitions, bool h
     const double wait = exchange_wait(model, halo, 0), reduction = machine_reduction_wait(machine);
     const double packed = model->packed_bytes / model->nonzeros, solid = features->is_solid ? 2 : 1;
     const double spmvs = model->traits->nearly_symmetric || has_multigrid ? 1 : 2;
-    lamina_solve_model plan = {.partitions = partitions, .has_multigrid = has_multigrid};
+    lamina_solve_model plan = {.partitions = partitions, .solver = has_multigrid ? model->multigrid : "jacobi"};
     plan.iterations = (int64_t)ceil(has_multigrid ? 20 * features->difficulty * solid
                                                   : fmax(features->jacobi_iterations, features->cube_iterations));
     plan.partition_seconds = partitions ? moving(model, 600, 0, host_rate(model)) + 0.02 + 200 * reduction : 0;
@@ -101,11 +105,19 @@ static double seconds_of(lamina_solve_model plan) {
     return plan.partition_seconds + plan.setup_seconds + plan.solve_seconds;
 }
 
+static lamina_solve_model direct_plan(const Model *model) {
+    Problem problem = *model->direct;
+    problem.modelled_ranks = model->machine.ranks;
+    return (lamina_solve_model){.solver = "direct", .setup_seconds = direct_cost(&problem, 1)};
+}
+
 static lamina_solve_model cheapest_plan(const Model *model) {
+    if (model->direct != NULL)
+        return direct_plan(model);
     const bool is_sized = model->sized != NULL, first = is_sized && model->is_partitioned;
     lamina_solve_model best = model_plan(model, first, false);
     for (int32_t partitions = first; partitions <= (is_sized ? first : model->machine.ranks > 1); partitions++) {
-        for (int32_t has_multigrid = 0; has_multigrid <= model->features.suits_multigrid; has_multigrid++) {
+        for (int32_t has_multigrid = 0; has_multigrid <= (model->multigrid != NULL); has_multigrid++) {
             const lamina_solve_model plan = model_plan(model, partitions != 0, has_multigrid != 0);
             best = seconds_of(plan) < seconds_of(best) ? plan : best;
         }
@@ -136,17 +148,45 @@ static void advise_ranks(const Model *model, lamina_solve_model *plan) {
     plan->advised_seconds = seconds_on(*model, plan->advised_ranks);
 }
 
-lamina_solve_model whole_solve_model(const Job *job, const DistMatrix *matrix, const Traits *traits,
-                                     const lamina_machine *machine, const lamina_sizing *sizing) {
-    const Model model = {.machine = *machine,
-                         .traits = traits,
-                         .features = features_examine(job, matrix, traits),
-                         .rows = fmax((double)matrix->rows.total, 1),
-                         .nonzeros = fmax((double)matrix->nonzeros, 1),
-                         .packed_bytes = (double)sizing->total.packed_bytes,
-                         .sized = &sizing->worst,
-                         .is_partitioned = sizing->partitioned};
-    lamina_solve_model plan = cheapest_plan(&model);
-    advise_ranks(&model, &plan);
-    return plan;
+static Status follow_auto(const Problem *problem, Model *model) {
+    Candidates candidates;
+    TRY(candidates_create(problem, 1, &candidates));
+    model->direct = candidates.items[0].strength == STRENGTH_DIRECT ? problem : NULL;
+    FOR_EACH_CANDIDATE (candidate, &candidates)
+        if (candidate->strength == STRENGTH_MULTIGRID && model->multigrid == NULL)
+            model->multigrid = schema_of_pc(&candidate->spec)->name;
+    return LAMINA_OK;
+}
+
+Status whole_solve_model(Job *job, const DistMatrix *matrix, const Traits *traits, const lamina_machine *machine,
+                         const lamina_sizing *sizing, lamina_solve_model *plan) {
+    Model model = {.machine = *machine,
+                   .traits = traits,
+                   .features = features_examine(job, matrix, traits),
+                   .rows = fmax((double)matrix->rows.total, 1),
+                   .nonzeros = fmax((double)matrix->nonzeros, 1),
+                   .packed_bytes = (double)sizing->total.packed_bytes,
+                   .sized = &sizing->worst,
+                   .is_partitioned = sizing->partitioned};
+    Config config = config_defaults();
+    config.backend = BACKEND_CUDA;
+    Backend stand_in;
+    const Selection selection = machine->cpu ? (Selection){.choice = {BACKEND_CPU, registry_scalar_backend(), 0}}
+                                             : stand_in_select(&config, &stand_in);
+    Device device;
+    device_describe(job, &config, selection.choice, &device);
+    device.memory.cap = machine->device_memory;
+    const Problem problem = {job,
+                             &config,
+                             matrix,
+                             traits,
+                             &model.features,
+                             .contrast = 1,
+                             .selection = &selection,
+                             .device = &device,
+                             .winner = &config.tree};
+    TRY(follow_auto(&problem, &model));
+    *plan = cheapest_plan(&model);
+    advise_ranks(&model, plan);
+    return LAMINA_OK;
 }

@@ -5,7 +5,7 @@
 #include "sparse/traits.h"
 
 /* Collective, for a square matrix that `sizing` has sized on this machine. */
-lamina_solve_model whole_solve_model(const Job *job, const DistMatrix *matrix, const Traits *traits,
-                                     const lamina_machine *machine, const lamina_sizing *sizing);
+Status whole_solve_model(Job *job, const DistMatrix *matrix, const Traits *traits, const lamina_machine *machine,
+                         const lamina_sizing *sizing, lamina_solve_model *plan);
 
 #endif
