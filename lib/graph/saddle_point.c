@@ -160,6 +160,7 @@ typedef struct RowParts {
     double skew;     /* of its own */
     double agreeing; /* the others' magnitudes, less those whose mirrors have the other sign */
     double schur;    /* the magnitude of the diagonal that eliminating them would add */
+    double rival;    /* the most that eliminating one of its own would take from its diagonal */
 } RowParts;
 
 enum { OWN, OTHER };
@@ -177,6 +178,8 @@ static RowParts parts_of(const Sampler *sampler, int32_t sample, Links links) {
         parts.skew += part == OWN && mirror != 0 ? fabs(value - mirror) / 2 : 0;
         parts.agreeing += part == OTHER && mirror != 0 ? copysign(1, mirror) * value : 0;
         parts.schur += part == OTHER && link[LINK_DIAGONAL] != 0 ? fabs(value * (mirror / link[LINK_DIAGONAL])) : 0;
+        if (part == OWN && link[LINK_DIAGONAL] != 0)
+            parts.rival = fmax(parts.rival, value * (mirror / fabs(link[LINK_DIAGONAL])));
     }
     return parts;
 }
@@ -210,7 +213,7 @@ static double median(double *values, int32_t count) {
 static SaddlePoint conclude(const Sampler *sampler, Links *links) {
     enum { SKEWNESS, DIAGONAL, STORAGE, DIFFUSION, SCHUR, REACH, OPPOSITION, MEASURES };
     double measures[MEASURES][SAMPLES];
-    int32_t coupled = 0, gradients = 0, linked = 0, elliptic = 0, length = 0;
+    int32_t coupled = 0, gradients = 0, linked = 0, elliptic = 0, indefinite = 0, length = 0;
     const int32_t primal = sampler->primal, constraints = sampler->count - primal;
     double rounding = 0; /* all that G has at the vertices of quadratic triangles */
     for (int32_t i = 0; i < primal; i++)
@@ -222,6 +225,7 @@ static SaddlePoint conclude(const Sampler *sampler, Links *links) {
         gradients += row.size[OTHER] > rounding && fabs(row.sum[OTHER]) < 0.05 * row.size[OTHER];
         linked += !IS_FIXED(row.diagonal, row.size[OWN]); /* a bubble is not */
         elliptic += fabs(row.sum[OWN]) < 0.15 * fabs(row.diagonal);
+        indefinite += row.rival > 1.5 * fabs(row.diagonal);
         measures[SKEWNESS][i] = row.skew / row.size[OWN];
         measures[DIAGONAL][i] = row.diagonal;
     }
@@ -242,7 +246,8 @@ static SaddlePoint conclude(const Sampler *sampler, Links *links) {
                          .diffusion = median(measures[DIFFUSION], constraints),
                          .diagonal = median(measures[DIAGONAL], primal)};
     found.imbalance = median(measures[SCHUR], constraints) / fabs(found.diagonal);
-    found.is_found = 2 * coupled > primal && (found.is_elliptic || 4 * gradients > 3 * coupled) &&
+    const bool is_mass_matrix = 4 * gradients > 3 * coupled && 32 * indefinite < primal; /* and no Hessian */
+    found.is_found = 2 * coupled > primal && (found.is_elliptic || is_mass_matrix) &&
                      median(measures[REACH], constraints) > 1 && median(measures[OPPOSITION], constraints) > 0 &&
                      isnormal(found.imbalance);
     return found.is_found ? found : (SaddlePoint){0};

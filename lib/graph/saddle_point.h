@@ -14,7 +14,8 @@ bool constraint_test_find(const Job *job, const DistMatrix *matrix, const Traits
 void constraints_mark(Engine *engine, Rows rows, ConstraintTest test, int32_t *field);
 
 typedef struct SaddlePoint {
-    bool is_found; /* G reaches most rows of K, which is elliptic; or G is a gradient. Else all but the next is 0. */
+    bool is_found; /* G reaches most rows of K, which is elliptic; or G is a gradient and K looks definite. Else all but
+                      the next is 0. */
     bool has_wrong_fields; /* it is found only without them */
     double row_length;     /* of K, on average */
     double skewness;       /* of the median row of K: its skew part over its magnitudes */

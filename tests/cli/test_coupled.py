@@ -168,6 +168,14 @@ class Reservoirs(CoupledTest):
 
 
 class LookAlikes(CoupledTest):
+    def test_an_indefinite_hessian_is_no_mass_matrix(self):
+        neighbours = LAPLACIAN - sp.diags(LAPLACIAN.diagonal())
+        for weight, is_split in ((0.1, True), (3, False)):
+            matrix, b, _ = saddle_point(FACES - weight * neighbours, DIVERGENCE)
+            (self.folder / "A.petsc").write_bytes(mat(matrix.sorted_indices()) + vec(b))
+            done = self.lamina("solve", "A.petsc", *GMRES, "--max-iterations", 1, status=1)
+            self.assertEqual("like a mass matrix" in done.stdout, is_split, done.stdout)
+
     def test_runge_kutta_stages_are_no_reservoir_and_no_saddle_point(self):
         radau = np.array([[5 / 12, -1 / 12], [3 / 4, 1 / 4]])
         lobatto = np.array([[2, -4, 2], [2, 5, -1], [2, 8, 2]]) / 12
