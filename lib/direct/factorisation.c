@@ -30,21 +30,30 @@ static void time_stage(Factorisation *f, FactorStage stage) {
     f->last_time = now;
 }
 
+static bool holds_on_rank_zero(const Job *job, bool condition) {
+    return job_max(job, job->rank == 0 && condition) != 0;
+}
+
 static bool takes_part(const Factorisation *f) {
     return f->is_shared || f->job->rank == 0;
 }
 
+static Status collect(Factorisation *f, GatheredContent content) {
+    return gathered_collect(f->job, f->a->matrix, &f->own, content, &f->whole);
+}
+
+/* The same on every rank. */
 static uint64_t hash_pattern(const Factorisation *f) {
-    const Csr *csr = &f->whole.csr;
-    const int32_t *row_of = f->pivoting.matching.row_of;
+    const Csr *csr = &f->own.csr;
     uint64_t hash = f->pivoting.leader != NULL;
 #pragma omp parallel for reduction(+ : hash) if (csr->rows > 4096) num_threads(f->job->threads)
     for (int32_t row = 0; row < csr->rows; row++) {
-        uint64_t own = (uint64_t)row;
-        FOR_EACH_ENTRY (entry, csr, row_of != NULL ? row_of[row] : row)
+        uint64_t own = (uint64_t)pivoting_place(&f->pivoting, f->own.first + row);
+        FOR_EACH_ENTRY (entry, csr, row)
             own = own * 0x9e3779b97f4a7c15U + (uint64_t)csr->column[entry] + 1;
         hash += random_mix(own);
     }
+    MPI_Allreduce(MPI_IN_PLACE, &hash, 1, MPI_UINT64_T, MPI_SUM, f->job->comm);
     return hash | UINT64_C(1) << 63;
 }
 
@@ -64,7 +73,7 @@ static Status begin_ordering(Factorisation *f) {
     }
     if (f->pivoting.matching.row_of != NULL) {
         FactorMatrix moved = {.form = FORM_GENERAL};
-        const Status status = pivoting_make_pattern(f->job, &f->whole, &f->pivoting, &moved);
+        const Status status = pivoting_make_pattern(f->job, &f->whole, false, &f->pivoting, &moved);
         f->permuted =
             (Csr){.rows = moved.rows, .columns = moved.rows, .row_begin = moved.row_begin, .column = moved.column};
         TRY(status);
@@ -75,17 +84,17 @@ static Status begin_ordering(Factorisation *f) {
                             &f->dissection, &f->estimate);
 }
 
-static Status prepare_on_rank_zero(Factorisation *f, PivotingKind kind) {
-    TRY(pivoting_find(f->job, &f->whole, kind, &f->pivoting));
-    time_stage(f, STAGE_PIVOTING);
-    const uint64_t pattern = hash_pattern(f);
+/* Only a matching needs the values on rank 0. */
+static Status find_pivoting(Factorisation *f, PivotingKind kind) {
+    bool is_strong = false;
+    TRY(pivoting_scale(f->job, &f->own, kind, &f->pivoting, &is_strong));
+    if (!is_strong) {
+        TRY(collect(f, GATHERED_VALUES));
+        TRY(pivoting_match(f->job, &f->own, &f->whole, kind, &f->pivoting));
+    }
     f->looks_definite = f->pivoting.looks_definite;
-    f->has_strong_diagonal = f->pivoting.leader == NULL && f->pivoting.matching.row_of == NULL;
-    if (pattern == f->pattern && (f->order.sizes != NULL || f->library.kind == LIBRARY_BAND))
-        return LAMINA_OK;
-    f->is_analysed = false;
-    f->pattern = pattern;
-    return begin_ordering(f);
+    f->has_strong_diagonal = is_strong && f->pivoting.place_of == NULL;
+    return LAMINA_OK;
 }
 
 Status factorisation_prepare(Factorisation *f, PivotingKind kind) {
@@ -93,15 +102,19 @@ Status factorisation_prepare(Factorisation *f, PivotingKind kind) {
     memset(f->seconds, 0, sizeof f->seconds);
     time_stage(f, STAGE_NONE);
     factorisation_trim(f);
-    TRY(gathered_create(job, f->a->matrix, &f->whole));
-    TRY(ON_RANK_ZERO(job, prepare_on_rank_zero(f, kind)));
-    double found[] = {f->estimate.nonzeros, f->estimate.operations, f->looks_definite, f->is_analysed,
-                      f->has_strong_diagonal};
-    MPI_Bcast(found, COUNT_OF(found), MPI_DOUBLE, 0, job->comm);
-    f->estimate = (Fill){found[0], found[1]};
-    f->looks_definite = found[2] != 0;
-    f->is_analysed = found[3] != 0;
-    f->has_strong_diagonal = found[4] != 0;
+    TRY(gathered_take_own(job, f->a->matrix, &f->own));
+    TRY(find_pivoting(f, kind));
+    time_stage(f, STAGE_PIVOTING);
+    const uint64_t pattern = hash_pattern(f);
+    const bool is_ordered = pattern == f->pattern && (f->order.sizes != NULL || f->library.kind == LIBRARY_BAND);
+    f->is_analysed = holds_on_rank_zero(job, is_ordered && f->is_analysed);
+    if (holds_on_rank_zero(job, is_ordered))
+        return LAMINA_OK;
+    f->pattern = 0;
+    TRY(collect(f, GATHERED_PATTERN));
+    TRY(ON_RANK_ZERO(job, begin_ordering(f)));
+    f->pattern = pattern;
+    MPI_Bcast(&f->estimate, sizeof f->estimate, MPI_BYTE, 0, job->comm);
     time_stage(f, STAGE_ORDERING);
     return LAMINA_OK;
 }
@@ -133,6 +146,7 @@ void factorisation_want(Factorisation *f, LibraryKind library) {
 }
 
 static void free_arrays(Factorisation *f) {
+    free(f->matrix.row_number);
     free(f->matrix.row_begin);
     free(f->matrix.column);
     free(f->matrix.value);
@@ -142,22 +156,44 @@ static void free_arrays(Factorisation *f) {
     f->scaled_vector = f->whole_vector = NULL;
 }
 
-static Status make_arrays(Factorisation *f) {
-    Error *error = &f->job->error;
-    FactorMatrix *matrix = &f->matrix;
+static Status finish_ordering(Factorisation *f) {
     if (f->dissection != NULL)
         TRY(dissection_finish(f->dissection, &f->order));
     time_stage(f, STAGE_ORDERING);
     end_dissection(f);
-    TRY(pivoting_make_pattern(f->job, &f->whole, &f->pivoting, matrix));
+    return LAMINA_OK;
+}
+
+static bool gives_rows(const Factorisation *f) {
+    return f->is_distributed || f->job->rank == 0;
+}
+
+static const Gathered *given_rows(const Factorisation *f) {
+    return f->is_distributed ? &f->own : &f->whole;
+}
+
+/* Rank 0 then has the whole matrix if the library takes that, and else none of it. */
+static Status place_rows(Factorisation *f) {
+    if (f->own.content == GATHERED_NOTHING)
+        TRY(gathered_take_own(f->job, f->a->matrix, &f->own));
+    if (f->is_distributed)
+        gathered_destroy(&f->whole);
+    return f->is_distributed ? LAMINA_OK : collect(f, GATHERED_VALUES);
+}
+
+static Status make_arrays(Factorisation *f) {
+    Error *error = &f->job->error;
+    FactorMatrix *matrix = &f->matrix;
+    TRY(pivoting_make_pattern(f->job, given_rows(f), f->is_distributed, &f->pivoting, matrix));
     matrix->order = &f->order;
-    matrix->value = memory_allocate(error, matrix->row_begin[matrix->rows], factor_number_bytes(matrix));
+    matrix->value = memory_allocate(error, matrix->row_begin[matrix->held_rows], factor_number_bytes(matrix));
     f->scaled_vector = memory_allocate(error, matrix->rows, factor_number_bytes(matrix));
     if (matrix->value == NULL || f->scaled_vector == NULL)
         return LAMINA_UNAVAILABLE;
     if (matrix->is_raw)
-        pivoting_fill_values(f->job, &f->whole, &f->pivoting, matrix);
-    return f->job->ranks > 1 ? ALLOCATE(error, f->whole_vector, f->a->matrix->rows.total) : LAMINA_OK;
+        pivoting_fill_values(f->job, given_rows(f), &f->pivoting, matrix);
+    return f->job->ranks > 1 && f->job->rank == 0 ? ALLOCATE(error, f->whole_vector, f->a->matrix->rows.total)
+                                                  : LAMINA_OK;
 }
 
 Status factorisation_analyse(Factorisation *f, Recipe recipe) {
@@ -171,24 +207,28 @@ Status factorisation_analyse(Factorisation *f, Recipe recipe) {
     factorisation_want(f, recipe.library);
     const bool is_same = f->is_analysed && !recipe.is_raw && !f->matrix.is_raw && f->matrix.form == recipe.form &&
                          f->matrix.is_single == recipe.is_single;
-    if (job_max(job, job->rank == 0 && !is_same) == 0)
+    f->is_analysed = holds_on_rank_zero(job, is_same);
+    if (f->is_analysed)
         return LAMINA_OK;
     time_stage(f, STAGE_NONE);
     free_arrays(f);
     set_memory(f, (FactorMemory){0});
-    f->is_analysed = false;
     f->is_shared = is_shared;
+    f->is_distributed = is_shared && job->ranks > 1 && !recipe.is_raw; /* MUMPS matches only a whole matrix */
     f->spare_percent = FIRST_SPARE_PERCENT;
     f->checked_percent = 0;
     f->matrix = (FactorMatrix){.form = recipe.form,
                                .is_complex = f->a->matrix->is_complex,
                                .is_single = recipe.is_single,
                                .is_raw = recipe.is_raw};
-    TRY(ON_RANK_ZERO(job, make_arrays(f)));
+    TRY(ON_RANK_ZERO(job, finish_ordering(f)));
+    TRY(place_rows(f));
+    TRY(job_agree(job, gives_rows(f) ? make_arrays(f) : LAMINA_OK));
     TRY(job_agree(job, takes_part(f) ? library_wait(library, &job->error) : LAMINA_OK));
     const FactorPlace place = {.error = &job->error,
                                .comm = is_shared ? job->comm : MPI_COMM_SELF,
                                .threads = is_large ? job->threads : 1,
+                               .allocate = memory_allocate,
                                .backend = f->device->backend,
                                .context = f->device->context,
                                .device_bytes = usage_left(&f->device->memory)};
@@ -219,8 +259,11 @@ Status factorisation_run(Factorisation *f, NullPivots dropped, FactorOutcome *ou
     Job *job = f->job;
     factorisation_forget_ahead(f);
     time_stage(f, STAGE_NONE);
-    if (job->rank == 0)
-        pivoting_fill_values(job, &f->whole, &f->pivoting, &f->matrix);
+    TRY(place_rows(f));
+    if (gives_rows(f))
+        pivoting_fill_values(job, given_rows(f), &f->pivoting, &f->matrix);
+    if (f->is_distributed) /* the factors need the room */
+        factorisation_trim(f);
     for (;;) {
         const double spare = f->library.kind == LIBRARY_MUMPS ? f->spare_percent / 100.0 : 0;
         if (f->checked_percent != f->spare_percent)
@@ -242,6 +285,7 @@ Status factorisation_run(Factorisation *f, NullPivots dropped, FactorOutcome *ou
 void factorisation_trim(Factorisation *f) {
     end_dissection(f);
     gathered_destroy(&f->whole);
+    gathered_destroy(&f->own);
 }
 
 /* Returns the unit of `scaled`, on rank 0. */

@@ -1,5 +1,5 @@
-/* One factorisation of a square matrix, in one form and precision, by one library. Rank 0 scales and orders the matrix.
- * Every function is collective. */
+/* One factorisation of a square matrix, in one form and precision, by one library. Rank 0 matches and orders the
+ * matrix. Every function is collective. */
 #ifndef LAMINA_DIRECT_FACTORISATION_H
 #define LAMINA_DIRECT_FACTORISATION_H
 
@@ -29,14 +29,15 @@ typedef struct SolvedAhead {
     char *scaled_vectors;
 } SolvedAhead;
 
-/* The caller zeroes it, gives it the first three, and never moves it. Only rank 0 has the arrays. */
+/* The caller zeroes it, gives it the first three, and never moves it. Only rank 0 has the order and the vectors. */
 typedef struct Factorisation {
     Job *job;
     Device *device;
     HostOperator *a; /* which new values may have destroyed by the time that the estimate is read */
     bool is_complex;
 
-    Gathered whole; /* until it is factorised */
+    Gathered own;   /* until it is factorised */
+    Gathered whole; /* likewise, as far as rank 0 needs it */
     Pivoting pivoting;
     bool looks_definite;
     bool has_strong_diagonal;
@@ -47,8 +48,9 @@ typedef struct Factorisation {
     EliminationOrder order;
 
     Library library;
-    bool is_analysed; /* for `matrix` */
-    bool is_shared;   /* all ranks hold factors, and not only rank 0 */
+    bool is_analysed;    /* for `matrix` */
+    bool is_shared;      /* all ranks hold factors, and not only rank 0 */
+    bool is_distributed; /* and each gives the library its own rows */
     FactorMatrix matrix;
     FactorMemory memory;
     int32_t spare_percent;

@@ -2,7 +2,8 @@
  * matrix.
  *
  * A step leaves its message in the session's `error`, and the library then agrees on it. All but `open` are collective
- * over the session's ranks, of which only the first has the matrix and the vectors. */
+ * over the session's ranks, of which only the first has the order and the vectors, and the matrix unless that is
+ * distributed. */
 #ifndef LAMINA_DIRECT_FACTORISER_H
 #define LAMINA_DIRECT_FACTORISER_H
 
@@ -10,7 +11,7 @@
 
 #include "backend.h"
 
-enum { FACTORISER_VERSION = 2, LARGEST_DENSE_FRONT = 5000 };
+enum { FACTORISER_VERSION = 3, LARGEST_DENSE_FRONT = 5000 };
 
 /* Every form but the first has only its lower triangle. A real matrix is never called Hermitian. */
 typedef enum FactorForm { FORM_GENERAL, FORM_SYMMETRIC, FORM_HERMITIAN, FORM_DEFINITE } FactorForm;
@@ -19,8 +20,10 @@ typedef struct FactorMatrix {
     FactorForm form;
     bool is_complex;
     bool is_single;
-    bool is_raw; /* for MUMPS to match, scale and order by itself, from values that are there for the analysis */
-    int32_t rows;
+    bool is_raw;       /* for MUMPS to match, scale and order by itself, from values that are there for the analysis */
+    int32_t rows;      /* of the whole; 0 on all ranks but the first */
+    int32_t held_rows; /* in these arrays */
+    int32_t *row_number; /* of each of those where the matrix is distributed, which only MUMPS takes; else NULL */
     int64_t *row_begin;
     int32_t *column; /* ascending in each row */
     void *value;     /* of at most about 1, unless raw */
@@ -36,7 +39,8 @@ typedef struct FactorPlace {
     Error *error;
     MPI_Comm comm;
     int threads;
-    const Backend *backend; /* this and the rest for a GPU */
+    void *(*allocate)(Error *error, int64_t count, size_t element_size); /* memory_allocate() */
+    const Backend *backend;                                              /* this and the rest for a GPU */
     BackendContext *context;
     int64_t device_bytes; /* that it may take */
 } FactorPlace;

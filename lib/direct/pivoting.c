@@ -5,6 +5,7 @@
 #include "comm/host_vector.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { ROWS_A_TURN = 4096 };
 
@@ -19,13 +20,24 @@ static int32_t source_row(const Pivoting *pivoting, int32_t row) {
     return pivoting->matching.row_of != NULL ? pivoting->matching.row_of[row] : row;
 }
 
+/* Each rank has set the items of its own rows. */
+static void share_items(const Job *job, const Gathered *own, double *items) {
+    const int32_t end = own->first + own->csr.rows;
+    if (job->ranks == 1)
+        return;
+    memset(items, 0, (size_t)own->first * sizeof *items);
+    memset(items + end, 0, (size_t)(own->csr.columns - end) * sizeof *items);
+    MPI_Allreduce(MPI_IN_PLACE, items, own->csr.columns, MPI_DOUBLE, MPI_SUM, job->comm);
+}
+
 /* Returns whether the diagonal is then strong. */
-static bool scale_rows(const Job *job, const Csr *csr, Pivoting *pivoting) {
+static bool scale_rows(const Job *job, const Gathered *own, Pivoting *pivoting) {
+    const Csr *csr = &own->csr;
     const Matching *scales = &pivoting->matching;
     bool is_strong = true;
 #pragma omp parallel for reduction(&& : is_strong) ON_THREADS(job, csr->rows)
-    for (int32_t place = 0; place < csr->rows; place++) {
-        const int32_t row = source_row(pivoting, place);
+    for (int32_t row = 0; row < csr->rows; row++) {
+        const int32_t place = pivoting_place(pivoting, own->first + row);
         double largest = 0;
         double diagonal = 0;
         FOR_EACH_ENTRY (entry, csr, row) {
@@ -33,40 +45,45 @@ static bool scale_rows(const Job *job, const Csr *csr, Pivoting *pivoting) {
             largest = size > largest ? size : largest;
             diagonal = csr->column[entry] == place ? size : diagonal;
         }
-        scales->row_scale[row] = 1 / power_of_two_near(largest);
+        scales->row_scale[own->first + row] = 1 / power_of_two_near(largest);
         is_strong = is_strong && diagonal >= WEAK_FOR_LU * largest;
     }
-    return is_strong;
+    share_items(job, own, scales->row_scale);
+    return job_max(job, !is_strong) == 0;
 }
 
 /* Likewise, on both sides by the root of the diagonal. */
-static bool scale_by_diagonal(const Job *job, const Gathered *whole, Pivoting *pivoting) {
-    const Csr *csr = &whole->csr;
-    double *const root = pivoting->matching.column_scale, largest = 0;
+static bool scale_by_diagonal(const Job *job, const Gathered *own, Pivoting *pivoting) {
+    const Csr *csr = &own->csr;
+    double *const root = pivoting->matching.column_scale, *const own_root = root + own->first, largest = 0;
     int32_t positive = 0;
     int32_t negative = 0;
 #pragma omp parallel for reduction(+ : positive, negative) ON_THREADS(job, csr->rows)
     for (int32_t row = 0; row < csr->rows; row++) {
-        root[row] = 0;
+        own_root[row] = 0;
         FOR_EACH_ENTRY (entry, csr, row) {
-            if (csr->column[entry] == row) {
-                root[row] = sqrt(fabs(csr->value[entry]));
-                positive += whole->numbers[entry * whole->parts] > 0;
-                negative += whole->numbers[entry * whole->parts] < 0;
+            if (csr->column[entry] == own->first + row) {
+                own_root[row] = sqrt(fabs(csr->value[entry]));
+                positive += own->numbers[entry * own->parts] > 0;
+                negative += own->numbers[entry * own->parts] < 0;
             }
         }
     }
+    share_items(job, own, root);
 #pragma omp parallel for reduction(max : largest) ON_THREADS(job, csr->rows)
     for (int32_t row = 0; row < csr->rows; row++) {
         FOR_EACH_ENTRY (entry, csr, row) {
-            const double size = fabs(csr->value[entry]) / (root[row] * root[csr->column[entry]]);
+            const double size = fabs(csr->value[entry]) / (own_root[row] * root[csr->column[entry]]);
             largest = size > largest ? size : largest;
         }
     }
-    pivoting->looks_definite = largest < 1 + 1e-9 && (positive == csr->rows || negative == csr->rows);
-    const double sign = negative == csr->rows ? -1 : 1;
-#pragma omp parallel for ON_THREADS(job, csr->rows)
-    for (int32_t row = 0; row < csr->rows; row++) {
+    largest = job_max_real(job, largest);
+    const bool is_positive = job_sum(job, positive) == csr->columns,
+               is_negative = job_sum(job, negative) == csr->columns;
+    pivoting->looks_definite = largest < 1 + 1e-9 && (is_positive || is_negative);
+    const double sign = is_negative ? -1 : 1;
+#pragma omp parallel for ON_THREADS(job, csr->columns)
+    for (int32_t row = 0; row < csr->columns; row++) {
         root[row] = 1 / power_of_two_near(root[row]);
         pivoting->matching.row_scale[row] = sign * root[row];
     }
@@ -112,40 +129,85 @@ static Status match_symmetrically(Job *job, const Csr *csr, Pivoting *pivoting) 
         pivoting->leader[row] = row;
     }
     pair_rows(csr, pivoting);
-    memory_copy(matching->row_scale, matching->column_scale, csr->rows * (int64_t)sizeof(double), job->threads);
     free(matching->row_of);
     matching->row_of = NULL;
     return LAMINA_OK;
 }
 
-Status pivoting_find(Job *job, const Gathered *whole, PivotingKind kind, Pivoting *pivoting) {
-    const Csr *csr = &whole->csr;
-    Matching *matching = &pivoting->matching;
-    if (kind.keeps_symmetry || kind.is_raw || matching->row_of == NULL) {
+static Status make_unit_scales(Error *error, int32_t rows, Matching *scales) {
+    TRY(ALLOCATE(error, scales->row_scale, rows));
+    TRY(ALLOCATE(error, scales->column_scale, rows));
+    for (int32_t row = 0; row < rows; row++)
+        scales->row_scale[row] = scales->column_scale[row] = 1;
+    return LAMINA_OK;
+}
+
+Status pivoting_scale(Job *job, const Gathered *own, PivotingKind kind, Pivoting *pivoting, bool *is_strong) {
+    if (kind.keeps_symmetry || kind.is_raw || pivoting->place_of == NULL) {
         pivoting_destroy(pivoting);
-        TRY(ALLOCATE(&job->error, matching->row_scale, csr->rows));
-        TRY(ALLOCATE(&job->error, matching->column_scale, csr->rows));
-        for (int32_t row = 0; row < csr->rows; row++)
-            matching->row_scale[row] = matching->column_scale[row] = 1;
+        TRY(job_agree(job, make_unit_scales(&job->error, own->csr.columns, &pivoting->matching)));
     }
-    if (kind.keeps_symmetry ? kind.is_raw || scale_by_diagonal(job, whole, pivoting)
-                            : scale_rows(job, csr, pivoting) || kind.is_raw)
-        return LAMINA_OK;
-    pivoting_destroy(pivoting);
+    *is_strong = kind.keeps_symmetry ? kind.is_raw || scale_by_diagonal(job, own, pivoting)
+                                     : scale_rows(job, own, pivoting) || kind.is_raw;
+    return LAMINA_OK;
+}
+
+static Status match_whole(Job *job, const Csr *csr, PivotingKind kind, Pivoting *pivoting) {
+    Matching *matching = &pivoting->matching;
     TRY(matching_create(&job->error, csr->rows > ROWS_A_TURN ? job->threads : 1, csr, matching));
     if (kind.keeps_symmetry)
         return match_symmetrically(job, csr, pivoting);
 #pragma omp parallel for ON_THREADS(job, csr->rows)
     for (int32_t column = 0; column < csr->rows; column++)
         matching->column_scale[column] = power_of_two_near(matching->column_scale[column]);
-    (void)scale_rows(job, csr, pivoting);
+    return LAMINA_OK;
+}
+
+static Status begin_matching(Job *job, int32_t rows, const Gathered *whole, PivotingKind kind, Pivoting *pivoting) {
+    Matching *matching = &pivoting->matching;
+    TRY(job->rank == 0 ? match_whole(job, &whole->csr, kind, pivoting) : make_unit_scales(&job->error, rows, matching));
+    if (kind.keeps_symmetry)
+        return LAMINA_OK;
+    TRY(ALLOCATE(&job->error, pivoting->place_of, rows));
+    return job->rank == 0 ? LAMINA_OK : ALLOCATE(&job->error, matching->row_of, rows);
+}
+
+Status pivoting_match(Job *job, const Gathered *own, const Gathered *whole, PivotingKind kind, Pivoting *pivoting) {
+    const int32_t rows = own->csr.columns;
+    const Matching *matching = &pivoting->matching;
+    pivoting_destroy(pivoting);
+    const Status status = job_agree(job, begin_matching(job, rows, whole, kind, pivoting));
+    if (status != LAMINA_OK) { /* or the ranks would differ in what they keep for the next values */
+        pivoting_destroy(pivoting);
+        return status;
+    }
+    MPI_Bcast(matching->column_scale, rows, MPI_DOUBLE, 0, job->comm);
+    if (kind.keeps_symmetry) {
+        memory_copy(matching->row_scale, matching->column_scale, rows * (int64_t)sizeof(double), job->threads);
+        return LAMINA_OK;
+    }
+    MPI_Bcast(matching->row_of, rows, MPI_INT32_T, 0, job->comm);
+#pragma omp parallel for ON_THREADS(job, rows)
+    for (int32_t place = 0; place < rows; place++)
+        pivoting->place_of[matching->row_of[place]] = place;
+    (void)scale_rows(job, own, pivoting);
     return LAMINA_OK;
 }
 
 void pivoting_destroy(Pivoting *pivoting) {
     matching_destroy(&pivoting->matching);
+    free(pivoting->place_of);
     free(pivoting->leader);
     *pivoting = (Pivoting){0};
+}
+
+/* Of a row that a FactorMatrix holds: its number, and where it lies among the rows that it is made from. */
+static int32_t held_number(const FactorMatrix *matrix, int32_t held) {
+    return matrix->row_number != NULL ? matrix->row_number[held] : held;
+}
+
+static int32_t held_source(const FactorMatrix *matrix, const Pivoting *pivoting, int32_t held) {
+    return matrix->row_number != NULL ? held : source_row(pivoting, held);
 }
 
 /* The nonzeros of the source of a row: those before its diagonal, and those after it that the form has. */
@@ -166,14 +228,21 @@ static RowRuns runs_of(const Csr *csr, int32_t source, int32_t row, FactorForm f
     return runs;
 }
 
-Status pivoting_make_pattern(Job *job, const Gathered *whole, const Pivoting *pivoting, FactorMatrix *matrix) {
-    const Csr *csr = &whole->csr;
-    matrix->rows = csr->rows;
+Status pivoting_make_pattern(Job *job, const Gathered *rows, bool is_distributed, const Pivoting *pivoting,
+                             FactorMatrix *matrix) {
+    const Csr *csr = &rows->csr;
+    matrix->rows = job->rank == 0 ? csr->columns : 0;
+    matrix->held_rows = csr->rows;
+    if (is_distributed) {
+        TRY(ALLOCATE(&job->error, matrix->row_number, csr->rows));
+        for (int32_t row = 0; row < csr->rows; row++)
+            matrix->row_number[row] = pivoting_place(pivoting, rows->first + row);
+    }
     TRY(ALLOCATE(&job->error, matrix->row_begin, (int64_t)csr->rows + 1));
     int64_t *begin = matrix->row_begin;
 #pragma omp parallel for ON_THREADS(job, csr->rows)
     for (int32_t row = 0; row < csr->rows; row++) {
-        const RowRuns runs = runs_of(csr, source_row(pivoting, row), row, matrix->form);
+        const RowRuns runs = runs_of(csr, held_source(matrix, pivoting, row), held_number(matrix, row), matrix->form);
         begin[row + 1] = runs.end - runs.begin + (runs.after == runs.diagonal);
     }
     begin[0] = 0;
@@ -182,11 +251,11 @@ Status pivoting_make_pattern(Job *job, const Gathered *whole, const Pivoting *pi
     TRY(ALLOCATE(&job->error, matrix->column, begin[csr->rows]));
 #pragma omp parallel for ON_THREADS(job, csr->rows)
     for (int32_t row = 0; row < csr->rows; row++) {
-        const RowRuns runs = runs_of(csr, source_row(pivoting, row), row, matrix->form);
+        const RowRuns runs = runs_of(csr, held_source(matrix, pivoting, row), held_number(matrix, row), matrix->form);
         int32_t *column = matrix->column + begin[row];
         memcpy(column, csr->column + runs.begin, (size_t)(runs.diagonal - runs.begin) * sizeof *column);
         column += runs.diagonal - runs.begin;
-        *column = row;
+        *column = held_number(matrix, row);
         memcpy(column + 1, csr->column + runs.after, (size_t)(runs.end - runs.after) * sizeof *column);
     }
     return LAMINA_OK;
@@ -199,18 +268,18 @@ static inline void store_part(const FactorMatrix *matrix, void *to, int64_t inde
         ((double *)to)[index] = value;
 }
 
-void pivoting_fill_values(const Job *job, const Gathered *whole, const Pivoting *pivoting, const FactorMatrix *matrix) {
-    const Csr *csr = &whole->csr;
+void pivoting_fill_values(const Job *job, const Gathered *rows, const Pivoting *pivoting, const FactorMatrix *matrix) {
+    const Csr *csr = &rows->csr;
     const Matching *scales = &pivoting->matching;
-    const int32_t parts = whole->parts;
+    const int32_t parts = rows->parts;
 #pragma omp parallel for ON_THREADS(job, csr->rows)
     for (int32_t row = 0; row < csr->rows; row++) {
-        const int32_t source = source_row(pivoting, row);
+        const int32_t source = held_source(matrix, pivoting, row);
+        const double row_scale = scales->row_scale[rows->first + source];
         int64_t from = csr->row_begin[source];
         if (parts == 1 && !matrix->is_single && matrix->form == FORM_GENERAL &&
             matrix->row_begin[row + 1] - matrix->row_begin[row] == csr_row_length(csr, source)) {
             double *to = (double *)matrix->value + matrix->row_begin[row];
-            const double row_scale = scales->row_scale[source];
             FOR_EACH_ENTRY (entry, csr, source)
                 to[entry - from] = csr->value[entry] * scales->column_scale[csr->column[entry]] * row_scale;
             continue;
@@ -220,8 +289,7 @@ void pivoting_fill_values(const Job *job, const Gathered *whole, const Pivoting 
             const bool is_there = from < csr->row_begin[source + 1] && csr->column[from] == column;
             for (int32_t part = 0; part < parts; part++)
                 store_part(matrix, matrix->value, entry * parts + part,
-                           is_there ? whole->numbers[from * parts + part] * scales->column_scale[column] *
-                                          scales->row_scale[source]
+                           is_there ? rows->numbers[from * parts + part] * scales->column_scale[column] * row_scale
                                     : 0);
             from += is_there;
         }

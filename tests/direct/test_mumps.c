@@ -60,28 +60,41 @@ static void each_kind_is_solved_to_the_same_bits_twice(void **state) {
     }
 }
 
+static void take_new_values(System *system) {
+    DirectFactors *factors = &system->factors;
+    const Traits traits = traits_examine(&system->job, &system->matrix);
+    const FactorWishes wishes = factors->wishes;
+    assert_ok(&system->job, direct_factors_take_matrix(factors, &system->host, &traits, &system->device, &wishes));
+    assert_true(factors->current.is_analysed && factors->current.dissection == NULL && !factors->is_factorised);
+    assert_int_equal(factors->current.whole.content, GATHERED_NOTHING);
+}
+
 static void a_large_factorisation_is_foreseen_and_shared(void **state) {
     System *system = system_load(*state, "gen:diffusion7:44");
     const Job *job = &system->job;
+    const Factorisation *f = &system->factors.current;
     assert_ok(&system->job, system_start(system, NULL));
+    assert_true(job->ranks == 1 || f->whole.numbers == NULL);
     const double foreseen = direct_factors_nonzeros(&system->factors);
     assert_true(system_solve(system, 1e-11, 1) < 1e-10);
-    const int64_t own = system->factors.current.memory.nonzeros, all = job_sum(job, own);
+    const int64_t own = f->memory.nonzeros, all = job_sum(job, own);
     assert_true(fabs(log(foreseen / (double)all)) < 0.3);
     assert_true(job->ranks == 1 || 3 * job_max(job, own) < 2 * all);
+    assert_int_equal(f->matrix.held_rows, system->matrix.rows.count);
+    for (int64_t entry = 0; entry < csr_nonzeros(&system->matrix.local); entry++)
+        system->matrix.local.value[entry] *= system->matrix.local.value[entry] > 0 ? 5 : 3;
+    take_new_values(system);
+    assert_true(system_solve(system, 1e-11, 1) < 1e-10);
+    assert_true(f->matrix.is_single); /* which would have given way if they were of the old values */
     system_destroy(system);
 }
 
 static void new_values_keep_the_order_and_the_analysis(void **state) {
     System *system = system_load(*state, "gen:convection:12");
-    DirectFactors *factors = &system->factors;
     check_solves(system, "lu");
     for (int64_t entry = 0; entry < csr_nonzeros(&system->matrix.local); entry++)
         system->matrix.local.value[entry] *= 3 + 0.1 * sample_number(5, entry);
-    const Traits traits = traits_examine(&system->job, &system->matrix);
-    const FactorWishes wishes = factors->wishes;
-    assert_ok(&system->job, direct_factors_take_matrix(factors, &system->host, &traits, &system->device, &wishes));
-    assert_true(factors->current.is_analysed && factors->current.dissection == NULL && !factors->is_factorised);
+    take_new_values(system);
     assert_true(system_solve(system, 0, 1) < 1e-10);
     system_destroy(system);
 }

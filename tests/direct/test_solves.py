@@ -82,6 +82,20 @@ class Solves(ProgramTest):
                 np.testing.assert_allclose(x.reshape(b.shape), wanted, rtol=1e-5)
                 self.assertLessEqual(report["iterations"], 2)
 
+    @unittest.skipUnless(HAS_MUMPS, "the MUMPS module is not built")
+    def test_mumps_takes_a_large_matrix_from_every_rank(self):
+        block = np.eye(36) + np.full((36, 36), 0.01)
+        for index in (0, 2, 4, 5, 8):
+            with self.subTest(index=index):
+                a = sp.kron(kinds(19)[index][0], block, "csr")
+                wanted = np.random.default_rng(index).uniform(1, 2, a.shape[0]) / np.sqrt(abs(a).max(0).toarray()[0])
+                sp.save_npz(self.folder / "A.npz", a, compressed=False)
+                np.save(self.folder / "b.npy", a @ wanted)
+                done, x, _ = self.solve("A.npz", "-b", "b.npy", "--method", "direct", "-v", ranks=2 + index % 3)
+                np.testing.assert_allclose(x, wanted, rtol=1e-6)
+                self.assertRegex(done.stdout, r"at most \d\d% on a rank")
+                self.assertNotIn("gives way", done.stdout)
+
     def test_every_kind_with_the_stand_in(self):
         self.check_kinds("cuDSS", 22, *ON_GPU, ranks=[1, 1, 1, 2], env=STAND_IN)
 
@@ -137,6 +151,21 @@ class Solves(ProgramTest):
         for a, is_direct in ((waves, True), (laplacian(4000, 1), True), (mass, False), (laplacian(25, 3), False)):
             self.direct(a, error=1e-3)
             self.assertEqual([step["method"] == "direct" for step in self.report()["steps"]], [is_direct])
+
+    @unittest.skipUnless(HAS_MUMPS, "the MUMPS module is not built")
+    def test_auto_goes_straight_to_a_plate_however_the_ranks_share_it(self):
+        """Of Bogner, Fox and Schmit's elements, on an elastic bed."""
+        bending = [[12, 6, -12, 6], [6, 4, -6, 2], [-12, -6, 12, -6], [6, 2, -6, 4]]
+        mass = np.array([[156, 22, 54, -13], [22, 4, 13, -3], [54, 13, 156, -22], [-13, -3, -22, 4]]) / 420
+        cells = sp.vstack([sp.eye(4, 162, 2 * cell) for cell in range(80)]) @ sp.diags(np.tile([1, 1 / 80], 81))
+        k, m = (cells.T @ sp.block_diag([np.array(local, float)] * 80) @ cells for local in (bending, mass))
+        a = sp.csr_matrix(sp.kron(k, m) + sp.kron(m, k) + 1e-4 * sp.kron(m, m))
+        for ranks, order in ((1, np.arange(162**2)), (3, np.random.default_rng(4).permutation(162**2))):
+            sp.save_npz(self.folder / "A.npz", a[order][:, order], compressed=False)
+            np.save(self.folder / "b.npy", a.sum(1).A1[order])
+            _, x, report = self.solve("A.npz", "-b", "b.npy", ranks=ranks)
+            np.testing.assert_allclose(x, 1, rtol=1e-4)
+            self.assertEqual([step["method"] for step in report["steps"]], ["direct"])
 
     @unittest.skipUnless(HAS_MUMPS, "the MUMPS module is not built")
     def test_a_narrow_band_needs_no_library_unless_it_is_singular(self):

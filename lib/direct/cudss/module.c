@@ -158,8 +158,14 @@ static Status open_session(const FactorPlace *place, FactorSession **opened) {
     static int32_t column[] = {0, 0, 1, 1, 2}, places[] = {0, 1, 2};
     static double value[] = {4, 1, 4, 1, 4};
     const EliminationOrder order = {places, 1, NULL};
-    if (plan(session, &(FactorMatrix){FORM_DEFINITE, false, false, false, 3, row_begin, column, value, &order},
-             false) == LAMINA_OK)
+    const FactorMatrix matrix = {.form = FORM_DEFINITE,
+                                 .rows = 3,
+                                 .held_rows = 3,
+                                 .row_begin = row_begin,
+                                 .column = column,
+                                 .value = value,
+                                 .order = &order};
+    if (plan(session, &matrix, false) == LAMINA_OK)
         (void)execute(session, CUDSS_PHASE_FACTORIZATION);
     return LAMINA_OK;
 }

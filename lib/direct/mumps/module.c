@@ -19,12 +19,14 @@ enum { /* ICNTL */
        COMPRESSION = 12,
        ROOT_WITHOUT_SCALAPACK = 13,
        SPARE_PERCENT = 14,
+       INPUT = 18,
        DETECT_NULL_PIVOTS = 24,
+       SYMBOLIC = 58,
 };
-enum { PIVOTING_THRESHOLD = 1, NULL_PIVOT_THRESHOLD = 3 };      /* CNTL */
-enum { FORESEEN_NONZEROS = 24, MEGABYTES = 15, NONZEROS = 27 }; /* INFO */
-enum { OUTCOME = 1, DETAIL = 2, NULL_PIVOTS = 28 };             /* INFOG */
-enum { GIVEN_ORDER = 1, QAMD = 6, STRUCTURALLY_SINGULAR = -6, BY_SWEEPS = 8 };
+enum { PIVOTING_THRESHOLD = 1, NULL_PIVOT_THRESHOLD = 3 };                               /* CNTL */
+enum { FORESEEN_WORK_SPACE = 8, FORESEEN_NONZEROS = 24, MEGABYTES = 15, NONZEROS = 27 }; /* INFO */
+enum { OUTCOME = 1, DETAIL = 2, NULL_PIVOTS = 28 };                                      /* INFOG */
+enum { GIVEN_ORDER = 1, QAMD = 6, STRUCTURALLY_SINGULAR = -6, BY_SWEEPS = 8, DISTRIBUTED = 3, BY_COLUMN_COUNTS = 2 };
 
 static const double NULL_PIVOT[] = {[NULL_PIVOTS_SMALL] = SMALL_PIVOT, [NULL_PIVOTS_ZERO] = 1e-100};
 /* A pivot's least share of its column. Small pivots that are kept must not drown in the growth of the factors. */
@@ -43,6 +45,9 @@ struct FactorSession {
     FactorMatrix matrix;
     MUMPS_INT *row, *column, *position;
     int64_t nonzeros;
+    int64_t foreseen_work_space; /* in numbers, as is the next */
+    MUMPS_INT work_space_size;
+    void *work_space; /* which holds the factors; NULL where MUMPS allocates it */
     FactorRequest request;
     void *vectors;
     int32_t nrhs;
@@ -61,10 +66,14 @@ struct FactorSession {
         }                                                                                                              \
         id->job = task;                                                                                                \
         if (task == ANALYSE) {                                                                                         \
-            id->n = session->matrix.rows, id->nnz = session->nonzeros;                                                 \
-            id->irn = session->row, id->jcn = session->column, id->perm_in = session->position;                        \
+            id->n = session->matrix.rows, id->perm_in = session->position;                                             \
+            if (session->matrix.row_number != NULL)                                                                    \
+                id->nnz_loc = session->nonzeros, id->irn_loc = session->row, id->jcn_loc = session->column;            \
+            else                                                                                                       \
+                id->nnz = session->nonzeros, id->irn = session->row, id->jcn = session->column;                        \
         }                                                                                                              \
-        id->a = session->matrix.value;                                                                                 \
+        *(session->matrix.row_number != NULL ? &id->a_loc : &id->a) = session->matrix.value;                           \
+        id->wk_user = session->work_space, id->lwk_user = session->work_space_size;                                    \
         id->rhs = session->vectors, id->nrhs = session->nrhs, id->lrhs = session->matrix.rows;                         \
         id->cntl[PIVOTING_THRESHOLD - 1] =                                                                             \
             session->request.takes_any_pivot ? 0 : (Real)PIVOTING[session->request.dropped];                           \
@@ -112,6 +121,7 @@ static Status open_session(const FactorPlace *place, FactorSession **session) {
 static void clear(FactorSession *session) {
     if (session->call != NULL)
         (void)run(session, END);
+    free(session->work_space);
     free(session->row);
     memset(session, 0, sizeof *session);
 }
@@ -123,16 +133,18 @@ static void close_session(FactorSession *session) {
 
 static bool list_entries(FactorSession *session) {
     const FactorMatrix *matrix = &session->matrix;
-    session->nonzeros = matrix->row_begin[matrix->rows];
-    session->row = malloc((size_t)(2 * session->nonzeros + matrix->rows) * sizeof *session->row);
+    session->nonzeros = matrix->row_begin[matrix->held_rows];
+    session->row =
+        session->place.allocate(session->place.error, 2 * session->nonzeros + matrix->rows, sizeof *session->row);
     if (session->row == NULL)
         return false;
     session->column = session->row + session->nonzeros;
     session->position = session->column + session->nonzeros;
-    for (int32_t row = 0; row < matrix->rows; row++) {
+    for (int32_t row = 0; row < matrix->rows; row++)
         session->position[row] = matrix->order->place[row] + 1;
+    for (int32_t row = 0; row < matrix->held_rows; row++) {
         FOR_EACH_ENTRY (entry, matrix, row) {
-            session->row[entry] = row + 1;
+            session->row[entry] = (matrix->row_number != NULL ? matrix->row_number[row] : row) + 1;
             session->column[entry] = matrix->column[entry] + 1;
         }
     }
@@ -146,7 +158,7 @@ static Status analyse(FactorSession *session, const FactorPlace *place, const Fa
     session->matrix = *matrix;
     session->nrhs = 1;
     int is_listed = matrix->row_begin == NULL || list_entries(session);
-    MPI_Bcast(&is_listed, 1, MPI_INT, 0, place->comm);
+    MPI_Allreduce(MPI_IN_PLACE, &is_listed, 1, MPI_INT, MPI_MIN, place->comm);
     if (!is_listed)
         return status_of(session, -7);
     session->call = matrix->is_complex ? (matrix->is_single ? call_c : call_z) : (matrix->is_single ? call_s : call_d);
@@ -156,7 +168,9 @@ static Status analyse(FactorSession *session, const FactorPlace *place, const Fa
     if (!matrix->is_raw) {
         controls[MATCHING - 1] = controls[SCALING - 1] = 0;
         controls[COMPRESSION - 1] = 1;
+        controls[SYMBOLIC - 1] = BY_COLUMN_COUNTS;
     }
+    controls[INPUT - 1] = matrix->row_number != NULL ? DISTRIBUTED : 0;
     controls[ORDERING - 1] = matrix->is_raw ? QAMD : GIVEN_ORDER;
     controls[DETECT_NULL_PIVOTS - 1] = 1;
     controls[ROOT_WITHOUT_SCALAPACK - 1] = 1; /* which would not detect them */
@@ -167,12 +181,28 @@ static Status analyse(FactorSession *session, const FactorPlace *place, const Fa
         outcome = run(session, ANALYSE);
     }
     TRY(status_of(session, outcome));
+    session->foreseen_work_space = own_count(session, FORESEEN_WORK_SPACE);
     *memory = (FactorMemory){.host_bytes = INT64_C(1000000) * session->own_reports[MEGABYTES - 1],
                              .nonzeros = own_count(session, FORESEEN_NONZEROS)};
     return LAMINA_OK;
 }
 
+/* MUMPS's own lies on small pages, which it faults in anew for all new values. It is left to make one that it could not
+ * count, and to report one for which there is no room. */
+static void make_work_space(FactorSession *session, int32_t spare_percent) {
+    enum { LEAST_NUMBERS = 1000000 };
+    const double numbers = (double)session->foreseen_work_space * (1 + spare_percent / 100.0);
+    if (numbers < LEAST_NUMBERS || numbers < session->work_space_size + 1.0)
+        return;
+    free(session->work_space);
+    session->work_space = numbers < INT32_MAX ? session->place.allocate(session->place.error, (int64_t)numbers,
+                                                                        factor_number_bytes(&session->matrix))
+                                              : NULL;
+    session->work_space_size = session->work_space != NULL ? (MUMPS_INT)numbers : 0;
+}
+
 static Status factorise(FactorSession *session, const FactorRequest *request, FactorOutcome *outcome) {
+    make_work_space(session, request->spare_percent);
     session->request = *request;
     if (session->matrix.is_raw && session->matrix.form != FORM_GENERAL && session->matrix.rows <= LARGEST_DENSE_FRONT &&
         request->dropped == NULL_PIVOTS_ZERO)
