@@ -12,7 +12,7 @@ typedef struct Growth {
     double diameter;    /* in edges */
 } Growth;
 
-/* Collective. A ball stays on its rank, so it depends a little on their number. */
+/* Collective. Balls stay on one rank unless the numbering scatters them, so it depends a little on the ranks. */
 Growth growth_measure(const Job *job, const DistMatrix *matrix);
 
 #endif
