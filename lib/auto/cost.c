@@ -33,14 +33,21 @@ static Rates rates_of(const Problem *problem) {
     return rates;
 }
 
-static double iteration_cost(const Problem *problem, const KrylovMethod *method, int32_t restart, int32_t nrhs,
-                             Work pc) {
+/* What a pass over a vector counts for. A CPU makes it three times as fast while they all stay in its cache. */
+static double share_of_pass(const Problem *problem, int32_t restart, int32_t nrhs) {
+    enum { CACHE_BYTES = 4 << 20, VECTORS = 8 };
+    const double bytes = (double)sizeof(double) * (VECTORS + restart) * nrhs * problem->matrix->local.rows;
+    return device_is_host(problem->device) ? 1 - 2.0 / 3 * CACHE_BYTES / fmax(bytes, CACHE_BYTES) : 1;
+}
+
+static double iteration_cost(const Problem *problem, const KrylovMethod *method, int32_t restart, int32_t nrhs, Work pc,
+                             double pass_share) {
     enum { BASIS_PASSES = 3, LAUNCHES = 3 };
     const Rates rates = rates_of(problem);
     const Csr *csr = &problem->matrix->local;
     const KrylovWork work = method->work;
     const double spmvs = work.spmvs * (1.0 + pc.spmvs);
-    const double passes = work.passes + BASIS_PASSES * restart / 2.0 + 8.0 * pc.spmvs;
+    const double passes = pass_share * (work.passes + BASIS_PASSES * restart / 2.0) + 8.0 * pc.spmvs;
     const double matrix_bytes = fmax((double)problem->packed_bytes, rates.entry_bytes * (double)csr_nonzeros(csr)) *
                                 (1 + (nrhs - 1) * rates.further_rhs);
     const double column_bytes = passes * sizeof(double) * csr->rows + work.spmvs * pc.bytes;
@@ -71,16 +78,18 @@ double cost_of_iteration(const Problem *problem, LinOp *root) {
     if (krylov == NULL)
         return 0;
     const int32_t nrhs = krylov->frame.nrhs;
+    const double pass_share = share_of_pass(problem, krylov->restart, nrhs);
     if (!is_factorisation(krylov->pc))
-        return iteration_cost(problem, krylov->method, krylov->restart, nrhs, linop_work(krylov->pc));
+        return iteration_cost(problem, krylov->method, krylov->restart, nrhs, linop_work(krylov->pc), pass_share);
     const Problem factorised = with_factors(problem, krylov->pc);
     return nrhs * krylov->method->work.spmvs * direct_cost_of_substitution(&factorised) +
-           iteration_cost(problem, krylov->method, krylov->restart, nrhs, (Work){0});
+           iteration_cost(problem, krylov->method, krylov->restart, nrhs, (Work){0}, pass_share);
 }
 
+/* The cache is left out, since the numbers of iterations that this multiplies are on the low side. */
 static double expected_iteration_cost(const Problem *problem, const OpSpec *spec, int32_t nrhs, Work pc) {
     return iteration_cost(problem, krylov_method_for(spec), krylov_restart_for(spec, problem->matrix->rows.total), nrhs,
-                          pc);
+                          pc, 1);
 }
 
 static double incomplete_cost(const Problem *problem, const OpSpec *spec, int32_t nrhs) {

@@ -14,10 +14,12 @@ typedef struct LibraryRates {
     double operations_per_second;
     double factor_real;  /* to make it, beside its operations */
     double substitution; /* for each real of the factors */
+    double further_rhs;  /* the share of that which each adds */
 } LibraryRates;
 
-static const LibraryRates library_rates[LIBRARY_MODULES] = {[LIBRARY_MUMPS] = {0.01, 1.5e-6, 5e-8, 6e10, 6e-9, 2e-9},
-                                                            [LIBRARY_CUDSS] = {0.2, 1e-7, 1.5e-8, 3e13, 4e-10, 3e-11}};
+static const LibraryRates library_rates[LIBRARY_MODULES] = {
+    [LIBRARY_MUMPS] = {0.01, 1.5e-6, 5e-8, 6e10, 6e-9, 2e-9, 0.15},
+    [LIBRARY_CUDSS] = {0.2, 1e-7, 1.5e-8, 3e13, 4e-10, 3e-11, 1}};
 
 /* In real numbers and real operations. Nested dissection of a mesh costs some ten times its first separator's cube. */
 static Fill fill_of(const Problem *problem) {
@@ -83,8 +85,9 @@ double direct_cost_with(const Problem *problem, LibraryKind kind, int32_t nrhs) 
         return INFINITY;
     const bool is_analysed = problem->direct != NULL && direct_factors_of(problem->direct)->current.is_analysed;
     const double small_fronts = kind == LIBRARY_MUMPS ? 3e-8 * fmin(fill.nonzeros, 1e7) : 0;
-    const double arithmetic = small_fronts + fill.operations / rates->operations_per_second +
-                              fill.nonzeros * (rates->factor_real + (1 + nrhs) * rates->substitution);
+    const double arithmetic =
+        small_fronts + fill.operations / rates->operations_per_second +
+        fill.nonzeros * (rates->factor_real + (2 + (nrhs - 1) * rates->further_rhs) * rates->substitution);
     return (is_analysed ? 0 : rates->loading + analysis_cost(problem, kind)) + arithmetic / sqrt(ranks) +
            (card > 0 && bytes > card ? (10 + 8 * nrhs) * bytes / bus_bytes_per_second : 0);
 }

@@ -51,13 +51,19 @@ static double cheap_iterations(const Problem *problem) {
                 10 / sqrt(usual_margin(problem)));
 }
 
+/* Multigrid finds too few of a plate's near-null vectors. A saddle point along a chain is no flow, whose Schur
+ * complement a field split knows, and its factors have no fill. */
+static bool doubts_multigrid(const Features *features) {
+    return features->is_plate || (features->saddle.is_found && features->growth.dimensions == 1);
+}
+
 /* The least that is predicted for an iteration. Incomplete factors cost about as much as complete ones of their size.
  */
 static double iterative_cost(const Problem *problem, const Candidates *candidates) {
     double least = INFINITY;
     bool skips_cheap = problem->features->is_incompressible;
     FOR_EACH_CANDIDATE (candidate, candidates) {
-        if (candidate->strength == STRENGTH_MULTIGRID)
+        if (candidate->strength == STRENGTH_MULTIGRID && !doubts_multigrid(problem->features))
             least = fmin(least, cost_of_candidate(problem, candidate, candidates->nrhs));
         if (candidate->strength == STRENGTH_CHEAP && !skips_cheap)
             least = fmin(least, cheap_iterations(problem) *
@@ -89,7 +95,9 @@ int32_t direct_place_if_first(const Problem *problem, const Candidates *candidat
     if (place == 0 || problem->matrix->rows.total == 0)
         return 0;
     /* A guess is not worth following for less: trying Jacobi first adds only half of the direct solve. */
-    const double least_saving = band_suits(problem->matrix, problem->traits) ? 0.02 : 0.3;
+    const bool is_sure = band_suits(problem->matrix, problem->traits) ||
+                         (candidates->items[0].strength == STRENGTH_MULTIGRID && doubts_multigrid(problem->features));
+    const double least_saving = is_sure ? 0.02 : 0.3;
     return direct_cost(problem, candidates->nrhs) + least_saving < iterative_cost(problem, candidates) ? place : 0;
 }
 

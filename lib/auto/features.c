@@ -43,9 +43,10 @@ typedef struct Sample {
     bool is_mesh;   /* the rows have about one length */
     bool is_grid;   /* most have exactly one */
     /* Shares of the rows. */
-    double diffusive; /* with few nonzeros of the diagonal's sign, and no deficit */
-    double balanced;  /* without a deficit beside their magnitudes */
-    double opposed;   /* with one */
+    double diffusive;  /* with few nonzeros of the diagonal's sign, and no deficit */
+    double balanced;   /* without a deficit beside their magnitudes */
+    double opposed;    /* with one */
+    double outweighed; /* whose nonzeros of the diagonal's sign far exceed it, as those of unknowns in other units do */
 } Sample;
 
 static double quantile(double *values, double share) {
@@ -74,6 +75,7 @@ static Sample take_sample(const Job *job, const DistMatrix *matrix, double sign)
         found.diffusive += (double)(own[SAMPLE_ALIKE] < 0.25 && own[SAMPLE_SUM] > -0.05) / SAMPLES;
         found.balanced += (double)(own[SAMPLE_SUM] > -0.02 * magnitudes) / SAMPLES;
         found.opposed += (double)(own[SAMPLE_SUM] < -1e-3 * magnitudes) / SAMPLES;
+        found.outweighed += (double)(own[SAMPLE_ALIKE] > 2) / SAMPLES;
     }
     found.energy = quantile(energies, 0.5);
     found.surplus = quantile(surpluses, 0.05);
@@ -96,6 +98,8 @@ static void judge_multigrid(const DistMatrix *matrix, const Traits *traits, cons
     const bool has_hint = matrix->near_nullspace_size > 0, is_balanced = sample->balanced > 0.9;
     features->is_solid = is_symmetric && (features->node_unknowns > dist_matrix_rows_per_unknown(matrix) ||
                                           matrix->near_nullspace_size > 1);
+    features->is_plate =
+        traits->nearly_symmetric && !has_hint && features->growth.dimensions <= 2 && sample->outweighed > 0.25;
     features->is_markov_chain = may_be_markov_chain(matrix, traits) && sample->diffusive > 0.9;
     features->suits_multigrid = has_hint || features->is_solid ||
                                 (matrix->is_complex ? sample->diffusive > 0.9

@@ -19,11 +19,12 @@ typedef struct Features {
     bool has_loose_fields; /* each of which multigrid can take alone */
     SaddlePoint saddle;
     int32_t node_unknowns;
+    bool is_plate;            /* a surface whose unknowns are values and derivatives, on which multigrid needs a hint */
     bool is_incompressible;   /* a solid that nearly is */
     double difficulty;        /* how many times the iterations of plain diffusion are to be expected of multigrid */
     double jacobi_iterations; /* that CG would take for eight digits */
     double cube_iterations;   /* the same if the mesh is about as wide as it is long */
-    Growth growth;            /* which alone may differ with the ranks */
+    Growth growth;            /* which, with is_plate, may differ with the ranks */
 } Features;
 
 static inline bool features_are_coupled(const Features *features) {

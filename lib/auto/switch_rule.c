@@ -38,7 +38,8 @@ static bool starts_slowly(const Features *features) {
            features_are_coupled(features);
 }
 
-/* A candidate goes back to a weaker one only on its first run, so that two cannot take turns for ever. */
+/* A candidate goes back to a weaker one only on its first run, so that two cannot take turns for ever. A cheap one is
+ * the likelier to end in a direct solve, which uses the estimate's work again. */
 SwitchRule switch_rule_for(const Problem *problem, const Candidates *candidates, const Candidate *running, LinOp *root,
                            int64_t first_iteration) {
     SwitchRule rule = {.alternative = INFINITY,
@@ -51,7 +52,7 @@ SwitchRule switch_rule_for(const Problem *problem, const Candidates *candidates,
         const bool is_stronger = other->state == CANDIDATE_UNTRIED && other->strength > running->strength &&
                                  other->strength != STRENGTH_LAST_RESORT;
         if (is_stronger && other->strength == STRENGTH_DIRECT && problem->direct == NULL && problem_is_square(problem))
-            rule.estimate_work = direct_cost_of_estimate(problem);
+            rule.estimate_work = (running->strength == STRENGTH_CHEAP ? 0.5 : 1) * direct_cost_of_estimate(problem);
         if (is_stronger || (other->state == CANDIDATE_SET_ASIDE && running->state == CANDIDATE_UNTRIED))
             rule.alternative = fmin(rule.alternative, work_of(problem, other, candidates->nrhs));
     }

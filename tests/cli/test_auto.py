@@ -48,7 +48,7 @@ class Auto(ProgramTest):
         self.assertEqual(self.solved(scrambled(300), draw(300), env=WITHOUT_MODULES)[0], [("gmres", "ilu")])
 
     def test_small_diffusion_gets_multigrid(self):
-        self.assertEqual(self.solved(grid_laplacian(100), draw(10000))[0][-1], ("cg", "amg"))
+        self.assertEqual(self.solved(grid_laplacian(140), draw(19600))[0], [("cg", "amg")])
 
     def test_an_indefinite_matrix_leaves_cg_for_minres(self):
         a, b = grid_laplacian(6) - 1.5 * sp.eye(36), draw(36)
