@@ -6,6 +6,8 @@
 #include CPU_LANES
 
 #include "cpu/spmv.h"
+
+#include "cpu/spmm.h"
 #include "cpu/spmv_patches.h"
 #include "portable/kernels.h"
 

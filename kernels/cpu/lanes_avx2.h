@@ -36,6 +36,23 @@ DEVICE_FUNCTION void lanes_store(double *to, Lanes value) {
     _mm256_storeu_pd(to, value);
 }
 
+DEVICE_FUNCTION void lanes_stream(double *to, Lanes value) {
+    _mm256_stream_pd(to, value);
+}
+
+DEVICE_FUNCTION void lanes_end_stream(void) {
+    _mm_sfence();
+}
+
+DEVICE_FUNCTION void lanes_transpose(Lanes rows[LANES]) {
+    const Lanes even[2] = {_mm256_unpacklo_pd(rows[0], rows[1]), _mm256_unpacklo_pd(rows[2], rows[3])};
+    const Lanes odd[2] = {_mm256_unpackhi_pd(rows[0], rows[1]), _mm256_unpackhi_pd(rows[2], rows[3])};
+    rows[0] = _mm256_permute2f128_pd(even[0], even[1], 0x20);
+    rows[1] = _mm256_permute2f128_pd(odd[0], odd[1], 0x20);
+    rows[2] = _mm256_permute2f128_pd(even[0], even[1], 0x31);
+    rows[3] = _mm256_permute2f128_pd(odd[0], odd[1], 0x31);
+}
+
 DEVICE_FUNCTION Lanes lanes_multiply_add(Lanes a, Lanes b, Lanes sum) {
     return _mm256_fmadd_pd(a, b, sum);
 }

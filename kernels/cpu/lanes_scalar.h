@@ -34,6 +34,20 @@ DEVICE_FUNCTION void lanes_store(double *to, Lanes value) {
     *to = value;
 }
 
+/* Past the caches, to an aligned address. Other threads see it after lanes_end_stream(). */
+DEVICE_FUNCTION void lanes_stream(double *to, Lanes value) {
+    *to = value;
+}
+
+DEVICE_FUNCTION void lanes_end_stream(void) {
+}
+
+/* Of the square that has these rows. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): wider lanes write there */
+DEVICE_FUNCTION void lanes_transpose(Lanes rows[LANES]) {
+    (void)rows;
+}
+
 DEVICE_FUNCTION Lanes lanes_multiply_add(Lanes a, Lanes b, Lanes sum) {
     return sum + a * b;
 }
@@ -47,7 +61,7 @@ DEVICE_FUNCTION Lanes lanes_decode_few(LaneTable table, const uint8_t *codes) {
     return table.values[*codes];
 }
 
-/* Lane l gets from[index[l]]. */
+/* Lane l gets from[index[l]]. No index is negative. */
 DEVICE_FUNCTION Lanes lanes_gather(const double *from, const int32_t *index) {
     return from[*index];
 }

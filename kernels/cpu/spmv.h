@@ -8,6 +8,8 @@
 /* Eight registers of sums leave enough for the rest, on every instruction set. */
 enum { PASS_REGISTERS = 8, PASS_ROWS = PASS_REGISTERS * LANES, PREFETCH_BYTES = 2048, CACHE_LINE = 64 };
 
+enum { USUAL_WINDOW = 1024 /* rows that the packer sorts together */ };
+
 typedef enum Coding { VALUES_FULL, VALUES_ROUNDED, VALUES_FLOAT, VALUES_FEW_CODES, VALUES_CODED } Coding;
 
 typedef struct Multiplier {
@@ -124,6 +126,19 @@ DEVICE_FUNCTION void finish_one_row(const CpuArguments *arguments, int32_t row, 
     FINISH_ONE_ROW(arguments->parameters, row, product, sums);
 }
 
+/* What finishing these rows will need. */
+DEVICE_FUNCTION void prefetch_rows(const CpuArguments *arguments, int32_t first, int32_t count) {
+    for (int32_t row = first; row < first + count; row += CACHE_LINE / (int32_t)sizeof(real)) {
+        __builtin_prefetch(OPERAND(real, SPMV_Y) + row, 1);
+        if (needs_w(arguments->parameters.flags))
+            __builtin_prefetch(OPERAND(const real, SPMV_W) + row);
+        if (needs_diagonal(arguments->parameters.flags))
+            __builtin_prefetch(OPERAND(const real, SPMV_DIAGONAL) + row);
+        if ((arguments->parameters.flags & FLAG_SMOOTH) != 0)
+            __builtin_prefetch(OPERAND(const real, SPMV_X) + row);
+    }
+}
+
 /* finish_row() for 64 consecutive rows. */
 DEVICE_FUNCTION RowSums finish_full_slice(const CpuArguments *arguments, int32_t first_row, const real *products) {
     const int32_t flags = arguments->parameters.flags;
@@ -205,12 +220,20 @@ DEVICE_FUNCTION const uint8_t *payload_of(const CpuArguments *arguments, SliceHe
            (int64_t)(header.payload - arguments->parameters.origin) * PAYLOAD_UNIT;
 }
 
+/* Sorted rows meet their part of y and w in no order. So each slice of a window fetches a share of the next one's. */
+DEVICE_FUNCTION void prefetch_next_window(const CpuArguments *arguments, SliceHeader header, int32_t slice) {
+    const int32_t first = header.first_row + USUAL_WINDOW + slice % (USUAL_WINDOW / SLICE_ROWS) * SLICE_ROWS;
+    if (SLICE_ROW_KIND(header) == ROWS_LISTED)
+        prefetch_rows(arguments, first, SLICE_ROWS);
+}
+
 DEVICE_FUNCTION void multiply_slices(const CpuArguments *arguments, int32_t begin, int32_t end, Coding coding) {
     const Multiplier with = multiplier_of(arguments, coding);
     for (int32_t slice = begin; slice < end; slice++) {
         const SliceHeader header = OPERAND(const SliceHeader, SPMV_SLICES)[slice];
         const uint8_t *payload = payload_of(arguments, header);
         real products[SLICE_ROWS];
+        prefetch_next_window(arguments, header, slice);
         multiply_slice(&with, header, payload + SLICE_LIST_BYTES(header), coding, products);
         store_row_sums(arguments, slice, finish_slice(arguments, header, (const uint16_t *)payload, products));
     }
@@ -304,23 +327,34 @@ DEVICE_FUNCTION void multiply_block_slices(const CpuArguments *arguments, int32_
     }
 }
 
+DEVICE_FUNCTION Coding coding_of(const CpuArguments *arguments) {
+    const int32_t flags = arguments->parameters.flags,
+                  codes = FORM_IN(flags) == FORM_SCALAR ? arguments->parameters.items : 0;
+    return (flags & FLAG_FLOAT_VALUES) != 0   ? VALUES_FLOAT
+           : (flags & FLAG_ROUND_VALUES) != 0 ? VALUES_ROUNDED
+           : codes == 0                       ? VALUES_FULL
+           : codes <= REGISTER_CODES          ? VALUES_FEW_CODES
+                                              : VALUES_CODED;
+}
+
 static void multiply_block_run(const CpuArguments *arguments, int32_t begin, int32_t end) {
-    if ((arguments->parameters.flags & FLAG_FLOAT_VALUES) != 0)
+    if (coding_of(arguments) == VALUES_FLOAT)
         multiply_block_slices(arguments, begin, end, VALUES_FLOAT);
-    else if ((arguments->parameters.flags & FLAG_ROUND_VALUES) != 0)
+    else if (coding_of(arguments) == VALUES_ROUNDED)
         multiply_block_slices(arguments, begin, end, VALUES_ROUNDED);
     else
         multiply_block_slices(arguments, begin, end, VALUES_FULL);
 }
 
 static void multiply_run(const CpuArguments *arguments, int32_t begin, int32_t end) {
-    if ((arguments->parameters.flags & FLAG_FLOAT_VALUES) != 0)
+    const Coding coding = coding_of(arguments);
+    if (coding == VALUES_FLOAT)
         multiply_slices(arguments, begin, end, VALUES_FLOAT);
-    else if ((arguments->parameters.flags & FLAG_ROUND_VALUES) != 0)
+    else if (coding == VALUES_ROUNDED)
         multiply_slices(arguments, begin, end, VALUES_ROUNDED);
-    else if (arguments->parameters.items == 0)
+    else if (coding == VALUES_FULL)
         multiply_slices(arguments, begin, end, VALUES_FULL);
-    else if (arguments->parameters.items <= REGISTER_CODES)
+    else if (coding == VALUES_FEW_CODES)
         multiply_slices(arguments, begin, end, VALUES_FEW_CODES);
     else
         multiply_slices(arguments, begin, end, VALUES_CODED);
@@ -339,35 +373,6 @@ KERNEL(spmv_blocks) {
 #define spmv_narrow spmv
 #define spmv_plain spmv
 #define spmv_blocks_plain spmv_blocks
-
-/* A few slices at a time, which stay in the cache from one column to the next. */
-static void multiply_columns(const CpuArguments *arguments, int32_t group, int32_t run,
-                             void (*multiply)(const CpuArguments *arguments, int32_t begin, int32_t end)) {
-    const KernelParameters parameters = arguments->parameters;
-    const int32_t end = first_slice_of(arguments, group + 1);
-    for (int32_t slice = first_slice_of(arguments, group); slice < end; slice += run) {
-        CpuArguments one = *arguments;
-        for (int64_t column = 0; column < parameters.columns; column++) {
-            if (BUFFER(real, BUFFER_SCALARS)[column * parameters.step + parameters.held] != 0)
-                continue;
-            void **operands = one.buffers + BUFFER_OPERANDS;
-            operands[SPMV_X] = OPERAND(real, SPMV_X) + column * parameters.source_pitch;
-            operands[SPMV_Y] = OPERAND(real, SPMV_Y) + column * parameters.pitch;
-            operands[SPMV_W] = needs_w(parameters.flags) ? OPERAND(real, SPMV_W) + column * parameters.pitch : NULL;
-            operands[SPMV_PIECE_SUMS] = OPERAND(real, SPMV_PIECE_SUMS) + column * parameters.stride;
-            multiply(&one, slice, slice + run < end ? slice + run : end);
-        }
-    }
-}
-
-#define HAS_OWN_SPMM
-KERNEL(spmm) {
-    multiply_columns(arguments, group, 4, multiply_run);
-}
-
-KERNEL(spmm_blocks) {
-    multiply_columns(arguments, group, 1, multiply_block_run);
-}
 
 KERNEL(spmv_split_rows) {
     for (int32_t index = group; index < arguments->parameters.count; index += GROUP_COUNT) {

@@ -66,15 +66,6 @@ DEVICE_FUNCTION void fetch_patch_x(const CpuArguments *arguments, const int32_t 
     *(Quad *)to = (Quad){0};
 }
 
-/* What finish_one_row() will need. */
-DEVICE_FUNCTION void prefetch_row(const CpuArguments *arguments, int32_t row) {
-    __builtin_prefetch(OPERAND(real, SPMV_Y) + row, 1);
-    if (needs_w(arguments->parameters.flags))
-        __builtin_prefetch(OPERAND(const real, SPMV_W) + row);
-    if (needs_diagonal(arguments->parameters.flags))
-        __builtin_prefetch(OPERAND(const real, SPMV_DIAGONAL) + row);
-}
-
 DEVICE_FUNCTION RowSums multiply_patch(const CpuArguments *arguments, SliceHeader header, int32_t form, Coding coding,
                                        PatchRoom *room) {
     const int32_t block_size = FORM_SIZE(form), slots = PATCH_SLOTS(header);
@@ -84,7 +75,7 @@ DEVICE_FUNCTION RowSums multiply_patch(const CpuArguments *arguments, SliceHeade
     fetch_patch_x(arguments, nodes, PATCH_NODES(header), block_size, room->x);
     memset(room->y, 0, (size_t)(1 + PATCH_OWN_NODES(header)) * sizeof(Quad));
     for (int32_t slot = 0; slot < slots;) {
-        prefetch_row(arguments, nodes[indices[slot] & PATCH_NODE_BITS]);
+        prefetch_rows(arguments, nodes[indices[slot] & PATCH_NODE_BITS], 1);
         slot = multiply_patch_row(values, indices, slot, slots, form, coding, room);
     }
     RowSums sums = {0, 0};

@@ -1,6 +1,7 @@
 #include "auto/cost.h"
 
 #include "amg/amg.h"
+#include "auto/batching.h"
 #include "auto/direct_cost.h"
 #include "graph/locality.h"
 #include "graph/partition.h"
@@ -48,8 +49,9 @@ static double iteration_cost(const Problem *problem, const KrylovMethod *method,
     const KrylovWork work = method->work;
     const double spmvs = work.spmvs * (1.0 + pc.spmvs);
     const double passes = pass_share * (work.passes + BASIS_PASSES * restart / 2.0) + 8.0 * pc.spmvs;
+    const bool is_shared = nrhs > 1 && batching_shares_spmv(problem, nrhs) && device_is_host(problem->device);
     const double matrix_bytes = fmax((double)problem->packed_bytes, rates.entry_bytes * (double)csr_nonzeros(csr)) *
-                                (1 + (nrhs - 1) * rates.further_rhs);
+                                (1 + (nrhs - 1) * (is_shared ? 0.15 : rates.further_rhs));
     const double column_bytes = passes * sizeof(double) * csr->rows + work.spmvs * pc.bytes;
     const double waits = spmvs + work.reductions;
     return job_max_real(problem->job, (spmvs * matrix_bytes + nrhs * column_bytes) / rates.bytes_per_second +

@@ -1,6 +1,7 @@
 /* One solve: the right-hand sides in as few batches as fit the devices, and what to tell of them. */
 #include "driver/solve.h"
 
+#include "auto/batching.h"
 #include "auto/candidates.h"
 #include "base/clock.h"
 #include "base/memory.h"
@@ -20,7 +21,8 @@
 typedef struct Batch {
     Refinement refinement;
     int32_t width;
-    bool is_alone; /* it is the solve's one right-hand side */
+    int32_t in_turn; /* the solve's right-hand sides, where it has chosen to take one at a time; else 0 */
+    bool is_alone;   /* it is the solve's one right-hand side */
     int64_t resumed_iterations;
     StepLog log;
 } Batch;
@@ -29,8 +31,16 @@ static int32_t unknowns_of(const Batch *batch) {
     return batch->refinement.solver->system.host->matrix->columns.count;
 }
 
+/* All of them help to repay a set-up. */
+static Status choose_in_turn(const Problem *problem, int32_t nrhs, Candidates *candidates) {
+    const Status status = candidates_create(problem, nrhs, candidates);
+    candidates->nrhs = 1;
+    return status;
+}
+
 static Status run_candidates(Batch *batch) {
-    return sequence_run(&batch->refinement, candidates_create, batch->width, &batch->log);
+    return batch->in_turn > 0 ? sequence_run(&batch->refinement, choose_in_turn, batch->in_turn, &batch->log)
+                              : sequence_run(&batch->refinement, candidates_create, batch->width, &batch->log);
 }
 
 static Status choose_for_consistency(const Problem *problem, int32_t nrhs, Candidates *candidates) {
@@ -204,13 +214,21 @@ static void take_outcome(const Batch *batch, RhsPair *columns, History *kept, la
 }
 
 /* Batches of equal width. Under `auto`, GMRES can do with a short cycle. */
-static Status choose_width(Solver *solver, int32_t count, int32_t *width) {
+static Status choose_width(Solver *solver, int32_t count, Batch *batch) {
     Candidates candidates;
+    int32_t *width = &batch->width;
     *width = (int32_t)smaller(count, MAX_RHS);
     if (count == 1)
         return LAMINA_OK;
     TRY(solver_list_candidates(solver, *width, &candidates));
     const OpSpec *first = &candidates.items[0].spec, least = spec_for_least_room();
+    if (!batching_pays(PROBLEM_OF(solver), first, *width)) {
+        job_log(solver->job, LAMINA_LOG_DETAIL, "%d real right-hand sides are solved in turn, which is faster here",
+                count);
+        batch->in_turn = *width;
+        *width = 1;
+        return LAMINA_OK;
+    }
     TRY(tree_fit_nrhs(solver, chooses_method(&solver->config) || krylov_method_for(first) == NULL ? &least : first,
                       width));
     const int64_t batches = divide_up(count, *width);
@@ -261,7 +279,7 @@ Status solver_solve(Solver *solver, RhsPair *columns, int32_t count, lamina_resu
     *result = (lamina_result){0};
     solver->last.iterate_seconds = 0;
     Checkpoint checkpoint = {0};
-    Status status = choose_width(solver, count, &batch.width);
+    Status status = choose_width(solver, count, &batch);
     if (status == LAMINA_OK)
         status = checkpoint_create(solver, columns, count, batch.width, &checkpoint);
     for (int32_t first = 0; status == LAMINA_OK && first < count; first += batch.width) {

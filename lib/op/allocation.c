@@ -41,6 +41,7 @@ void memory_plan_release(MemoryPlan *plan, bool keeps_layers) {
     keeps_layers = keeps_layers && plan->device->pool.handle == NULL;
     FOR_EACH_RESOURCE (resource, plan)
         release(plan->device, resource, keeps_layers);
+    device_release(plan->device, &plan->panel);
     device_pool_destroy(plan->device);
 }
 
@@ -71,6 +72,8 @@ static Status allocate(const MemoryPlan *plan, const Resource *resource, int32_t
     case RESOURCE_EXCHANGE:
         return exchange_allocate(resource->exchange, device, nrhs);
     case RESOURCE_MATRIX:
+        if (plan->panel.buffer.handle != NULL)
+            resource->matrix->panel = panel_in(plan->panel.buffer, device, &resource->matrix->packed, nrhs);
         return stored_allocate(resource->matrix, device, nrhs);
     }
     return LAMINA_OK;
@@ -78,6 +81,9 @@ static Status allocate(const MemoryPlan *plan, const Resource *resource, int32_t
 
 /* The layers come last, since they alone can do with less. */
 static Status allocate_all(MemoryPlan *plan, AllocationRequest request) {
+    const int64_t panel = request.only_matrices ? 0 : memory_plan_panel_bytes(plan, request.nrhs);
+    if (panel > 0)
+        TRY(device_allocate(plan->device, panel, &plan->panel));
     FOR_EACH_RESOURCE (resource, plan)
         if (resource->kind != RESOURCE_MATRIX && !request.only_matrices)
             TRY(allocate(plan, resource, request.nrhs));

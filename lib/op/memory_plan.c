@@ -28,7 +28,7 @@ void memory_plan_declare(MemoryPlan *plan, Resource resource) {
 
 void memory_plan_clear(MemoryPlan *plan) {
     free(plan->resources);
-    *plan = (MemoryPlan){.device = plan->device};
+    *plan = (MemoryPlan){.device = plan->device, .panel = plan->panel};
 }
 
 static bool is_unplaced(const Resource *resource) {
@@ -94,8 +94,16 @@ static int64_t resource_bytes(const Device *device, const Resource *resource, in
     return 0;
 }
 
-int64_t memory_plan_fixed_bytes(const MemoryPlan *plan, int32_t nrhs) {
+int64_t memory_plan_panel_bytes(const MemoryPlan *plan, int32_t nrhs) {
     int64_t bytes = 0;
+    FOR_EACH_RESOURCE (resource, plan)
+        if (resource->kind == RESOURCE_MATRIX)
+            bytes = larger(bytes, panel_bytes(plan->device, &resource->matrix->packed, nrhs));
+    return bytes;
+}
+
+int64_t memory_plan_fixed_bytes(const MemoryPlan *plan, int32_t nrhs) {
+    int64_t bytes = memory_plan_panel_bytes(plan, nrhs);
     FOR_EACH_RESOURCE (resource, plan)
         bytes += resource_bytes(plan->device, resource, nrhs);
     return bytes;

@@ -36,7 +36,8 @@ typedef struct MemoryPlan {
     Resource *resources; /* in the order declared, so the solver's matrix comes first */
     int64_t count;
     int64_t capacity;
-    Status status; /* of the first declaration that failed */
+    Allocation panel; /* which its matrices share */
+    Status status;    /* of the first declaration that failed */
 } MemoryPlan;
 
 #define FOR_EACH_RESOURCE(resource, plan)                                                                              \
@@ -74,6 +75,8 @@ bool memory_plan_must_repack(const MemoryPlan *plan, int32_t nrhs);
 
 /* All that the device holds beside the layers. */
 int64_t memory_plan_fixed_bytes(const MemoryPlan *plan, int32_t nrhs);
+/* Of those, the panel's. */
+int64_t memory_plan_panel_bytes(const MemoryPlan *plan, int32_t nrhs);
 /* The longest vector, with all its columns. */
 int64_t memory_plan_vector_bytes(const MemoryPlan *plan, int32_t nrhs);
 

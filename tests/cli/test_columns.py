@@ -77,6 +77,24 @@ class Columns(ProgramTest):
         self.assertEqual(report["iterations"], 0)
         np.testing.assert_array_equal(again, x)
 
+    def test_a_cpu_takes_large_columns_together_only_where_that_pays(self):
+        rows = 24000
+        offsets = np.random.default_rng(5).integers(1, 300, size=(rows, 7))
+        row = np.repeat(np.arange(rows), 7)
+        pattern = sp.coo_matrix((draw(6, 7 * rows, imaginary=False), (row, (row + offsets.ravel()) % rows)))
+        a = (pattern + pattern.T + sp.diags(np.ravel(abs(pattern + pattern.T).sum(axis=1)) + 1)).tocsr()
+        sp.save_npz(self.folder / "A.npz", a)
+        b = draw(7, rows, 13, imaginary=False)
+        b[:, 2] = 0
+        for pc, ranks, in_turn in [("amg", 2, False), ("jacobi", 1, False), ("dilu", 2, True)]:
+            with self.subTest(pc=pc):
+                np.save(self.folder / "b.npy", b)
+                flags = ["-b", "b.npy", "-o", "x.npy", "--method", "cg", "--pc", pc, "--enabled", "false", "-v"]
+                done = self.lamina("solve", "A.npz", *flags, ranks=ranks)
+                self.assertEqual("solved in turn" in done.stdout + done.stderr, in_turn)
+                misses = np.linalg.norm(b - a @ np.load(self.folder / "x.npy"), axis=0)
+                self.assertTrue(all(misses <= ROUNDING * 1e-8 * np.linalg.norm(b, axis=0)), misses)
+
     def test_atol_is_for_the_whole_complex_column(self):
         a, b = self.matrix(HEAT[0]), (1 + 1j) * self.vector(HEAT[2]).reshape(-1, 1)
         size = np.linalg.norm(b)

@@ -3,6 +3,7 @@
 #include "device/dispatch.h"
 #include "device/reals.h"
 
+#include "cpu/panels.h"
 #include "portable/scalars.h"
 #include "portable/spmv_operands.h"
 
@@ -59,7 +60,9 @@ static int64_t bytes_moved(const DeviceMatrix *matrix, const Product *product, i
 
 static void take_columns(const Device *device, const Product *product, Launch *launch) {
     KernelParameters *parameters = &launch->parameters;
-    if (!device_is_host(device))
+    if (device_is_host(device))
+        launch->dispatch.work_groups = panel_groups(device, parameters->count);
+    else
         launch->dispatch =
             dispatch_choose(device, launch->kernel, parameters->count * divide_up(product->nrhs, SPMM_COLUMNS));
     parameters->held = parameters->gate;
@@ -70,6 +73,24 @@ static void take_columns(const Device *device, const Product *product, Launch *l
     parameters->step = reals_pitch(device, product->scalars);
     parameters->stride = reals_pitch(device, product->piece_sums);
     parameters->value = (float)reals_bytes(device, 1);
+    if (product->panel.x.handle == NULL)
+        return;
+    launch->buffers[BUFFER_PANEL] = product->panel.x;
+    launch->buffers[BUFFER_WINDOWS] = product->panel.windows;
+    parameters->value = (float)product->panel.window_rows;
+    parameters->flags |= FLAG_PANEL;
+}
+
+/* Entries [begin, end) of x, if there is a panel. */
+static void interleave(const DeviceMatrix *matrix, const Product *product, int32_t begin, int32_t end) {
+    if (product->panel.x.handle == NULL || begin == end)
+        return;
+    Launch launch = launch_of(matrix, product, KERNEL_SPMM, begin, end - begin);
+    take_columns(matrix->device, product, &launch);
+    launch.dispatch.work_groups = panel_groups(matrix->device, (end - begin) / SLICE_ROWS);
+    launch.parameters.flags = FLAG_INTERLEAVE;
+    launch.bytes = reals_bytes(matrix->device, (int64_t)2 * product->nrhs * (end - begin));
+    device_launch(matrix->device, STREAM_MAIN, &launch);
 }
 
 /* `without` has the flags of the optimisations that are off, and that of rounding. */
@@ -141,6 +162,8 @@ void product_issue_interior(DeviceMatrix *matrix, const Product *product, void (
     const PackedMatrix *packed = matrix->packed;
     product_gather(matrix->device, STREAM_MAIN, reals_at(matrix->device, product->x, packed->columns), product->x,
                    matrix->directory[DIRECTORY_HUBS].buffer, packed->hubs.count, product->nrhs);
+    interleave(matrix, product, 0, packed->owned_columns);
+    interleave(matrix, product, packed->columns, packed_x_length(packed));
     const int64_t cold = smaller(matrix->tiers.cold_layers, packed->interior_layers);
     if (cold > 0)
         ring_fork(&matrix->ring);
@@ -162,6 +185,7 @@ void product_issue_interior(DeviceMatrix *matrix, const Product *product, void (
 
 void product_issue_boundary(DeviceMatrix *matrix, const Product *product) {
     const PackedMatrix *packed = matrix->packed;
+    interleave(matrix, product, packed->owned_columns, packed->columns);
     if (matrix->tiers.cold_layers > packed->interior_layers)
         ring_fork(&matrix->ring);
     multiply_hot(matrix, product, packed->interior_slices, packed->slice_count);

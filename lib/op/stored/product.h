@@ -3,6 +3,7 @@
 #define LAMINA_OP_STORED_PRODUCT_H
 
 #include "op/stored/matrix.h"
+#include "op/stored/panel.h"
 
 /* y = A x, or as the KernelFlags say. With FLAG_SMOOTH, `diagonal` holds inverses, which all columns share. */
 typedef struct Product {
@@ -17,6 +18,7 @@ typedef struct Product {
     Buffer scalars; /* stored_multiply() fills in the rest */
     Buffer partials;
     Buffer piece_sums;
+    Panel panel;
     int32_t nrhs; /* with more than one, it forms no sums */
 } Product;
 

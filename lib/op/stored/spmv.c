@@ -23,6 +23,7 @@ Status stored_allocate(StoredMatrix *matrix, Device *device, int32_t nrhs) {
 
 void stored_release(StoredMatrix *matrix, bool keeps_layers) {
     device_release(matrix->exchange.halo.device, &matrix->piece_sums);
+    matrix->panel = (Panel){0};
     exchange_release(&matrix->exchange);
     if (!keeps_layers)
         device_matrix_destroy(&matrix->local);
@@ -51,6 +52,7 @@ void stored_multiply(StoredMatrix *matrix, Frame *frame, Product product) {
     product.scalars = frame->scalars.buffer;
     product.partials = frame->partials.buffer;
     product.piece_sums = matrix->piece_sums.buffer;
+    product.panel = matrix->panel;
     product.nrhs = frame->nrhs;
     if (halo_has_neighbours(&matrix->exchange.halo)) {
         multiply_with_exchange(matrix, &product);

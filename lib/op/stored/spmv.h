@@ -22,6 +22,7 @@ typedef struct StoredMatrix {
     DeviceMatrix local; /* without a device until it is placed there */
     Exchange exchange;
     Allocation piece_sums;
+    Panel panel; /* in the memory plan's allocation */
 } StoredMatrix;
 
 static inline bool stored_is_placed(const StoredMatrix *matrix) {

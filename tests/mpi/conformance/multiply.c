@@ -158,7 +158,7 @@ static void check_products(Rig *rig, const char *settings) {
         assert_product(rig, &reference, flags);
     assert_product(rig, &reference, FLAG_SMOOTH);
     const bool small = job_max(rig->job, rig->rows.count) <= 2000;
-    check_columns(rig, &reference, small ? 18 : 3, 0);
+    check_columns(rig, &reference, small ? 18 : step == 1 ? 8 : 3, 0);
     check_columns(rig, &reference, 2, FLAG_RESIDUAL);
     if (step == 1)
         check_columns(rig, &reference, small ? 10 : 3, FLAG_SMOOTH);
@@ -184,6 +184,10 @@ static void check_each_coding(Job *job, Sample sample, enum RowKind kind, enum I
         Rig *rig = rig_from_sample(job, sample);
         check_products(rig, "");
         assert_true(count_slices(rig, kind, width) > 0);
+        if (width == INDEX_STEP && device_is_host(&rig->solver->device)) {
+            rig_prepare(rig, 8);
+            assert_true(job_max(job, rig_stored(rig)->panel.x.handle != NULL) != 0);
+        }
         if (rig->rows.begin[rig->rows.count] >= MAX_VALUE_CODES)
             assert_int_equal(packed_of(rig)->code_count, codings[i] > 0 ? codings[i] + 1 : 0);
         assert_false(packed_of(rig)->narrow);
