@@ -12,37 +12,50 @@ SETUP_FUNCTION int32_t earlier_column(const NodeSearch *with, int32_t one, int32
     return global_column(with, one) < global_column(with, other) ? one : other;
 }
 
+SETUP_FUNCTION bool may_be_in_node(const int32_t *is_constraint, int64_t column) {
+    return is_constraint == NULL || is_constraint[column] == 0;
+}
+
 SETUP_KERNEL(hash_pattern, NodeSearch) {
     uint32_t hash = 0;
     FOR_EACH_BLOCK (entry, with->a, item)
-        hash += column_hash(with, with->a.column[entry]);
+        if (may_be_in_node(with->rule.is_constraint, with->a.column[entry]))
+            hash += column_hash(with, with->a.column[entry]);
     with->hash[item] = hash;
 }
 
 /* Twins are coupled rows with the same columns. The tally's sum counts the rows that have too few. */
 SETUP_KERNEL(find_twins, NodeSearch) {
+    if (!may_be_in_node(with->rule.is_constraint, item)) {
+        with->leader[item] = (int32_t)item;
+        with->size[item] = 1;
+        with->twins[item] = with->rule.block_size; /* so that it joins no other */
+        return;
+    }
     const uint32_t hash = with->hash[item];
     int32_t leader = (int32_t)item;
     int32_t twins = 1;
     FOR_EACH_BLOCK (entry, with->a, item) {
         const int32_t column = with->a.column[entry];
-        if (column < with->columns && with->hash[column] == hash && column != item) {
+        if (column < with->columns && with->hash[column] == hash && column != item &&
+            may_be_in_node(with->rule.is_constraint, column)) {
             leader = earlier_column(with, leader, column);
             twins++;
         }
     }
     with->leader[item] = leader;
     with->twins[item] = with->size[item] = twins;
-    team->tally.sum += twins < with->block_size;
+    team->tally.sum += twins < with->rule.block_size;
 }
 
 /* Each column flips one bit, so two sketches differ in about as many bits as their rows do in columns. */
 SETUP_KERNEL(sketch_pattern, NodeSearch) {
     PatternSketch sketch = {{0, 0}};
-    if (with->twins[item] < with->block_size) {
+    if (with->twins[item] < with->rule.block_size) {
         FOR_EACH_BLOCK (entry, with->a, item) {
             const uint32_t hash = column_hash(with, with->a.column[entry]);
-            sketch.bits[hash / 64 % 2] ^= UINT64_C(1) << hash % 64;
+            if (may_be_in_node(with->rule.is_constraint, with->a.column[entry]))
+                sketch.bits[hash / 64 % 2] ^= UINT64_C(1) << hash % 64;
         }
     }
     with->sketch[item] = sketch;
@@ -56,7 +69,7 @@ SETUP_FUNCTION int32_t count_ones(uint64_t bits) {
 
 /* Where zeros were dropped, a row with too few twins fills its node with the rows that differ least from it. */
 SETUP_KERNEL(find_alike, NodeSearch) {
-    const int32_t room = with->block_size - with->twins[item];
+    const int32_t room = with->rule.block_size - with->twins[item];
     if (room <= 0)
         return;
     const PatternSketch own = with->sketch[item];
@@ -95,7 +108,7 @@ SETUP_FUNCTION void weigh_components(const Grouping *with, int32_t row, double *
     FOR_EACH_BLOCK (entry, with->a, row) {
         const int32_t column = with->a.column[entry];
         diagonal = column == row ? with->a.value[entry] : diagonal;
-        if (with->component[column] != NO_COMPONENT &&
+        if (with->component[column] != NO_COMPONENT && may_be_in_node(with->is_constraint, column) &&
             (column >= with->a.count || with->leader[column] != with->leader[row]))
             score[with->component[column]] -= with->a.value[entry];
     }
@@ -152,7 +165,7 @@ SETUP_FUNCTION void propose_orientation(const Orienting *with, int64_t node) {
     double score[ORIENTATIONS(MAX_ORIENTED_SIZE)] = {0};
     double whole = 0;
     FOR_EACH_BLOCK (entry, a, node) {
-        if (a.column[entry] == node)
+        if (a.column[entry] == node || with->orientation[a.column[entry]] == OUTSIDE_NODES)
             continue;
         for (int32_t k = 0; k < block_area(a); k++)
             whole += block_at(a, entry)[k] * block_at(a, entry)[k];
@@ -196,6 +209,8 @@ SETUP_KERNEL(balance_orientations, Orienting) {
     const double *own = NULL;
     FOR_EACH_BLOCK (entry, with->a, item) {
         const int32_t other = with->orientation[with->a.column[entry]];
+        if (other == OUTSIDE_NODES && current >= 0)
+            continue;
         if (current < 0 || other < 0)
             return;
         own = with->a.column[entry] == item ? block_at(with->a, entry) : own;

@@ -21,7 +21,8 @@ static Status bring_nodes_together(Solver *solver, NodeOrderRequest *request, bo
     NodeGroups groups;
     Engine *engine = &request->upload->engine;
     ParCsr view = upload_view(request->upload, job, matrix);
-    Status status = node_groups_find(engine, &view, request->block_size, true, &groups);
+    const NodeRule rule = {request->block_size, NULL};
+    Status status = node_groups_find(engine, &view, rule, true, &groups);
     upload_end_view(request->upload, &view);
     if (status == LAMINA_OK)
         status = node_groups_download(engine, matrix->rows.count, &groups);
@@ -143,7 +144,7 @@ bool node_gathering_try(Solver *solver, bool by_graph, bool for_locality) {
     const Traits *traits = &solver->system.traits;
     const NodeUse use = cost_use_of_nodes(PROBLEM_OF(solver));
     NodeSample sample = {0};
-    if (use == NODES_UNUSED || node_sample_take(job, matrix, &sample) != LAMINA_OK)
+    if (use == NODES_UNUSED || node_sample_take(job, matrix, NULL, &sample) != LAMINA_OK)
         return false;
     /* A padding row would not annihilate the constants. */
     const bool pads = use != NODES_SIDE_BY_SIDE && !solver->system.features.saddle.is_found &&
@@ -162,15 +163,24 @@ bool node_gathering_try(Solver *solver, bool by_graph, bool for_locality) {
     const bool may_be_cut = saddle->is_elliptic && sample.block_size > 1 && (job->ranks > 1 || for_locality);
     if (may_be_cut && !sample.is_apart && !sample.is_shifted && solver->config.reorder != REORDER_ALWAYS)
         return try_keeping_nodes(solver, sample.block_size, by_graph);
-    if (!may_be_cut && (sample.is_aligned || (!pads && !sample.is_apart)))
+    const bool is_irregular = saddle->is_elliptic && saddle->displacements == 0 && !sample.is_aligned;
+    if (!may_be_cut && !is_irregular && (sample.is_aligned || (!pads && !sample.is_apart)))
         return false;
+    ConstraintTest test;
+    NodeSample primal = {0};
+    const bool parts_constraints = saddle->is_elliptic &&
+                                   (constraint_test_find(job, matrix, traits, &test) || matrix->field_count > 0) &&
+                                   node_sample_take(job, matrix, &test, &primal) == LAMINA_OK && primal.block_size > 1;
+    sample = parts_constraints ? primal : sample;
     const NodeOrderRequest request = {
         .upload = &solver->tree.upload,
         .block_size = sample.block_size,
-        .is_elliptic = use != NODES_AS_CELLS && !saddle->is_found &&
-                       (traits->nearly_symmetric || traits_have_one_sign(traits) || solver_may_eliminate(solver)),
+        .is_elliptic = parts_constraints ||
+                       (use != NODES_AS_CELLS && !saddle->is_found &&
+                        (traits->nearly_symmetric || traits_have_one_sign(traits) || solver_may_eliminate(solver))),
         .pads = pads,
-        .for_locality = for_locality};
+        .for_locality = for_locality,
+        .constraints = parts_constraints ? &test : NULL};
     Gathering gathering = {solver, request, by_graph, false};
     const Status status = upload_attempt(request.upload, job, gather_nodes, &gathering);
     if (status != LAMINA_OK || !gathering.is_done) {

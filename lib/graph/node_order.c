@@ -15,8 +15,74 @@ typedef struct Orderer {
     ParCsr view;
     NodeGroups groups;
     Grouping with;
+    const int32_t *is_constraint; /* that of `with` on the host, for the rows; or NULL */
     Permutation *permutation;
 } Orderer;
+
+static Status mark_constraints(Orderer *orderer) {
+    Engine *engine = orderer->engine;
+    const DistMatrix *matrix = orderer->matrix;
+    const int64_t bytes = orderer->rows * (int64_t)sizeof(int32_t);
+    int32_t *on_host = NEW_HOST_ARRAY(engine, on_host, orderer->rows),
+            *marks = NEW_ARRAY(engine, marks, matrix->local.columns);
+    orderer->is_constraint = on_host;
+    orderer->with.is_constraint = marks;
+    TRY(engine_agree(engine));
+    if (matrix->field_count > 0) {
+        for (int32_t row = 0; row < orderer->rows; row++)
+            on_host[row] = row_is_constraint(matrix, *orderer->request->constraints, row);
+        engine_write(engine, marks, on_host, bytes);
+    } else {
+        constraints_mark(engine, orderer->view.rows, *orderer->request->constraints, marks);
+        engine_read(engine, on_host, marks, bytes);
+    }
+    return par_csr_share(engine, &orderer->view, marks, sizeof *marks);
+}
+
+static bool is_constraint(const Orderer *orderer, int32_t row) {
+    return orderer->is_constraint != NULL && orderer->is_constraint[row] != 0;
+}
+
+/* The count of unknowns, less the constraints, at which nodes begin; or -1 if a run of the groups begins elsewhere. */
+static int32_t find_phase(const Orderer *orderer, const int32_t *leader) {
+    enum { LONGEST_RUN = 4 };
+    const int32_t block_size = orderer->request->block_size;
+    int32_t dissent[MAX_BLOCK_SIZE] = {0};
+    int32_t groups = 0, count = 0, members = 0, last = -1;
+    for (int32_t row = 0; row < orderer->rows; row++) {
+        if (is_constraint(orderer, row))
+            continue;
+        members = leader[row] == last ? members + 1 : 1;
+        last = leader[row];
+        count = (count + 1) % block_size;
+        groups += members == block_size;
+        for (int32_t phase = 0; members == block_size && phase < block_size; phase++)
+            if (dissent[phase] <= LONGEST_RUN)
+                dissent[phase] = phase == count ? 0 : dissent[phase] + 1;
+    }
+    int32_t phase = block_size - 1;
+    while (phase >= 0 && dissent[phase] > LONGEST_RUN)
+        phase--;
+    return 3 * (int64_t)block_size * groups > orderer->rows ? phase : -1;
+}
+
+/* Where whole nodes lie side by side between the constraints, their order tells more than patterns that lack zeros. */
+static Status count_off_nodes(Orderer *orderer) {
+    Engine *engine = orderer->engine;
+    int32_t *leader = engine_download(engine, orderer->groups.leader, orderer->rows, sizeof *leader);
+    TRY(engine_agree(engine));
+    const int32_t phase = find_phase(orderer, leader);
+    for (int32_t row = 0, count = 0, first = -1; phase >= 0 && row < orderer->rows; row++) {
+        if (is_constraint(orderer, row))
+            continue;
+        first = first < 0 || count % orderer->request->block_size == phase ? row : first;
+        leader[row] = first;
+        count++;
+    }
+    engine_write(engine, orderer->groups.leader, leader, orderer->rows * (int64_t)sizeof *leader);
+    engine_free(engine, leader);
+    return LAMINA_OK;
+}
 
 /* Also guesses the components. Returns the places that the groups take. */
 static int64_t list_members(Orderer *orderer) {
@@ -107,8 +173,10 @@ static Status orient_regular_groups(Orderer *orderer, Renumbering *copy) {
     TRY(place_rows(orderer));
     TRY(renumbering_create_in_place(orderer->request->a, orderer->permutation, copy));
     for (int32_t row = 0; row < rows; row++)
-        orientation[place[row] / block_size] =
-            begin[leader[row] + 1] - begin[leader[row]] == block_size ? NOT_ORIENTED : NEVER_ORIENTED;
+        orientation[place[row] / block_size] = is_constraint(orderer, row) ? OUTSIDE_NODES
+                                               : begin[leader[row] + 1] - begin[leader[row]] == block_size
+                                                   ? NOT_ORIENTED
+                                                   : NEVER_ORIENTED;
     TRY(orientation_spread(orderer->job, &copy->matrix, orientation));
     for (int32_t row = 0; row < rows; row++) {
         const int32_t found = orientation[place[row] / block_size];
@@ -170,11 +238,64 @@ static Status close_gaps(Job *job, int32_t rows, Permutation *permutation) {
     return status;
 }
 
+typedef enum Section { SECTION_NODES, SECTION_FIXED, SECTION_CONSTRAINTS, SECTIONS } Section;
+
+/* So far each constraint, and each fixed unknown without twins, has a node to itself. They close up behind the true
+ * nodes, so that the constraints begin after a whole number of nodes. `first` has a zero for each node. */
+static void put_constraints_last(const Orderer *orderer, int32_t *first) {
+    Permutation *permutation = orderer->permutation;
+    const int32_t block_size = permutation->node_rows, nodes = permutation->rows / block_size;
+    for (int32_t row = 0; row < orderer->rows; row++) { /* at first 1 more than the section, or 0 for an empty node */
+        int32_t *kind = &first[permutation->place[row] / block_size];
+        const bool is_fixed = csr_row_length(&orderer->matrix->local, row) <= 1;
+        *kind = 1 + (*kind != 0                    ? SECTION_NODES
+                     : is_constraint(orderer, row) ? SECTION_CONSTRAINTS
+                     : is_fixed                    ? SECTION_FIXED
+                                                   : SECTION_NODES);
+    }
+    int32_t count[SECTIONS + 1] = {0};
+    for (int32_t node = 0; node < nodes; node++)
+        count[first[node]]++;
+    int32_t next[SECTIONS] = {0, block_size * count[1 + SECTION_NODES]};
+    next[SECTION_CONSTRAINTS] = next[SECTION_FIXED] + (int32_t)round_up(count[1 + SECTION_FIXED], block_size);
+    for (int32_t node = 0; node < nodes; node++) {
+        const int32_t section = first[node] - 1;
+        if (section < 0)
+            continue;
+        first[node] = section == SECTION_NODES ? next[section] : ~next[section];
+        next[section] += section == SECTION_NODES ? block_size : 1;
+    }
+    for (int32_t row = 0; row < orderer->rows; row++) {
+        const int32_t place = permutation->place[row], start = first[place / block_size];
+        permutation->place[row] = start < 0 ? ~start : start + place % block_size;
+    }
+    permutation->rows = next[SECTION_CONSTRAINTS];
+}
+
+static Status order_saddle_point(const Orderer *orderer) {
+    Job *job = orderer->job;
+    Permutation *permutation = orderer->permutation;
+    int32_t *first = NULL;
+    const Status status =
+        job_agree(job, ALLOCATE_ZEROED(&job->error, first, permutation->rows / permutation->node_rows));
+    if (status == LAMINA_OK)
+        put_constraints_last(orderer, first);
+    free(first);
+    TRY(status);
+    const bool is_mostly_padding = 2 * job_sum(job, permutation->rows) > 3 * orderer->matrix->rows.total;
+    return is_mostly_padding ? close_gaps(job, orderer->rows, permutation) : LAMINA_OK;
+}
+
 static Status order_rows(Orderer *orderer) {
     const NodeOrderRequest *request = orderer->request;
     Job *job = orderer->job;
     Permutation *permutation = orderer->permutation;
-    TRY(node_groups_find(orderer->engine, &orderer->view, request->block_size, false, &orderer->groups));
+    if (request->constraints != NULL)
+        TRY(mark_constraints(orderer));
+    const NodeRule rule = {request->block_size, orderer->with.is_constraint};
+    TRY(node_groups_find(orderer->engine, &orderer->view, rule, false, &orderer->groups));
+    if (request->constraints != NULL)
+        TRY(count_off_nodes(orderer));
     const int64_t places = list_members(orderer);
     if (!groups_are_nodes(orderer, places))
         return engine_agree(orderer->engine);
@@ -186,6 +307,8 @@ static Status order_rows(Orderer *orderer) {
     if (request->for_locality)
         locality_order(orderer->engine, orderer->view.rows, &orderer->matrix->local, request->block_size, permutation);
     TRY(engine_agree(orderer->engine));
+    if (request->constraints != NULL)
+        return order_saddle_point(orderer);
     const bool has_gaps = job_sum(job, permutation->rows) > orderer->matrix->rows.total;
     return has_gaps && !request->pads ? close_gaps(job, orderer->rows, permutation) : LAMINA_OK;
 }
@@ -204,7 +327,7 @@ Status node_order_create(const NodeOrderRequest *request, Permutation *permutati
     const Status status = order_rows(&orderer);
     const Grouping *with = &orderer.with;
     ENGINE_FREE_ALL(orderer.engine, with->fields, with->begin, with->member, with->first, with->component, with->voted,
-                    with->place);
+                    with->place, with->is_constraint, orderer.is_constraint);
     node_groups_destroy(orderer.engine, &orderer.groups);
     upload_end_view(request->upload, &orderer.view);
     return status;

@@ -2,6 +2,7 @@
 #ifndef LAMINA_GRAPH_NODE_ORDER_H
 #define LAMINA_GRAPH_NODE_ORDER_H
 
+#include "graph/saddle_point.h"
 #include "sparse/renumbering.h"
 #include "sparse/upload.h"
 
@@ -12,6 +13,8 @@ typedef struct NodeOrderRequest {
     bool is_elliptic;  /* so that the values tell the components apart */
     bool pads;         /* a node that lacks unknowns gets padding in their places */
     bool for_locality; /* the nodes are ordered breadth first, and not by their first rows */
+    /* Of a saddle point, or NULL. Its constraints are in no node, and come last. */
+    const ConstraintTest *constraints;
 } NodeOrderRequest;
 
 /* Collective. The caller frees permutation->place, which is NULL if too few of the rows form such nodes. */

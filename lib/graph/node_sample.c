@@ -44,12 +44,16 @@ static Likeness compare_row(const DistMatrix *matrix, int32_t row, const int64_t
     return differing == 0 ? SAME : differing <= most ? ALIKE : UNLIKE;
 }
 
+static bool may_be_in_node(const DistMatrix *matrix, const ConstraintTest *constraints, int32_t row) {
+    return row >= 0 && (constraints == NULL || !row_is_constraint(matrix, *constraints, row));
+}
+
 /* A fixed unknown and a hub say nothing, and are left empty. */
-static Status share_samples(Job *job, const DistMatrix *matrix, Samples *samples) {
+static Status share_samples(Job *job, const DistMatrix *matrix, const ConstraintTest *constraints, Samples *samples) {
     int64_t *begin = samples->begin;
     for (int32_t sample = 0; sample < SAMPLES; sample++) {
         const int32_t row = layout_own_index(&matrix->rows, sampled_row(matrix, sample));
-        const int32_t length = row >= 0 ? csr_row_length(&matrix->local, row) : 0;
+        const int32_t length = may_be_in_node(matrix, constraints, row) ? csr_row_length(&matrix->local, row) : 0;
         begin[sample + 1] = length > 1 && length <= LONGEST_SAMPLE ? length : 0;
     }
     MPI_Allreduce(MPI_IN_PLACE, begin, SAMPLES + 1, MPI_INT64_T, MPI_SUM, job->comm);
@@ -66,7 +70,7 @@ static Status share_samples(Job *job, const DistMatrix *matrix, Samples *samples
     for (int32_t sample = 0; sample < SAMPLES; sample++) {
         for (int64_t k = begin[sample]; k < begin[sample + 1]; k++) {
             const int32_t row = layout_own_index(&matrix->rows, samples->column[k]);
-            if (row >= 0)
+            if (may_be_in_node(matrix, constraints, row))
                 samples->likeness[k] = (int32_t)compare_row(matrix, row, samples->column + begin[sample],
                                                             begin[sample + 1] - begin[sample]);
         }
@@ -127,9 +131,9 @@ static NodeSample conclude(const Job *job, const DistMatrix *matrix, const Sampl
                             block_size_find(job, matrix) % block_size == 0 && (least == ALIKE || shifted == 0)};
 }
 
-Status node_sample_take(Job *job, const DistMatrix *matrix, NodeSample *sample) {
+Status node_sample_take(Job *job, const DistMatrix *matrix, const ConstraintTest *constraints, NodeSample *sample) {
     Samples samples = {0};
-    const Status status = share_samples(job, matrix, &samples);
+    const Status status = share_samples(job, matrix, constraints, &samples);
     if (status == LAMINA_OK)
         *sample = conclude(job, matrix, &samples);
     free(samples.column);

@@ -2,8 +2,7 @@
 #ifndef LAMINA_GRAPH_NODE_SAMPLE_H
 #define LAMINA_GRAPH_NODE_SAMPLE_H
 
-#include "base/job.h"
-#include "sparse/matrix.h"
+#include "graph/saddle_point.h"
 
 typedef struct NodeSample {
     int32_t block_size; /* the unknowns of most nodes; 1 for a scalar problem */
@@ -12,7 +11,8 @@ typedef struct NodeSample {
     bool is_aligned;    /* each rank's rows are whole nodes of that size, one after another */
 } NodeSample;
 
-/* Collective. The block size is the same on any number of ranks. */
-Status node_sample_take(Job *job, const DistMatrix *matrix, NodeSample *sample);
+/* Collective. The block size is the same on any number of ranks. With `constraints`, which may be NULL, the nodes are
+ * those of a saddle point's other unknowns. */
+Status node_sample_take(Job *job, const DistMatrix *matrix, const ConstraintTest *constraints, NodeSample *sample);
 
 #endif

@@ -16,13 +16,13 @@ static Status search(Engine *engine, ParCsr *a, NodeSearch with, bool across_ran
     return engine_agree(engine);
 }
 
-Status node_groups_find(Engine *engine, ParCsr *a, int32_t block_size, bool across_ranks, NodeGroups *groups) {
+Status node_groups_find(Engine *engine, ParCsr *a, NodeRule rule, bool across_ranks, NodeGroups *groups) {
     const int32_t rows = a->rows.count;
     NodeSearch with = {.a = a->rows,
                        .first = a->columns->first,
                        .ghost = engine_borrow(engine, a->ghost, a->ghosts, sizeof *a->ghost),
                        .columns = across_ranks ? par_csr_columns(a) : rows,
-                       .block_size = block_size,
+                       .rule = rule,
                        .leader = NEW_ARRAY(engine, groups->leader, rows),
                        .size = NEW_ARRAY(engine, groups->size, rows)};
     NEW_ARRAY(engine, with.hash, with.columns);

@@ -10,9 +10,8 @@ typedef struct NodeGroups {
     int32_t *size;   /* of that group, as far as the row can tell */
 } NodeGroups;
 
-/* Collective, for nodes of at most `block_size` rows. The caller destroys `groups`, whose arrays are on the engine,
- * also after a failure. */
-Status node_groups_find(Engine *engine, ParCsr *a, int32_t block_size, bool across_ranks, NodeGroups *groups);
+/* Collective. The caller destroys `groups`, whose arrays are on the engine, also after a failure. */
+Status node_groups_find(Engine *engine, ParCsr *a, NodeRule rule, bool across_ranks, NodeGroups *groups);
 /* Collective: moves the arrays to the host. */
 Status node_groups_download(Engine *engine, int32_t rows, NodeGroups *groups);
 void node_groups_destroy(Engine *engine, NodeGroups *groups);

@@ -3,14 +3,18 @@
 #include "base/integer.h"
 #include "comm/sample.h"
 
+#include "setup/arguments/algebra.h"
+
 #include <math.h>
 
 /* Neighbouring nodes of a mesh share about half of all their columns, and the unknowns of one node nearly all. */
 static bool rows_are_alike(const Csr *csr, int32_t one, int32_t other) {
     for (; csr_is_deferred(csr); csr = csr->derivation->from) {
-        const int32_t *source = csr->derivation->source; /* without padding, since no node has been declared */
+        const int32_t *source = csr->derivation->source;
         one = source != NULL ? source[one] : one;
         other = source != NULL ? source[other] : other;
+        if (one == PADDING_ROW || other == PADDING_ROW) /* in a field's block, which has no declared nodes */
+            return false;
     }
     int64_t shared = 0;
     const StoredColumns own = csr_stored_columns(csr, one), others = csr_stored_columns(csr, other);
@@ -82,18 +86,19 @@ bool ranks_keep_nodes(const Layout *rows, int32_t size) {
 }
 
 /* Collective: whether every rank's rows begin with a node of this size, and most of a sample of the nodes are blocks.
- */
+ * Fixed unknowns say little. */
 static bool has_nodes_of(const Job *job, const DistMatrix *matrix, int32_t size) {
     enum { SAMPLES = 128 };
     const Layout *rows = &matrix->rows;
     if (!ranks_keep_nodes(rows, size))
         return false;
-    int64_t blocks = 0;
+    int64_t lead = 0; /* of the blocks, which must be three times the others, or a third of the fixed ones */
     for (uint64_t sample = 0; sample < SAMPLES; sample++) {
         const int32_t row = layout_own_index(rows, sample_node(rows, sample, size));
-        blocks += row >= 0 && block_rows_at(matrix, row) >= size;
+        if (row >= 0)
+            lead += block_rows_at(matrix, row) >= size ? 3 : csr_row_length(&matrix->local, row) == 1 ? -1 : -9;
     }
-    return 4 * job_sum(job, blocks) > 3 * (int64_t)SAMPLES;
+    return job_sum(job, lead) > 0;
 }
 
 int32_t block_size_find(const Job *job, const DistMatrix *matrix) {

@@ -54,7 +54,7 @@ static double share_of_small(const Job *job, const DistMatrix *matrix) {
 }
 
 bool constraint_test_find(const Job *job, const DistMatrix *matrix, const Traits *traits, ConstraintTest *test) {
-    *test = (ConstraintTest){.sign = traits_sign(traits)};
+    *test = (ConstraintTest){.sign = traits_sign(traits), .node_rows = matrix->node_rows};
     if (matrix->is_complex || matrix->rows.total == 0 || traits->shown.zero_diagonals == matrix->rows.total)
         return false;
     const int64_t opposed = smaller(traits->shown.positive_diagonals, traits->shown.negative_diagonals);
@@ -65,7 +65,7 @@ bool constraint_test_find(const Job *job, const DistMatrix *matrix, const Traits
 }
 
 /* A fixed row could go with either field. It is a constraint only where those all come last, and K is then cut so as to
- * keep whole nodes of two or three. */
+ * keep whole nodes: of the known size, or else of two or three. */
 void constraints_mark(Engine *engine, Rows rows, ConstraintTest test, int32_t *field) {
     static const int64_t block_sizes[] = {1, 2, 3, 6};
     SchurRows with = {.a = rows, .test = test, .first_constraint = rows.count};
@@ -73,7 +73,7 @@ void constraints_mark(Engine *engine, Rows rows, ConstraintTest test, int32_t *f
     const int64_t end_of_primal = (int64_t)engine_tally(engine, SETUP(mark_constraints, rows.count, with)).most;
     const int64_t first = (int64_t)~engine_tally(engine, SETUP(find_first_constraint, rows.count, with)).most;
     for (const int64_t *size = block_sizes; first >= 0 && size < block_sizes + COUNT_OF(block_sizes); size++)
-        if (first - first % *size >= end_of_primal)
+        if (first - first % *size >= end_of_primal && (*size == 1 || test.node_rows < 2 || *size % test.node_rows == 0))
             with.first_constraint = first - first % *size;
     engine_run(engine, SETUP(assign_fixed_rows, rows.count, with));
 }
@@ -90,10 +90,13 @@ typedef struct Sampler {
     int32_t count;
 } Sampler;
 
-static bool is_constraint(const Sampler *sampler, int32_t row, RowSizes sizes) {
-    const DistMatrix *matrix = sampler->matrix;
+static bool is_constraint(const DistMatrix *matrix, ConstraintTest test, int32_t row, RowSizes sizes) {
     return matrix->field_count > 0 ? matrix->fields[row] == matrix->field_count - 1
-                                   : IS_CONSTRAINT(sampler->test, sizes.diagonal, sizes.size);
+                                   : IS_CONSTRAINT(test, sizes.diagonal, sizes.size);
+}
+
+bool row_is_constraint(const DistMatrix *matrix, ConstraintTest test, int32_t row) {
+    return is_constraint(matrix, test, row, matrix->field_count > 0 ? (RowSizes){0} : sizes_of(matrix, row, -1));
 }
 
 /* Fixed unknowns say nothing. */
@@ -105,7 +108,7 @@ static void draw_rows(Sampler *sampler) {
         const int32_t row = layout_own_index(&matrix->rows, drawn_row(matrix, draw));
         const RowSizes sizes = row >= 0 ? sizes_of(matrix, row, -1) : (RowSizes){0};
         if (sizes.is_coupled)
-            kinds[draw] = is_constraint(sampler, row, sizes) ? CONSTRAINT : PRIMAL;
+            kinds[draw] = is_constraint(matrix, sampler->test, row, sizes) ? CONSTRAINT : PRIMAL;
     }
     MPI_Allreduce(MPI_IN_PLACE, kinds, DRAWS, MPI_INT32_T, MPI_SUM, sampler->job->comm);
     for (int32_t draw = 0; draw < DRAWS && sampler->count < PRIMAL_SAMPLES; draw++)
@@ -144,7 +147,7 @@ static void share_links(const Sampler *sampler, Links *links) {
             const RowSizes sizes = sizes_of(matrix, row, sampler->rows[sample]);
             link[LINK_MIRROR] = sizes.wanted;
             link[LINK_DIAGONAL] = sizes.diagonal;
-            link[LINK_IS_CONSTRAINT] = is_constraint(sampler, row, sizes);
+            link[LINK_IS_CONSTRAINT] = is_constraint(matrix, sampler->test, row, sizes);
         }
     }
     MPI_Allreduce(MPI_IN_PLACE, links, count, MPI_DOUBLE, MPI_SUM, sampler->job->comm);

@@ -13,6 +13,9 @@ bool constraint_test_find(const Job *job, const DistMatrix *matrix, const Traits
 /* Local: gives `field`, which is on the engine, a 1 for each constraint among the rows, and else a 0. */
 void constraints_mark(Engine *engine, Rows rows, ConstraintTest test, int32_t *field);
 
+/* Local: by the user's last field, if there are any fields, and else by the test. */
+bool row_is_constraint(const DistMatrix *matrix, ConstraintTest test, int32_t row);
+
 typedef struct SaddlePoint {
     bool is_found; /* G reaches most rows of K, which is elliptic; or G is a gradient and K looks definite. Else all but
                       the next is 0. */

@@ -39,15 +39,18 @@ def taylor_hood(*shape):
 
     def assembled(local, rows):
         rows, columns = np.broadcast_arrays(rows[:, :, None], velocities[:, None])
-        return sp.csr_matrix(((local.reshape(rows.shape) * volume).ravel(), (rows.ravel(), columns.ravel())))
+        return rows.ravel(), columns.ravel(), (local.reshape(rows.shape) * volume).ravel()
 
-    held = np.arange(d * np.prod(fine)) < d * np.prod(fine[1:])
-    free, first = sp.diags(1.0 * ~held), assembled(viscous, velocities)
-    divergence = assembled(np.einsum("qp,eiqa->epai", gauss, g), cells) @ free
-    first = free @ (first + first.T) @ free / 2 + sp.diags(1.0 * held)
+    first, held = d * np.prod(fine), np.arange(d * np.prod(fine[1:]))
+    divergence = assembled(np.einsum("qp,eiqa->epai", gauss, g), first + cells)
+    parts = assembled(viscous, velocities), divergence, (divergence[1], divergence[0], divergence[2])
+    rows, columns, values = (np.concatenate(arrays) for arrays in zip(*parts))
+    free = np.minimum(rows, columns) >= len(held)
+    places = np.r_[held, rows[free]], np.r_[held, columns[free]]
+    matrix = sp.csr_matrix((np.r_[np.ones(len(held)), values[free]], places))
     at_vertices = np.ravel_multi_index(tuple(2 * np.indices(shape).reshape(d, -1)), fine)
-    node, field = np.divmod(np.arange(len(held)), d)
-    return saddle_point(first, divergence)[0], np.r_[node, at_vertices], np.r_[field, np.full(len(points), d)]
+    node, field = np.divmod(np.arange(first), d)
+    return matrix, np.r_[node, at_vertices], np.r_[field, np.full(len(points), d)]
 
 
 def saddle_point(first, divergence, last=None, flip=1):

@@ -8,6 +8,7 @@
 typedef struct ConstraintTest {
     double sign;
     double share;
+    int32_t node_rows; /* of the matrix, where that is known; else 0 */
 } ConstraintTest;
 
 #define IS_CONSTRAINT(test, diagonal, size) ((test).sign * (diagonal) <= (test).share * (size))

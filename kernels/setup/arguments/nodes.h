@@ -11,12 +11,18 @@ typedef struct PatternSketch {
 /* Between two rows of one node. Neighbouring nodes of a mesh differ in about as many columns as either has. */
 #define MOST_DIFFERING_COLUMNS(length) ((length) < 100 ? 3 * (length) / 10 : 30)
 
+typedef struct NodeRule {
+    int32_t block_size; /* the most rows of a node */
+    const int32_t
+        *is_constraint; /* for each column, or NULL. Such a row is a group of its own, and no part of a pattern. */
+} NodeRule;
+
 typedef struct NodeSearch {
     Rows a;
     int64_t first;
     const int64_t *ghost;
     int32_t columns; /* among which a row's node is looked for */
-    int32_t block_size;
+    NodeRule rule;
     uint32_t *hash; /* this and the next two are for each column */
     int32_t *twins;
     PatternSketch *sketch;
@@ -34,8 +40,9 @@ typedef struct Grouping {
     Rows a;
     int32_t block_size;
     const int32_t *leader;
-    const double *fields; /* or NULL */
-    int64_t *begin;       /* of each group's rows in `member` */
+    const double *fields;         /* or NULL */
+    const int32_t *is_constraint; /* for each column, or NULL */
+    int64_t *begin;               /* of each group's rows in `member` */
     int32_t *member;
     int64_t *first;     /* each group's first place */
     int32_t *component; /* for each column */
@@ -50,7 +57,7 @@ enum { VOTER_BITS = 32 };
 
 /* An orientation numbers an order of a node's two or three rows, in which row ORIENTED() is that component. Each
  * takes three octal digits. */
-enum { MAX_ORIENTED_SIZE = 3, NOT_ORIENTED = -1, NEVER_ORIENTED = -2, LEAD_UNITS = 1 << 30 };
+enum { MAX_ORIENTED_SIZE = 3, NOT_ORIENTED = -1, NEVER_ORIENTED = -2, OUTSIDE_NODES = -3, LEAD_UNITS = 1 << 30 };
 #define ORIENTATIONS(block_size) ((block_size) == 2 ? 2 : 6)
 #define ORIENTED(orientation, component)                                                                               \
     ((int32_t)(UINT64_C(0012102021120201210) >> (9 * (orientation) + 3 * (component)) & 3))
