@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 # Names on Debian and Ubuntu.
 build_packages=(gcc g++ make cmake libarchive-dev zlib1g-dev libfast-float-dev libjansson-dev libsuitesparse-dev)
 # The loaders and what builds against them. A card's own OpenCL and Vulkan drivers come with its kernel driver.
-device_packages=(ocl-icd-opencl-dev libvulkan-dev glslc)
+device_packages=(ocl-icd-opencl-dev libvulkan-dev glslc spirv-tools)
 # Devices in software, the checkers that run on them, and what the tests of the installation use.
 # shellcheck disable=SC2034 # read by tests/run.sh
 test_packages=(libcmocka-dev python3-scipy python3-venv python3-h5py pocl-opencl-icd oclgrind mesa-vulkan-drivers vulkan-validationlayers

@@ -26,11 +26,11 @@
  *   - An operand gets a lower-case name, by READS, WRITES or `type *name = OPERAND(type, slot);`, and after that is
  *     only indexed. Its items are real, int32_t or uint32_t.
  *   - There is no other pointer but a helper's `GLOBAL real *s`, which must point into the scalars. What works on an
- *     operand is a macro.
+ *     operand is a macro. Only the SpMV has more, through addresses.h.
  *   - A cast is to real, an integer type or an enumeration, and of a name, an item, a call or something in brackets.
  *   - bool mixes with no number. A real or an unsigned, such as FOR_EACH_ROW's index, becomes an int32_t by a cast.
  *   - int64_t has only 32 bits, enough for an index. Neither side of % is negative.
- *   - There is no sizeof, static, goto, union or designated initialiser. A structure is passed by value.
+ *   - There is no static, goto, union or designated initialiser. A structure is passed by value.
  *   - Of math.h there are sqrt, fabs, fmin, fmax, floor, ceil, fma (not always fused) and isfinite, the only test for
  *     NaN that holds.
  *   - No name is a keyword of GLSL, but for those that vulkan/shaders/dialect.glsl renames.

@@ -1,13 +1,14 @@
 # The Vulkan module and, on macOS, the Metal one: the same sources with the single-precision shaders alone.
-option(LAMINA_VULKAN "Build the Vulkan back end if Vulkan and glslc are found" ON)
+option(LAMINA_VULKAN "Build the Vulkan back end if Vulkan, glslc and spirv-opt are found" ON)
 if(NOT LAMINA_VULKAN)
   return()
 endif()
 
 set(LAMINA_SHADERS_FROM "" CACHE PATH "kernels/vulkan of another build, whose shaders are then taken as they are")
 find_package(Vulkan 1.2 QUIET)
-if(NOT Vulkan_FOUND OR NOT (Vulkan_GLSLC_EXECUTABLE OR LAMINA_SHADERS_FROM))
-  message(STATUS "No Vulkan 1.2 with glslc: building without the Vulkan back end")
+find_program(SPIRV_OPT spirv-opt HINTS $ENV{VULKAN_SDK}/bin)
+if(NOT Vulkan_FOUND OR NOT ((Vulkan_GLSLC_EXECUTABLE AND SPIRV_OPT) OR LAMINA_SHADERS_FROM))
+  message(STATUS "No Vulkan 1.2 with glslc and spirv-opt: building without the Vulkan back end")
   return()
 endif()
 
@@ -30,7 +31,7 @@ foreach(real double float)
       DEPENDS ${shader_sources} interface.h compile.cmake translate.cmake
       COMMENT "Building shader ${real}_${name}.spv"
       COMMAND ${CMAKE_COMMAND} -DCC=${CMAKE_C_COMPILER} -DGLSLC=${Vulkan_GLSLC_EXECUTABLE} -DKERNEL=${name}
-        -DREAL=${real} -P ${CMAKE_CURRENT_SOURCE_DIR}/compile.cmake)
+        -DSPIRV_OPT=${SPIRV_OPT} -DREAL=${real} -P ${CMAKE_CURRENT_SOURCE_DIR}/compile.cmake)
     target_sources(lamina_shaders_${real} PRIVATE ${real}_${name}.c)
     set_property(TARGET lamina_shaders_${real} APPEND
       PROPERTY SPIRV_FILES ${CMAKE_CURRENT_BINARY_DIR}/${real}_${name}.spv)

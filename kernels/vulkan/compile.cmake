@@ -1,4 +1,4 @@
-# cmake -DCC=... -DGLSLC=... -DKERNEL=name -DREAL=double|float -P compile.cmake
+# cmake -DCC=... -DGLSLC=... -DSPIRV_OPT=... -DKERNEL=name -DREAL=double|float -P compile.cmake
 # Makes one shader in the current folder: REAL_KERNEL.comp, to which glslc's messages refer, .spv, and .c to embed it.
 cmake_minimum_required(VERSION 3.20)
 include(${CMAKE_CURRENT_LIST_DIR}/translate.cmake)
@@ -18,12 +18,17 @@ file(WRITE ${name}.comp "#version 450
 #define UNROLLED [[unroll]]
 #define NOT_UNROLLED [[dont_unroll]]
 ${text}")
-# -O inlines every copy of a slice's loop before it drops the dead ones, which takes minutes or crashes glslc 2023.2.
-if(NOT KERNEL MATCHES "^spmv(_coded|_narrow|_plain|_blocks.*)?$")
-  set(optimise -O)
-endif()
+execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND ${GLSLC} --target-env=vulkan1.1 -Werror ${name}.comp -o ${name}.spv)
+
+# The SpMV's arrays reach registers only if its helpers' constants are folded before their loops are unrolled. -O alone
+# does not see to that, nor does a driver, and glslc 2023.2's own -O crashes on it.
+set(inline --eliminate-dead-branches --merge-return --inline-entry-points-exhaustive --eliminate-dead-functions
+  --eliminate-local-single-store --eliminate-dead-branches --private-to-local)
+set(registers --scalar-replacement=0 --eliminate-local-single-block --eliminate-local-single-store --ssa-rewrite)
+set(fold --ccp --simplify-instructions --eliminate-dead-branches --eliminate-dead-code-aggressive --merge-blocks)
 execute_process(COMMAND_ERROR_IS_FATAL ANY
-  COMMAND ${GLSLC} --target-env=vulkan1.1 ${optimise} -Werror ${name}.comp -o ${name}.spv)
+  COMMAND ${SPIRV_OPT} --target-env=vulkan1.1 ${inline} ${registers} ${fold} --ccp --loop-unroll ${fold} -O
+    ${name}.spv -o ${name}.spv)
 
 file(READ ${name}.spv words HEX)
 string(REGEX REPLACE "(..)(..)(..)(..)" "0x\\4\\3\\2\\1,\n" words "${words}")

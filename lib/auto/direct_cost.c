@@ -75,9 +75,9 @@ double direct_cost_with(const Problem *problem, LibraryKind kind, int32_t nrhs) 
     const LibraryRates *rates = &library_rates[kind];
     const Fill fill = fill_of(problem);
     const double bytes = sizeof(float) * fill.nonzeros;
-    const double ranks = kind != LIBRARY_MUMPS         ? 1
-                         : problem->modelled_ranks > 0 ? (double)problem->modelled_ranks
-                                                       : job->ranks;
+    const double given = problem->modelled_ranks > 0 ? (double)problem->modelled_ranks : job->ranks;
+    const double ranks = kind == LIBRARY_MUMPS ? given : 1;
+    const double busy = fmin(ranks, fmax(8, fill.operations / 1e10)); /* more would only wait for messages */
     const double card =
         job_max_real(job, job->rank == 0 && kind == LIBRARY_CUDSS ? (double)problem->device->memory.cap : 0);
     const double host = -job_max_real(job, -(double)memory_share(kind == LIBRARY_MUMPS ? job->node_ranks : 1));
@@ -88,7 +88,7 @@ double direct_cost_with(const Problem *problem, LibraryKind kind, int32_t nrhs) 
     const double arithmetic =
         small_fronts + fill.operations / rates->operations_per_second +
         fill.nonzeros * (rates->factor_real + (2 + (nrhs - 1) * rates->further_rhs) * rates->substitution);
-    return (is_analysed ? 0 : rates->loading + analysis_cost(problem, kind)) + arithmetic / sqrt(ranks) +
+    return (is_analysed ? 0 : rates->loading + analysis_cost(problem, kind)) + arithmetic / sqrt(busy) +
            (card > 0 && bytes > card ? (10 + 8 * nrhs) * bytes / bus_bytes_per_second : 0);
 }
 

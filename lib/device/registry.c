@@ -8,7 +8,7 @@
 static const ModuleNeeds needs[BACKEND_COUNT] = {
     [BACKEND_CUDA] = {"the CUDA Toolkit, with nvcc on PATH", "the C++ library that it was built with"},
     [BACKEND_ROCM] = {"ROCm, with hipcc on PATH (Debian: hipcc)", "the ROCm release that it was built with"},
-    [BACKEND_VULKAN] = {"Vulkan's headers and glslc (Debian: libvulkan-dev glslc)",
+    [BACKEND_VULKAN] = {"Vulkan's headers, glslc and spirv-opt (Debian: libvulkan-dev glslc spirv-tools)",
                         "the Vulkan loader (Debian: libvulkan1) and the GPU's Vulkan driver"},
     [BACKEND_OPENCL] = {"OpenCL's headers and loader (Debian: ocl-icd-opencl-dev)",
                         "the OpenCL loader (Debian: ocl-icd-libopencl1) and the GPU's OpenCL driver"},

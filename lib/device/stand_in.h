@@ -7,4 +7,7 @@
 /* Settled on `stand_in`, which is filled here and can only be described; or zeroed if no GPU is required. */
 Selection stand_in_select(const Config *config, Backend *stand_in);
 
+/* The same whatever the settings, or else a CPU. */
+Selection stand_in_for_model(bool is_cpu, Backend *stand_in);
+
 #endif

@@ -174,7 +174,7 @@ class LookAlikes(CoupledTest):
             matrix, b, _ = saddle_point(FACES - weight * neighbours, DIVERGENCE)
             (self.folder / "A.petsc").write_bytes(mat(matrix.sorted_indices()) + vec(b))
             done = self.lamina("solve", "A.petsc", *GMRES, "--max-iterations", 1, status=1)
-            self.assertEqual("like a mass matrix" in done.stdout, is_split, done.stdout)
+            self.assertEqual("with fieldsplit" in done.stdout, is_split, done.stdout)
 
     def test_runge_kutta_stages_are_no_reservoir_and_no_saddle_point(self):
         radau = np.array([[5 / 12, -1 / 12], [3 / 4, 1 / 4]])

@@ -33,3 +33,5 @@ DEVICE_FUNCTION real shuffle_down(LOCAL real *exchange, real value, int32_t dist
 #include "portable/spmv.h"
 #include "portable/spmv_blocks.h"
 #include "portable/spmv_patches.h"
+
+#include "portable/spmm_blocks.h"

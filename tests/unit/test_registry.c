@@ -14,7 +14,7 @@ static const struct {
 } cures[] = {
     {BACKEND_CUDA, "nvcc", "build again"},
     {BACKEND_ROCM, "hipcc", "install the ROCm release"},
-    {BACKEND_VULKAN, "libvulkan-dev glslc", "libvulkan1"},
+    {BACKEND_VULKAN, "libvulkan-dev glslc spirv-tools", "libvulkan1"},
     {BACKEND_OPENCL, "ocl-icd-opencl-dev", "ocl-icd-libopencl1"},
     {BACKEND_METAL, "macOS", "macOS"},
 };

@@ -168,7 +168,7 @@ typedef struct lamina_sizing {
 /* A model of a whole solve with no options, from A in the hosts' memory to x. */
 typedef struct lamina_solve_model {
     bool partitions;    /* by the graph */
-    const char *solver; /* "direct", or the preconditioner's name; static */
+    const char *solver; /* the name of the direct solver or of the preconditioner; static */
     int64_t iterations;
     double partition_seconds;
     double setup_seconds;

@@ -16,6 +16,7 @@ typedef struct Model {
     double rows, nonzeros, packed_bytes; /* over all ranks */
     const lamina_share *sized;           /* the worst rank, or NULL where that is to be guessed */
     bool is_partitioned;                 /* with that */
+    const char *first;                   /* the name of the direct solver, or else of the cheap preconditioner */
     const char *multigrid;               /* the preconditioner that `auto` would build around it, or NULL */
     const Problem *direct;               /* where `auto` would start with a direct solve, or else NULL */
 } Model;
@@ -83,7 +84,7 @@ static lamina_solve_model model_plan(const Model *model, bool partitions, bool h
     const double wait = exchange_wait(model, halo, 0), reduction = machine_reduction_wait(machine);
     const double packed = model->packed_bytes / model->nonzeros, solid = features->is_solid ? 2 : 1;
     const double spmvs = model->traits->nearly_symmetric || has_multigrid ? 1 : 2;
-    lamina_solve_model plan = {.partitions = partitions, .solver = has_multigrid ? model->multigrid : "jacobi"};
+    lamina_solve_model plan = {.partitions = partitions, .solver = has_multigrid ? model->multigrid : model->first};
     plan.iterations = (int64_t)ceil(has_multigrid ? 20 * features->difficulty * solid
                                                   : fmax(features->jacobi_iterations, features->cube_iterations));
     plan.partition_seconds = partitions ? moving(model, 600, 0, host_rate(model)) + 0.02 + 200 * reduction : 0;
@@ -108,7 +109,7 @@ static double seconds_of(lamina_solve_model plan) {
 static lamina_solve_model direct_plan(const Model *model) {
     Problem problem = *model->direct;
     problem.modelled_ranks = model->machine.ranks;
-    return (lamina_solve_model){.solver = "direct", .setup_seconds = direct_cost(&problem, 1)};
+    return (lamina_solve_model){.solver = model->first, .setup_seconds = direct_cost(&problem, 1)};
 }
 
 static lamina_solve_model cheapest_plan(const Model *model) {
@@ -152,6 +153,8 @@ static Status follow_auto(const Problem *problem, Model *model) {
     Candidates candidates;
     TRY(candidates_create(problem, 1, &candidates));
     model->direct = candidates.items[0].strength == STRENGTH_DIRECT ? problem : NULL;
+    const OpSpec cheap = spec_for_sizing(true, true);
+    model->first = (model->direct != NULL ? schema_of_method(&candidates.items[0].spec) : schema_of_pc(&cheap))->name;
     FOR_EACH_CANDIDATE (candidate, &candidates)
         if (candidate->strength == STRENGTH_MULTIGRID && model->multigrid == NULL)
             model->multigrid = schema_of_pc(&candidate->spec)->name;
@@ -168,11 +171,9 @@ Status whole_solve_model(Job *job, const DistMatrix *matrix, const Traits *trait
                    .packed_bytes = (double)sizing->total.packed_bytes,
                    .sized = &sizing->worst,
                    .is_partitioned = sizing->partitioned};
-    Config config = config_defaults();
-    config.backend = BACKEND_CUDA;
+    const Config config = config_defaults();
     Backend stand_in;
-    const Selection selection = machine->cpu ? (Selection){.choice = {BACKEND_CPU, registry_scalar_backend(), 0}}
-                                             : stand_in_select(&config, &stand_in);
+    const Selection selection = stand_in_for_model(machine->cpu, &stand_in);
     Device device;
     device_describe(job, &config, selection.choice, &device);
     device.memory.cap = machine->device_memory;
