@@ -192,17 +192,17 @@ DEVICE_FUNCTION void add_strip(const Decoded *from, int32_t count, int32_t first
     Lanes sums[STRIP * MAX_FORM_SIZE][2];
     UNROLLED
     for (int32_t row = 0; row < positions * block_size; row++)
-        for (int32_t r = 0; r < registers; r++)
+        for (ptrdiff_t r = 0; r < registers; r++)
             sums[row][r] = lanes_load(products + row * width + r * LANES);
     const uint32_t *at = (const uint32_t *)from->at + first;
     const real *values = (const real *)from->value + first;
-    for (int32_t j = 0; j < count; j++, at += SLICE_ROWS, values += FORM_PLANES(form) * SLICE_ROWS) {
+    for (int32_t j = 0; j < count; j++, at += SLICE_ROWS, values += (ptrdiff_t)FORM_PLANES(form) * SLICE_ROWS) {
         UNROLLED
         for (int32_t p = 0; p < positions; p++) {
             UNROLLED
             for (int32_t k = 0; k < block_size; k++) {
                 UNROLLED
-                for (int32_t r = 0; r < registers; r++) {
+                for (ptrdiff_t r = 0; r < registers; r++) {
                     const real *own = x + k * width + r * LANES;
                     const Lanes factors = lanes_load(own + at[p]);
                     if (r * LANES % PANEL_UNIT == 0)
@@ -219,7 +219,7 @@ DEVICE_FUNCTION void add_strip(const Decoded *from, int32_t count, int32_t first
     }
     UNROLLED
     for (int32_t row = 0; row < positions * block_size; row++)
-        for (int32_t r = 0; r < registers; r++)
+        for (ptrdiff_t r = 0; r < registers; r++)
             lanes_store(products + row * width + r * LANES, sums[row][r]);
 }
 
@@ -241,7 +241,7 @@ DEVICE_FUNCTION void multiply_interleaved(PanelRun *run, SliceHeader header, int
         decode(arguments, header, j, count, width, &decoded);
         for (int32_t p = 0; p < header.rows; p += positions, ahead += (ptrdiff_t)count * positions * item_bytes) {
             for (int32_t byte = 0; byte < count * positions * item_bytes; byte += CACHE_LINE)
-                __builtin_prefetch(ahead + 2 * PAYLOAD_UNIT + byte);
+                __builtin_prefetch(ahead + (ptrdiff_t)2 * PAYLOAD_UNIT + byte);
             for (; fetched * SLICE_ROWS < (p + positions) * run->running->count; fetched++) {
                 select_column(arguments, run->running->column[fetched], &run->one);
                 prefetch_rows(&run->one, next_row, SLICE_ROWS * block_size);
@@ -295,9 +295,9 @@ DEVICE_FUNCTION void multiply_slice_by_panel(PanelRun *run, SliceHeader header, 
     for (int32_t p = 1; kind >= ROWS_ONE && p < header.rows; p++)
         for (int32_t k = 0; k < width; k += LANES)
             lanes_store(products + k, lanes_load(products + k) + lanes_load(products + (ptrdiff_t)p * width + k));
+    real *piece_sums = OPERAND(real, SPMV_PIECE_SUMS);
     for (int32_t k = 0; kind == ROWS_PIECE && k < run->running->count; k++)
-        OPERAND(real, SPMV_PIECE_SUMS)
-    [(int64_t)run->running->column[k] * arguments->parameters.stride + first] = products[k];
+        piece_sums[(int64_t)run->running->column[k] * arguments->parameters.stride + first] = products[k];
     const int32_t rows =
         kind == ROWS_CONSECUTIVE ? rows_within(arguments, first, header.rows * block_size) : kind == ROWS_ONE;
     for (int32_t done = 0; done < rows; done += SLICE_ROWS)

@@ -43,10 +43,11 @@ static double usual_margin(const Problem *problem) {
 static double cheap_iterations(const Problem *problem) {
     const Traits *traits = problem->traits;
     const Growth *growth = &problem->features->growth;
-    const double crossings = traits->dominant            ? 3
-                             : traits->complex_symmetric ? 8 * growth->diameter
-                             : growth->dimensions <= 2   ? fmax(12, growth->diameter / 8)
-                                                         : 10;
+    const double crossings = traits->dominant              ? 3
+                             : traits->complex_symmetric   ? 8 * growth->diameter
+                             : problem->features->is_plate ? growth->diameter
+                             : growth->dimensions <= 2     ? fmax(12, growth->diameter / 8)
+                                                           : 10;
     return fmin(fmin(crossings * growth->diameter, 2 * (double)problem->matrix->rows.total),
                 10 / sqrt(usual_margin(problem)));
 }

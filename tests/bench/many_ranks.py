@@ -34,10 +34,11 @@ def print_system(options: argparse.Namespace, system: Path) -> None:
     for rows, file in (("in parts", copy), ("as assembled", system)):
         own, threads = (time_lamina(options, file, ranks) for ranks in (len(CORES), 1))
         over = own["seconds"] / threads["seconds"]
+        speed_up = whole_seconds(peer) / own["seconds"] if peer else None
         print_row(
             *(system.stem, rows, f"{whole_seconds(peer):.2f} ({peer['iterations']})" if peer else "-"),
             *(f"{own['seconds']:.2f} ({own['iterations']})", f"{own['phases']['partition']:.2f}"),
-            *against_target(whole_seconds(peer) / own["seconds"] if peer else None, OVER_PEER if file is copy else None),
+            *against_target(speed_up, OVER_PEER if file is copy else None),
             *(f"{threads['seconds']:.2f} ({threads['iterations']})", f"{over:.2f}x"),
             at_most(over, MOST_OVER_THREADS, "x"),
         )

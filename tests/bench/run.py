@@ -99,7 +99,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("words", nargs="*", metavar="TABLE|KEY=VALUE|MATRIX", help="settings are Lamina's")
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[2] / "build", metavar="DIR")
     parser.add_argument("--no-peers", action="store_true", help="time Lamina alone, where a table allows it")
-    parser.add_argument("--applications", type=Path, metavar="DIR", help="gpu, cpu, stream, sizing-gpu: adds its systems")
+    parser.add_argument("--applications", type=Path, metavar="DIR", help="gpu, cpu, stream, sizing-gpu: its systems")
     parser.add_argument("--python", default=sys.executable, help="a Python with SciPy; 1.12 for read and whole-run")
     parser.add_argument("--grid", type=int, default=128, help="read, formats: the grid's side; 128 gives 500 MB")
     group = parser.add_argument_group("applications, where a MATRIX is a system's name")

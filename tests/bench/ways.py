@@ -37,7 +37,7 @@ def print_way(system: Path, way: str, run: Row, default: Row) -> None:
 
 
 def applications_ways(options: argparse.Namespace) -> None:
-    """A MATRIX is the name of a system or of a way. By default it takes each way, and the systems whose peers iterate."""
+    """A MATRIX is the name of a system or of a way. The default is each way, on the systems whose peers iterate."""
     recorded = figures.load()["large"]
     iterative = [name for name, row in recorded.items() if figures.HINTED not in name and row["peer"]["iterations"]]
     names = [word for word in options.matrices if word not in WAYS] or iterative
