@@ -116,52 +116,82 @@ SETUP_FUNCTION void factor_node(const Factoring *with, int32_t node, int32_t n) 
         invert_row_sums(with, node, n, inverse);
 }
 
+/* A colour's rows lie apart, where a CPU would not fetch them by itself. */
+SETUP_FUNCTION int32_t node_of_item(const Factoring *with, int64_t item) {
+    enum { AHEAD = 4, LINE = 64 };
+    const int32_t *node = with->node + with->offset + item;
+    if (LOOKS_AHEAD && item + (int64_t)2 * AHEAD < with->to[PART_LOWER].count) {
+        const int64_t begin = with->a.begin[node[AHEAD] - 1], end = with->a.begin[node[AHEAD]];
+        FETCH_AHEAD(with->a.begin + node[(ptrdiff_t)2 * AHEAD]);
+        for (int64_t entry = begin; entry < end && entry < begin + LINE; entry += LINE / (int64_t)sizeof(double)) {
+            FETCH_AHEAD(with->a.column + entry);
+            FETCH_AHEAD(block_at(with->a, entry));
+        }
+    }
+    return *node - 1;
+}
+
+/* It also counts the nonzeros of the node's rows of L and U. */
 SETUP_KERNEL(factor_colour, Factoring) {
-    const int32_t node = with->node[with->offset + item] - 1;
+    const int32_t node = node_of_item(with, item);
     if (with->a.height == 1)
         factor_node(with, node, 1);
     else
         factor_node(with, node, with->a.height);
+    int32_t lower = 0;
+    int32_t upper = 0;
+    FOR_EACH_BLOCK (entry, with->a, node) {
+        const int32_t colour = colour_at(with, entry);
+        lower += colour != NO_COLOUR && colour < with->current;
+        upper += colour > with->current;
+    }
+    with->to[PART_LOWER].begin[item] = lower;
+    with->to[PART_UPPER].begin[item] = upper;
 }
 
-/* Rows of E^-1 L or E^-1 U, whose columns are places; or of E^-1, whose columns are nodes. */
-SETUP_KERNEL(extract_factor, Factoring) {
-    const int32_t node = with->node[with->offset + item] - 1, n = with->a.height, area = n * n;
-    const int32_t first = with->part == PART_LOWER ? 0 : with->current + 1;
-    const int32_t end = with->part == PART_LOWER ? with->current : with->colours;
-    const Rows to = with->to;
-    if (to.column == NULL) {
-        to.begin[item] = with->part == PART_PIVOTS && node != NO_NODE;
-        if (with->part != PART_PIVOTS)
-            FOR_EACH_BLOCK (entry, with->a, node)
-                to.begin[item] += colour_at(with, entry) >= first && colour_at(with, entry) < end;
-        return;
-    }
-    const int64_t begin = to.begin[item];
-    if (begin == to.begin[item + 1])
-        return;
-    const double *inverse = with->inverse + (int64_t)node * area;
-    if (with->part == PART_PIVOTS) {
-        to.column[begin] = node;
-        for (int32_t k = 0; k < area; k++)
-            to.value[begin * area + k] = inverse[k];
-        return;
-    }
-    int64_t next[MAX_COLOURS + 1] = {0};
-    next[first] = begin;
+/* A row's nonzeros go by colour, so that its places ascend. */
+SETUP_FUNCTION void extract_node(const Factoring *with, int64_t item, int32_t n) {
+    const int32_t node = node_of_item(with, item), area = n * n;
+    int32_t next[MAX_COLOURS + 1];
+    for (int32_t colour = 0; colour <= with->colours; colour++)
+        next[colour] = 0;
     FOR_EACH_BLOCK (entry, with->a, node)
-        if (colour_at(with, entry) >= first && colour_at(with, entry) < end)
-            next[colour_at(with, entry) + 1]++;
-    for (int32_t colour = first; colour < end; colour++)
-        next[colour + 1] += next[colour];
+        next[colour_at(with, entry) + 1]++;
+    next[0] = 0;
+    for (int32_t colour = 0; colour < with->colours; colour++)
+        next[colour + 1] = colour == with->current ? 0 : next[colour + 1] + next[colour];
     FOR_EACH_BLOCK (entry, with->a, node) {
-        if (colour_at(with, entry) < first || colour_at(with, entry) >= end)
+        const int32_t colour = colour_at(with, entry);
+        if (colour == NO_COLOUR || colour == with->current)
             continue;
-        const int64_t own = next[colour_at(with, entry)]++;
-        to.column[own] = with->place[with->a.column[entry]];
+        const Rows *to = colour < with->current ? &with->to[PART_LOWER] : &with->to[PART_UPPER];
+        const int64_t own = to->begin[item] + next[colour]++;
+        to->column[own] = with->place[with->a.column[entry]];
         for (int32_t k = 0; k < area; k++)
-            to.value[own * area + k] = 0;
-        add_block_product(to.value + own * area, 1, inverse, with->a.value + entry * area, n);
+            to->value[own * area + k] = 0;
+        add_block_product(to->value + own * area, 1, with->inverse + (int64_t)node * area, with->a.value + entry * area,
+                          n);
+    }
+}
+
+/* Rows of E^-1 L and E^-1 U, whose columns are places. */
+SETUP_KERNEL(extract_factors, Factoring) {
+    if (with->a.height == 1)
+        extract_node(with, item, 1);
+    else
+        extract_node(with, item, with->a.height);
+}
+
+/* Rows of E^-1 for all places, whose columns are nodes. Without columns, it counts. */
+SETUP_KERNEL(extract_pivots, Factoring) {
+    const Rows to = with->to[PART_PIVOTS];
+    const int32_t node = with->node[item] - 1, area = block_area(with->a);
+    if (to.column == NULL) {
+        to.begin[item] = node != NO_NODE;
+    } else if (node != NO_NODE) {
+        to.column[to.begin[item]] = node;
+        for (int32_t k = 0; k < area; k++)
+            block_at(to, to.begin[item])[k] = with->inverse[(int64_t)node * area + k];
     }
 }
 

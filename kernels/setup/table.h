@@ -121,7 +121,8 @@
     X(place_colour, Colouring)                                                                                         \
     X(place_unknown, Colouring)                                                                                        \
     X(factor_colour, Factoring)                                                                                        \
-    X(extract_factor, Factoring)                                                                                       \
+    X(extract_factors, Factoring)                                                                                      \
+    X(extract_pivots, Factoring)                                                                                       \
     X(mark_constraints, SchurRows)                                                                                     \
     X(find_first_constraint, SchurRows)                                                                                \
     X(assign_fixed_rows, SchurRows)                                                                                    \

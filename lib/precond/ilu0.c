@@ -39,22 +39,48 @@ static void destroy(LinOp *op) {
     kept_destroy(linop_device(op), &pc->place);
 }
 
-static Status pack_part(LinOp *op, Engine *engine, Factoring with, int32_t rows, const Layout *columns, Matrix *part) {
-    const bool is_pivots = with.part == PART_PIVOTS;
-    with.to = rows_begin(engine, rows, with.a.height, with.a.width);
-    engine_run(engine, SETUP(extract_factor, rows, with));
-    ParCsr from = {.nonzeros = rows_make_room(engine, &with.to), .columns = columns};
-    engine_run(engine, SETUP(extract_factor, rows, with));
-    from.rows = with.to;
+/* Destroys `from`. */
+static Status pack_part(LinOp *op, Engine *engine, ParCsr *from, Matrix *part) {
+    Factors *pc = op->state;
+    const bool is_pivots = part == &pc->pivots;
     Status status = engine_agree(engine);
-    if (status == LAMINA_OK && (is_pivots || job_sum(engine->job, from.nonzeros) > 0)) {
+    if (status == LAMINA_OK && (is_pivots || job_sum(engine->job, from->nonzeros) > 0)) {
         const bool narrow = !is_pivots && op->request.context->config->kernel_optimizations.value_compression;
-        matrix_init(part, op->request.context, rows * with.a.height, 0);
-        part->space = is_pivots ? op->request.matrix->space : &((Factors *)op->state)->space;
-        status = matrix_pack(part, engine, &from, (Packaging){is_pivots ? linop_output_sign(op) : 1, narrow});
+        matrix_init(part, op->request.context, from->rows.count * pc->block_size, 0);
+        part->space = is_pivots ? op->request.matrix->space : &pc->space;
+        status = matrix_pack(part, engine, from, (Packaging){is_pivots ? linop_output_sign(op) : 1, narrow});
     }
-    par_csr_destroy(engine, &from);
+    par_csr_destroy(engine, from);
     return status;
+}
+
+static Status factor_current_colour(LinOp *op, Engine *engine, Factoring with, int32_t rows, const Layout *places) {
+    Factors *pc = op->state;
+    ParCsr from[PART_PIVOTS];
+    for (int32_t part = 0; part < PART_PIVOTS; part++)
+        with.to[part] = rows_begin(engine, rows, pc->block_size, pc->block_size);
+    engine_run(engine, SETUP(factor_colour, rows, with));
+    for (int32_t part = 0; part < PART_PIVOTS; part++) {
+        from[part] = (ParCsr){.nonzeros = rows_make_room(engine, &with.to[part]), .columns = places};
+        from[part].rows = with.to[part];
+    }
+    engine_run(engine, SETUP(extract_factors, rows, with));
+    Status status = pack_part(op, engine, &from[PART_LOWER], &pc->parts[PART_LOWER][with.current]);
+    if (status == LAMINA_OK)
+        status = pack_part(op, engine, &from[PART_UPPER], &pc->parts[PART_UPPER][with.current]);
+    par_csr_destroy(engine, &from[PART_UPPER]);
+    return status;
+}
+
+static Status pack_pivots(LinOp *op, Engine *engine, Factoring with, int32_t places, const Layout *nodes) {
+    Factors *pc = op->state;
+    Rows *to = &with.to[PART_PIVOTS];
+    *to = rows_begin(engine, places, pc->block_size, pc->block_size);
+    engine_run(engine, SETUP(extract_pivots, places, with));
+    ParCsr from = {.nonzeros = rows_make_room(engine, to), .columns = nodes};
+    engine_run(engine, SETUP(extract_pivots, places, with));
+    from.rows = *to;
+    return pack_part(op, engine, &from, &pc->pivots);
 }
 
 /* A smoother has to converge by itself, which takes larger pivots; most of all on the coarse levels of a flow. */
@@ -83,15 +109,11 @@ static Status factor(LinOp *op, Engine *engine, const ParCsr *a, const Colours *
         engine_run(engine, SETUP(store_reals, area * a->nonzeros, {with.a.value, a->rows.value, 1, false}));
     }
     for (; with.current < colours->count; with.current++) {
-        const int32_t rows = colours->nodes[with.current];
         with.offset = colours->first[with.current];
         pc->first[with.current] = with.offset * pc->block_size;
-        engine_run(engine, SETUP(factor_colour, rows, with));
-        for (with.part = PART_LOWER; with.part < PART_PIVOTS; with.part++)
-            TRY(pack_part(op, engine, with, rows, places, &pc->parts[with.part][with.current]));
+        TRY(factor_current_colour(op, engine, with, colours->nodes[with.current], places));
     }
-    with.offset = 0;
-    const Status status = pack_part(op, engine, with, places->count, a->columns, &pc->pivots);
+    const Status status = pack_pivots(op, engine, with, places->count, a->columns);
     engine_free(engine, with.inverse);
     engine_free(engine, with.updates_all ? with.a.value : NULL);
     return status;

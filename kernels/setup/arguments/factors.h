@@ -19,9 +19,9 @@ typedef struct Colouring {
     int32_t *node; /* at each place */
 } Colouring;
 
-typedef enum FactorPart { PART_LOWER, PART_UPPER, PART_PIVOTS } FactorPart;
+typedef enum FactorPart { PART_LOWER, PART_UPPER, PART_PIVOTS, FACTOR_PARTS } FactorPart;
 
-/* An item is a place from `offset` on, and all of a launch's have the colour `current`, unless it takes the pivots. */
+/* An item is a place from `offset` on, and all of a launch's have the colour `current`. */
 typedef struct Factoring {
     Rows a; /* with `updates_all`, a copy that becomes the factors */
     const int32_t *colour;
@@ -36,8 +36,7 @@ typedef struct Factoring {
     double dominance;  /* the least diagonal, over the other magnitudes of its row */
     double compensate; /* the share of the magnitudes left out of the factors that is added to the diagonal */
     double *inverse;   /* of each node's pivot */
-    int32_t part;
-    Rows to;
+    Rows to[FACTOR_PARTS];
 } Factoring;
 
 #endif
