@@ -19,17 +19,17 @@ SETUP_FUNCTION bool may_be_in_node(const int32_t *is_constraint, int64_t column)
 SETUP_KERNEL(hash_pattern, NodeSearch) {
     uint32_t hash = 0;
     FOR_EACH_BLOCK (entry, with->a, item)
-        if (may_be_in_node(with->rule.is_constraint, with->a.column[entry]))
+        if (may_be_in_node(with->is_constraint, with->a.column[entry]))
             hash += column_hash(with, with->a.column[entry]);
     with->hash[item] = hash;
 }
 
 /* Twins are coupled rows with the same columns. The tally's sum counts the rows that have too few. */
 SETUP_KERNEL(find_twins, NodeSearch) {
-    if (!may_be_in_node(with->rule.is_constraint, item)) {
+    if (!may_be_in_node(with->is_constraint, item)) {
         with->leader[item] = (int32_t)item;
         with->size[item] = 1;
-        with->twins[item] = with->rule.block_size; /* so that it joins no other */
+        with->twins[item] = with->block_size; /* so that it joins no other */
         return;
     }
     const uint32_t hash = with->hash[item];
@@ -38,23 +38,23 @@ SETUP_KERNEL(find_twins, NodeSearch) {
     FOR_EACH_BLOCK (entry, with->a, item) {
         const int32_t column = with->a.column[entry];
         if (column < with->columns && with->hash[column] == hash && column != item &&
-            may_be_in_node(with->rule.is_constraint, column)) {
+            may_be_in_node(with->is_constraint, column)) {
             leader = earlier_column(with, leader, column);
             twins++;
         }
     }
     with->leader[item] = leader;
     with->twins[item] = with->size[item] = twins;
-    team->tally.sum += twins < with->rule.block_size;
+    team->tally.sum += twins < with->block_size;
 }
 
 /* Each column flips one bit, so two sketches differ in about as many bits as their rows do in columns. */
 SETUP_KERNEL(sketch_pattern, NodeSearch) {
     PatternSketch sketch = {{0, 0}};
-    if (with->twins[item] < with->rule.block_size) {
+    if (with->twins[item] < with->block_size) {
         FOR_EACH_BLOCK (entry, with->a, item) {
             const uint32_t hash = column_hash(with, with->a.column[entry]);
-            if (may_be_in_node(with->rule.is_constraint, with->a.column[entry]))
+            if (may_be_in_node(with->is_constraint, with->a.column[entry]))
                 sketch.bits[hash / 64 % 2] ^= UINT64_C(1) << hash % 64;
         }
     }
@@ -69,7 +69,7 @@ SETUP_FUNCTION int32_t count_ones(uint64_t bits) {
 
 /* Where zeros were dropped, a row with too few twins fills its node with the rows that differ least from it. */
 SETUP_KERNEL(find_alike, NodeSearch) {
-    const int32_t room = with->rule.block_size - with->twins[item];
+    const int32_t room = with->block_size - with->twins[item];
     if (room <= 0)
         return;
     const PatternSketch own = with->sketch[item];

@@ -21,8 +21,8 @@ static Status bring_nodes_together(Solver *solver, NodeOrderRequest *request, bo
     NodeGroups groups;
     Engine *engine = &request->upload->engine;
     ParCsr view = upload_view(request->upload, job, matrix);
-    const NodeRule rule = {request->block_size, NULL};
-    Status status = node_groups_find(engine, &view, rule, true, &groups);
+    const NodeRule rule = {request->block_size, request->constraints, true};
+    Status status = node_groups_find(engine, matrix, &view, rule, &groups);
     upload_end_view(request->upload, &view);
     if (status == LAMINA_OK)
         status = node_groups_download(engine, matrix->rows.count, &groups);

@@ -19,26 +19,6 @@ typedef struct Orderer {
     Permutation *permutation;
 } Orderer;
 
-static Status mark_constraints(Orderer *orderer) {
-    Engine *engine = orderer->engine;
-    const DistMatrix *matrix = orderer->matrix;
-    const int64_t bytes = orderer->rows * (int64_t)sizeof(int32_t);
-    int32_t *on_host = NEW_HOST_ARRAY(engine, on_host, orderer->rows),
-            *marks = NEW_ARRAY(engine, marks, matrix->local.columns);
-    orderer->is_constraint = on_host;
-    orderer->with.is_constraint = marks;
-    TRY(engine_agree(engine));
-    if (matrix->field_count > 0) {
-        for (int32_t row = 0; row < orderer->rows; row++)
-            on_host[row] = row_is_constraint(matrix, *orderer->request->constraints, row);
-        engine_write(engine, marks, on_host, bytes);
-    } else {
-        constraints_mark(engine, orderer->view.rows, *orderer->request->constraints, marks);
-        engine_read(engine, on_host, marks, bytes);
-    }
-    return par_csr_share(engine, &orderer->view, marks, sizeof *marks);
-}
-
 static bool is_constraint(const Orderer *orderer, int32_t row) {
     return orderer->is_constraint != NULL && orderer->is_constraint[row] != 0;
 }
@@ -70,6 +50,7 @@ static int32_t find_phase(const Orderer *orderer, const int32_t *leader) {
 static Status count_off_nodes(Orderer *orderer) {
     Engine *engine = orderer->engine;
     int32_t *leader = engine_download(engine, orderer->groups.leader, orderer->rows, sizeof *leader);
+    orderer->is_constraint = engine_download(engine, orderer->groups.is_constraint, orderer->rows, sizeof(int32_t));
     TRY(engine_agree(engine));
     const int32_t phase = find_phase(orderer, leader);
     for (int32_t row = 0, count = 0, first = -1; phase >= 0 && row < orderer->rows; row++) {
@@ -290,10 +271,9 @@ static Status order_rows(Orderer *orderer) {
     const NodeOrderRequest *request = orderer->request;
     Job *job = orderer->job;
     Permutation *permutation = orderer->permutation;
-    if (request->constraints != NULL)
-        TRY(mark_constraints(orderer));
-    const NodeRule rule = {request->block_size, orderer->with.is_constraint};
-    TRY(node_groups_find(orderer->engine, &orderer->view, rule, false, &orderer->groups));
+    const NodeRule rule = {request->block_size, request->constraints, false};
+    TRY(node_groups_find(orderer->engine, orderer->matrix, &orderer->view, rule, &orderer->groups));
+    orderer->with.is_constraint = orderer->groups.is_constraint;
     if (request->constraints != NULL)
         TRY(count_off_nodes(orderer));
     const int64_t places = list_members(orderer);
@@ -327,7 +307,7 @@ Status node_order_create(const NodeOrderRequest *request, Permutation *permutati
     const Status status = order_rows(&orderer);
     const Grouping *with = &orderer.with;
     ENGINE_FREE_ALL(orderer.engine, with->fields, with->begin, with->member, with->first, with->component, with->voted,
-                    with->place, with->is_constraint, orderer.is_constraint);
+                    with->place, orderer.is_constraint);
     node_groups_destroy(orderer.engine, &orderer.groups);
     upload_end_view(request->upload, &orderer.view);
     return status;

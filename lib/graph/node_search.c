@@ -16,19 +16,42 @@ static Status search(Engine *engine, ParCsr *a, NodeSearch with, bool across_ran
     return engine_agree(engine);
 }
 
-Status node_groups_find(Engine *engine, ParCsr *a, NodeRule rule, bool across_ranks, NodeGroups *groups) {
+static Status mark_constraints(Engine *engine, const DistMatrix *matrix, ParCsr *a, ConstraintTest test,
+                               int32_t *marks) {
     const int32_t rows = a->rows.count;
+    int32_t *named = NULL;
+    if (matrix->field_count > 0)
+        NEW_HOST_ARRAY(engine, named, rows);
+    TRY(engine_agree(engine));
+    if (matrix->field_count > 0) {
+        for (int32_t row = 0; named != NULL && row < rows; row++)
+            named[row] = row_is_constraint(matrix, test, row);
+        engine_write(engine, marks, named, rows * (int64_t)sizeof *marks);
+        engine_free(engine, named);
+    } else {
+        constraints_mark(engine, a->rows, test, marks);
+    }
+    return par_csr_share(engine, a, marks, sizeof *marks);
+}
+
+Status node_groups_find(Engine *engine, const DistMatrix *matrix, ParCsr *a, NodeRule rule, NodeGroups *groups) {
+    const int32_t rows = a->rows.count;
+    *groups = (NodeGroups){0};
+    if (rule.constraints != NULL)
+        TRY(mark_constraints(engine, matrix, a, *rule.constraints,
+                             NEW_ARRAY(engine, groups->is_constraint, par_csr_columns(a))));
     NodeSearch with = {.a = a->rows,
                        .first = a->columns->first,
                        .ghost = engine_borrow(engine, a->ghost, a->ghosts, sizeof *a->ghost),
-                       .columns = across_ranks ? par_csr_columns(a) : rows,
-                       .rule = rule,
+                       .columns = rule.across_ranks ? par_csr_columns(a) : rows,
+                       .block_size = rule.block_size,
+                       .is_constraint = groups->is_constraint,
                        .leader = NEW_ARRAY(engine, groups->leader, rows),
                        .size = NEW_ARRAY(engine, groups->size, rows)};
     NEW_ARRAY(engine, with.hash, with.columns);
     NEW_ARRAY(engine, with.twins, with.columns);
     NEW_ARRAY(engine, with.sketch, with.columns);
-    const Status status = search(engine, a, with, across_ranks);
+    const Status status = search(engine, a, with, rule.across_ranks);
     engine_free(engine, with.ghost);
     engine_free(engine, with.hash);
     engine_free(engine, with.twins);
@@ -38,7 +61,7 @@ Status node_groups_find(Engine *engine, ParCsr *a, NodeRule rule, bool across_ra
 
 Status node_groups_download(Engine *engine, int32_t rows, NodeGroups *groups) {
     const NodeGroups on_host = {engine_download(engine, groups->leader, rows, sizeof *groups->leader),
-                                engine_download(engine, groups->size, rows, sizeof *groups->size)};
+                                engine_download(engine, groups->size, rows, sizeof *groups->size), NULL};
     node_groups_destroy(engine, groups);
     *groups = on_host;
     return engine_agree(engine);
@@ -47,6 +70,7 @@ Status node_groups_download(Engine *engine, int32_t rows, NodeGroups *groups) {
 void node_groups_destroy(Engine *engine, NodeGroups *groups) {
     engine_free(engine, groups->leader);
     engine_free(engine, groups->size);
+    engine_free(engine, groups->is_constraint);
     *groups = (NodeGroups){0};
 }
 

@@ -11,19 +11,14 @@ typedef struct PatternSketch {
 /* Between two rows of one node. Neighbouring nodes of a mesh differ in about as many columns as either has. */
 #define MOST_DIFFERING_COLUMNS(length) ((length) < 100 ? 3 * (length) / 10 : 30)
 
-typedef struct NodeRule {
-    int32_t block_size; /* the most rows of a node */
-    const int32_t
-        *is_constraint; /* for each column, or NULL. Such a row is a group of its own, and no part of a pattern. */
-} NodeRule;
-
 typedef struct NodeSearch {
     Rows a;
     int64_t first;
     const int64_t *ghost;
     int32_t columns; /* among which a row's node is looked for */
-    NodeRule rule;
-    uint32_t *hash; /* this and the next two are for each column */
+    int32_t block_size;
+    const int32_t *is_constraint; /* for each column, or NULL. Such a row joins no group, and no pattern. */
+    uint32_t *hash;               /* this and the next two are for each column */
     int32_t *twins;
     PatternSketch *sketch;
     int32_t *leader; /* the column of the node's first row */
