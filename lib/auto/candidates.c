@@ -6,26 +6,13 @@
 #include "auto/direct_rule.h"
 #include "auto/last_resorts.h"
 #include "auto/maxwell.h"
+#include "auto/specs.h"
 #include "auto/switch_rule.h"
 #include "base/text.h"
 #include "krylov/type.h"
 
 #include <math.h>
 #include <string.h>
-
-static OpSpec spec_from(OpSpec spec, const char *method, const char *pc) {
-    (void)spec_set(&spec, "method", method);
-    (void)spec_set(&spec, "pc", pc);
-    schema_prune(&spec);
-    return spec;
-}
-
-static OpSpec with_restart(OpSpec spec, int64_t restart) {
-    char text[VALUE_SIZE];
-    text_format(text, sizeof text, "%d", (int)restart);
-    (void)spec_set(&spec, restart_setting.key, text);
-    return spec;
-}
 
 static bool named_pc_has(const Problem *problem, unsigned any_property) {
     return (schema_pc_properties(&problem->config->tree) & any_property) != 0;
@@ -399,20 +386,4 @@ OpSpec spec_without_preconditioner(const OpSpec *spec) {
 
 OpSpec spec_for_other_operator(const OpSpec *spec) {
     return spec_is(spec, "method", "direct") ? spec_from(*spec, "gmres", "direct") : *spec;
-}
-
-OpSpec spec_for_spmv(bool is_square) {
-    return spec_from((OpSpec){""}, is_square ? "cg" : "lsqr", "none");
-}
-
-OpSpec spec_for_least_room(void) {
-    return with_restart(spec_from((OpSpec){""}, "gmres", "ilu"), SHORTEST_RESTART);
-}
-
-OpSpec spec_for_sizing(bool is_square, bool is_symmetric) {
-    return spec_from((OpSpec){""}, !is_square ? "lsqr" : is_symmetric ? "cg" : "bicgstab", "jacobi");
-}
-
-OpSpec spec_for_bench(const Config *config) {
-    return spec_from(config->tree, "cg", chooses_pc(config) ? "jacobi" : spec_get(&config->tree, "pc").text);
 }

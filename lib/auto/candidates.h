@@ -40,13 +40,4 @@ OpSpec spec_without_preconditioner(const OpSpec *spec);
 /* For another operator than the matrix, whose factors then only precondition. */
 OpSpec spec_for_other_operator(const OpSpec *spec);
 
-/* Solvers that stand in for a solve: the one with the least memory, for the SpMV alone; */
-OpSpec spec_for_spmv(bool is_square);
-/* one with the least that `auto` needs for any matrix; */
-OpSpec spec_for_least_room(void);
-/* one with the work of a usual iteration; */
-OpSpec spec_for_sizing(bool is_square, bool is_symmetric);
-/* and the one that a benchmark times. */
-OpSpec spec_for_bench(const Config *config);
-
 #endif

@@ -1,6 +1,6 @@
 #include "driver/multiply.h"
 
-#include "auto/candidates.h"
+#include "auto/stand_ins.h"
 #include "base/memory.h"
 #include "comm/host_vector.h"
 #include "device/reals.h"

@@ -3,6 +3,7 @@
 
 #include "auto/batching.h"
 #include "auto/candidates.h"
+#include "auto/stand_ins.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"

@@ -1,6 +1,6 @@
 #include "driver/tree.h"
 
-#include "auto/candidates.h"
+#include "auto/stand_ins.h"
 #include "driver/devices.h"
 #include "krylov/type.h"
 #include "op/allocation.h"

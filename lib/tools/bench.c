@@ -1,7 +1,7 @@
 /* Timing the SpMV, a CG iteration and the device's memory, with the code that solves run. */
 #include "tools/bench.h"
 
-#include "auto/candidates.h"
+#include "auto/stand_ins.h"
 #include "base/clock.h"
 #include "base/integer.h"
 #include "base/memory.h"

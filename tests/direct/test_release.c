@@ -1,5 +1,5 @@
 /* Factors on the mock GPU, by the stand-in for cuDSS. */
-#include "auto/candidates.h"
+#include "auto/stand_ins.h"
 #include "driver/tree.h"
 #include "support/rig.h"
 

@@ -3,8 +3,8 @@
  * rank's matrix depends on what the others need from it. */
 #include "tools/sizing/sizing.h"
 
-#include "auto/candidates.h"
 #include "auto/cost.h"
+#include "auto/stand_ins.h"
 #include "base/memory.h"
 #include "graph/locality.h"
 #include "graph/partition.h"

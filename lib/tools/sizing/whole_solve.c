@@ -4,6 +4,7 @@
 
 #include "auto/candidates.h"
 #include "auto/direct_cost.h"
+#include "auto/stand_ins.h"
 #include "device/stand_in.h"
 #include "tools/sizing/machine.h"
 
