@@ -115,5 +115,6 @@ SETUP_FUNCTION uint32_t scramble(uint32_t bits) {
 #include "setup/patch_steps.h"
 #include "setup/refill.h"
 #include "setup/schur.h"
+#include "setup/stiff_groups.h"
 
 #endif

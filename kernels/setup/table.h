@@ -33,6 +33,7 @@
     X(select_rows, RowChoice)                                                                                          \
     X(examine_rows, Examination)                                                                                       \
     X(merge_summaries, Examination)                                                                                    \
+    X(find_stiff_groups, ContrastSearch)                                                                               \
     X(find_contrast, ContrastSearch)                                                                                   \
     X(check_row, Checking)                                                                                             \
     X(solve_fixed_row, Checking)                                                                                       \

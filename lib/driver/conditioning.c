@@ -44,17 +44,19 @@ static Status eliminate_constraints(Solver *solver) {
 }
 
 /* Without its constraints a matrix may be symmetric, and have a diagonal of one sign. */
-double conditioning_find_contrast(const Solver *solver, Engine *engine, Rows rows, const RowScales *scales) {
-    const System *system = &solver->system;
+void conditioning_find_contrast(Solver *solver, Engine *engine, Rows rows, const RowScales *scales) {
+    System *system = &solver->system;
     Traits traits = solver_has_constraints(solver) ? system->left_traits : system->given_traits;
     if (solver->reuse.inheritance == INHERITS_PRECONDITIONER) {
         traits.largest = system->given_traits.largest;
         traits.least_coupling = system->given_traits.least_coupling;
     }
-    const double contrast = contrast_find(engine, system->given->matrix, rows, &traits, scales);
-    if (contrast > 1)
-        job_log(solver->job, LAMINA_LOG_DETAIL, "the coefficients jump by %.0e, so stiff regions may float", contrast);
-    return contrast;
+    const Contrast found = contrast_find(engine, system->given->matrix, rows, &traits, scales);
+    system->contrast = found.jump;
+    system->has_stiff_groups = found.has_stiff_groups;
+    if (found.jump > 1)
+        job_log(solver->job, LAMINA_LOG_DETAIL, "the coefficients jump by %.0e, so stiff %s may float", found.jump,
+                found.has_stiff_groups ? "groups of unknowns" : "regions");
 }
 
 /* Neither depends on the order, so a deferred copy leaves them to the user's matrix. */
@@ -69,7 +71,7 @@ Status conditioning_measure_rows(Solver *solver) {
     if (solver_is_square(solver)) {
         Engine engine;
         engine_open_host(&engine, solver->job);
-        system->contrast = conditioning_find_contrast(solver, &engine, csr_as_rows(&a->matrix->local), &system->scales);
+        conditioning_find_contrast(solver, &engine, csr_as_rows(&a->matrix->local), &system->scales);
         TRY(job_agree(solver->job, engine_end(&engine)));
     }
     return is_in_place ? row_scales_permute(system->renumbering, &system->scales) : LAMINA_OK;

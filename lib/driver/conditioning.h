@@ -14,7 +14,7 @@ void conditioning_undo(Solver *solver);
 /* Collective: the part of it that the residual check needs anew for any values, the rows' scales and the contrast. */
 Status conditioning_measure_rows(Solver *solver);
 
-/* Collective: that contrast, from the rows and their scales on any engine. */
-double conditioning_find_contrast(const Solver *solver, Engine *engine, Rows rows, const RowScales *scales);
+/* Collective: sets that contrast, from the rows and their scales on any engine. */
+void conditioning_find_contrast(Solver *solver, Engine *engine, Rows rows, const RowScales *scales);
 
 #endif

@@ -220,7 +220,7 @@ static Check check_to_beat(const Refinement *refinement, const Rhs *rhs) {
 
 /* Multigrid for a definite matrix, and complete factors, lower the error about as they do the residual, also in a
  * region that floats. Multigrid does not once the matrix has been scaled, which takes constants out of its
- * near-nullspace. */
+ * near-nullspace; nor in stiff groups, where its first cycle removes nearly all of b and little of the error. */
 static void trust_method(Rhs *rhs) {
     Criterion *criterion = &rhs->criterion;
     const double enough = fmin(1e-6 * rhs->check.residual.by_rows, criterion->promise.by_rows);
@@ -244,7 +244,7 @@ static bool lowers_error(const Refinement *refinement) {
     if (krylov == NULL)
         return linop_has(refinement->root, PROPERTY_LOWERS_ERROR);
     return linop_has(krylov->pc, PROPERTY_LOWERS_ERROR) && krylov->method->requirement == REQUIRE_DEFINITE &&
-           traits->nearly_symmetric && !traits_have_unit_diagonal(traits);
+           traits->nearly_symmetric && !traits_have_unit_diagonal(traits) && !refinement->solver->system.has_stiff_groups;
 }
 
 void corrections_begin(Refinement *refinement, LinOp *root, SwitchRule rule) {

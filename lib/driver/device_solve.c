@@ -41,7 +41,7 @@ static RowScales scales_of(const Solver *solver) {
 Status device_solve_find_contrast(Solver *solver) {
     Upload *resident = &solver->reuse.resident;
     const RowScales scales = scales_of(solver);
-    solver->system.contrast = conditioning_find_contrast(solver, &resident->engine, resident->rows, &scales);
+    conditioning_find_contrast(solver, &resident->engine, resident->rows, &scales);
     return engine_agree(&resident->engine);
 }
 

@@ -18,6 +18,7 @@ typedef struct System {
     HostOperator *checked; /* the one of those two that iterative refinement works on */
     RowScales scales;      /* of `checked` */
     double contrast;       /* of `checked` */
+    bool has_stiff_groups;
     Constraints constraints;
     Traits left_traits; /* of what they leave */
     Equilibration equilibration;

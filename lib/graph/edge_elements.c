@@ -70,6 +70,9 @@ static double least_pivot(const DistMatrix *matrix, int32_t seed, Patch *patch) 
     for (int32_t step = 0;
          step < PATCH_ROWS && least > small_pivot && next < KNOWN_ROWS && isfinite(patch->pivot[next]); step++) {
         next = eliminate(matrix, next, step, patch);
+        if (step == 0 &&
+            fabs(patch->pivot[next]) <= small_pivot) /* two unknowns are tied, and no gradient has so few */
+            return 1;
         least = fmin(least, patch->pivot[next]);
     }
     return least;

@@ -3,19 +3,37 @@
 #include <math.h>
 #include <string.h>
 
-/* Over all ranks; 0 where no row has one. */
-static double find_figure(Engine *engine, ContrastSearch with, ContrastKind kind) {
-    const double sign = kind == CONTRAST_LEAST_INTERIOR ? -1 : 1;
-    with.kind = kind;
-    const uint64_t most = engine_tally(engine, walking_rows(SETUP(find_contrast, with.rows.count, with))).most;
-    const uint64_t bits = sign < 0 ? ~most : most;
+/* Over all ranks; 0 where no row has one. `sign` is negative for the least. */
+static double figure_in(const Job *job, Tally tally, double sign) {
+    const uint64_t bits = sign < 0 ? ~tally.most : tally.most;
     double figure = sign < 0 ? INFINITY : 0;
-    if (most > 0)
+    if (tally.most > 0)
         memcpy(&figure, &bits, sizeof figure);
-    return sign * job_max_real(engine->job, sign * figure);
+    return sign * job_max_real(job, sign * figure);
 }
 
-double contrast_find(Engine *engine, const DistMatrix *matrix, Rows rows, const Traits *traits,
+static double find_figure(Engine *engine, ContrastSearch with, ContrastKind kind) {
+    with.kind = kind;
+    return figure_in(engine->job, engine_tally(engine, walking_rows(SETUP(find_contrast, with.rows.count, with))),
+                     kind == CONTRAST_LEAST_INTERIOR ? -1 : 1);
+}
+
+/* Groups that ranks share count only where there are many, as in a numbering by component. */
+static double find_stiff_groups(Engine *engine, ContrastSearch with) {
+    enum { SAMPLES = 8192, ROWS_PER_CUT = 20 };
+    const Job *job = engine->job;
+    with.stride = with.rows.count / SAMPLES + 1;
+    with.kind = CONTRAST_GROUP;
+    const int64_t samples = with.rows.count / with.stride;
+    const double whole = figure_in(job, engine_tally(engine, SETUP(find_stiff_groups, samples, with)), 1);
+    if (job->ranks == 1)
+        return whole;
+    with.kind = CONTRAST_CUT_GROUP;
+    const Tally cut = engine_tally(engine, SETUP(find_stiff_groups, samples, with));
+    return job_sum(job, ROWS_PER_CUT * (int64_t)cut.sum - samples) > 0 ? fmax(whole, figure_in(job, cut, 1)) : whole;
+}
+
+Contrast contrast_find(Engine *engine, const DistMatrix *matrix, Rows rows, const Traits *traits,
                      const RowScales *scales) {
     const bool has_weak_coupling = LEAST_CONTRAST * traits->least_coupling <= traits->largest;
     ContrastSearch with = {rows, scales->largest, scales->level, .block_size = dist_matrix_rows_per_unknown(matrix)};
@@ -30,5 +48,6 @@ double contrast_find(Engine *engine, const DistMatrix *matrix, Rows rows, const 
         contrast = find_figure(engine, with, CONTRAST_MOST_INTERIOR);
         contrast /= find_figure(engine, with, CONTRAST_LEAST_INTERIOR);
     }
-    return contrast >= LEAST_CONTRAST ? contrast : 1;
+    const double of_groups = has_weak_coupling ? find_stiff_groups(engine, with) : 1, most = fmax(contrast, of_groups);
+    return (Contrast){most >= LEAST_CONTRAST ? most : 1, of_groups >= LEAST_CONTRAST};
 }

@@ -37,7 +37,7 @@ static Readings read_matrix(Caller *caller) {
     Engine engine;
     assert_ok(job, row_scales_create(&matrix->host, &traits, &scales));
     engine_open_host(&engine, job);
-    found.contrast = contrast_find(&engine, &matrix->dist, csr_as_rows(&matrix->dist.local), &traits, &scales);
+    found.contrast = contrast_find(&engine, &matrix->dist, csr_as_rows(&matrix->dist.local), &traits, &scales).jump;
     engine_close(&engine);
     row_scales_destroy(&scales);
     for (int k = 0; k < 2; k++) {

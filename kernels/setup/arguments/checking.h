@@ -41,7 +41,9 @@ typedef enum ContrastKind {
     CONTRAST_MOST_INTERIOR,
     CONTRAST_LEAST_INTERIOR,
     CONTRAST_JUMP,
-    CONTRAST_SCALED_JUMP
+    CONTRAST_SCALED_JUMP,
+    CONTRAST_GROUP,
+    CONTRAST_CUT_GROUP
 } ContrastKind;
 
 /* Where the coefficients differ by less, a residual does not hide an error. */
@@ -54,6 +56,7 @@ typedef struct ContrastSearch {
     double sign; /* of the diagonal in the rows that count, or 0 */
     int32_t block_size;
     ContrastKind kind;
+    int32_t stride; /* between sampled rows */
 } ContrastSearch;
 
 #endif
