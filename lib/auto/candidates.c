@@ -86,8 +86,9 @@ static void add_cheap(Candidates *candidates, const Problem *problem, const char
     if (!traits->nearly_symmetric) {
         candidates->why = traits->dominant ? "the matrix is not symmetric, and its diagonal dominates"
                                            : "the matrix is not symmetric";
-        if (traits->complex_symmetric && (chooses_pc(problem->config) || named_pc_has(problem, PROPERTY_DIAGONAL) ||
-                                          spec_is(&problem->config->tree, "pc", "ams"))) {
+        if (traits->complex_symmetric &&
+            (chooses_pc(problem->config) || named_pc_has(problem, PROPERTY_DIAGONAL) ||
+             spec_is(&problem->config->tree, "pc", "ams") || spec_is(&problem->config->tree, "pc", "real-sum"))) {
             candidates->why = "the matrix is complex symmetric";
             add(candidates, problem, "cocg", pc, STRENGTH_CHEAP);
         }
@@ -183,6 +184,9 @@ static void add_levels(Candidates *candidates, const Problem *problem) {
                                         : "gmres",
             "ams", STRENGTH_MULTIGRID);
         add(candidates, problem, "gmres", "ams", STRENGTH_MULTIGRID);
+    } else if (problem->features->has_phases) {
+        add(candidates, problem, "cocg", "real-sum", STRENGTH_MULTIGRID);
+        add(candidates, problem, "gmres", "real-sum", STRENGTH_MULTIGRID);
     } else if (traits_have_border(traits)) {
         add_tree(candidates, problem, traits->nearly_symmetric ? "minres" : "gmres", "fieldsplit", bordered,
                  STRENGTH_MULTIGRID);

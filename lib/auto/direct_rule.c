@@ -43,6 +43,8 @@ static double usual_margin(const Problem *problem) {
 static double cheap_iterations(const Problem *problem) {
     const Traits *traits = problem->traits;
     const Growth *growth = &problem->features->growth;
+    if (problem->features->has_phases)
+        return problem->features->jacobi_iterations;
     const double crossings = traits->dominant              ? 3
                              : traits->complex_symmetric   ? 8 * growth->diameter
                              : problem->features->is_plate ? growth->diameter

@@ -6,6 +6,7 @@
 #include "graph/components.h"
 #include "graph/field_coupling.h"
 #include "graph/nodes.h"
+#include "graph/phases.h"
 #include "graph/reservoir.h"
 #include "graph/stages.h"
 
@@ -159,6 +160,17 @@ static void examine_coupling(const Job *job, const DistMatrix *matrix, const Tra
     features->jacobi_iterations = 10 * features->cube_iterations;
 }
 
+static void examine_phases(const Job *job, const DistMatrix *matrix, Features *features) {
+    const Phases phases = phases_examine(job, matrix);
+    if (!phases.is_diffusion)
+        return;
+    features->has_phases = features->suits_multigrid = true;
+    features->is_solid = false;
+    features->difficulty = 1;
+    features->jacobi_iterations = features->cube_iterations =
+        12 / sqrt(phases.shift + 1.6 * pow((double)matrix->rows.total / 2, -2.0 / 3));
+}
+
 /* Only on plain diffusion does multigrid beat factors at this size, and not along a chain. */
 static Features examine_small(const Job *job, const DistMatrix *matrix, const Traits *traits, Features plain) {
     enum { LEAST_ROWS = 4000 };
@@ -188,5 +200,7 @@ Features features_examine(const Job *job, const DistMatrix *matrix, const Traits
         features.has_loose_fields = !traits->mostly_symmetric && fields_are_loose(job, matrix);
         examine_sample(job, matrix, traits, &features);
     }
+    if (traits->complex_symmetric && !traits->nearly_symmetric && !features.suits_multigrid)
+        examine_phases(job, matrix, &features);
     return features;
 }

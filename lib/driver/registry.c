@@ -13,7 +13,8 @@
     X(identity)                                                                                                        \
     X(jacobi)                                                                                                          \
     X(block_jacobi)                                                                                                    \
-    X(chebyshev) X(dilu) X(ilu0) X(ilu) X(amg) X(ams) X(schwarz) X(fieldsplit) X(cpr) X(inverse) X(direct) X(petsc)
+    X(chebyshev)                                                                                                       \
+    X(dilu) X(ilu0) X(ilu) X(amg) X(ams) X(real_sum) X(schwarz) X(fieldsplit) X(cpr) X(inverse) X(direct) X(petsc)
 
 #define DECLARE(name) extern const LinOpType name##_type;
 #define LIST(name) &name##_type,

@@ -1,7 +1,7 @@
 /* The auxiliary-space method of Hiptmair and Xu, for edge elements. Between two smoothings it adds up the corrections
  * from the gradients and from each component of the vector fields, which solvers on the vertices give. */
-#include "precond/ams/complex.h"
 #include "precond/ams/spaces.h"
+#include "precond/complex_parts.h"
 
 #include "base/text.h"
 #include "op/iterate.h"
@@ -29,7 +29,7 @@ typedef struct Ams {
 
 static Status create(LinOp *op) {
     op->is_pending = !op->request.matrix->host->matrix->is_complex;
-    return op->is_pending ? LAMINA_OK : complex_parts_create(op, &((Ams *)op->state)->parts);
+    return op->is_pending ? LAMINA_OK : complex_parts_create(op, op->request, &((Ams *)op->state)->parts);
 }
 
 static void destroy(LinOp *op) {
@@ -217,10 +217,8 @@ static Work work(LinOp *op) {
     enum { TRANSFER_PASSES = 8 };
     Ams *pc = op->state;
     const Matrix *a = op->request.matrix;
-    if (pc->parts.solver != NULL) {
-        const Work each = linop_work(pc->parts.solver);
-        return (Work){each.spmvs, 2 * each.bytes + matrix_vector_bytes(a, 6), 2 * each.steps};
-    }
+    if (pc->parts.solver != NULL)
+        return complex_parts_work(op, &pc->parts);
     const LinOpType *type = pc->smoother->type;
     const Work own = type->smooth == NULL || type->sweeps > 0 ? linop_work(pc->smoother) : (Work){0};
     const double sweeps = 2.0 * pc->sweeps;

@@ -1,7 +1,7 @@
-/* A complex matrix of edge elements, such as K + i M, is preconditioned by the real K + M. The one child inverts that,
- * with the operator's own settings, and serves the real and the imaginary parts in turn. */
-#ifndef LAMINA_PRECOND_AMS_COMPLEX_H
-#define LAMINA_PRECOND_AMS_COMPLEX_H
+/* A complex matrix such as K + i M is preconditioned by the real K + M. One child inverts that, and serves the real and
+ * the imaginary parts in turn. */
+#ifndef LAMINA_PRECOND_COMPLEX_PARTS_H
+#define LAMINA_PRECOND_COMPLEX_PARTS_H
 
 #include "op/matrix.h"
 
@@ -16,10 +16,11 @@ typedef struct ComplexParts {
     Vec joined; /* the parts' x, one after the other */
 } ComplexParts;
 
-/* As the functions of a LinOpType. */
-Status complex_parts_create(LinOp *op, ComplexParts *parts);
+/* As the functions of a LinOpType. The request is the child's, but for the matrix. */
+Status complex_parts_create(LinOp *op, LinOpRequest request, ComplexParts *parts);
 void complex_parts_declare(ComplexParts *parts, MemoryPlan *plan);
 void complex_parts_apply(const ComplexParts *parts, Frame *frame, Buffer z, Buffer r);
+Work complex_parts_work(const LinOp *op, const ComplexParts *parts);
 void complex_parts_destroy(const LinOp *op, ComplexParts *parts);
 
 #endif

@@ -1,4 +1,4 @@
-#include "precond/ams/complex.h"
+#include "precond/complex_parts.h"
 
 #include "base/memory.h"
 #include "device/reals.h"
@@ -71,9 +71,8 @@ static Status list_rows(Error *error, ComplexParts *parts) {
     return LAMINA_OK;
 }
 
-Status complex_parts_create(LinOp *op, ComplexParts *parts) {
+Status complex_parts_create(LinOp *op, LinOpRequest request, ComplexParts *parts) {
     const Matrix *matrix = op->request.matrix;
-    LinOpRequest request = op->request;
     matrix_init(&parts->sum, request.context, matrix->rows / 2, matrix->exponent);
     TRY(job_agree(linop_job(op), list_rows(&linop_job(op)->error, parts)));
     TRY(make_sum(op, &parts->sum.copy));
@@ -104,6 +103,11 @@ void complex_parts_apply(const ComplexParts *parts, Frame *frame, Buffer z, Buff
                         reals_at(frame->device, joined, offset_of(parts, part)), x);
     }
     LAUNCH_OVER(frame, 2 * count, KERNEL_GATHER, until_stop(), z, joined, parts->place.on_device.buffer);
+}
+
+Work complex_parts_work(const LinOp *op, const ComplexParts *parts) {
+    const Work each = linop_work(parts->solver);
+    return (Work){each.spmvs, 2 * each.bytes + matrix_vector_bytes(op->request.matrix, 6), 2 * each.steps};
 }
 
 void complex_parts_destroy(const LinOp *op, ComplexParts *parts) {
