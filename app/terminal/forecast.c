@@ -2,10 +2,19 @@
 
 #include <math.h>
 
+/* The true residual can be far above the least that a method's recurrence has claimed. */
+static bool is_setback(double least, const lamina_progress *sample) {
+    return isfinite(sample->residual) && sample->residual > (least <= sample->target ? sample->target : 1e3 * least);
+}
+
 void forecast_add(Forecast *forecast, const lamina_progress *sample) {
     if (!forecast->started)
         forecast->first = forecast->older = forecast->newer = forecast->latest = *sample;
     forecast->started = true;
+    if (is_setback(forecast->latest.residual, sample)) {
+        forecast->older = forecast->newer = forecast->latest = *sample;
+        return;
+    }
     const double least = fmin(forecast->latest.residual, sample->residual);
     forecast->latest = *sample;
     forecast->latest.residual = least;

@@ -4,7 +4,7 @@
 
 #include <lamina/types.h>
 
-/* Start with everything but `max_iterations` zero. Each sample's residual is the least seen until then. */
+/* Start with everything but `max_iterations` zero. Each sample's residual is the least since the last setback. */
 typedef struct Forecast {
     int64_t max_iterations;
     bool started;

@@ -9,12 +9,15 @@ static double pause_after(const Progress *progress) {
     return progress->terminal->columns > 0 ? 0.1 : fmin(fmax(progress->shown_at, 1), 60);
 }
 
+/* Only the residual check can tell that a solve is done. */
 static Line describe(const lamina_progress *sample, const Estimate *estimate) {
     const Phrase left = format_seconds(estimate->seconds_left);
     const char *ending = estimate->limited ? "to the limit" : "left";
-    return format_line("%3.0f%%  iteration %s  residual %.1e  %s", floor(100 * estimate->fraction),
+    return format_line("%3.0f%%  iteration %s  residual %.1e  %s", fmin(floor(100 * estimate->fraction), 99),
                        format_count(sample->iteration).text, sample->residual,
-                       isfinite(estimate->seconds_left) ? format_line("%s %s", left.text, ending).text : "");
+                       isfinite(estimate->seconds_left) && estimate->seconds_left > 0
+                           ? format_line("%s %s", left.text, ending).text
+                           : "");
 }
 
 void progress_update(void *user, const lamina_progress *sample) {

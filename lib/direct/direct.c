@@ -106,6 +106,10 @@ static const char *preconditioner(const LinOp *op) {
     return direct_factors_name(factors_of(op));
 }
 
+static bool has_null_pivots(const LinOp *op) {
+    return factors_of(op)->is_singular;
+}
+
 const DirectFactors *direct_factors_of(const LinOp *op) {
     return factors_of(op);
 }
@@ -134,8 +138,14 @@ static void destroy(LinOp *op) {
     host_solver_destroy(op);
 }
 
-static const SolverSteps steps = {host_solver_load,   run,       host_solver_fetch, least_squares, preconditioner,
-                                  "a pivot vanished", substitute};
+static const SolverSteps steps = {.load = host_solver_load,
+                                  .run = run,
+                                  .fetch = host_solver_fetch,
+                                  .least_squares = least_squares,
+                                  .preconditioner = preconditioner,
+                                  .breakdown = "a pivot vanished",
+                                  .substitute = substitute,
+                                  .has_null_pivots = has_null_pivots};
 
 const LinOpType direct_type = {
     .schema = {.name = "direct",

@@ -65,7 +65,7 @@ static Status find_libraries(DirectFactors *factors) {
     const bool on_gpu = job_max(job, job->rank == 0 && vendor_runs_cudss(device->kind) && device->context != NULL) != 0;
     factors->has[LIBRARY_MUMPS] = allows[LIBRARY_MUMPS] && library_is_built(job, LIBRARY_MUMPS);
     factors->has[LIBRARY_CUDSS] = allows[LIBRARY_CUDSS] && on_gpu && library_is_built(job, LIBRARY_CUDSS);
-    if (factors->has[LIBRARY_MUMPS] || factors->has[LIBRARY_CUDSS])
+    if (factors->is_band || factors->has[LIBRARY_MUMPS] || factors->has[LIBRARY_CUDSS])
         return LAMINA_OK;
     if (!allows[LIBRARY_MUMPS] && !on_gpu)
         return FAIL(&job->error, LAMINA_UNAVAILABLE,
@@ -103,9 +103,9 @@ Status direct_factors_take_matrix(DirectFactors *factors, HostOperator *a, const
             factors->recipe.form == FORM_DEFINITE ? form_for(factors, factors->recipe.library) : factors->recipe.form;
         return LAMINA_OK;
     }
-    TRY(find_libraries(factors));
     factors->is_band = band_suits(a->matrix, traits) && wishes->allows[LIBRARY_MUMPS] &&
                        wishes->allows[LIBRARY_CUDSS] && wishes->precision != FACTORS_SINGLE && !wishes->is_delicate;
+    TRY(find_libraries(factors));
     const LibraryKind likely = choose_library(factors, 0);
     factorisation_want(f, likely);
     const FactorForm form = form_for(factors, likely);
@@ -126,7 +126,9 @@ static bool are_exact(const DirectFactors *factors) {
 
 static bool take_next_library(DirectFactors *factors) {
     if (factors->is_band) {
-        factors->is_band = false;
+        if (!factors->has[LIBRARY_MUMPS] && !factors->has[LIBRARY_CUDSS])
+            return false;
+        factors->is_band = factors->is_singular = false;
         choose_recipe(factors, choose_library(factors, 0));
         return true;
     }
@@ -141,7 +143,7 @@ static bool take_next_recipe(DirectFactors *factors) {
     Recipe *recipe = &factors->recipe;
     if (factors->is_band)
         return take_next_library(factors);
-    if (are_exact(factors) && (recipe->is_raw || factors->is_singular))
+    if (factors->is_singular || (are_exact(factors) && recipe->is_raw))
         return false;
     if (are_exact(factors))
         recipe->is_raw = true;
@@ -156,9 +158,13 @@ static bool take_next_recipe(DirectFactors *factors) {
     return true;
 }
 
-static ShortText recipe_text(const Recipe *recipe) {
+typedef struct RecipeText {
+    char text[64];
+} RecipeText;
+
+static RecipeText recipe_text(const Recipe *recipe) {
     static const char *const forms[] = {"LU", "LDLT", "LDLH", "Cholesky"};
-    ShortText text;
+    RecipeText text;
     text_format(text.text, sizeof text.text, "%s's %s%s", library_name(recipe->library), forms[recipe->form],
                 recipe->is_single ? " in floats"
                 : recipe->is_raw  ? " with its own scaling"

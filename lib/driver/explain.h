@@ -8,9 +8,12 @@
 const char *explain_stop_name(Stop stop);
 
 void explain_stop(const Refinement *refinement, const Rhs *rhs, const OpSpec *spec, char text[LAMINA_MESSAGE_SIZE]);
-const char *explain_advice(const Refinement *refinement, const Rhs *rhs);
 
-/* Advice where the user has named a method that needs a symmetry which the matrix lacks; else NULL. */
-const char *explain_mismatch(const Solver *solver);
+/* Collective: why the whole solve has failed, with advice. */
+void explain_failure(const Refinement *refinement, const Rhs *rhs, const OpSpec *spec, char text[LAMINA_MESSAGE_SIZE]);
+
+/* Collective: warns of what the matrix shows before any solve, such as an empty column or a method that it rules out.
+ */
+void explain_doubts(const Solver *solver);
 
 #endif

@@ -2,16 +2,18 @@
 
 #include "base/memory.h"
 #include "driver/stop_reason.h"
+#include "graph/components.h"
 
 #include <float.h>
+#include <string.h>
 
 typedef enum RowClass { ROW_EMPTY = 1, ROW_PRESCRIBED = 2, ROW_CONSTRAINT = 4, ROW_OTHER = 8 } RowClass;
 
-/* The rows of some kinds; in a complex matrix, their real or their imaginary parts. */
+/* The rows of some kinds; of those, the real or the imaginary parts, or a solid's along one axis. */
 typedef struct Group {
     unsigned kinds;
     int32_t part;
-    int32_t parts;
+    Strides parts;
 } Group;
 
 typedef struct Survey {
@@ -24,7 +26,9 @@ typedef struct Survey {
 } Survey;
 
 static bool is_member(const Survey *survey, Group group, int32_t row) {
-    return (survey->kind[row] & group.kinds) != 0 && row % group.parts == group.part;
+    const DistMatrix *matrix = survey->a->matrix;
+    return (survey->kind[row] & group.kinds) != 0 &&
+           strides_component(matrix, group.parts, matrix->rows.first + row) == group.part;
 }
 
 static void classify(Survey *survey, double sign) {
@@ -88,14 +92,38 @@ static void write_imbalance(Survey *survey, Group group, const double *b, double
         outside[row] = is_member(survey, group, row) ? mean : outside[row];
 }
 
-static bool examine(Survey *survey, Refinement *refinement) {
+/* Such a load mostly turns the body too, so without the rotations no method would find the least residual. */
+static void find_free_translations(Survey *survey, Refinement *refinement, Strides axes) {
+    Group group = {.kinds = ROW_CONSTRAINT | ROW_OTHER, .parts = axes};
+    bool is_free[MAX_BLOCK_ROWS] = {false};
+    double *outside = refinement->outsides;
+    for (group.part = 0; group.part < axes.size; group.part++)
+        is_free[group.part] = cancels(survey, group);
+    for (Rhs *rhs = refinement->rhs; rhs < refinement->rhs + refinement->count; rhs++) {
+        if (!rhs_is_open(rhs))
+            continue;
+        memset(outside, 0, (size_t)survey->rows * sizeof *outside);
+        for (group.part = 0; group.part < axes.size; group.part++)
+            if (is_free[group.part])
+                write_imbalance(survey, group, rhs->criterion.b, outside);
+        const double net_force = host_norms(survey->a->job, outside, survey->rows).euclidean;
+        rhs->unreachable = isfinite(net_force) ? fmax(rhs->unreachable, net_force) : rhs->unreachable;
+        rhs->moves_body = rhs_has_no_solution(rhs);
+    }
+}
+
+static bool examine(Survey *survey, Refinement *refinement, Strides axes) {
     const Solver *solver = refinement->solver;
-    Group group = {.kinds = ROW_CONSTRAINT, .parts = survey->a->matrix->is_complex ? 2 : 1};
+    Group group = {.kinds = ROW_CONSTRAINT, .parts = {.size = dist_matrix_rows_per_unknown(survey->a->matrix)}};
     classify(survey, traits_sign(&solver->system.given_traits));
+    if (refinement->is_solid)
+        find_free_translations(survey, refinement, axes);
+    if (solver_has_constant_null_vector(solver))
+        return false;
     refinement->constraints_cancel = cancels(survey, group);
     group.kinds |= refinement->constraints_cancel ? 0 : ROW_OTHER;
     bool does_cancel = refinement->constraints_cancel || cancels(survey, group), found = false;
-    if (does_cancel && group.parts > 1)
+    if (does_cancel && group.parts.size > 1)
         does_cancel = cancels(survey, (Group){group.kinds, 1, group.parts});
     for (int32_t c = 0; c < refinement->count; c++) {
         Rhs *rhs = &refinement->rhs[c];
@@ -104,7 +132,7 @@ static bool examine(Survey *survey, Refinement *refinement) {
             continue;
         for (int32_t row = 0; row < survey->rows; row++)
             outside[row] = survey->kind[row] == ROW_EMPTY ? rhs->criterion.b[row] : 0;
-        for (group.part = 0; does_cancel && group.part < group.parts; group.part++)
+        for (group.part = 0; does_cancel && group.part < group.parts.size; group.part++)
             write_imbalance(survey, group, rhs->criterion.b, outside);
         rhs->unreachable = host_norms(solver->job, outside, survey->rows).euclidean;
         rhs->outside = isfinite(rhs->unreachable) && rhs_has_no_solution(rhs) ? outside : NULL;
@@ -123,16 +151,19 @@ static Status allocate(Survey *survey, Refinement *refinement) {
 
 bool range_examine(Refinement *refinement) {
     Solver *solver = refinement->solver;
-    if (refinement->is_range_examined || solver->matrix_free.is_in_use || !solver_is_square(solver) ||
-        solver_has_constant_null_vector(solver))
+    if (refinement->is_range_examined || solver->matrix_free.is_in_use || !solver_is_square(solver))
         return false;
+    const Strides axes = components_find_strides(solver->job, solver->system.checked->matrix);
     refinement->is_range_examined = true;
+    refinement->is_solid = axes.size > 1;
+    if (solver_has_constant_null_vector(solver) && !refinement->is_solid)
+        return false;
     Survey survey = {.a = solver->system.checked,
                      .rows = solver->system.checked->matrix->rows.count,
                      .x = refinement->trials[0],
                      .product = refinement->checker.row_scratch};
     const bool found =
-        job_agree(solver->job, allocate(&survey, refinement)) == LAMINA_OK && examine(&survey, refinement);
+        job_agree(solver->job, allocate(&survey, refinement)) == LAMINA_OK && examine(&survey, refinement, axes);
     free(survey.kind);
     free(survey.size);
     if (!found) {

@@ -6,7 +6,8 @@
 
 /* Collective, and a few passes over the matrix. Looks at empty rows, at a saddle point's constraints, and at all rows
  * that prescribe no value. Each open right-hand side that they contradict gets its `outside` and `unreachable`. Returns
- * whether any did, and false without the memory to look. */
+ * whether any did, and false without the memory to look. A load that moves a solid as a whole gets `moves_body`
+ * instead, which ends its solve. */
 bool range_examine(Refinement *refinement);
 
 #endif

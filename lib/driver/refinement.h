@@ -19,6 +19,7 @@ typedef struct Rhs {
     bool has_guess;
     bool meets_constraints; /* x does, as every correction then keeps it */
     bool exceeds_operator;  /* the target is below the noise of a matrix-free operator */
+    bool moves_body;        /* b is a load along which nothing supports a solid */
     bool improved;          /* x is better than the guess */
     double unit;            /* of this correction's right-hand side */
     double shown_unit;      /* a method's residual times this is a relative one */
@@ -50,6 +51,8 @@ typedef struct Refinement {
     double start;
     bool history_lost;
     bool is_range_examined;
+    bool is_solid;           /* as range_examine() has found */
+    bool has_null_pivots;    /* complete factors have shown them */
     bool constraints_cancel; /* a saddle point's rows [B C] sum to zero, as in enclosed flow */
 } Refinement;
 

@@ -24,6 +24,7 @@ typedef struct Sequence {
     int64_t first_iteration; /* of the candidate at hand */
     bool has_run;
     bool has_factorised;
+    bool was_futile;  /* the last candidate ran after factors with null pivots, and gained less than a digit */
     bool is_on_trial; /* the candidate has inherited from earlier values, and may give way to itself made afresh */
     char why[LAMINA_MESSAGE_SIZE];
 } Sequence;
@@ -138,6 +139,9 @@ static Status run_candidate(Sequence *sequence, Candidate *candidate, bool *read
     if (worst->check.solved)
         reuse_note_run(solver, root, sequence->refinement->iterations - sequence->first_iteration,
                        rhs_digits_since(worst, initial));
+    sequence->was_futile = sequence->refinement->has_null_pivots && rhs_digits_since(worst, initial) < 1;
+    if (root->type->solver->has_null_pivots != NULL && solver_is_square(solver))
+        sequence->refinement->has_null_pivots = root->type->solver->has_null_pivots(root);
     sequence->has_run = true;
     sequence->has_factorised = sequence->has_factorised || candidate->strength == STRENGTH_DIRECT;
     note_outcome(sequence, candidate);
@@ -222,6 +226,28 @@ static bool is_hopeless(const Sequence *sequence) {
     return sequence->has_factorised;
 }
 
+/* Factors that drop small pivots can fail on a system that has a solution, so without other evidence against one the
+ * iterations go on while they gain. */
+static bool is_singular_and_stuck(const Sequence *sequence) {
+    const Refinement *refinement = sequence->refinement;
+    for (const Rhs *rhs = refinement->rhs; rhs < refinement->rhs + refinement->count; rhs++)
+        if (rhs_is_open(rhs) && !rhs_has_no_solution(rhs) && !rhs_seems_inconsistent(rhs) && !sequence->was_futile)
+            return false;
+    return refinement->has_null_pivots;
+}
+
+/* NULL if the solve is over. */
+static Candidate *choose_after_run(Sequence *sequence, const Candidates *untried) {
+    Refinement *refinement = sequence->refinement;
+    if (has_work(refinement) && range_examine(refinement))
+        return begin_again(sequence, untried);
+    Candidate *next = has_work(refinement) && !is_singular_and_stuck(sequence) ? choose_next(sequence) : NULL;
+    if (next != NULL && next->strength != STRENGTH_LAST_RESORT)
+        return next;
+    accept_promise(refinement);
+    return is_hopeless(sequence) && solver_is_square(sequence->solver) ? NULL : next;
+}
+
 /* The constraints and the equilibration may then be others. */
 static Status renew(Sequence *sequence, bool may_keep_structure) {
     Solver *solver = sequence->solver;
@@ -289,13 +315,7 @@ Status sequence_run(Refinement *refinement, ChooseCandidates *choose, int32_t nr
             refusal = status;
         }
         sequence.first_iteration = refinement->iterations;
-        candidate = !has_work(refinement)       ? NULL
-                    : range_examine(refinement) ? begin_again(&sequence, candidates)
-                                                : choose_next(&sequence);
-        if (candidate == NULL || candidate->strength == STRENGTH_LAST_RESORT) {
-            accept_promise(refinement);
-            candidate = is_hopeless(&sequence) && solver_is_square(sequence.solver) ? NULL : candidate;
-        }
+        candidate = choose_after_run(&sequence, candidates);
     }
     if (!sequence.has_run && refinement->checkpoint->stop == STOP_NONE)
         TRY(refusal);

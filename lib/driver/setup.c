@@ -34,8 +34,7 @@ static Status set_up(Solver *solver) {
     direct_name_missing(PROBLEM_OF(solver), &candidates);
     coupled_name_wrong_fields(PROBLEM_OF(solver));
     maxwell_name_missing(PROBLEM_OF(solver));
-    if (explain_mismatch(solver) != NULL)
-        job_log(solver->job, LAMINA_LOG_WARNING, "%s", explain_mismatch(solver));
+    explain_doubts(solver);
     const Candidate *first = &candidates.items[candidates.items[0].strength == STRENGTH_LU];
     const Status status = tree_prepare(solver, &first->spec, 1, &root);
     if (status != LAMINA_OK)

@@ -10,6 +10,7 @@
 #include "driver/checkpoint/checkpoint.h"
 #include "driver/explain.h"
 #include "driver/extrapolation.h"
+#include "driver/range.h"
 #include "driver/sequence.h"
 #include "driver/setup.h"
 #include "driver/stop_reason.h"
@@ -120,6 +121,8 @@ static Status find_solutions(Batch *batch) {
             job_log(job, LAMINA_LOG_INFO, "starting from x = 0: its residual is far smaller than the guess's");
             rhs_start_from_zero(refinement, rhs);
         }
+        if (rhs_has_no_solution(rhs)) /* it may be the load on a free body */
+            (void)range_examine(refinement);
         rhs->has_guess =
             !is_own_work && !rhs->check.x_is_zero && host_norms(job, rhs->x, unknowns_of(batch)).largest > 0;
     }
@@ -167,11 +170,9 @@ static void describe(const Batch *batch, lamina_result *result) {
     const Refinement *refinement = &batch->refinement;
     const Rhs *worst = refinement_worst(refinement);
     Solver *solver = refinement->solver;
-    char what[LAMINA_MESSAGE_SIZE];
     solver->last.reason[0] = solver->last.flags[0] = '\0';
     if (!worst->check.solved) {
-        explain_stop(refinement, worst, &batch->log.last.spec, what);
-        text_format(solver->last.reason, sizeof solver->last.reason, "%s; %s", what, explain_advice(refinement, worst));
+        explain_failure(refinement, worst, &batch->log.last.spec, solver->last.reason);
     } else if (refinement->iterations > 0) {
         write_flags(solver, &batch->log.last.spec);
     }

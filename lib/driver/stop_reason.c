@@ -28,7 +28,7 @@ bool rhs_is_out_of_range(const Refinement *refinement, const Rhs *rhs) {
 
 /* The floor of an x that has not settled may be that of a bloated one, and so is not the last word. */
 bool rhs_is_open(const Rhs *rhs) {
-    return !rhs->check.solved && !rhs->sits_out && !rhs->exceeds_operator &&
+    return !rhs->check.solved && !rhs->sits_out && !rhs->exceeds_operator && !rhs->moves_body &&
            !(rhs->stop == STOP_INCONSISTENT && rhs_has_no_solution(rhs) && rhs->least_found == 0) &&
            !(rhs->stop == STOP_ROUNDING_FLOOR && rhs->check.settled);
 }
@@ -84,7 +84,7 @@ void stop_reason_revise(Refinement *refinement, Rhs *rhs, const Check *before) {
 /* Factors of a singular matrix can seem to fail in any way, so what an earlier method proved still stands. */
 void stop_reason_conclude(Refinement *refinement) {
     for (Rhs *rhs = refinement->rhs; rhs < refinement->rhs + refinement->count; rhs++) {
-        if (rhs_seems_inconsistent(rhs) ||
+        if (rhs_seems_inconsistent(rhs) || (!rhs->check.solved && rhs->moves_body) ||
             (!rhs->check.solved && rhs->outside != NULL && refinement->checkpoint->stop == STOP_NONE))
             rhs->stop = STOP_INCONSISTENT;
         else if (rhs_is_open(rhs) && !refinement_has_iterations(refinement))

@@ -78,6 +78,8 @@ typedef struct SolverSteps {
     const char *breakdown; /* what one means */
     /* For a linear type that takes no `pc`: turns r into M r, on the host. */
     Status (*substitute)(LinOp *op, double *vector);
+    /* Optional and local: whether it has found the matrix singular to working precision. */
+    bool (*has_null_pivots)(const LinOp *op);
 } SolverSteps;
 
 typedef struct LinOpType {

@@ -16,8 +16,8 @@ def grid_laplacian(side, ends=2.0):
     return sp.kronsum(path_laplacian(side, ends), path_laplacian(side, ends)).tocsr()
 
 
-def solid_of_tetrahedra(*shape, lame=1.5, jitter=0.2):
-    """Linear elasticity on a jittered mesh, held at one face. Returns the matrix and its nodes' places."""
+def solid_of_tetrahedra(*shape, lame=1.5, jitter=0.2, is_held=True):
+    """Linear elasticity on a jittered mesh, held at one face or free. Returns the matrix and its nodes' places."""
     index = np.arange(np.prod(shape)).reshape(shape)
     points = np.indices(index.shape).reshape(3, -1).T + np.random.default_rng(2).uniform(
         -jitter, jitter, (index.size, 3)
@@ -32,5 +32,5 @@ def solid_of_tetrahedra(*shape, lame=1.5, jitter=0.2):
     local = local.reshape(-1, 12, 12) * abs(np.linalg.det(frames))[:, None, None]
     unknowns = (3 * cells[:, :, None] + np.arange(3)).reshape(-1, 12)
     whole = sp.csr_matrix((local.ravel(), (np.repeat(unknowns, 12, 1).ravel(), np.tile(unknowns, 12).ravel())))
-    held = index[0].size
+    held = index[0].size if is_held else 0
     return ((whole + whole.T) / 2)[3 * held :, 3 * held :], points[held:]

@@ -6,6 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from program import HAS_MUMPS, HEAT, VORTEX, ProgramTest
+from systems import solid_of_tetrahedra
 
 
 def difference(m):
@@ -87,6 +88,62 @@ class Advice(ProgramTest):
         _, _, report = self.solve(*self.system(a, np.random.default_rng(1).uniform(0, 1, 288)), status=1)
         self.assertEqual(report["stop"], "inconsistent")
         self.assertNotIn("bicgstab", [step["method"] for step in report["steps"]])
+
+    def test_a_solid_without_enough_supports(self):
+        free, points = solid_of_tetrahedra(6, 6, 6, is_held=False)
+        on_floor = np.kron(points[:, 2] < 0.5, [0, 0, 1])
+        rolling = sp.diags(1.0 - on_floor) @ free + sp.diags(1.0 * on_floor)
+        by_axis = np.arange(648).reshape(-1, 3).T.ravel()
+        weight, push = np.tile([0, 0, -1.0], 216), np.tile([1.0, 0, 0], 216)
+        for a, b, ranks, most_steps in (
+            (free, weight, 1, 0),
+            (free[by_axis][:, by_axis], weight[by_axis], 2, 0),
+            (rolling, push, 3, 1),
+        ):
+            _, _, report = self.solve(*self.system(a, b), status=1, ranks=ranks)
+            self.assertEqual(report["stop"], "inconsistent")
+            self.assertIn("add supports", report["reason"])
+            self.assertLessEqual(len(report["steps"]), most_steps)
+        self.solve(*self.system(rolling, weight * (1 - on_floor)))
+        torque = np.cross([0, 0, 1], points - points.mean(0)).ravel()
+        self.assertIn("supports", self.solve(*self.system(free, torque), status=1)[2]["reason"])
+
+    @unittest.skipUnless(HAS_MUMPS, "the MUMPS module is not built")
+    def test_null_pivots_end_the_search_and_are_the_reason(self):
+        a, b = sp.kronsum(chain(70), chain(70)).tolil(), np.ones(4900)
+        a[500, :], b[500] = a[501, :], 2
+        for flags in ((), ("--method", "direct")):
+            _, _, report = self.solve(*self.system(a, b), *flags, status=1)
+            self.assertRegex(report["reason"], "is singular (and|to working).*no equation repeats")
+            self.assertLessEqual(len(report["steps"]), 5)
+
+    def test_an_empty_column_is_named_before_the_solve(self):
+        a = sp.kronsum(chain(12), chain(12)).tolil()
+        a[:, 100] = 0
+        a[:, 70], a[140, 70] = 0, 1  # only another rank holds this one
+        for phase, ranks in ((1, 1), (1j, 3)):
+            done = self.lamina("solve", *self.system(phase * a, np.ones(144)), status=1, ranks=ranks)
+            self.assertRegex(done.stderr, r"(?s)warning: column 100 \(from 0\) is empty.*\nlamina: .*column 100 ")
+        self.solve(*self.system(a, a @ np.ones(144)))
+
+    def test_a_block_size_that_cuts_a_solids_nodes(self):
+        system = self.system(solid_of_tetrahedra(5, 6, 6)[0], np.ones(432))
+        for size, warns in ((2, True), (3, False), (6, False)):
+            self.assertEqual("3 unknowns a node" in self.lamina("solve", *system, "--block-size", size).stderr, warns)
+
+    def test_only_given_options_are_to_be_left_out(self):
+        a = sp.kronsum(chain(12), chain(12)).tolil()
+        a[50, :] = a[51, :]
+        done = self.lamina("solve", *self.system(a, np.arange(144)), "--method", "bicgstab", status=1)
+        self.assertRegex(done.stderr, "leave out --method$")
+
+    def test_cg_does_not_call_a_nonsymmetric_matrix_singular(self):
+        system = self.system(sp.diags([1, 1], [1, -39], (40, 40)), np.eye(40)[0])
+        self.assertNotIn("singular", self.lamina("solve", *system, "--method", "cg", status=1).stderr)
+
+    def test_a_band_needs_no_library(self):
+        system = self.system(chain(500), np.ones(500))
+        self.lamina("solve", *system, "--method", "direct", env={"LAMINA_MODULE_PATH": str(self.folder)})
 
     def test_a_method_that_needs_another_symmetry_is_named(self):
         limit = ["--max-iterations", 3]

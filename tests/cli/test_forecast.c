@@ -25,6 +25,16 @@ static double rising(double seconds) {
     return seconds < 2 ? 1 + seconds : NAN;
 }
 
+static double false_convergence(double seconds) {
+    return seconds < 1 ? pow(10, -9 * seconds) : 0.1;
+}
+
+static void a_setback_is_not_shown_as_done(void **state) {
+    (void)state;
+    const Estimate estimate = estimate_after(200, 100000, 1e-8, false_convergence);
+    assert_true(fabs(estimate.fraction - 0.125) < 1e-9 && estimate.limited);
+}
+
 static void a_steady_fall_is_foreseen_exactly(void **state) {
     (void)state;
     const Estimate estimate = estimate_after(200, 100000, 1e-8, a_digit_a_second);
@@ -52,9 +62,8 @@ static void one_sample_foretells_nothing(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_steady_fall_is_foreseen_exactly),
-        cmocka_unit_test(a_fast_start_is_forgotten),
-        cmocka_unit_test(without_a_fall_the_limit_ends_the_solve),
+        cmocka_unit_test(a_steady_fall_is_foreseen_exactly), cmocka_unit_test(a_setback_is_not_shown_as_done),
+        cmocka_unit_test(a_fast_start_is_forgotten),         cmocka_unit_test(without_a_fall_the_limit_ends_the_solve),
         cmocka_unit_test(one_sample_foretells_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

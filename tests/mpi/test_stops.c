@@ -148,7 +148,7 @@ static void a_singular_system_is_solved_or_called_inconsistent(void **state) {
             if (consistent)
                 assert_ok(rig->job, rig_solve(rig));
             else
-                check_stop(rig, "inconsistent", kind == 0 ? "the entries of b must too" : "boundary conditions");
+                check_stop(rig, "inconsistent", kind == 0 ? "the values of b must too" : "boundary conditions");
             assert_true(rig->result.residual < 0.02);
             rig_destroy(rig);
         }
