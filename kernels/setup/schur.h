@@ -134,6 +134,10 @@ SETUP_KERNEL(survey_schur, SchurRows) {
     tally_most(team, value_bits(fabs(row.diagonal)));
 }
 
+SETUP_KERNEL(count_diagonals, SchurRows) {
+    team->tally.sum += weight_of_row(with->schur, item).diagonal != 0;
+}
+
 /* A fixed row takes the sign of the others, which multigrid needs. */
 SETUP_FUNCTION double schur_diagonal(const SchurRows *with, int64_t item) {
     const RowWeight row = weight_of_row(with->schur, item);

@@ -133,6 +133,7 @@
     X(extend_constraints, SchurRows)                                                                                   \
     X(join_constraint, SchurRows)                                                                                      \
     X(sum_weights, SchurRows)                                                                                          \
+    X(count_diagonals, SchurRows)                                                                                      \
     X(survey_schur, SchurRows)                                                                                         \
     X(place_schur_diagonal, SchurRows)                                                                                 \
     X(reweigh_schur_diagonal, SchurRows)                                                                               \

@@ -282,7 +282,8 @@ NodeUse cost_use_of_nodes(const Problem *problem) {
                                        ROWS_PER_WELL * traits->fixed_rows < matrix->rows.total;
     if (spec_is(tree, "pc", "cpr") || (is_open && is_far_from_symmetric))
         return NODES_AS_CELLS;
-    if ((needs_nodes && traits_have_one_sign(traits)) || (is_open && traits_look_definite(traits)) ||
+    if ((needs_nodes && traits_have_one_sign(traits)) ||
+        (is_open && (traits->nearly_symmetric || traits->mostly_symmetric) && traits_have_one_sign(traits)) ||
         ((needs_nodes || is_open) && is_constrained))
         return NODES_OF_ONE_SIZE;
     return is_open || needs_nodes || spec_is(tree, "pc", "block-jacobi") ? NODES_SIDE_BY_SIDE : NODES_UNUSED;

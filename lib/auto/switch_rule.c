@@ -98,7 +98,8 @@ bool switch_rule_fires(SwitchRule *rule, const double *history, int64_t length, 
     return rule->iterations_left * rule->iteration_work > rule->margin * rule->alternative;
 }
 
-/* Smoothing the finest prolongator gains CG only a small factor, where a smoother for convection may gain any. */
+/* Smoothing the finest prolongator gains CG only a small factor, where a smoother for convection may gain any. What
+ * slows a multigrid that does converge slows Jacobi too. */
 void switch_set_aside(Candidates *candidates, Candidate *slow, double forecast) {
     FOR_EACH_CANDIDATE (other, candidates) {
         if (other == slow || (other->state == CANDIDATE_UNTRIED && other->strength == slow->strength)) {
@@ -109,6 +110,9 @@ void switch_set_aside(Candidates *candidates, Candidate *slow, double forecast) 
         } else if (other->state == CANDIDATE_UNTRIED && other->strength == STRENGTH_HEAVY_MULTIGRID &&
                    slow->strength == STRENGTH_MULTIGRID && spec_is(&other->spec, "method", "cg")) {
             other->forecast = forecast / 4;
+        } else if (other->state == CANDIDATE_SET_ASIDE && other->strength == STRENGTH_CHEAP &&
+                   slow->strength == STRENGTH_MULTIGRID && isfinite(forecast)) {
+            other->forecast = fmax(other->forecast, fmin(4 * other->forecast, forecast));
         }
     }
 }

@@ -83,6 +83,8 @@ static Status follow_strides(Solver *solver, Strides strides, bool for_locality)
     const int32_t rows = matrix->rows.count, block_size = strides.size;
     const int32_t extra = job->rank == job->ranks - 1 ? (int32_t)strides.extra_rows : 0;
     const int32_t nodes = (int32_t)divide_up(rows - extra, block_size);
+    if (job_max(job, ((int64_t)nodes + extra) * block_size) > MAX_LOCAL_SIZE)
+        return FAIL(&job->error, LAMINA_UNAVAILABLE, "a rank would have too many rows with the padding");
     Permutation permutation = {.rows = (nodes + extra) * block_size, .node_rows = block_size};
     Status status = job_agree(job, ALLOCATE(&job->error, permutation.place, rows));
     for (int32_t row = 0; status == LAMINA_OK && row < rows; row++)
@@ -161,7 +163,8 @@ bool node_gathering_try(Solver *solver, bool by_graph, bool for_locality) {
     if (saddle->displacements > sample.block_size && solver->config.reorder != REORDER_ALWAYS)
         return try_keeping_nodes(solver, saddle->displacements, by_graph);
     const bool may_be_cut = saddle->is_elliptic && sample.block_size > 1 && (job->ranks > 1 || for_locality);
-    if (may_be_cut && !sample.is_apart && !sample.is_shifted && solver->config.reorder != REORDER_ALWAYS)
+    if (may_be_cut && saddle->has_constraints_last && !sample.is_apart && !sample.is_shifted &&
+        solver->config.reorder != REORDER_ALWAYS)
         return try_keeping_nodes(solver, sample.block_size, by_graph);
     const bool is_irregular = saddle->is_elliptic && saddle->displacements == 0 && !sample.is_aligned;
     if (!may_be_cut && !is_irregular && (sample.is_aligned || (!pads && !sample.is_apart)))

@@ -35,6 +35,33 @@ bool component_sums_show_solid(const ComponentSums *row, double diagonal) {
            row->foreign > 0.05 * row->norm && row->heaviest < 0.45 * fabs(diagonal);
 }
 
+/* Components of unequal length have the right sums wherever they are cut, but their unknowns are then in wrong nodes.
+ */
+static bool components_share_neighbours(const DistMatrix *matrix, Strides strides, int32_t row) {
+    enum { LONGEST_ROW = 400 };
+    const Csr *csr = &matrix->local;
+    const int64_t own = strides_component(matrix, strides, matrix->rows.first + row);
+    int64_t neighbours[LONGEST_ROW];
+    int32_t count = 0;
+    double lead = 0;
+    for (int32_t pass = 0; pass < 2; pass++) {
+        for (int32_t k = 0; k < smaller(csr_row_length(csr, row), LONGEST_ROW); k++) {
+            const Nonzero at = csr_nonzero(csr, row, k);
+            const int64_t column = dist_matrix_global_column(matrix, at.column);
+            const bool is_own = strides_component(matrix, strides, column) == own;
+            int32_t place = 0;
+            if (pass == 0 && is_own)
+                neighbours[count++] = strides_node(matrix, strides, column);
+            if (pass == 0 || is_own)
+                continue;
+            while (place < count && neighbours[place] != strides_node(matrix, strides, column))
+                place++;
+            lead += place < count ? fabs(at.value) : -fabs(at.value);
+        }
+    }
+    return lead > 0;
+}
+
 static void vote(const DistMatrix *matrix, Strides strides, int32_t row, int64_t votes[VOTES]) {
     const int32_t size = strides.size;
     const Csr *csr = &matrix->local;
@@ -54,7 +81,8 @@ static void vote(const DistMatrix *matrix, Strides strides, int32_t row, int64_t
     votes[BALANCED] += apart <= 0.02 * norm;
     votes[CANCELLING] += apart > 0.02 * norm && fabs(total) < 0.1 * apart;
     votes[SMOOTH] += apart <= 0.02 * norm || fabs(total) <= 1.001 * (2 * fabs(diagonal) - norm);
-    votes[MIXED] += component_sums_show_solid(&parts, diagonal);
+    votes[MIXED] += component_sums_show_solid(&parts, diagonal) &&
+                    (!strides.by_component || components_share_neighbours(matrix, strides, row));
     votes[MISALIGNED] += block_rows_at(matrix, row - row % size) < size;
 }
 

@@ -23,48 +23,6 @@ static bool is_constraint(const Orderer *orderer, int32_t row) {
     return orderer->is_constraint != NULL && orderer->is_constraint[row] != 0;
 }
 
-/* The count of unknowns, less the constraints, at which nodes begin; or -1 if a run of the groups begins elsewhere. */
-static int32_t find_phase(const Orderer *orderer, const int32_t *leader) {
-    enum { LONGEST_RUN = 4 };
-    const int32_t block_size = orderer->request->block_size;
-    int32_t dissent[MAX_BLOCK_SIZE] = {0};
-    int32_t groups = 0, count = 0, members = 0, last = -1;
-    for (int32_t row = 0; row < orderer->rows; row++) {
-        if (is_constraint(orderer, row))
-            continue;
-        members = leader[row] == last ? members + 1 : 1;
-        last = leader[row];
-        count = (count + 1) % block_size;
-        groups += members == block_size;
-        for (int32_t phase = 0; members == block_size && phase < block_size; phase++)
-            if (dissent[phase] <= LONGEST_RUN)
-                dissent[phase] = phase == count ? 0 : dissent[phase] + 1;
-    }
-    int32_t phase = block_size - 1;
-    while (phase >= 0 && dissent[phase] > LONGEST_RUN)
-        phase--;
-    return 3 * (int64_t)block_size * groups > orderer->rows ? phase : -1;
-}
-
-/* Where whole nodes lie side by side between the constraints, their order tells more than patterns that lack zeros. */
-static Status count_off_nodes(Orderer *orderer) {
-    Engine *engine = orderer->engine;
-    int32_t *leader = engine_download(engine, orderer->groups.leader, orderer->rows, sizeof *leader);
-    orderer->is_constraint = engine_download(engine, orderer->groups.is_constraint, orderer->rows, sizeof(int32_t));
-    TRY(engine_agree(engine));
-    const int32_t phase = find_phase(orderer, leader);
-    for (int32_t row = 0, count = 0, first = -1; phase >= 0 && row < orderer->rows; row++) {
-        if (is_constraint(orderer, row))
-            continue;
-        first = first < 0 || count % orderer->request->block_size == phase ? row : first;
-        leader[row] = first;
-        count++;
-    }
-    engine_write(engine, orderer->groups.leader, leader, orderer->rows * (int64_t)sizeof *leader);
-    engine_free(engine, leader);
-    return LAMINA_OK;
-}
-
 /* Also guesses the components. Returns the places that the groups take. */
 static int64_t list_members(Orderer *orderer) {
     Engine *engine = orderer->engine;
@@ -151,26 +109,24 @@ static Status orient_regular_groups(Orderer *orderer, Renumbering *copy) {
     const int64_t *begin = engine_download(engine, with->begin, (int64_t)rows + 1, sizeof *begin);
     int32_t *components = engine_download(engine, with->component, rows, sizeof *components);
     int32_t *orientation = NEW_HOST_ARRAY(engine, orientation, rows);
-    TRY(place_rows(orderer));
-    TRY(renumbering_create_in_place(orderer->request->a, orderer->permutation, copy));
-    for (int32_t row = 0; row < rows; row++)
+    Status status = place_rows(orderer);
+    status =
+        status == LAMINA_OK ? renumbering_create_in_place(orderer->request->a, orderer->permutation, copy) : status;
+    for (int32_t row = 0; status == LAMINA_OK && row < rows; row++)
         orientation[place[row] / block_size] = is_constraint(orderer, row) ? OUTSIDE_NODES
                                                : begin[leader[row] + 1] - begin[leader[row]] == block_size
                                                    ? NOT_ORIENTED
                                                    : NEVER_ORIENTED;
-    TRY(orientation_spread(orderer->job, &copy->matrix, orientation));
-    for (int32_t row = 0; row < rows; row++) {
+    status = status == LAMINA_OK ? orientation_spread(orderer->job, &copy->matrix, orientation) : status;
+    for (int32_t row = 0; status == LAMINA_OK && row < rows; row++) {
         const int32_t found = orientation[place[row] / block_size];
         for (int32_t component = 0; found >= 0 && component < block_size; component++)
             if (ORIENTED(found, component) == place[row] % block_size)
                 components[row] = component;
     }
     engine_write(engine, with->component, components, rows * (int64_t)sizeof *components);
-    engine_free(engine, leader);
-    engine_free(engine, begin);
-    engine_free(engine, components);
-    engine_free(engine, orientation);
-    return LAMINA_OK;
+    ENGINE_FREE_ALL(engine, leader, begin, components, orientation);
+    return status;
 }
 
 /* They first hear only their regular neighbours, and then one another too. */
@@ -275,7 +231,8 @@ static Status order_rows(Orderer *orderer) {
     TRY(node_groups_find(orderer->engine, orderer->matrix, &orderer->view, rule, &orderer->groups));
     orderer->with.is_constraint = orderer->groups.is_constraint;
     if (request->constraints != NULL)
-        TRY(count_off_nodes(orderer));
+        orderer->is_constraint = engine_download(orderer->engine, orderer->groups.is_constraint, orderer->rows,
+                                                 sizeof *orderer->is_constraint);
     const int64_t places = list_members(orderer);
     if (!groups_are_nodes(orderer, places))
         return engine_agree(orderer->engine);

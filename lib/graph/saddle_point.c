@@ -205,6 +205,16 @@ static int32_t count_displacements(const Sampler *sampler, Links *links) {
     return 0;
 }
 
+static bool constraints_come_last(const Sampler *sampler) {
+    int64_t last_primal = 0;
+    for (int32_t sample = 0; sample < sampler->count; sample++) {
+        if (sample >= sampler->primal && sampler->rows[sample] < last_primal)
+            return false;
+        last_primal = sample < sampler->primal ? larger(last_primal, sampler->rows[sample]) : last_primal;
+    }
+    return true;
+}
+
 static double median(double *values, int32_t count) {
     for (int32_t i = 0; i < count; i++)
         values[i] = isnan(values[i]) ? 0 : values[i];
@@ -244,6 +254,7 @@ static SaddlePoint conclude(const Sampler *sampler, Links *links) {
     SaddlePoint found = {.skewness = median(measures[SKEWNESS], primal),
                          .row_length = (double)length / primal,
                          .is_elliptic = 2 * elliptic > linked,
+                         .has_constraints_last = constraints_come_last(sampler),
                          .displacements = count_displacements(sampler, links),
                          .storage = median(measures[STORAGE], constraints),
                          .diffusion = median(measures[DIFFUSION], constraints),

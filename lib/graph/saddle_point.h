@@ -22,6 +22,7 @@ typedef struct SaddlePoint {
     bool has_wrong_fields; /* it is found only without them */
     double row_length;     /* of K, on average */
     double skewness;       /* of the median row of K: its skew part over its magnitudes */
+    bool has_constraints_last;
     bool is_elliptic;      /* K has a constant among its near-null vectors, and is not only a mass matrix */
     int32_t displacements; /* of a node, if K's row sums show a solid that is numbered node by node; else 0 */
     double storage;        /* of the median constraint: C's sum over the diagonal of B diag(K)^-1 G */

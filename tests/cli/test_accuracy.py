@@ -168,6 +168,18 @@ class FloatingRegions(Accuracy):
         for ranks in 1, 3:
             self.resolved(diffusion(1e8 ** np.outer(bumps, bumps)), ranks=ranks)
 
+    def test_a_fast_reaction_that_fills_b_hides_no_error(self):
+        cells = grid_laplacian(110)
+        by_species = np.arange(2 * 110**2).reshape(-1, 2).T.ravel()
+        slow = sp.kron(cells, sp.diags([1, 0.125]))
+        truth = np.random.default_rng(0).integers(1, 64, slow.shape[0])  # so that b is exact
+        for back, order, ranks in ((1, slice(None), 1), (2, slice(None), 3), (2, by_species, 2)):
+            with self.subTest(back=back, ranks=ranks):
+                a = sp.csr_matrix(slow + 2.0**24 * sp.kron(sp.eye(110**2), [[1, -back], [-1, back]]))[order][:, order]
+                done, x, _ = self.solve(*self.system(a, a @ truth), "--partition", "rows", ranks=ranks)
+                self.assertLess(error(x, truth), 1e-5)
+                self.assertNotIn("edge elements", done.stdout)
+
     def test_a_complex_coefficient(self):
         for ranks in 1, 3:
             self.resolved((1 + 0.5j) * inclusions(42, 1e7), ranks=ranks)

@@ -47,6 +47,17 @@ class Auto(ProgramTest):
             self.assertEqual(self.solved(a, draw(a.shape[0]))[0], [first])
         self.assertEqual(self.solved(scrambled(300), draw(300), env=WITHOUT_MODULES)[0], [("gmres", "ilu")])
 
+    def test_complex_diffusion_of_any_phase_is_iterated_and_waves_are_not(self):
+        laplacian, one, b = grid_laplacian(160), sp.eye(160**2), draw(160**2) + 0j
+        for a, ranks in ((1j * laplacian, 1), (np.exp(2.4j) * laplacian, 3), (one - 1e4j * laplacian, 2)):
+            with self.subTest(ranks=ranks):
+                steps, _, report = self.solved(a, b, ranks=ranks)
+                self.assertEqual(steps, [("cocg", "real-sum")])
+                self.assertLess(report["iterations"], 40)
+        self.assertEqual(self.solved(one + 0.5j * laplacian, b)[0], [("cocg", "block-jacobi")])
+        if HAS_MUMPS:
+            self.assertEqual(self.solved(laplacian - (0.5 + 1e-3j) * one, b)[0], [("direct", "ldlt")])
+
     def test_small_diffusion_gets_multigrid(self):
         self.assertEqual(self.solved(grid_laplacian(140), draw(19600))[0], [("cg", "amg")])
 

@@ -6,7 +6,7 @@ import unittest
 import numpy as np
 import scipy.sparse as sp
 
-from coupled import reservoir, saddle_point, staggered
+from coupled import reservoir, saddle_point, staggered, taylor_hood
 from petsc_files import mat, vec
 from program import ROUNDING, ProgramTest
 from systems import grid_laplacian, path_laplacian, solid_of_tetrahedra
@@ -120,6 +120,29 @@ class SaddlePoints(CoupledTest):
         system = saddle_point(solid, divergence, -0.01 * sp.eye(divergence.shape[0]))
         for ranks, env in ((1, None), (3, GPU), (4, None)):
             self.check(system, *GMRES, says="3 unknowns a node, 6 near-null", most=100, ranks=ranks, env=env)
+
+    def test_taylor_hood_nodes_are_found_in_any_numbering(self):
+        whole, node, field = taylor_hood(17, 8, 8)
+        dropped = sp.csr_matrix(whole.multiply(abs(whole) > 1e-12))
+        x, free = np.random.default_rng(1).standard_normal(len(node)), np.diff(whole.indptr) > 1
+        by_node, by_field = np.lexsort((field, node)), np.lexsort((node, field))
+        vertices_first = np.lexsort((field, node, ~np.isin(node, node[field == 3])))
+        for matrix, order, ranks, env in (
+            (dropped, by_node, 1, None),
+            (whole, vertices_first, 2, None),
+            (whole, by_field[free[by_field]], 3, None),
+            (dropped, by_field, 1, GPU),
+            (whole, np.random.default_rng(3).permutation(len(x)), 4, GPU),
+        ):
+            with self.subTest(ranks=ranks):
+                system = matrix[order][:, order], matrix[order][:, order] @ x[order]
+                self.check(system, *GMRES, says="3 unknowns a node, 6 near-null", most=65, ranks=ranks, env=env)
+
+    def test_a_fixed_pressure_leaves_the_schur_complement(self):
+        matrix, b, _ = saddle_point(LAPLACIAN, DIVERGENCE)
+        free = sp.diags(1.0 * (np.arange(len(b)) != len(b) - 9))
+        system = free @ matrix @ free + sp.eye(len(b)) - free, b
+        self.check(system, "--pc", "fieldsplit", says="complement: diagonal", most=100)
 
     def test_fields_that_hide_the_constraints_draw_a_warning(self):
         matrix, b, fields = saddle_point(FACES, DIVERGENCE)

@@ -51,6 +51,24 @@ class Nodes(ProgramTest):
         self.assertEqual(report["multigrid"]["node_unknowns"], 3)
         self.assertLess(self.residual(system, x), 1e-8 * ROUNDING)
 
+    def test_components_of_unequal_length_are_not_paired_by_their_places(self):
+        solid, points = solid_of_tetrahedra(12, 12, 12, jitter=0)
+        solid = sp.csr_matrix(solid.multiply(abs(solid) > 1e-12))
+        whole = NUMBERINGS["by component"]
+        on_roller = (whole % 3 == 2) & (points[whole // 3, 2] < 0.5)
+        for order, has_strides in ((whole, True), (whole[~on_roller], False)):
+            done = self.solve(*self.system(solid[order][:, order]), *AMG, "-v")[0]
+            self.assertEqual("the row sums show nodes" in done.stdout, has_strides)
+
+    def test_a_slight_asymmetry_does_not_hide_them(self):
+        solid, points = solid_of_tetrahedra(20, 20, 20)
+        rows = np.arange(solid.shape[0])
+        free = rows[(rows % 3 != 2) | (points[rows // 3, 2] > 0.5)]
+        matrix = sp.csr_matrix(solid[free][:, free])
+        matrix.data *= 1 + 1e-9 * draw(matrix.nnz)
+        report = self.solve(*self.system(matrix), "--method", "gmres")[2]
+        self.assertEqual(report["multigrid"]["node_unknowns"], 3)
+
     def test_hints_a_guess_and_a_checkpoint_keep_the_order_of_the_file(self):
         name = "by component, with a roller"
         system, order = self.system(self.numbered(name)), NUMBERINGS[name]

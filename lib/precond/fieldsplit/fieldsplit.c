@@ -69,13 +69,13 @@ static Status adopt_block(LinOp *op, Engine *engine, int32_t number, const ParCs
     return is_submatrix ? dist_matrix_restrict_near_nullspace(engine->job, matrix, set, &block->copy) : LAMINA_OK;
 }
 
-/* Unless the settings say, a block is replaced if it has no diagonal. */
+/* Unless the settings say, a block is replaced if most of it has no diagonal. The other rows may be fixed. */
 static Status create_last_block(LinOp *op, Engine *engine, ParCsr *a, ParCsr *own) {
     FieldSplit *pc = op->state;
     const int32_t number = pc->fields.count - 1;
     if (pc->schur.kind == SCHUR_AUTO) {
-        const Tally diagonals = engine_tally(engine, SETUP(survey_schur, own->rows.count, {.schur = own->rows}));
-        const bool is_zero = job_max(engine->job, diagonals.most != 0) == 0;
+        const Tally diagonals = engine_tally(engine, SETUP(count_diagonals, own->rows.count, {.schur = own->rows}));
+        const bool is_zero = job_sum(engine->job, 2 * (int64_t)diagonals.sum - own->rows.count) < 0;
         pc->schur.kind = is_zero && !op->request.matrix->host->matrix->is_complex ? SCHUR_DIAGONAL : SCHUR_NONE;
     }
     if (number == 0 || own->columns->total == 0 || own->columns->total == a->columns->total)
