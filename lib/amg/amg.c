@@ -8,6 +8,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 
+#include <math.h>
+
 static const Setting threshold = {.key = "pc.threshold",
                                   REAL_OR_AUTO(0, 1),
                                   .help = "amg: a strong link's least weight, over the heaviest of its row"};
@@ -67,10 +69,20 @@ Work amg_typical_work(bool is_symmetric, int32_t rows) {
     return (Work){.spmvs = 4, .bytes = visits * BYTES_PER_ROW * rows, .steps = visits * visits * LAUNCHES};
 }
 
+/* Over that of a typical cycle, which passes over at most twice the finest level's nonzeros. */
+static double weight_of_cycle(const Hierarchy *hierarchy) {
+    const lamina_multigrid_info *info = &hierarchy->info;
+    double nonzeros = 0;
+    for (int32_t index = 0; index < info->level_count; index++)
+        nonzeros += ldexp((double)info->levels[index].entries,
+                          hierarchy->settings.is_w_cycle ? (int)smaller(index, DEEPEST_REVISIT) : 0);
+    return fmax(nonzeros / fmax(2 * (double)info->levels[0].entries, 1), 1);
+}
+
 static Work work(LinOp *op) {
     const Level *finest = ((const Hierarchy *)op->state)->levels;
     Work sum = amg_typical_work(op->request.matrix->traits.nearly_symmetric, op->request.matrix->rows);
-    const double sweeps = 2.0 * finest->sweeps;
+    const double sweeps = 2.0 * finest->sweeps * weight_of_cycle(op->state);
     const Work own = finest->solver->type->smooth == NULL || finest->solver->type->sweeps > 0
                          ? linop_work(finest->solver)
                          : (Work){0};

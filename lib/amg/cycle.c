@@ -37,10 +37,8 @@ static void smooth(Level *level, Frame *frame, Iterate *iterate) {
             iterate_sweep(iterate, level->a, frame, level->solver, vec_buffer(&level->change), level->damping);
 }
 
-/* A W-cycle ends where launches would outweigh the work. */
 static bool is_visited_twice(const Hierarchy *hierarchy, const Level *level) {
-    enum { DEEPEST = 3 };
-    return hierarchy->settings.is_w_cycle && level <= hierarchy->levels + DEEPEST && !level->is_solved;
+    return hierarchy->settings.is_w_cycle && level <= hierarchy->levels + DEEPEST_REVISIT && !level->is_solved;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the levels */

@@ -357,9 +357,6 @@ void candidates_note_breakdown(Candidates *candidates, const Candidate *broken) 
 
 void candidates_note_stagnation(Candidates *candidates, const Candidate *stalled) {
     FOR_EACH_CANDIDATE (other, candidates) {
-        if (stalled->strength == STRENGTH_HEAVY_MULTIGRID && other->strength == STRENGTH_MULTIGRID &&
-            other->state == CANDIDATE_SET_ASIDE)
-            other->forecast = INFINITY;
         if (other->strength != stalled->strength || other->state != CANDIDATE_UNTRIED ||
             other->strength == STRENGTH_LAST_RESORT ||
             !spec_is(&other->spec, "pc", spec_get(&stalled->spec, "pc").text))

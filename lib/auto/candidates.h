@@ -27,7 +27,7 @@ bool candidates_may_have(const Config *config, Property property);
 void candidates_note_breakdown(Candidates *candidates, const Candidate *broken);
 
 /* Notes that one has stopped gaining. Another method over its preconditioner then waits for all stronger candidates,
- * and over multigrid is not tried. A lighter multigrid waits too. */
+ * and over multigrid is not tried. */
 void candidates_note_stagnation(Candidates *candidates, const Candidate *stalled);
 
 /* One that, from x = 0, tends to the least-squares solution of a square system, and whether the settings allow it. */

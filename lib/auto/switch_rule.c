@@ -105,7 +105,10 @@ void switch_set_aside(Candidates *candidates, Candidate *slow, double forecast) 
         if (other == slow || (other->state == CANDIDATE_UNTRIED && other->strength == slow->strength)) {
             other->state = CANDIDATE_SET_ASIDE;
             other->forecast = other == slow ? forecast : INFINITY;
-        } else if (other->state == CANDIDATE_SET_ASIDE && other->strength == slow->strength) {
+        } else if (other->state == CANDIDATE_SET_ASIDE &&
+                   (other->strength == slow->strength ||
+                    (other->strength == STRENGTH_MULTIGRID && slow->strength == STRENGTH_HEAVY_MULTIGRID &&
+                     isinf(forecast)))) {
             other->forecast = fmax(other->forecast, forecast);
         } else if (other->state == CANDIDATE_UNTRIED && other->strength == STRENGTH_HEAVY_MULTIGRID &&
                    slow->strength == STRENGTH_MULTIGRID && spec_is(&other->spec, "method", "cg")) {
