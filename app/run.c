@@ -52,6 +52,13 @@ static lamina_status agree_on_task(const Session *session) {
         format_line("rank %d and rank 0 differ in %s; give it to every rank alike", session->rank, what.text).text);
 }
 
+/* A fault in a file begins with FILE:LINE, where editors look for it. */
+static bool has_label(const char *message) {
+    const size_t length = strcspn(message, ":");
+    return message[length] == ':' &&
+           (strcspn(message, " ") > length || access(format_line("%.*s", (int)length, message).text, F_OK) == 0);
+}
+
 static lamina_status run_and_explain(Session *session, lamina_status parsed) {
     if (lamina_context_create(MPI_COMM_WORLD, terminal_log, &session->terminal, &session->context) != LAMINA_OK) {
         terminal_complain(&session->terminal, "lamina: ", "out of memory");
@@ -62,10 +69,10 @@ static lamina_status run_and_explain(Session *session, lamina_status parsed) {
     if (usage == LAMINA_OK)
         usage = agree_on_task(session);
     const lamina_status status = usage == LAMINA_OK ? run_command(session) : usage;
-    /* A fault in a file begins with FILE:LINE, where editors look for it. */
-    const bool in_file = usage == LAMINA_OK && status == LAMINA_BAD_INPUT;
+    const char *message = lamina_context_message(session->context);
+    const bool is_labelled = usage == LAMINA_OK && status == LAMINA_BAD_INPUT && has_label(message);
     if (status != LAMINA_OK)
-        terminal_complain(&session->terminal, in_file ? "" : "lamina: ", lamina_context_message(session->context));
+        terminal_complain(&session->terminal, is_labelled ? "" : "lamina: ", message);
     return status;
 }
 

@@ -8,11 +8,15 @@
 static const char *describe_symmetry(const lamina_matrix_info *info, const lamina_matrix_traits *traits) {
     if (info->rows != info->columns)
         return "none: the matrix is not square";
-    if (!info->is_complex)
-        return traits->symmetric ? "symmetric, entry for entry" : "not symmetric";
     if (traits->hermitian)
-        return "Hermitian, entry for entry";
-    return traits->symmetric ? "complex symmetric, entry for entry" : "neither Hermitian nor symmetric";
+        return info->is_complex ? "Hermitian, exactly" : "symmetric, exactly";
+    if (traits->symmetric)
+        return "complex symmetric, exactly";
+    if (traits->nearly_hermitian)
+        return info->is_complex ? "Hermitian but for rounding" : "symmetric but for rounding";
+    if (traits->nearly_symmetric)
+        return "complex symmetric but for rounding";
+    return info->is_complex ? "neither Hermitian nor symmetric" : "not symmetric";
 }
 
 static void show_traits(Terminal *terminal, const lamina_matrix_info *info, const lamina_matrix_traits *traits) {

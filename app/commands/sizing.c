@@ -112,17 +112,13 @@ static void show_estimate(Terminal *terminal, const lamina_machine *machine, con
         if (sizing->streaming_ranks > 0)
             terminal_row(terminal, "streaming", "on %s, a part of the matrix would cross the bus in every SpMV",
                          format_counted(sizing->streaming_ranks, "rank").text);
-        terminal_row(terminal, "iteration", "%s for %s with %s, modelled and not measured",
+        terminal_row(terminal, "iteration", "%s for %s with %s as a yardstick, modelled and not measured",
                      format_seconds(sizing->iteration_seconds).text, sizing->method, sizing->preconditioner);
         const double percent = 100 / sizing->iteration_seconds;
         terminal_row(terminal, "", "%.0f%% memory, %.0f%% streaming, %.0f%% halo, %.0f%% reductions",
                      percent * sizing->memory_seconds, percent * sizing->streaming_seconds,
                      percent * sizing->halo_seconds, percent * sizing->reduction_seconds);
     }
-    if (sizing->scattered && !sizing->partitioned)
-        terminal_row(terminal, "hint",
-                     "the halo is large because this numbering puts neighbours on different ranks; "
-                     "solve with --partition graph");
 }
 
 /* These return NULL without memory. */
@@ -184,6 +180,13 @@ static void show_solve(Terminal *terminal, const lamina_machine *machine, const 
                      format_seconds(model->advised_seconds).text);
 }
 
+/* After the advice, since that may be to use fewer ranks. */
+static void show_partition_hint(Terminal *terminal, const lamina_machine *machine, const lamina_sizing *sizing) {
+    if (sizing->scattered && !sizing->partitioned)
+        terminal_row(terminal, "hint", "if you do use %s, this numbering has a large halo: add --partition graph",
+                     format_counted(machine->ranks, "rank").text);
+}
+
 /* The model knows nothing of streaming. */
 static lamina_status publish_solve(Session *session, const lamina_machine *machine, const lamina_sizing *sizing) {
     const lamina_matrix_info *info = lamina_matrix_describe(session->matrix);
@@ -217,6 +220,7 @@ lamina_status sizing_publish(Session *session, const lamina_machine *machine) {
     if (session->report != NULL)
         report_sizing(session, machine, &sizing);
     const lamina_status modelled = publish_solve(session, machine, &sizing);
+    show_partition_hint(terminal, machine, &sizing);
     free(sizing.shares);
     return modelled;
 }

@@ -46,7 +46,7 @@ static void write_status(FILE *out, const json_t *report) {
     if (!solved)
         write_reason(out, text_at(report, "reason"));
     else if (!says(report, "flags", ""))
-        html(out, "<dt>Next time</dt><dd><code>%s</code> goes straight to this solver</dd>\n",
+        html(out, "<dt>Next time</dt><dd><code>%s</code> goes straight to this method</dd>\n",
              text_at(report, "flags"));
 
     const bool square = says(report, "residual_of", "system");

@@ -151,7 +151,7 @@ void show_result(Terminal *terminal, const lamina_matrix_info *info, bool solved
     if (result->columns > 1)
         show_residuals(terminal, result);
     if (result->flags[0] != '\0')
-        terminal_row(terminal, "next time", "%s goes straight to this solver", result->flags);
+        terminal_row(terminal, "next time", "%s goes straight to this method", result->flags);
 }
 
 void show_phases(Terminal *terminal, const double seconds[PHASE_COUNT]) {

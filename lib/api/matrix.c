@@ -261,10 +261,14 @@ lamina_status lamina_matrix_examine(lamina_matrix *matrix, lamina_matrix_traits 
     REQUIRE_OBJECT(matrix);
     REQUIRE_GIVEN(matrix->job, traits != NULL);
     REQUIRE_VALUES(matrix);
-    *traits = matrix_traits(matrix, NULL)->shown;
+    const Traits *found = matrix_traits(matrix, NULL);
+    *traits = found->shown;
     traits->hermitian = traits->symmetric;
     if (matrix->dist.is_complex)
         *traits = complex_traits(matrix->job, &matrix->dist, traits);
+    traits->nearly_symmetric =
+        traits->symmetric || (matrix->dist.is_complex ? found->complex_symmetric : found->nearly_symmetric);
+    traits->nearly_hermitian = found->nearly_symmetric;
     return LAMINA_OK;
 }
 

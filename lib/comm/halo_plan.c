@@ -58,7 +58,7 @@ static Status lay_out_sends(Job *job, HaloPlan *plan) {
         if (plan->targets[i].count > MAX_LOCAL_SIZE - plan->sends)
             return FAIL(&job->error, LAMINA_UNAVAILABLE,
                         "a rank would send more than %s values in each SpMV; renumber the matrix so that "
-                        "its entries lie nearer the diagonal",
+                        "its nonzeros lie nearer the diagonal",
                         text_count(MAX_LOCAL_SIZE).text);
         plan->targets[i].first = plan->sends;
         plan->sends += plan->targets[i].count;

@@ -5,62 +5,23 @@
 #include "base/text.h"
 #include "config/schema.h"
 #include "config/settings.h"
+#include "config/spelling.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static int folded(char letter) {
-    if (letter == '-' || letter == '.')
-        return '_';
-    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
-}
-
-/* Levenshtein's distance, where swapping two neighbours is one edit too. After each letter of `name`, edits[j] turns
- * the letters so far into the first j of `key`. */
-static size_t edits_between(const char *name, const char *key) {
-    const size_t length = strnlen(key, KEY_SIZE);
-    int64_t rows[3][KEY_SIZE + 1] = {{0}};
-    int64_t *edits = rows[0];
-    for (size_t j = 0; j <= length; j++)
-        edits[j] = (int64_t)j;
-    for (size_t i = 1; name[i - 1] != '\0'; i++) {
-        const int64_t *last = edits, *before_last = rows[(i + 1) % 3];
-        edits = rows[i % 3];
-        edits[0] = (int64_t)i;
-        for (size_t j = 1; j <= length; j++) {
-            edits[j] =
-                smaller(last[j - 1] + (folded(name[i - 1]) != folded(key[j - 1])), smaller(last[j], edits[j - 1]) + 1);
-            if (i > 1 && j > 1 && folded(name[i - 1]) == folded(key[j - 2]) &&
-                folded(name[i - 2]) == folded(key[j - 1]))
-                edits[j] = smaller(edits[j], before_last[j - 2] + 1);
-        }
-    }
-    /* A name that stops short, such as "max_iter", is near however many letters it leaves out. */
-    enum { CUT_SHORT = 2 };
-    int64_t fewest = edits[length];
-    for (size_t j = 0; j < length; j++)
-        fewest = smaller(fewest, edits[j] + CUT_SHORT);
-    return (size_t)fewest;
-}
-
 /* A nested name without its parent, such as "graphs", is one edit away. */
 static size_t edits_to_setting(const char *name, const Setting *setting) {
     const char *dot = strrchr(setting->key, '.');
-    const size_t whole = edits_between(name, setting->key);
-    const size_t last = dot != NULL ? edits_between(name, dot + 1) + 1 : whole;
+    const size_t whole = spelling_edits(name, setting->key);
+    const size_t last = dot != NULL ? spelling_edits(name, dot + 1) + 1 : whole;
     return last < whole ? last : whole;
-}
-
-static bool spells(const char *name, const char *key) {
-    while (*name != '\0' && folded(*name) == folded(*key))
-        name++, key++;
-    return *name == *key;
 }
 
 static KeyMatch nearest_of(const char *name, const Setting *(*row_at)(size_t)) {
     KeyMatch nearest = {.setting = row_at(0), .edits = SIZE_MAX};
     for (size_t i = 0; nearest.edits > 0 && row_at(i) != NULL; i++)
-        nearest = spells(name, row_at(i)->key) ? (KeyMatch){.setting = row_at(i)} : nearest;
+        nearest = spelling_matches(name, row_at(i)->key) ? (KeyMatch){.setting = row_at(i)} : nearest;
     for (size_t i = 0; nearest.edits > 0 && row_at(i) != NULL; i++) {
         const size_t edits = edits_to_setting(name, row_at(i));
         if (edits < nearest.edits)
@@ -86,9 +47,9 @@ static SpecValue nearest_child(const char *word, size_t *edits) {
             *edits = 0;
         }
         for (const ChildSlot *slot = schema->children; slot != NULL && slot->name != NULL; slot++) {
-            if (strlen(slot->name) > 2 && strlen(word) > 2 && edits_between(word, slot->name) < *edits) {
+            if (strlen(slot->name) > 2 && strlen(word) > 2 && spelling_edits(word, slot->name) < *edits) {
                 text_format(child.text, sizeof child.text, "%s", slot->name);
-                *edits = edits_between(word, slot->name);
+                *edits = spelling_edits(word, slot->name);
             }
         }
     }
@@ -98,7 +59,7 @@ static SpecValue nearest_child(const char *word, size_t *edits) {
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the name is long */
 static KeyMatch match_in_node(const char *name, const Setting *(*row_at)(size_t)) {
     const KeyMatch own = nearest_of(name, row_at);
-    if (own.edits == 0 || folded(name[0]) != 'p' || folded(name[1]) != 'c' || folded(name[2]) != '_')
+    if (own.edits == 0 || !spelling_begins(name, "pc."))
         return own;
     const char *start = name + strlen("pc."), *end = start + strcspn(start, "._-");
     char word[VALUE_SIZE];
@@ -137,7 +98,7 @@ const char *key_for_synonym(const char *name) {
                                               {"gpu", "backend"}};
     enum { LETTERS_PER_SLIP = 7 };
     for (size_t i = 0; i < COUNT_OF(synonyms); i++)
-        if (edits_between(name, synonyms[i][0]) * LETTERS_PER_SLIP <= strlen(name))
+        if (spelling_edits(name, synonyms[i][0]) * LETTERS_PER_SLIP <= strlen(name))
             return synonyms[i][1];
     return NULL;
 }

@@ -2,6 +2,7 @@
 #include "config/setting.h"
 
 #include "base/text.h"
+#include "config/spelling.h"
 
 #include <float.h>
 #include <locale.h>
@@ -12,6 +13,14 @@
 
 static Status refuse(const Setting *setting, const char *expected, const char *text, Error *error) {
     return FAIL(error, LAMINA_BAD_INPUT, "%s must be %s, not \"%.200s\"", setting->key, expected, text);
+}
+
+static Status refuse_word(const Setting *setting, const char *text, Error *error) {
+    const SpecValue nearest = spelling_nearest(text, setting->values);
+    if (nearest.text[0] == '\0')
+        return refuse(setting, setting->values, text, error);
+    return FAIL(error, LAMINA_BAD_INPUT, "%s must be %s, not \"%.200s\"; the nearest is %s", setting->key,
+                setting->values, text, nearest.text);
 }
 
 /* Reads a decimal point whatever locale the calling program has set. */
@@ -150,7 +159,7 @@ static Status parse_name(const Setting *setting, const char *text, void *field, 
         }
         word += length;
     }
-    return refuse(setting, setting->values, text, error);
+    return refuse_word(setting, text, error);
 }
 
 /* The rest of the field is zeroed, since settings are compared bit for bit. */
@@ -177,7 +186,7 @@ static Status parse_choice(const Setting *setting, const char *text, void *field
             return LAMINA_OK;
         }
     }
-    return refuse(setting, setting->values, text, error);
+    return refuse_word(setting, text, error);
 }
 
 static json_t *choice_to_json(const Setting *setting, const void *field) {

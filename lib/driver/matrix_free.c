@@ -230,7 +230,7 @@ static Status add_probes(Job *job, const MatrixFree *given, const Layout *rows, 
     }
     const double largest = host_norms(job, norms, rows->count).largest;
     if (isinf(largest))
-        return FAIL(&job->error, LAMINA_BAD_INPUT, "the operator's product has an entry that is not finite");
+        return FAIL(&job->error, LAMINA_BAD_INPUT, "the operator's product has a value that is not finite");
     for (int32_t row = 0; row < rows->count; row++)
         norms[row] = norms[row] > 0 ? norms[row] * sqrt(3.0 / PRODUCTS) : largest > 0 ? largest : 1;
     return LAMINA_OK;

@@ -64,7 +64,7 @@ Status solver_multiply(Solver *solver, const double *x, double *y) {
     Job *job = solver->job;
     const double largest = host_norms(job, x, solver->system.given->matrix->columns.count).largest;
     if (isinf(largest))
-        return FAIL(&job->error, LAMINA_BAD_INPUT, "x has an entry that is not finite");
+        return FAIL(&job->error, LAMINA_BAD_INPUT, "x has a value that is not finite");
     if (solver->tree.nrhs > 1)
         TRY(reuse_end_keeping(solver));
     if (solver->system.host == solver->system.given && solver->system.exponent == 0 && !solver->tree.single)

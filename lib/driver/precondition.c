@@ -126,7 +126,7 @@ Status solver_precondition(Solver *solver, const double *r, double *z) {
     Job *job = solver->job;
     const int64_t rows = rows_of(solver);
     if (isinf(host_norms(job, r, solver->system.given->matrix->rows.count).largest))
-        return FAIL(&job->error, LAMINA_BAD_INPUT, "r has an entry that is not finite");
+        return FAIL(&job->error, LAMINA_BAD_INPUT, "r has a value that is not finite");
     if (!spec_has(&solver->applied.spec, "method"))
         TRY(choose(solver));
     double *const own_r = solver->applied.vectors, *const own_z = own_r + rows;

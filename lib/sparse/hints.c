@@ -27,7 +27,7 @@ static Status find_exponent(Job *job, const DistVector *given, int32_t column, i
     const double largest = host_norms(job, dist_vector_real_column(given, column), given->layout->count).largest;
     if (largest == 0 || isinf(largest))
         return FAIL(&job->error, LAMINA_BAD_INPUT, "column %d of the near-null vectors %s; leave it out", column + 1,
-                    largest == 0 ? "is all zero" : "has an entry that is not finite");
+                    largest == 0 ? "is all zero" : "has a value that is not finite");
     *exponent = ilogb(largest);
     return LAMINA_OK;
 }
@@ -74,7 +74,7 @@ Status coordinates_check(Job *job, const DistVector *given) {
                     given->columns, given->field == VECTOR_SPLIT ? "complex" : "real", given->columns > 1 ? "s" : "");
     for (int32_t axis = 0; axis < given->columns; axis++)
         if (isinf(host_norms(job, dist_vector_real_column(given, axis), given->layout->count).euclidean))
-            return FAIL(error, LAMINA_BAD_INPUT, "column %d of the coordinates has an entry that is not finite",
+            return FAIL(error, LAMINA_BAD_INPUT, "column %d of the coordinates has a value that is not finite",
                         axis + 1);
     return LAMINA_OK;
 }
@@ -123,8 +123,8 @@ static Status check_fields(Error *error, const DistMatrix *matrix, const DistVec
         const double field = *dist_vector_at(given, row, 0, 0);
         if (!isfinite(field) || field != floor(field) ||
             (given->field != VECTOR_REAL && *dist_vector_at(given, row, 0, 1) != 0))
-            return FAIL(error, LAMINA_BAD_INPUT, "the field of unknown %s is not an integer",
-                        text_count(given->layout->first / dist_vector_stride(given) + row + 1).text);
+            return FAIL(error, LAMINA_BAD_INPUT, "the field of unknown %s (from 0) is not an integer",
+                        text_count(given->layout->first / dist_vector_stride(given) + row).text);
     }
     return LAMINA_OK;
 }

@@ -166,6 +166,22 @@ class Advice(ProgramTest):
         for flags, whole in ((["--method", "cg"], False), (["--method", "cg", "--pc", "jacobi"], True)):
             self.assertEqual(self.solve(*HEAT, *flags)[2]["steps"][0]["why"] == "as asked", whole)
 
+    def test_a_misspelt_choice_leads_to_the_nearest(self):
+        for flag, word, nearest in (("method", "lu", "direct"), ("method", "gmers", "gmres"), ("pc", "gamg", "amg")):
+            self.refused("solve", *HEAT, f"--{flag}", word, says=f"the nearest is {nearest}$")
+        self.refused("solve", *HEAT, "--pc", "best", says='not "best"$')
+
+    def test_a_refusal_begins_with_the_file_or_the_program(self):
+        self.refused("solve", *HEAT, "--block-size", 9, says="^lamina: ")
+        (self.folder / "a b.mtx").write_text("words")
+        self.refused("info", "a b.mtx", says="^a b.mtx:")
+
+    def test_info_tells_of_symmetry_but_for_rounding(self):
+        for phase, says in ((1, "symmetric"), (1 + 1j, "complex symmetric")):
+            a = (phase * chain(30)).tolil()
+            a[3, 4] *= 1 + 2.0**-52
+            self.assertRegex(self.lamina("info", self.save("A.mtx", a)).stdout, f"symmetry +{says} but for rounding")
+
     def test_other_solvers_words_lead_to_the_setting(self):
         for word, flag in (
             ("preconditioner", "pc"),

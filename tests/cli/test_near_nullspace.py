@@ -30,7 +30,7 @@ class NearNullspace(ProgramTest):
 
     def test_unfit_vectors_are_refused(self):
         cases = [
-            (REAL, modes(2, rows=11), "has 11 entries, and the matrix needs 12"),
+            (REAL, modes(2, rows=11), "has 11 values, and the matrix needs 12"),
             (REAL, modes(9), "9 near-null vectors, and a real matrix takes at most 8"),
             (1j * REAL, modes(5), "5 near-null vectors, and a complex matrix takes at most 4"),
             (REAL, modes(3) * [1, 0, 1], "column 2 .* is all zero"),

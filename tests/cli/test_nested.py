@@ -195,10 +195,10 @@ class Fields(ProgramTest):
     def test_a_bad_file_gets_one_error(self):
         square, good = self.save("A.mtx", grid_laplacian(5).tocoo()), np.arange(25.0)[:, None] % 2
         cases = [
-            (square, good[:-1], "has 24 entries, and the matrix needs 25"),
+            (square, good[:-1], "has 24 values, and the matrix needs 25"),
             (square, np.hstack([good, good]), "2 columns; give one integer for each unknown"),
-            (square, np.vstack([good[:-1], [0.5]]), "the field of unknown 25 is not an integer"),
-            (square, good + 1j, "the field of unknown 1 is not an integer"),
+            (square, np.vstack([good[:-1], [0.5]]), "the field of unknown 24 \\(from 0\\) is not an integer"),
+            (square, good + 1j, "the field of unknown 0 \\(from 0\\) is not an integer"),
             (square, np.arange(25.0)[:, None], "over 16 different fields"),
             (self.save("tall.mtx", sp.eye(25, 5).tocoo()), good, "needs a square matrix"),
         ]

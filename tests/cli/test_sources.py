@@ -42,7 +42,7 @@ class Sources(ProgramTest):
         self.refused("info", self.pack("two.tgz", {"a.mtx": MATRIX, "c.mtx": MATRIX}), says="^two.tgz: no matrix in")
         self.refused("info", self.pack("h.tgz", {"h.mtx": MATRIX + b"x\n"}), says=r"^h.tgz\(h.mtx\):\d+: \"x\" follows")
         self.pack("h.tgz", {"h.mtx": MATRIX, "h_b.mtx": b"%%MatrixMarket matrix array real general\n2 1\n1\n1\n"})
-        self.refused("solve", "h.tgz", says=r"^h.tgz\(h_b.mtx\):2: the vector has 2 entries")
+        self.refused("solve", "h.tgz", says=r"^h.tgz\(h_b.mtx\):2: the vector has 2 values")
         self.lamina("solve", "h.tgz", "-b", "ones")
         self.refused("info", self.pack("g.tgz", {"g.mtx": MATRIX, "g_b.mtx.gz": b"\x1f\x8b"}), says="a second time")
         whole = (self.folder / "h.tgz").read_bytes()

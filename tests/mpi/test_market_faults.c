@@ -37,7 +37,7 @@ static void small_files_are_refused(void **state) {
         {BANNER "coordinate complex general\n1 1 1\n1 1 1 2i\n", "a.mtx:3: the value \"2i\" is not a number"},
         {BANNER "coordinate complex general\n1 1 1\n1 1 1 inf\n", "a.mtx:3: the value \"inf\" is not finite"},
         {BANNER "coordinate complex general\n2 2 1\n1 3 1 0\n", "a.mtx:3: the column index \"3\" is outside 1 to 2"},
-        {BANNER "coordinate complex general\n2 2 2\n2 1 0 1e308\n2 1 0 1e308\n", "a.mtx: repeated entries of row 2"},
+        {BANNER "coordinate complex general\n2 2 2\n2 1 0 1e308\n2 1 0 1e308\n", "a.mtx: repeated nonzeros of row 2"},
         {BANNER "coordinate complex hermitian\n2 2 2\n2 1 1 1\n%\n2 2 1 1\n", "a.mtx:5: a hermitian matrix has a real"},
         {BANNER "coordinate complex hermitian\n2 2 2\n2 1 1 1\n1 2 1 -1\n", "a.mtx:4: this entry is above"},
         {BANNER "coordinate complex skew-symmetric\n2 2 1\n2 2 0 1\n", "a.mtx:3: a skew-symmetric matrix has"},
@@ -72,7 +72,7 @@ static void small_files_are_refused(void **state) {
         {BANNER "coordinate real symmetric\n2 3 0\n", "a.mtx:2: a symmetric matrix must be square"},
         {BANNER "coordinate real skew-symmetric\n2 2 2\n1 1 0\n2 2 1\n", "a.mtx:4: a skew-symmetric matrix has"},
         {BANNER "coordinate pattern general\n2 2 1\n1 1 1\n", "a.mtx:3: expected \"ROW COLUMN\""},
-        {GENERAL "2 2 2\n2 1 1e308\n2 1 1e308\n", "a.mtx: repeated entries of row 2"},
+        {GENERAL "2 2 2\n2 1 1e308\n2 1 1e308\n", "a.mtx: repeated nonzeros of row 2"},
     };
     Job *job = *state;
     for (size_t k = 0; k < COUNT_OF(cases); k++) {
@@ -195,13 +195,13 @@ static void a_wrong_checksum_is_refused(void **state) {
 
 static void vectors_of_the_wrong_shape_are_refused(void **state) {
     static const char *const cases[][2] = {
-        {BANNER "array real general\n2 1\n1\n1\n", "b.mtx:2: the vector has 2 entries, and the matrix needs 3"},
+        {BANNER "array real general\n2 1\n1\n1\n", "b.mtx:2: the vector has 2 values, and the matrix needs 3"},
         {BANNER "array real general\n3 2\n1\n1\n1\n1\n1\n1\n", "b.mtx:2: the file has 2 columns, and needs 1"},
         {BANNER "array real general\n3 1025\n", "b.mtx:2: the file has 1,025 columns, and a vector has 1 to 1,024"},
         {BANNER "array real general\n3 0\n", "b.mtx:2: the file has 0 columns"},
-        {BANNER "array real general\n1 2\n1\n1\n", "b.mtx:2: the vector has 2 entries, and the matrix needs 3"},
+        {BANNER "array real general\n1 2\n1\n1\n", "b.mtx:2: the vector has 2 values, and the matrix needs 3"},
         {BANNER "array real general\n2 3\n", "if each row is a vector, save them as columns"},
-        {"1\n2\n", "b.mtx:2: the vector has 2 entries, and the matrix needs 3"},
+        {"1\n2\n", "b.mtx:2: the vector has 2 values, and the matrix needs 3"},
         {"4\n1\n2\n3\n", "b.mtx:4: \"3\" follows the last of the 3 rows"},
         {"3\n1\n2\n3\n4\n", "b.mtx:5: \"4\" follows the last of the 3 rows"},
         {"b\nN/A\n1\n2\n", "b.mtx:2: this line is not a number, and without it"},
@@ -210,7 +210,7 @@ static void vectors_of_the_wrong_shape_are_refused(void **state) {
         {"1,234.5\n2,345.5\n3,456.25\n", "b.mtx:1: these lines may each be one number with its thousands"},
         {"1.234,5\n22,25\n3,75\n", "b.mtx:1: these lines may each be one number with its thousands"},
         {"(1+2j)\n(1+2j)\n(1+2j)\n", "b.mtx:1: the value \"(1+2j)\" is not a number; a complex value needs"},
-        {"1 2\n", "b.mtx:1: the vector has 2 entries"},
+        {"1 2\n", "b.mtx:1: the vector has 2 values"},
         {"1\n2 2\n3\n", "b.mtx:2: \"2 2\" does not have the 1 column of line 1"},
         {"1,5\n2,5\n3,5\n", "b.mtx:1: \"1,5\" may be one number with a decimal comma, or two"},
         {"1\nnan\n3\n", "b.mtx:2: the value \"nan\" is not finite"},

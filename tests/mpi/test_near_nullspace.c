@@ -69,7 +69,7 @@ static void given_modes_replace_the_old_unless_refused(void **state) {
         *dist_vector_at(&given, row, 1, 0) = matrix.rows.first + row == 20 ? NAN : 1;
     }
     fixture_check_refusal(job, dist_matrix_set_near_nullspace(job, &matrix, &given), LAMINA_BAD_INPUT,
-                          "column 2 of the near-null vectors has an entry that is not finite");
+                          "column 2 of the near-null vectors has a value that is not finite");
     DistMatrix other = load(job, "gen:poisson7:2");
     fixture_check_refusal(job, dist_matrix_set_near_nullspace(job, &other, &given), LAMINA_BAD_INPUT,
                           "made from this matrix");

@@ -6,8 +6,10 @@
 
 /* What a pass over the nonzeros shows. */
 typedef struct lamina_matrix_traits {
-    bool symmetric; /* entry for entry, whatever the file declares */
-    bool hermitian; /* the same as `symmetric` in a real matrix */
+    bool symmetric;        /* exactly, whatever the file declares */
+    bool hermitian;        /* the same as `symmetric` in a real matrix */
+    bool nearly_symmetric; /* exactly or but for rounding, which is enough for every solver */
+    bool nearly_hermitian; /* likewise */
     int64_t positive_diagonals;
     int64_t negative_diagonals;
     int64_t nonreal_diagonals;

@@ -57,14 +57,14 @@ static Status read_pointers(Dealer *dealer) {
         int64_t pointer = 0;
         if (!word_to_integer(field, &pointer) || pointer < (column == shape->columns ? most : least) || pointer > most)
             return FAIL_AT(reader->place,
-                           "column pointer %s is %s, but they must rise from 1 to %s, the entries plus 1; check the "
+                           "column pointer %s is %s, but they must rise from 1 to %s, the nonzeros plus 1; check the "
                            "sizes and the format in the header, and that the file is not 0-based",
                            text_count(column + 1).text, slice_quote(field).text, text_count(shape->entries + 1).text);
         TRY(push(&dealer->job->error, &dealer->pointers, pointer - 1));
         least = pointer;
     }
     if (dealer->pointers.at[shape->columns] != shape->entries)
-        return FAIL_AT(reader->place, "the header declares entries and no columns; check its sizes");
+        return FAIL_AT(reader->place, "the header declares nonzeros and no columns; check its sizes");
     return LAMINA_OK;
 }
 

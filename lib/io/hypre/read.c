@@ -101,11 +101,12 @@ static Status survey(Error *error, Stream *stream, int64_t length, IjParts *part
     const IjPart *first = &parts->first;
     if (form.is_binary &&
         (shape.rows != first->all_rows || shape.columns != first->all_columns || shape.entries != first->all_entries))
-        return FAIL(error, LAMINA_BAD_INPUT,
-                    "%s: the header declares %s rows and %s entries, and the parts that were found have %s and %s; put "
-                    "all parts beside it, under the names that hypre gave them",
-                    stream->path, text_count(first->all_rows).text, text_count(first->all_entries).text,
-                    text_count(shape.rows).text, text_count(shape.entries).text);
+        return FAIL(
+            error, LAMINA_BAD_INPUT,
+            "%s: the header declares %s rows and %s nonzeros, and the parts that were found have %s and %s; put "
+            "all parts beside it, under the names that hypre gave them",
+            stream->path, text_count(first->all_rows).text, text_count(first->all_entries).text,
+            text_count(shape.rows).text, text_count(shape.entries).text);
     return shape_check_sizes((Place){error, stream->path, 0}, &shape);
 }
 

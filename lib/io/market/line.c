@@ -157,12 +157,12 @@ Status market_fail_shortage(Place place, const MarketHeader *header, int64_t ite
                        text_count(items).text, text_count(shape->entries - 1).text);
     if (header->last_title > 0 && items + shape->columns == shape->entries)
         return FAIL_AT(((Place){place.error, place.path, header->last_title}),
-                       "this line is not a number, and without it the vector is one entry short of the %s that the "
+                       "this line is not a number, and without it the vector is one value short of the %s that the "
                        "matrix needs; correct it, or check that the two belong together",
                        text_count(shape->rows).text);
     if (header->bare && !header->declares_rows)
         return FAIL_AT(place,
-                       "the vector has %s entries, and the matrix needs %s; check that the two belong together, and "
+                       "the vector has %s values, and the matrix needs %s; check that the two belong together, and "
                        "that the file is not cut short",
                        text_count(items / shape->columns).text, text_count(shape->rows).text);
     if (items >= shape->entries)

@@ -97,7 +97,7 @@ static Status read_lengths(Share *share) {
     MPI_Allreduce(MPI_IN_PLACE, &lengths.sum, 1, MPI_DOUBLE, MPI_SUM, job->comm);
     if (lengths.sum != (double)object->shape.entries)
         return FAIL(&job->error, LAMINA_BAD_INPUT,
-                    "%s: the row lengths add up to %s than the %s entries that the header declares; the file is "
+                    "%s: the row lengths add up to %s than the %s nonzeros that the header declares; the file is "
                     "damaged, so write it again",
                     share->store->input->path, lengths.sum > (double)object->shape.entries ? "more" : "fewer",
                     text_count(object->shape.entries).text);
@@ -156,7 +156,7 @@ int64_t batch_row(const Batch *batch, int64_t index) {
 
 Status batch_refuse_column(Batch *batch, int64_t index, int64_t column) {
     return FAIL_AT(place_of(batch),
-                   "row %s (from 0) has an entry in column %s, and the matrix has %s columns; the file is damaged, so "
+                   "row %s (from 0) has a nonzero in column %s, and the matrix has %s columns; the file is damaged, so "
                    "write it again",
                    text_count(batch_row(batch, index)).text, text_count(column).text,
                    text_count(batch->share->object->shape.columns).text);

@@ -294,8 +294,9 @@ Status petsc_survey(Store *store, Survey *survey) {
     if (entries > 0)
         TRY(find_best_walk(store, entries, &best));
     if (entries > 0 && best.fits)
-        job_log(store->job, LAMINA_LOG_WARNING, "%s: the header's count of entries overflowed; the row lengths give %s",
-                store->input->path, text_count(entries).text);
+        job_log(store->job, LAMINA_LOG_WARNING,
+                "%s: the header's count of nonzeros overflowed; the row lengths give %s", store->input->path,
+                text_count(entries).text);
     if (!best.fits) {
         store->job->error = best.fault;
         return LAMINA_BAD_INPUT;

@@ -45,7 +45,7 @@ Status shape_check_vector(Error *error, const char *path, const Shape *shape, co
                        "each node if none of its unknowns has been removed",
                        text_count(shape->rows).text, text_count(length).text);
     if (shape->rows != length && vector->adjacent == 0)
-        return FAIL_AT(place, "the vector has %s entries, and the matrix needs %s; %s", text_count(shape->rows).text,
+        return FAIL_AT(place, "the vector has %s values, and the matrix needs %s; %s", text_count(shape->rows).text,
                        text_count(length).text,
                        shape->columns == length ? "if each row is a vector, save them as columns"
                                                 : "check that the two belong together");

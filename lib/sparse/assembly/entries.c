@@ -34,7 +34,7 @@ static Status add_block(Error *error, EntryList *list) {
     *block = (EntryBlock){.rows = {INT64_MAX, 0}, .columns = {INT64_MAX, 0}};
     block->words = aligned_alloc(BLOCK_BYTES, BLOCK_BYTES);
     if (block->words == NULL)
-        return FAIL(error, LAMINA_UNAVAILABLE, "out of host memory for the entries; use more nodes or ask for more");
+        return FAIL(error, LAMINA_UNAVAILABLE, "out of host memory for the nonzeros; use more nodes or ask for more");
     (void)madvise(block->words, BLOCK_BYTES, MADV_HUGEPAGE);
     list->blocks++;
     return LAMINA_OK;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "sparse/assembly/build.h"
 #include "sparse/assembly/complex.h"
+#include "sparse/assembly/tidy.h"
 #include "sparse/derivation.h"
 
 #include <inttypes.h>
@@ -122,11 +123,7 @@ static Status check_sums(Job *job, const DistMatrix *matrix, const double *value
     for (int32_t row = 0; row < csr->rows; row++)
         FOR_EACH_ENTRY (entry, csr, row)
             first = isfinite(values[entry]) ? first : smaller(first, row);
-    return first == INT64_MAX
-               ? LAMINA_OK
-               : FAIL(&job->error, LAMINA_BAD_INPUT,
-                      "repeated entries of row %" PRId64 " add up to more than a double can hold; scale the system",
-                      matrix->rows.first + first + base);
+    return first == INT64_MAX ? LAMINA_OK : tidy_refuse_sum(&job->error, matrix->rows.first + first + base);
 }
 
 Status rows_check_counts(Job *job, int64_t rows, int64_t unknowns) {

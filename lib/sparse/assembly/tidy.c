@@ -93,11 +93,7 @@ static Status check_sums(Job *job, const DistMatrix *matrix) {
     for (int64_t row = 0; row < csr->rows; row++)
         for (int64_t k = csr->row_begin[row]; k < csr->row_begin[row + 1]; k++)
             first = isfinite(csr->value[k]) ? first : smaller(first, row);
-    if (first == INT64_MAX)
-        return LAMINA_OK;
-    return FAIL(&job->error, LAMINA_BAD_INPUT,
-                "repeated entries of row %" PRId64 " add up to more than a double can hold; scale the system",
-                matrix->rows.first + first + 1);
+    return first == INT64_MAX ? LAMINA_OK : tidy_refuse_sum(&job->error, matrix->rows.first + first + 1);
 }
 
 Status tidy_rows(Job *job, DistMatrix *matrix, Repeats *repeats) {
@@ -111,4 +107,9 @@ Status tidy_rows(Job *job, DistMatrix *matrix, Repeats *repeats) {
     csr_destroy(&gapped);
     TRY(status);
     return check_sums(job, matrix);
+}
+
+Status tidy_refuse_sum(Error *error, int64_t row) {
+    return FAIL(error, LAMINA_BAD_INPUT,
+                "repeated nonzeros of row %" PRId64 " add up to more than a double can hold; scale the system", row);
 }

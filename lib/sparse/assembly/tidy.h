@@ -13,4 +13,7 @@ typedef struct Repeats {
 /* Sorts this rank's rows and sums the entries that share a place. Refuses a sum that overflows. */
 Status tidy_rows(Job *job, DistMatrix *matrix, Repeats *repeats);
 
+/* Fails for a sum that has overflowed. `row` is counted as the user counts it. */
+Status tidy_refuse_sum(Error *error, int64_t row);
+
 #endif

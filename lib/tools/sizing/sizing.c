@@ -130,7 +130,7 @@ static Status add_matrix(const Sizer *sizer, int index, int32_t which, DryRank *
     PackedMatrix *packed = &a->stored.packed;
     const Traffic traffic = sizer->traffic[which][index];
     if (traffic.sends > INT32_MAX)
-        return FAIL(&job->error, LAMINA_BAD_INPUT, "a rank would send over %d entries of x", INT32_MAX);
+        return FAIL(&job->error, LAMINA_BAD_INPUT, "a rank would send over %d values of x", INT32_MAX);
     matrix_init(a, &rank->context, 0, sizer->exponent);
     TRY(parts_build(job, &sizer->parts[which], index, true, &a->copy));
     a->rows = a->own_space.length = matrix->rows.count;
