@@ -49,7 +49,7 @@ void profile_destroy(Device *device) {
     device->profile = NULL;
 }
 
-static void add_span(Profile *profile, Span span) {
+static void add_span(Profile *profile, TimedSpan span) {
     LabelTotal *total = &profile->totals[span.label];
     *total = (LabelTotal){total->calls + 1, total->bytes + span.bytes, total->seconds + (span.end - span.begin)};
     if (profile->timeline != NULL && profile->timeline_length < MAX_TIMELINE_SPANS)
@@ -63,7 +63,7 @@ void profile_collect(Device *device) {
     device_finish_all(device);
     for (int32_t i = 0; i < profile->pending_count && !device->failed; i++) {
         const PendingSpan *pending = &profile->pending[i];
-        Span span = pending->span;
+        TimedSpan span = pending->span;
         span.begin = profile->anchor_seconds +
                      device->backend->seconds_between(device->context, profile->anchor, pending->begin);
         span.end = span.begin + device->backend->seconds_between(device->context, pending->begin, pending->end);
@@ -84,7 +84,7 @@ void profile_begin(Device *device, StreamId stream, Label label) {
         pending->begin = timed_event(device);
         pending->end = timed_event(device);
     }
-    pending->span = (Span){.label = label, .lane = (int32_t)stream};
+    pending->span = (TimedSpan){.label = label, .lane = (int32_t)stream};
     if (device->backend->push_range != NULL)
         device->backend->push_range(label_name(label));
     device_record(device, stream, pending->begin);
@@ -103,5 +103,5 @@ void profile_end(Device *device, StreamId stream, int64_t bytes) {
 
 void profile_host(Device *device, Label label, double begin, int64_t bytes) {
     if (device->profile != NULL)
-        add_span(device->profile, (Span){begin, clock_seconds(), bytes, label, LANE_HOST});
+        add_span(device->profile, (TimedSpan){begin, clock_seconds(), bytes, label, LANE_HOST});
 }

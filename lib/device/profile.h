@@ -25,13 +25,13 @@ const char *label_name(Label label);
 /* A lane is a StreamId, or this. */
 enum { LANE_HOST = MAX_STREAMS };
 
-typedef struct Span {
+typedef struct TimedSpan {
     double begin; /* on clock_seconds() */
     double end;
     int64_t bytes;
     Label label;
     int32_t lane;
-} Span;
+} TimedSpan;
 
 typedef struct LabelTotal {
     int64_t calls;
@@ -42,14 +42,14 @@ typedef struct LabelTotal {
 enum { MAX_TIMELINE_SPANS = 200000, PENDING_SPANS = 1024 };
 
 typedef struct PendingSpan {
-    Span span;
+    TimedSpan span;
     BackendEvent *begin;
     BackendEvent *end;
 } PendingSpan;
 
 struct Profile {
     LabelTotal totals[LABEL_COUNT];
-    Span *timeline; /* NULL unless asked for; it keeps the first MAX_TIMELINE_SPANS */
+    TimedSpan *timeline; /* NULL unless asked for; it keeps the first MAX_TIMELINE_SPANS */
     int64_t timeline_length;
     int64_t dropped_spans;
     PendingSpan pending[PENDING_SPANS];

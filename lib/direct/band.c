@@ -75,7 +75,7 @@ static bool eliminate_column(FactorSession *band, int32_t k, int32_t first_upper
     return true;
 }
 
-static Status factorise(FactorSession *band, const FactorRequest *request, FactorOutcome *outcome) {
+static Status factorise(FactorSession *band, const PivotRequest *request, FactorOutcome *outcome) {
     (void)request;
     const FactorMatrix *matrix = &band->matrix;
     memset(band->factors, 0, (size_t)size_of(band) * sizeof *band->factors);

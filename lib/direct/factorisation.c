@@ -244,7 +244,7 @@ Status factorisation_analyse(Factorisation *f, Recipe recipe) {
     return LAMINA_OK;
 }
 
-static Status eliminate(Factorisation *f, const FactorRequest *request, FactorOutcome *outcome) {
+static Status eliminate(Factorisation *f, const PivotRequest *request, FactorOutcome *outcome) {
     Job *job = f->job;
     *outcome = (FactorOutcome){0};
     TRY(job_agree(job, takes_part(f) ? f->library.module->factorise(f->library.session, request, outcome) : LAMINA_OK));
@@ -269,7 +269,7 @@ Status factorisation_run(Factorisation *f, NullPivots dropped, FactorOutcome *ou
         if (f->checked_percent != f->spare_percent)
             TRY(headroom_check(job, (int64_t)((double)f->memory.host_bytes * (1 + spare)), "the factorisation"));
         f->checked_percent = f->spare_percent;
-        TRY(eliminate(f, &(FactorRequest){dropped, f->matrix.is_single && f->has_strong_diagonal, f->spare_percent},
+        TRY(eliminate(f, &(PivotRequest){dropped, f->matrix.is_single && f->has_strong_diagonal, f->spare_percent},
                       outcome));
         if (!outcome->is_cramped)
             return LAMINA_OK;

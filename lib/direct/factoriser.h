@@ -59,11 +59,11 @@ typedef struct FactorMemory {
 /* The pivots that count as null, and are dropped: those that may be a rounded zero, or only those that are zero. */
 typedef enum NullPivots { NULL_PIVOTS_SMALL, NULL_PIVOTS_ZERO } NullPivots;
 
-typedef struct FactorRequest {
+typedef struct PivotRequest {
     NullPivots dropped;
     bool takes_any_pivot;  /* which is quicker, for factors that will be tested */
     int32_t spare_percent; /* work space beyond what would do if no pivot were delayed */
-} FactorRequest;
+} PivotRequest;
 
 typedef struct FactorOutcome {
     bool is_cramped;    /* it needs more work space; there are no factors */
@@ -83,7 +83,7 @@ typedef struct Factoriser {
     Status (*analyse)(FactorSession *session, const FactorPlace *place, const FactorMatrix *matrix,
                       FactorMemory *memory);
     /* With the values that those arrays have now. */
-    Status (*factorise)(FactorSession *session, const FactorRequest *request, FactorOutcome *outcome);
+    Status (*factorise)(FactorSession *session, const PivotRequest *request, FactorOutcome *outcome);
     /* Turns r into d, in the matrix's kind of number. */
     Status (*solve)(FactorSession *session, void *vector);
     /* Optional: the same for vectors that follow one another, in one pass over the factors. */

@@ -70,8 +70,8 @@ static void overlaps_are_trimmed_and_dropped_spans_announced(void **state) {
     assert_ok(&job, device_open(&job, &config, choice, &device));
     assert_ok(&job, trace_start(&device, &trace));
     Profile *profile = device.profile;
-    profile->timeline[0] = (Span){trace.origin + 1, trace.origin + 3, 0, LABEL_UPLOAD, STREAM_TRANSFER};
-    profile->timeline[1] = (Span){trace.origin + 2, trace.origin + 4, 0, LABEL_UPLOAD, STREAM_TRANSFER};
+    profile->timeline[0] = (TimedSpan){trace.origin + 1, trace.origin + 3, 0, LABEL_UPLOAD, STREAM_TRANSFER};
+    profile->timeline[1] = (TimedSpan){trace.origin + 2, trace.origin + 4, 0, LABEL_UPLOAD, STREAM_TRANSFER};
     profile->timeline_length = 2;
     profile->dropped_spans = job.rank == job.ranks - 1 ? 1234 : 0;
     assert_ok(&job, trace_save(&trace, "t.json"));

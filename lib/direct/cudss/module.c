@@ -194,7 +194,7 @@ static Status analyse(FactorSession *session, const FactorPlace *place, const Fa
     return read_data(session, CUDSS_DATA_LU_NNZ, &memory->nonzeros, sizeof memory->nonzeros);
 }
 
-static Status factorise(FactorSession *session, const FactorRequest *request, FactorOutcome *outcome) {
+static Status factorise(FactorSession *session, const PivotRequest *request, FactorOutcome *outcome) {
     (void)request;
     int failure = 0;
     int replaced = 0;

@@ -48,7 +48,7 @@ struct FactorSession {
     int64_t foreseen_work_space; /* in numbers, as is the next */
     MUMPS_INT work_space_size;
     void *work_space; /* which holds the factors; NULL where MUMPS allocates it */
-    FactorRequest request;
+    PivotRequest request;
     void *vectors;
     int32_t nrhs;
 };
@@ -201,7 +201,7 @@ static void make_work_space(FactorSession *session, int32_t spare_percent) {
     session->work_space_size = session->work_space != NULL ? (MUMPS_INT)numbers : 0;
 }
 
-static Status factorise(FactorSession *session, const FactorRequest *request, FactorOutcome *outcome) {
+static Status factorise(FactorSession *session, const PivotRequest *request, FactorOutcome *outcome) {
     make_work_space(session, request->spare_percent);
     session->request = *request;
     if (session->matrix.is_raw && session->matrix.form != FORM_GENERAL && session->matrix.rows <= LARGEST_DENSE_FRONT &&

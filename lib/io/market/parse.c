@@ -14,7 +14,7 @@ typedef struct Pass {
     Parser *parser;
     bool stores;
     int64_t ordinal; /* of the batch's first entry */
-    Batch batch;
+    LineBatch batch;
 } Pass;
 
 static bool is_plain_zero(double value) {
@@ -22,7 +22,7 @@ static bool is_plain_zero(double value) {
 }
 
 /* Gives the values their indices and drops the zeros, except a negative one. */
-static void place_in_array(const MarketHeader *header, int64_t ordinal, Batch *batch) {
+static void place_in_array(const MarketHeader *header, int64_t ordinal, LineBatch *batch) {
     const bool is_complex = header->shape.is_complex;
     Entry place = market_array_place(header, ordinal);
     place.row += header->first_row;
@@ -40,7 +40,7 @@ static void place_in_array(const MarketHeader *header, int64_t ordinal, Batch *b
 
 static Status empty_batch(Pass *pass) {
     Parser *parser = pass->parser;
-    Batch *batch = &pass->batch;
+    LineBatch *batch = &pass->batch;
     if (pass->stores && batch->count > 0) {
         if (parser->header->shape.dense)
             place_in_array(parser->header, pass->ordinal, batch);

@@ -8,13 +8,13 @@
 enum { BATCH_ENTRIES = 512 };
 
 /* Those of a dense file have only their values. */
-typedef struct Batch {
+typedef struct LineBatch {
     int64_t count;
     Entry entry[BATCH_ENTRIES];
     double imaginary[BATCH_ENTRIES]; /* in a complex file */
-} Batch;
+} LineBatch;
 
 /* Takes lines, as span_take_lines() gives them, until the batch is full or one needs care. */
-void market_take_quickly(const MarketHeader *header, Tally *tally, Slice *lines, Batch *batch);
+void market_take_quickly(const MarketHeader *header, Tally *tally, Slice *lines, LineBatch *batch);
 
 #endif

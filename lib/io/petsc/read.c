@@ -10,7 +10,7 @@
 enum { LISTED_AT_ONCE = 1024 };
 
 /* The row and column of each entry of the batch. */
-static Status find_places(Batch *batch, Entry *entries) {
+static Status find_places(ShareBatch *batch, Entry *entries) {
     const Share *share = batch->share;
     const Shape *shape = &share->object->shape;
     if (shape->dense) {
@@ -28,7 +28,7 @@ static Status find_places(Batch *batch, Entry *entries) {
     return LAMINA_OK;
 }
 
-static Status list_few(Batch *batch, void *context) {
+static Status list_few(ShareBatch *batch, void *context) {
     const Listing *listing = context;
     const bool is_complex = listing->shape.is_complex;
     const int width = batch->share->object->value_bytes / (is_complex ? 2 : 1);

@@ -19,7 +19,7 @@ typedef struct Filling {
 } Filling;
 
 /* A complex number has two `parts`, and becomes a pair. */
-static inline Status decode_parts(Batch *batch, Filling *filling, int64_t parts) {
+static inline Status decode_parts(ShareBatch *batch, Filling *filling, int64_t parts) {
     const PetscObject *object = batch->share->object;
     const int width = object->index_bytes;
     const uint64_t first = (uint64_t)(filling->map.first / parts);
@@ -42,7 +42,7 @@ static inline Status decode_parts(Batch *batch, Filling *filling, int64_t parts)
     return LAMINA_OK;
 }
 
-static Status decode_columns(Batch *batch, void *context) {
+static Status decode_columns(ShareBatch *batch, void *context) {
     Filling *filling = context;
     return filling->parts == 1 ? decode_parts(batch, filling, 1) : decode_parts(batch, filling, 2);
 }
@@ -58,7 +58,7 @@ static void number_ghosts(const Filling *filling, int64_t begin, int64_t end) {
     }
 }
 
-static Status decode_values(Batch *batch, void *context) {
+static Status decode_values(ShareBatch *batch, void *context) {
     const Filling *filling = context;
     const int width = batch->share->object->value_bytes / (int)filling->parts;
     const int64_t begin = filling->parts * batch->begin, count = filling->parts * batch->count;

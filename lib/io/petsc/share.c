@@ -6,20 +6,20 @@
 #include "io/petsc/format.h"
 #include "sparse/assembly/balance.h"
 
-static Place place_of(Batch *batch) {
+static Place place_of(ShareBatch *batch) {
     return (Place){&batch->error, batch->share->store->input->path, 0};
 }
 
 /* Each thread takes one stretch, since threads that first touch the same huge page each clear one. */
-static Status visit_batches(const Share *share, int64_t count, int64_t most, Status (*visit)(Batch *, void *),
+static Status visit_batches(const Share *share, int64_t count, int64_t most, Status (*visit)(ShareBatch *, void *),
                             void *context) {
     Job *job = share->store->job;
-    Batch *batches = NULL;
+    ShareBatch *batches = NULL;
     Status status = ALLOCATE(&job->error, batches, job->threads);
     const int threads = status == LAMINA_OK ? job->threads : 0;
 #pragma omp parallel for num_threads(job->threads)
     for (int thread = 0; thread < threads; thread++) {
-        Batch *batch = &batches[thread];
+        ShareBatch *batch = &batches[thread];
         const int64_t end = share_begin(count, thread + 1, threads);
         batch->share = share;
         batch->thread = thread;
@@ -39,19 +39,19 @@ static Status visit_batches(const Share *share, int64_t count, int64_t most, Sta
     return job_agree(job, status);
 }
 
-Status share_visit(const Share *share, int64_t most, Status (*visit)(Batch *batch, void *context), void *context) {
+Status share_visit(const Share *share, int64_t most, Status (*visit)(ShareBatch *batch, void *context), void *context) {
     return visit_batches(share, share->count, most, visit, context);
 }
 
-static Status read_array(Batch *batch, const Range *range, int width) {
+static Status read_array(ShareBatch *batch, const Range *range, int width) {
     return range_read(&batch->error, range, batch->begin * width, batch->count * width, batch->raw);
 }
 
-Status batch_read_columns(Batch *batch) {
+Status batch_read_columns(ShareBatch *batch) {
     return read_array(batch, &batch->share->columns, batch->share->object->index_bytes);
 }
 
-Status batch_read_values(Batch *batch) {
+Status batch_read_values(ShareBatch *batch) {
     return read_array(batch, &batch->share->values, batch->share->object->value_bytes);
 }
 
@@ -60,7 +60,7 @@ typedef struct Lengths {
     double sum; /* which, unlike an integer, cannot overflow */
 } Lengths;
 
-static Status decode_lengths(Batch *batch, void *context) {
+static Status decode_lengths(ShareBatch *batch, void *context) {
     Lengths *lengths = context;
     const Share *share = batch->share;
     const int width = share->object->index_bytes;
@@ -145,7 +145,7 @@ void share_destroy(Share *share) {
     free(share->values.copy);
 }
 
-int64_t batch_row(const Batch *batch, int64_t index) {
+int64_t batch_row(const ShareBatch *batch, int64_t index) {
     const Share *share = batch->share;
     const int64_t entry = batch->begin + index;
     if (share->object->shape.dense)
@@ -154,7 +154,7 @@ int64_t batch_row(const Batch *batch, int64_t index) {
     return share->rows.first + near - (share->row_begin[near] > entry);
 }
 
-Status batch_refuse_column(Batch *batch, int64_t index, int64_t column) {
+Status batch_refuse_column(ShareBatch *batch, int64_t index, int64_t column) {
     return FAIL_AT(place_of(batch),
                    "row %s (from 0) has a nonzero in column %s, and the matrix has %s columns; the file is damaged, so "
                    "write it again",
@@ -162,7 +162,7 @@ Status batch_refuse_column(Batch *batch, int64_t index, int64_t column) {
                    text_count(batch->share->object->shape.columns).text);
 }
 
-Status batch_refuse_value(Batch *batch, int64_t index) {
+Status batch_refuse_value(ShareBatch *batch, int64_t index) {
     return FAIL_AT(place_of(batch), "row %s (from 0) of %s holds NaN or infinity; check the program that wrote it",
                    text_count(batch_row(batch, index)).text, batch->share->object->role);
 }

@@ -19,7 +19,7 @@ typedef struct Share {
     Range values;
 } Share;
 
-typedef struct Batch {
+typedef struct ShareBatch {
     const Share *share;
     int thread;
     int64_t begin; /* counts from share->first */
@@ -27,7 +27,7 @@ typedef struct Batch {
     Status status;
     Error error;
     char raw[16 * BATCH_ENTRIES];
-} Batch;
+} ShareBatch;
 
 /* Collective: whole rows, balanced by entries, or of a dense object an equal part. The caller destroys `share`, also
  * after a failure. */
@@ -36,17 +36,17 @@ void share_destroy(Share *share);
 
 /* Collective: visits the share's entries, at `most` BATCH_ENTRIES at a time. Fails with the first batch in the file
  * that does. */
-Status share_visit(const Share *share, int64_t most, Status (*visit)(Batch *batch, void *context), void *context);
+Status share_visit(const Share *share, int64_t most, Status (*visit)(ShareBatch *batch, void *context), void *context);
 
 /* Each fills batch->raw. */
-Status batch_read_columns(Batch *batch);
-Status batch_read_values(Batch *batch);
+Status batch_read_columns(ShareBatch *batch);
+Status batch_read_values(ShareBatch *batch);
 
 /* The global row of an entry of the batch. */
-int64_t batch_row(const Batch *batch, int64_t index);
+int64_t batch_row(const ShareBatch *batch, int64_t index);
 
 /* Each writes the message. */
-Status batch_refuse_column(Batch *batch, int64_t index, int64_t column);
-Status batch_refuse_value(Batch *batch, int64_t index);
+Status batch_refuse_column(ShareBatch *batch, int64_t index, int64_t column);
+Status batch_refuse_value(ShareBatch *batch, int64_t index);
 
 #endif

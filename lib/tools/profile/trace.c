@@ -26,7 +26,7 @@ typedef struct Printer {
     int64_t busy_until[TRACK_COUNT]; /* nanoseconds */
 } Printer;
 
-static int track_of(const Span *span) {
+static int track_of(const TimedSpan *span) {
     if (span->label == LABEL_HALO)
         return TRACK_HALO;
     return span->label == LABEL_STAGING ? TRACK_STAGING : span->lane;
@@ -69,7 +69,7 @@ static int64_t nanoseconds(const Printer *printer, double seconds) {
 }
 
 /* Microseconds are printed from integers, which no locale changes. */
-static void print_span(Printer *printer, const Span *span) {
+static void print_span(Printer *printer, const TimedSpan *span) {
     const int track = track_of(span);
     const int tid = printer->first_tid + track;
     if (!printer->named[track])
