@@ -2,6 +2,7 @@
 #ifndef LAMINA_DRIVER_SOLVER_H
 #define LAMINA_DRIVER_SOLVER_H
 
+#include "auto/elimination_rule.h"
 #include "auto/reuse_rule.h"
 #include "driver/criterion.h"
 #include "lamina/files_types.h"
@@ -188,23 +189,10 @@ static inline bool solver_has_constraints(const Solver *solver) {
     return solver->system.constraints.a != NULL;
 }
 
-/* A factorisation takes the matrix as it is, and so does a field split unless it is of a border. */
 static inline bool solver_may_eliminate(const Solver *solver) {
-    const OpSpec *tree = &solver->config.tree;
-    const Traits *traits = &solver->system.given_traits;
-    const SaddlePoint *saddle = &solver->system.features.saddle;
-    if (solver->matrix_free.keeps_constraints)
-        return false;
-    if (saddle->is_found) /* Jacobi needs none of it, and under convection there is no symmetry to regain */
-        return saddle->is_elliptic && solver->config.eliminate_constraints &&
-               (schema_method_properties(tree) & PROPERTY_TAKES_NO_PC) == 0 &&
-               (traits->penalty_rows > 0 ||
-                (traits->fixed_rows > 0 && !traits->nearly_symmetric && saddle->skewness < 1e-3));
-    const bool has_border =
-        solver->system.given->matrix->field_count == 0 && traits->shown.zero_diagonals > traits->multiplier_rows;
-    return solver->config.eliminate_constraints && (has_border || !schema_tree_has(tree, PROPERTY_TAKES_FIELDS)) &&
-           (schema_method_properties(tree) & PROPERTY_TAKES_NO_PC) == 0 &&
-           constraints_are_likely(solver->system.given->matrix, &solver->system.given_traits);
+    const System *system = &solver->system;
+    return !solver->matrix_free.keeps_constraints &&
+           elimination_is_wanted(&solver->config, system->given->matrix, &system->given_traits, &system->features);
 }
 
 /* Of the residual check. */
