@@ -54,9 +54,10 @@ static lamina_status agree_on_task(const Session *session) {
 
 /* A fault in a file begins with FILE:LINE, where editors look for it. */
 static bool has_label(const char *message) {
-    const size_t length = strcspn(message, ":");
-    return message[length] == ':' &&
-           (strcspn(message, " ") > length || access(format_line("%.*s", (int)length, message).text, F_OK) == 0);
+    const size_t length = strcspn(message, ":("); /* an archive's member follows in brackets */
+    const Line label = format_line("%.*s", (int)length, message);
+    return message[length] != '\0' && (strchr(label.text, ' ') == NULL || access(label.text, F_OK) == 0 ||
+                                       strcmp(label.text, "standard input") == 0);
 }
 
 static lamina_status run_and_explain(Session *session, lamina_status parsed) {

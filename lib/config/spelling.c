@@ -1,7 +1,6 @@
 #include "config/spelling.h"
 
 #include "base/integer.h"
-#include "base/macros.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -51,19 +50,6 @@ bool spelling_begins(const char *name, const char *prefix) {
     return *prefix == '\0';
 }
 
-/* What other solvers call a method or a preconditioner, where the letters would mislead. */
-static bool is_synonym(const char *name, const char *word) {
-    static const char *const synonyms[][2] = {{"lu", "direct"},     {"cholesky", "direct"}, {"ldlt", "direct"},
-                                              {"mumps", "direct"},  {"cudss", "direct"},    {"preonly", "direct"},
-                                              {"bcgs", "bicgstab"}, {"boomeramg", "amg"},   {"hypre", "amg"},
-                                              {"multigrid", "amg"}, {"asm", "schwarz"},     {"ras", "schwarz"},
-                                              {"icc", "ilu"},       {"ilut", "ilu"},        {"diagonal", "jacobi"}};
-    for (size_t i = 0; i < COUNT_OF(synonyms); i++)
-        if (spelling_matches(name, synonyms[i][0]) && spelling_matches(word, synonyms[i][1]))
-            return true;
-    return false;
-}
-
 SpecValue spelling_nearest(const char *name, const char *choices) {
     SpecValue nearest = {""};
     size_t fewest = strlen(name) / 3 + 1;
@@ -71,7 +57,7 @@ SpecValue spelling_nearest(const char *name, const char *choices) {
         const size_t length = strcspn(next, "|");
         SpecValue word;
         text_format(word.text, sizeof word.text, "%.*s", (int)length, next);
-        const size_t edits = is_synonym(name, word.text) ? 0 : spelling_edits(name, word.text);
+        const size_t edits = strcmp(registry_synonym(name), word.text) == 0 ? 0 : spelling_edits(name, word.text);
         nearest = edits < fewest ? word : nearest;
         fewest = edits < fewest ? edits : fewest;
         next += length;

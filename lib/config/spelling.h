@@ -13,4 +13,7 @@ size_t spelling_edits(const char *name, const char *key);
 /* Of choices such as "auto|cg|gmres". It is empty if none is near. */
 SpecValue spelling_nearest(const char *name, const char *choices);
 
+/* The name of the type of operator that other solvers call `name`, or "". The registry defines it. */
+const char *registry_synonym(const char *name);
+
 #endif

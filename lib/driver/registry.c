@@ -1,4 +1,5 @@
 /* Every type of operator that the settings can name, in the order that the help lists them. */
+#include "config/spelling.h"
 #include "op/linop.h"
 
 #define TYPES(X)                                                                                                       \
@@ -24,4 +25,16 @@ TYPES(DECLARE)
 const OpSchema *registry_schema(size_t index) {
     static const LinOpType *const types[] = {TYPES(LIST)};
     return index < COUNT_OF(types) ? &types[index]->schema : NULL;
+}
+
+const char *registry_synonym(const char *name) {
+    static const char *const synonyms[][2] = {{"lu", "direct"},     {"cholesky", "direct"}, {"ldlt", "direct"},
+                                              {"mumps", "direct"},  {"cudss", "direct"},    {"preonly", "direct"},
+                                              {"bcgs", "bicgstab"}, {"boomeramg", "amg"},   {"hypre", "amg"},
+                                              {"multigrid", "amg"}, {"asm", "schwarz"},     {"ras", "schwarz"},
+                                              {"icc", "ilu"},       {"ilut", "ilu"},        {"diagonal", "jacobi"}};
+    for (size_t i = 0; i < COUNT_OF(synonyms); i++)
+        if (spelling_matches(name, synonyms[i][0]))
+            return synonyms[i][1];
+    return "";
 }

@@ -58,7 +58,7 @@ class Columns(ProgramTest):
         done = self.lamina("info", self.write("A.mtx", a), "--report", "report.json", ranks=3)
         self.assertEqual(self.report()["traits"], expected | {"symmetric": True, "hermitian": False})
         self.assertIn("complex symmetric, exactly", done.stdout)
-        for matrix, words in [(dominant(9, "hermitian"), "Hermitian, entry"), (dominant(9), "neither Hermitian")]:
+        for matrix, words in [(dominant(9, "hermitian"), "Hermitian, exactly"), (dominant(9), "neither Hermitian")]:
             self.assertIn(words, self.lamina("info", self.write("A.mtx", matrix)).stdout)
         self.assertIn("6 x 3, 3 nonzeros", self.lamina("info", self.write("A.mtx", a[:, 1:4]), ranks=2).stdout)
 

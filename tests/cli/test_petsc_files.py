@@ -92,7 +92,7 @@ class PetscFiles(ProgramTest):
                 (mat(changed("data", [17, 31], np.nan)), "row 6 .* of the matrix holds NaN"),
                 (whole + vec([*B[1:], np.inf]), "row 11 .* of the right-hand side holds NaN or infinity"),
                 (lengths + integers([3, -1]) + rest, "row 1 .* negative length"),
-                (lengths + integers([1, 2]) + rest, "add up to more than the 2 entries"),
+                (lengths + integers([1, 2]) + rest, "add up to more than the 2 nonzeros"),
                 (lengths + integers([1, 0]) + rest, "add up to fewer"),
                 (whole[:10], "cut short in the header"),
                 (whole[:-1], "cut short"),
