@@ -19,7 +19,7 @@ static const Setting subdomains_setting = {
 static const Setting matching_setting = {.key = "pc.matching",
                                          ONE_OF("never|always"),
                                          .initial = "never",
-                                         .help = "schwarz: first moves large nonzeros onto the diagonal, across ranks"};
+                                         .help = "schwarz: first moves large entries onto the diagonal, across ranks"};
 
 typedef struct Schwarz {
     Job alone;
