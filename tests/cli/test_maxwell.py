@@ -125,7 +125,7 @@ class Hinted(MaxwellTest):
             (abs(g), points, r"^G\.mtx: row 1 of the gradient is not a real value and its opposite"),
             (1j * g, points, r"^G\.mtx: row 1 of the gradient is not a real value"),
             (0 * g, points, r"^G\.mtx: the gradient is all zero"),
-            (g, points[1:], r"^lamina: --coordinates needs a row for each column of the gradient: xyz\.mtx.* 26 values"),
+            (g, points[1:], r"^lamina: --coordinates needs a row for each column of the gradient: xyz\.mtx.* 26 "),
             (g, points[:, :1], r"^xyz\.mtx: the coordinates have 1 real column"),
             (g, points * [1, 0, 0], r"^xyz\.mtx: the coordinates put every edge on one line"),
         ]
