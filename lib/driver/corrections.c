@@ -70,7 +70,9 @@ Goal corrections_goal(const Refinement *refinement, Rhs *rhs, double initial, do
     const Check *check = &rhs->check;
     const bool is_exact =
         first && solver_row_scales(solver)->largest == NULL && solver_is_square(solver) && !check->at_floor;
-    const double reduction = (is_exact ? 1 : 0.5) * check->reduction, most_gain = solver->tree.single ? 1e-5 : 1e-15;
+    const double reduction = (is_exact ? 1 : 0.5) * check->reduction;
+    /* In floats, rounding soon gives a singular system's residual a part that no x removes. */
+    const double most_gain = !solver->tree.single ? 1e-15 : solver_has_constant_null_vector(solver) ? 1e-3 : 1e-5;
     rhs->shown_unit = check->remaining > 0 ? rhs_residual(rhs) / (check->remaining / unit) : 0;
     rhs->aim = reduction * rhs_residual(rhs);
     return (Goal){.initial = initial / unit, .target = fmax(reduction * check->remaining, most_gain * initial) / unit};

@@ -45,7 +45,7 @@ class Usage(ProgramTest):
 
     def test_the_manual_gives_each_child_its_default(self):
         nested = self.lamina("solve", "--help-all").stdout
-        children = re.findall(r"(?m)^  --pc\.(\w+)\.pc NAME +a child of (\w+).*\[(\S+)\]$", nested)
+        children = re.findall(r"(?m)^  --pc\.(\w+)\.pc NAME +a child of ([\w-]+).*\[(\S+)\]$", nested)
         self.assertGreater(len(children), 3)
         for child, parent, default in children:
             self.assertTrue(re.search(rf"(?m)^\| `{parent}` \|.*`{child}` \(`{default}`\)", MANUAL), (parent, child))

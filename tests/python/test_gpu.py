@@ -45,6 +45,14 @@ class Cases:
                         self.assertEqual(solver.result["status"], "solved")
                         np.testing.assert_array_equal(self.to_host(guess), before)
 
+    def test_a_fast_reaction_hides_no_error_from_the_device(self):
+        cells = laplacian(30, 0)
+        a = sp.csr_matrix(sp.kron(cells, sp.diags([1, 0.125])) + 2.0**24 * sp.kron(sp.eye(900), [[1, -2], [-1, 2]]))
+        truth = np.random.default_rng(0).integers(1, 64, 1800).astype(float)
+        with self.stream():
+            x = lamina.Solver(self.matrix(a), check="device").solve(self.array(a @ truth))
+            np.testing.assert_allclose(self.to_host(x), truth, atol=1e-3)
+
     def test_other_types_shapes_and_places(self):
         a, block = lopsided(80, 2), np.random.default_rng(2).random((80, 3))
         for solver in lamina.Solver(self.matrix(a)), lamina.Solver(a):
