@@ -29,9 +29,9 @@ static inline bool stored_is_placed(const StoredMatrix *matrix) {
     return matrix->local.device != NULL;
 }
 
-/* Patches take one right-hand side at a time, where slices are read once for several. */
+/* Patches take one right-hand side at a time, where slices are read once for several. Only a CPU gains by that. */
 static inline bool stored_patches_suit(const Device *device, int32_t nrhs) {
-    return nrhs <= 2 || device->config->symmetric_tiles == TILE_USE_ALWAYS;
+    return nrhs <= 2 || !device_is_host(device) || device->config->symmetric_tiles == TILE_USE_ALWAYS;
 }
 
 /* What the device holds for it beside the tiers. */
