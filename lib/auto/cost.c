@@ -258,33 +258,3 @@ bool cost_repays_reordering(const Problem *problem) {
     return expected_spmvs(problem) * owned * cost_of_numbering(problem).scatter >
            seconds_per_entry * fullest_rank(problem);
 }
-
-/* Multigrid and block Jacobi save far more than the copy costs, and so do tiles of blocks over Jacobi's many
- * iterations. A small matrix is soon solved without them, and so is a dominant one. */
-NodeUse cost_use_of_nodes(const Problem *problem) {
-    enum { ROWS_PER_WELL = 1000 };
-    const Config *config = problem->config;
-    const DistMatrix *matrix = problem->matrix;
-    const OpSpec *tree = &config->tree;
-    if (config->reorder == REORDER_NEVER || matrix->node_rows > 0 || matrix->is_complex ||
-        problem->features->edges.are_found)
-        return NODES_UNUSED;
-    const bool is_open =
-        config->reorder == REORDER_ALWAYS ||
-        ((chooses_pc(config) || (schema_pc_properties(tree) & PROPERTY_DIAGONAL) != 0) && !problem->traits->dominant &&
-         matrix->rows.total >= LEAST_MULTIGRID_ROWS && (schema_method_properties(tree) & PROPERTY_TAKES_NO_PC) == 0);
-    const bool needs_nodes = schema_tree_has(tree, PROPERTY_TAKES_NEAR_NULLSPACE) ||
-                             (schema_tree_has(tree, PROPERTY_TAKES_FIELDS) && matrix->field_count == 0);
-    const Traits *traits = problem->traits;
-    const bool is_constrained = problem->may_eliminate && !problem->features->saddle.is_found &&
-                                (traits->nearly_symmetric || traits->fixed_rows > 0);
-    const bool is_far_from_symmetric = !traits->nearly_symmetric && !traits->mostly_symmetric &&
-                                       ROWS_PER_WELL * traits->fixed_rows < matrix->rows.total;
-    if (spec_is(tree, "pc", "cpr") || (is_open && is_far_from_symmetric))
-        return NODES_AS_CELLS;
-    if ((needs_nodes && traits_have_one_sign(traits)) ||
-        (is_open && (traits->nearly_symmetric || traits->mostly_symmetric) && traits_have_one_sign(traits)) ||
-        ((needs_nodes || is_open) && is_constrained))
-        return NODES_OF_ONE_SIZE;
-    return is_open || needs_nodes || spec_is(tree, "pc", "block-jacobi") ? NODES_SIDE_BY_SIDE : NODES_UNUSED;
-}

@@ -45,10 +45,4 @@ Losses cost_of_numbering(const Problem *problem);
 bool cost_repays_partition(const Problem *problem);
 bool cost_repays_reordering(const Problem *problem);
 
-/* Cells are of one size too, and their unknowns keep their order. */
-typedef enum NodeUse { NODES_UNUSED, NODES_SIDE_BY_SIDE, NODES_OF_ONE_SIZE, NODES_AS_CELLS } NodeUse;
-
-/* Local: what the solve would gain from, if the matrix has nodes that the user has not declared. */
-NodeUse cost_use_of_nodes(const Problem *problem);
-
 #endif

@@ -163,7 +163,7 @@ typedef struct RowParts {
     double skew;     /* of its own */
     double agreeing; /* the others' magnitudes, less those whose mirrors have the other sign */
     double schur;    /* the magnitude of the diagonal that eliminating them would add */
-    double rival;    /* the most that eliminating one of its own would take from its diagonal */
+    double lost;     /* the most that eliminating one of its own would take from its diagonal */
 } RowParts;
 
 enum { OWN, OTHER };
@@ -182,7 +182,7 @@ static RowParts parts_of(const Sampler *sampler, int32_t sample, Links links) {
         parts.agreeing += part == OTHER && mirror != 0 ? copysign(1, mirror) * value : 0;
         parts.schur += part == OTHER && link[LINK_DIAGONAL] != 0 ? fabs(value * (mirror / link[LINK_DIAGONAL])) : 0;
         if (part == OWN && link[LINK_DIAGONAL] != 0)
-            parts.rival = fmax(parts.rival, value * (mirror / fabs(link[LINK_DIAGONAL])));
+            parts.lost = fmax(parts.lost, value * (mirror / fabs(link[LINK_DIAGONAL])));
     }
     return parts;
 }
@@ -238,7 +238,7 @@ static SaddlePoint conclude(const Sampler *sampler, Links *links) {
         gradients += row.size[OTHER] > rounding && fabs(row.sum[OTHER]) < 0.05 * row.size[OTHER];
         linked += !IS_FIXED(row.diagonal, row.size[OWN]); /* a bubble is not */
         elliptic += fabs(row.sum[OWN]) < 0.15 * fabs(row.diagonal);
-        indefinite += row.rival > 1.5 * fabs(row.diagonal);
+        indefinite += row.lost > 1.5 * fabs(row.diagonal);
         measures[SKEWNESS][i] = row.skew / row.size[OWN];
         measures[DIAGONAL][i] = row.diagonal;
     }
