@@ -2,7 +2,7 @@
  * springs. Where their block is nearly singular, the group floats like a stiff region. An item is a sampled row. */
 #include "setup/block_inverse.h"
 
-enum { MOST_STIFF_ROWS = 16 };
+enum { MOST_STIFF_ROWS = 16, MOST_CUT_ROWS = 4 /* fewer than a row of a mesh reaches */ };
 
 typedef struct StiffGroup {
     int32_t row[MOST_STIFF_ROWS];
@@ -35,18 +35,18 @@ SETUP_FUNCTION bool grow_stiff_group(const ContrastSearch *with, StiffGroup *gro
             group->row[group->count++] = column;
         }
     }
-    return group->count > with->block_size;
+    return group->count > with->block_size && (!group->is_cut || group->count <= MOST_CUT_ROWS * with->block_size);
 }
 
-/* Its rows on this rank, each over its largest magnitude. */
+/* Its rows, each over its largest magnitude; only the first of one that is cut. */
 SETUP_FUNCTION void load_stiff_group(const ContrastSearch *with, StiffGroup *group, double *block) {
     const int32_t n = group->count;
     for (int32_t k = 0; k < n * n; k++)
         block[k] = 0;
     for (int32_t i = 0; i < n; i++) {
         const int32_t row = group->row[i];
-        if (row >= with->rows.count)
-            continue;
+        if (group->is_cut && i > 0)
+            return;
         FOR_EACH_BLOCK (entry, with->rows, row) {
             const int32_t j = place_in_group(group, entry_column(with->rows, row, entry));
             const double share = entry_value(with->rows, row, entry) / scale_of_row(with, row);
