@@ -85,10 +85,11 @@ double direct_cost_with(const Problem *problem, LibraryKind kind, int32_t nrhs) 
         return INFINITY;
     const bool is_analysed = problem->direct != NULL && direct_factors_of(problem->direct)->current.is_analysed;
     const double small_fronts = kind == LIBRARY_MUMPS ? 3e-8 * fmin(fill.nonzeros, 1e7) : 0;
+    const double tries = problem->traits->rows_sum_to_zero ? 3 : 1; /* to settle the null pivot */
     const double arithmetic =
         small_fronts + fill.operations / rates->operations_per_second +
         fill.nonzeros * (rates->factor_real + (2 + (nrhs - 1) * rates->further_rhs) * rates->substitution);
-    return (is_analysed ? 0 : rates->loading + analysis_cost(problem, kind)) + arithmetic / sqrt(busy) +
+    return (is_analysed ? 0 : rates->loading + analysis_cost(problem, kind)) + tries * arithmetic / sqrt(busy) +
            (card > 0 && bytes > card ? (10 + 8 * nrhs) * bytes / bus_bytes_per_second : 0);
 }
 

@@ -246,7 +246,8 @@ static bool lowers_error(const Refinement *refinement) {
     if (krylov == NULL)
         return linop_has(refinement->root, PROPERTY_LOWERS_ERROR);
     return linop_has(krylov->pc, PROPERTY_LOWERS_ERROR) && krylov->method->requirement == REQUIRE_DEFINITE &&
-           traits->nearly_symmetric && !traits_have_unit_diagonal(traits) && !refinement->solver->system.has_stiff_groups;
+           traits->nearly_symmetric && !traits_have_unit_diagonal(traits) &&
+           !refinement->solver->system.has_stiff_groups;
 }
 
 void corrections_begin(Refinement *refinement, LinOp *root, SwitchRule rule) {

@@ -34,7 +34,7 @@ static double find_stiff_groups(Engine *engine, ContrastSearch with) {
 }
 
 Contrast contrast_find(Engine *engine, const DistMatrix *matrix, Rows rows, const Traits *traits,
-                     const RowScales *scales) {
+                       const RowScales *scales) {
     const bool has_weak_coupling = LEAST_CONTRAST * traits->least_coupling <= traits->largest;
     ContrastSearch with = {rows, scales->largest, scales->level, .block_size = dist_matrix_rows_per_unknown(matrix)};
     double contrast = 1;

@@ -6,12 +6,12 @@
 #include "sparse/row_scales.h"
 
 typedef struct Contrast {
-    double jump;         /* the largest, or 1 where rows differ only as on any graded mesh */
+    double jump;           /* the largest, or 1 where rows differ only as on any graded mesh */
     bool has_stiff_groups; /* a few unknowns float together, and the modes that they damp may fill all of b */
 } Contrast;
 
 /* Collective. */
 Contrast contrast_find(Engine *engine, const DistMatrix *matrix, Rows rows, const Traits *traits,
-                     const RowScales *scales);
+                       const RowScales *scales);
 
 #endif
