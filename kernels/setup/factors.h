@@ -152,9 +152,7 @@ SETUP_KERNEL(factor_colour, Factoring) {
 /* A row's nonzeros go by colour, so that its places ascend. */
 SETUP_FUNCTION void extract_node(const Factoring *with, int64_t item, int32_t n) {
     const int32_t node = node_of_item(with, item), area = n * n;
-    int32_t next[MAX_COLOURS + 1];
-    for (int32_t colour = 0; colour <= with->colours; colour++)
-        next[colour] = 0;
+    int32_t next[MAX_COLOURS + 1] = {0};
     FOR_EACH_BLOCK (entry, with->a, node)
         next[colour_at(with, entry) + 1]++;
     next[0] = 0;
