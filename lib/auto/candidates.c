@@ -87,8 +87,7 @@ static void add_cheap(Candidates *candidates, const Problem *problem, const char
         candidates->why = traits->dominant ? "the matrix is not symmetric, and its diagonal dominates"
                                            : "the matrix is not symmetric";
         if (traits->complex_symmetric &&
-            (chooses_pc(problem->config) || named_pc_has(problem, PROPERTY_DIAGONAL) ||
-             spec_is(&problem->config->tree, "pc", "ams") || spec_is(&problem->config->tree, "pc", "real-sum"))) {
+            (chooses_pc(problem->config) || named_pc_has(problem, PROPERTY_DIAGONAL | PROPERTY_UNCONJUGATED))) {
             candidates->why = "the matrix is complex symmetric";
             add(candidates, problem, "cocg", pc, STRENGTH_CHEAP);
         }

@@ -110,6 +110,10 @@ static void judge_multigrid(const DistMatrix *matrix, const Traits *traits, cons
                            (is_balanced || has_hint ? 1 : 10);
 }
 
+static double least_energy_of_cube(double unknowns) {
+    return 1.6 * pow(unknowns, -2.0 / 3);
+}
+
 /* CG's iterations go with one over the root of the least eigenvalue of D^-1 A. A scattered numbering hides the waves,
  * so a mesh counts as no easier than a cube of its size. The factors were fitted to Laplacians in three dimensions; a
  * body that is held almost nowhere takes twice as long, a solid three times, and so does anything but diffusion on a
@@ -123,7 +127,7 @@ static void examine_sample(const Job *job, const DistMatrix *matrix, const Trait
     const double factor =
         2.9 * (sample.is_held ? 1 : 2) * (features->is_solid ? 1.5 : 1) * features->difficulty *
         (sample.is_mesh && !(sample.is_grid && traits->nearly_symmetric && sample.diffusive > 0.9) ? 3 : 1);
-    const double cube = 1.6 * pow((double)matrix->rows.total, -2.0 / 3), surplus = sample.surplus / 20;
+    const double cube = least_energy_of_cube((double)matrix->rows.total), surplus = sample.surplus / 20;
     features->cube_iterations = factor / sqrt(cube + surplus);
     features->jacobi_iterations = factor / sqrt((sample.is_mesh ? fmin(sample.energy, cube) : sample.energy) + surplus);
 }
@@ -168,7 +172,7 @@ static void examine_phases(const Job *job, const DistMatrix *matrix, Features *f
     features->is_solid = false;
     features->difficulty = 1;
     features->jacobi_iterations = features->cube_iterations =
-        12 / sqrt(phases.shift + 1.6 * pow((double)matrix->rows.total / 2, -2.0 / 3));
+        12 / sqrt(phases.shift + least_energy_of_cube((double)matrix->rows.total / 2));
 }
 
 /* Only on plain diffusion does multigrid beat factors at this size, and not along a chain. */

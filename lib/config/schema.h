@@ -27,7 +27,7 @@ typedef enum Property {
     PROPERTY_NEEDS_DIAGONAL = 1 << 12,
     PROPERTY_TAKES_NO_PC = 1 << 13,
     PROPERTY_LEAST_SQUARES = 1 << 14, /* it takes a rectangular matrix */
-    PROPERTY_UNCONJUGATED = 1 << 15   /* the symmetry that it needs of a complex matrix is A = A^T */
+    PROPERTY_UNCONJUGATED = 1 << 15   /* it needs A = A^T of a complex matrix; or, as a preconditioner, keeps that */
 } Property;
 
 enum { MAX_NUMBERED_CHILDREN = 16 };

@@ -41,23 +41,22 @@ static bool components_share_neighbours(const DistMatrix *matrix, Strides stride
     enum { LONGEST_ROW = 400 };
     const Csr *csr = &matrix->local;
     const int64_t own = strides_component(matrix, strides, matrix->rows.first + row);
-    int64_t neighbours[LONGEST_ROW];
-    int32_t count = 0;
+    const int32_t length = (int32_t)smaller(csr_row_length(csr, row), LONGEST_ROW);
+    int64_t node[LONGEST_ROW];
+    bool is_own[LONGEST_ROW];
+    for (int32_t k = 0; k < length; k++) {
+        const int64_t column = dist_matrix_global_column(matrix, csr_nonzero(csr, row, k).column);
+        node[k] = strides_node(matrix, strides, column);
+        is_own[k] = strides_component(matrix, strides, column) == own;
+    }
     double lead = 0;
-    for (int32_t pass = 0; pass < 2; pass++) {
-        for (int32_t k = 0; k < smaller(csr_row_length(csr, row), LONGEST_ROW); k++) {
-            const Nonzero at = csr_nonzero(csr, row, k);
-            const int64_t column = dist_matrix_global_column(matrix, at.column);
-            const bool is_own = strides_component(matrix, strides, column) == own;
-            int32_t place = 0;
-            if (pass == 0 && is_own)
-                neighbours[count++] = strides_node(matrix, strides, column);
-            if (pass == 0 || is_own)
-                continue;
-            while (place < count && neighbours[place] != strides_node(matrix, strides, column))
-                place++;
-            lead += place < count ? fabs(at.value) : -fabs(at.value);
-        }
+    for (int32_t k = 0; k < length; k++) {
+        if (is_own[k])
+            continue;
+        bool is_shared = false;
+        for (int32_t other = 0; other < length && !is_shared; other++)
+            is_shared = is_own[other] && node[other] == node[k];
+        lead += (is_shared ? 1 : -1) * fabs(csr_nonzero(csr, row, k).value);
     }
     return lead > 0;
 }

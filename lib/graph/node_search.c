@@ -19,12 +19,10 @@ static Status search(Engine *engine, ParCsr *a, NodeSearch with, bool across_ran
 static Status mark_constraints(Engine *engine, const DistMatrix *matrix, ParCsr *a, ConstraintTest test,
                                int32_t *marks) {
     const int32_t rows = a->rows.count;
-    int32_t *named = NULL;
-    if (matrix->field_count > 0)
-        NEW_HOST_ARRAY(engine, named, rows);
-    TRY(engine_agree(engine));
     if (matrix->field_count > 0) {
-        for (int32_t row = 0; named != NULL && row < rows; row++)
+        int32_t *named = NEW_HOST_ARRAY(engine, named, rows);
+        TRY(engine_agree(engine));
+        for (int32_t row = 0; row < rows; row++)
             named[row] = row_is_constraint(matrix, test, row);
         engine_write(engine, marks, named, rows * (int64_t)sizeof *marks);
         engine_free(engine, named);

@@ -35,6 +35,7 @@ static void destroy(LinOp *op) {
 
 const LinOpType real_sum_type = {.schema = {.name = "real-sum",
                                             .roles = ROLE_PC,
+                                            .properties = PROPERTY_UNCONJUGATED,
                                             .children = (const ChildSlot[]){{.name = "sum", .initial = "amg"}, {0}}},
                                  .state_size = sizeof(ComplexParts),
                                  .takes_deferred = true,

@@ -246,21 +246,21 @@ static void describe(LinOp *op, Description *description) {
                     vectors->components, vectors->components == 1 ? "i" : "e", pc->sweeps, pc->sweeps == 1 ? "" : "s");
 }
 
-const LinOpType ams_type = {
-    .schema = {.name = "ams",
-               .roles = ROLE_PC,
-               .properties = PROPERTY_STRONG | PROPERTY_LOWERS_ERROR | PROPERTY_KEEPS_UNITS | PROPERTY_TAKES_GRADIENT,
-               .settings = (const Setting *const[]){&sweeps_setting, NULL},
-               .children = (const ChildSlot[]){{.name = "smoother", .initial = "chebyshev"},
-                                               {.name = "gradient", .initial = "amg"},
-                                               {.name = "vector", .initial = "amg"},
-                                               {0}}},
-    .state_size = sizeof(Ams),
-    .takes_deferred = true,
-    .create = create,
-    .finish = finish,
-    .declare = declare,
-    .apply = apply,
-    .work = work,
-    .describe = describe,
-    .destroy = destroy};
+const LinOpType ams_type = {.schema = {.name = "ams",
+                                       .roles = ROLE_PC,
+                                       .properties = PROPERTY_STRONG | PROPERTY_LOWERS_ERROR | PROPERTY_KEEPS_UNITS |
+                                                     PROPERTY_TAKES_GRADIENT | PROPERTY_UNCONJUGATED,
+                                       .settings = (const Setting *const[]){&sweeps_setting, NULL},
+                                       .children = (const ChildSlot[]){{.name = "smoother", .initial = "chebyshev"},
+                                                                       {.name = "gradient", .initial = "amg"},
+                                                                       {.name = "vector", .initial = "amg"},
+                                                                       {0}}},
+                            .state_size = sizeof(Ams),
+                            .takes_deferred = true,
+                            .create = create,
+                            .finish = finish,
+                            .declare = declare,
+                            .apply = apply,
+                            .work = work,
+                            .describe = describe,
+                            .destroy = destroy};
