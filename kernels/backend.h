@@ -14,7 +14,7 @@
 #include "portable/patch_format.h"
 #include "setup/table.h"
 
-enum { BACKEND_VERSION = 13, BACKEND_TEXT_SIZE = 128, BACKEND_REASON_SIZE = 512 };
+enum { BACKEND_VERSION = 14, BACKEND_TEXT_SIZE = 128, BACKEND_REASON_SIZE = 512 };
 
 typedef enum BackendResult { BACKEND_OK, BACKEND_OUT_OF_MEMORY, BACKEND_FAILED } BackendResult;
 

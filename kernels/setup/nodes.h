@@ -67,13 +67,24 @@ SETUP_FUNCTION int32_t count_ones(uint64_t bits) {
     return (int32_t)(((bits + (bits >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f)) * UINT64_C(0x0101010101010101) >> 56);
 }
 
+SETUP_FUNCTION int32_t count_differing(Rows a, int64_t row, int32_t other) {
+    int64_t next = a.begin[other];
+    int32_t shared = 0;
+    FOR_EACH_BLOCK (entry, a, row) {
+        while (next < a.begin[other + 1] && a.column[next] < a.column[entry])
+            next++;
+        shared += next < a.begin[other + 1] && a.column[next] == a.column[entry];
+    }
+    return row_length(a, row) + row_length(a, other) - 2 * shared;
+}
+
 /* Where zeros were dropped, a row with too few twins fills its node with the rows that differ least from it. */
 SETUP_KERNEL(find_alike, NodeSearch) {
     const int32_t room = with->block_size - with->twins[item];
     if (room <= 0)
         return;
     const PatternSketch own = with->sketch[item];
-    const int32_t length = row_length(with->a, item), most = MOST_DIFFERING_COLUMNS(length);
+    const int32_t length = row_length(with->a, item), most = MOST_DIFFERING_COLUMNS(with->likeness, length);
     int32_t nearest[MAX_BLOCK_SIZE];
     int32_t distances[MAX_BLOCK_SIZE];
     int32_t count = 0;
@@ -82,7 +93,9 @@ SETUP_KERNEL(find_alike, NodeSearch) {
         if (column >= with->columns || with->twins[column] > room || with->hash[column] == with->hash[item])
             continue;
         const PatternSketch other = with->sketch[column];
-        const int32_t distance = count_ones(own.bits[0] ^ other.bits[0]) + count_ones(own.bits[1] ^ other.bits[1]);
+        int32_t distance = count_ones(own.bits[0] ^ other.bits[0]) + count_ones(own.bits[1] ^ other.bits[1]);
+        if (distance <= most && with->likeness == ROWS_AKIN && column < with->a.count) /* a sketch is too rough */
+            distance = count_differing(with->a, item, column);
         if (distance > most)
             continue;
         int32_t k = count;
@@ -97,6 +110,17 @@ SETUP_KERNEL(find_alike, NodeSearch) {
     for (int32_t k = 0; k < count; k++)
         with->leader[item] = earlier_column(with, with->leader[item], nearest[k]);
     with->size[item] += count;
+    if (count > 0 && with->nearest != NULL)
+        with->nearest[item] = nearest[0];
+}
+
+/* On an edge of a regular mesh, only one row of a node may be coupled to all the others. */
+SETUP_KERNEL(follow_nearest, NodeSearch) {
+    if (with->size[item] >= with->block_size || with->size[item] == with->twins[item])
+        return;
+    const int32_t nearest = with->nearest[item];
+    if (nearest < with->a.count && with->size[nearest] == with->block_size)
+        with->leader[item] = with->leader[nearest];
 }
 
 /* A constant in one component c is all but a null vector. So a row's entries in the other nodes' c sum to minus its

@@ -33,6 +33,7 @@
     X(select_rows, RowChoice)                                                                                          \
     X(examine_rows, Examination)                                                                                       \
     X(merge_summaries, Examination)                                                                                    \
+    X(count_steps, ContrastSearch)                                                                                     \
     X(find_stiff_groups, ContrastSearch)                                                                               \
     X(find_contrast, ContrastSearch)                                                                                   \
     X(check_row, Checking)                                                                                             \
@@ -60,6 +61,7 @@
     X(hash_pattern, NodeSearch)                                                                                        \
     X(find_twins, NodeSearch)                                                                                          \
     X(sketch_pattern, NodeSearch)                                                                                      \
+    X(follow_nearest, NodeSearch)                                                                                      \
     X(find_alike, NodeSearch)                                                                                          \
     X(count_member, Grouping)                                                                                          \
     X(deal_member, Grouping)                                                                                           \

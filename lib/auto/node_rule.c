@@ -64,7 +64,8 @@ static void set_constraints_apart(const Problem *problem, NodePlan *plan) {
     NodeSample primal = {0};
     plan->has_constraints =
         (constraint_test_find(problem->job, matrix, problem->traits, &plan->constraints) || matrix->field_count > 0) &&
-        node_sample_take(problem->job, matrix, &plan->constraints, &primal) == LAMINA_OK && primal.block_size > 1;
+        node_sample_take(problem->job, matrix, &plan->constraints, &primal) == LAMINA_OK && primal.block_size > 1 &&
+        !primal.is_akin;
     plan->block_size = plan->has_constraints ? primal.block_size : plan->block_size;
     plan->is_elliptic = plan->has_constraints;
 }
@@ -76,7 +77,11 @@ NodePlan node_rule_plan(const Problem *problem, bool may_pad, bool for_locality)
     NodeSample sample = {0};
     if (use == NODES_UNUSED || node_sample_take(problem->job, problem->matrix, NULL, &sample) != LAMINA_OK)
         return (NodePlan){.strides = {.size = 1}};
-    NodePlan plan = {.strides = find_strides(problem, use == NODES_OF_ONE_SIZE && sample.block_size == 1),
+    const bool is_faint = sample.block_size == 1 || sample.is_akin;
+    if (sample.is_akin && (use != NODES_OF_ONE_SIZE || saddle->is_found))
+        sample = (NodeSample){.block_size = 1, .is_aligned = true};
+    NodePlan plan = {.strides = find_strides(problem, use == NODES_OF_ONE_SIZE && is_faint),
+                     .is_akin = sample.is_akin,
                      .block_size = sample.block_size,
                      .is_elliptic =
                          use != NODES_AS_CELLS && !saddle->is_found &&

@@ -16,6 +16,7 @@ typedef struct NodePlan {
     NodeRoute route;
     int32_t block_size;
     bool is_elliptic; /* this and the rest as in a NodeOrderRequest */
+    bool is_akin;
     bool pads;
     bool has_constraints;
     ConstraintTest constraints;

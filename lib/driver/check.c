@@ -8,6 +8,8 @@
 
 /* In units of epsilon |A| |x|. A correctly rounded x leaves about a tenth. */
 static const double floor_reach = 2, floor_aim = 0.1;
+/* In x, where the residual times the contrast tells it. */
+static const double aimed_error = 10 * DEFAULT_RTOL, most_error = 1e-4;
 
 Status checker_prepare(Checker *checker) {
     Job *job = checker->a->job;
@@ -56,8 +58,12 @@ static Criterion criterion_of(const Checker *checker, const double *b, RowNorms 
                            : atol > 0      ? INFINITY
                                            : 0;
     criterion.target = criterion.promise = (NormPair){plain, by_rows};
-    if (criterion.takes_floor && checker->contrast > 1 && scale.plain > 0)
-        criterion.target.by_rows = fmax(DEFAULT_RTOL * 10 / checker->contrast, atol / scale.plain) * scale.by_rows;
+    criterion.fallback = by_rows;
+    if (criterion.takes_floor && checker->contrast > 1 && scale.plain > 0) {
+        const double least = atol / scale.plain * scale.by_rows, unit = scale.by_rows / checker->contrast;
+        criterion.target.by_rows = fmax(aimed_error * unit, least);
+        criterion.fallback = fmin(fmax(most_error * unit, least), by_rows);
+    }
     return criterion;
 }
 

@@ -51,6 +51,7 @@ typedef struct Criterion {
     NormPair scale;   /* the residual of x = 0 */
     NormPair promise; /* what the tolerances allow */
     NormPair target;  /* the same, or less where the residual would hide a large error */
+    double fallback;  /* for the target by rows, where no candidate reaches that */
     bool takes_floor; /* the tolerance is `auto` */
 } Criterion;
 

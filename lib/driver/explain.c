@@ -8,6 +8,7 @@
 #include "sparse/empty_column.h"
 
 #include <math.h>
+#include <string.h>
 
 const char *explain_stop_name(Stop stop) {
     static const char *const names[] = {[STOP_NONE] = "",
@@ -191,6 +192,12 @@ static bool describe_empty_column(const Solver *solver, char text[LAMINA_MESSAGE
     return column >= 0;
 }
 
+static bool may_hide_error(const Rhs *rhs) {
+    const NormPair residual = rhs->check.residual, promise = rhs->criterion.promise;
+    return residual.plain <= promise.plain && residual.by_rows <= promise.by_rows &&
+           rhs->criterion.target.by_rows < promise.by_rows;
+}
+
 void explain_failure(const Refinement *refinement, const Rhs *rhs, const OpSpec *spec, char text[LAMINA_MESSAGE_SIZE]) {
     char what[LAMINA_MESSAGE_SIZE], column[LAMINA_MESSAGE_SIZE];
     const bool was_cut_short =
@@ -203,6 +210,11 @@ void explain_failure(const Refinement *refinement, const Rhs *rhs, const OpSpec 
                     rhs_residual(rhs));
     else
         explain_stop(refinement, rhs, spec, what);
+    if (may_hide_error(rhs))
+        text_format(what + strlen(what), sizeof what - strlen(what),
+                    "; the residual is small, but the coefficients jump by %.0e, and the error may be as many times "
+                    "larger",
+                    refinement->solver->system.contrast);
     text_format(text, LAMINA_MESSAGE_SIZE, "%s; %s", what, names_column ? column : advise(refinement, rhs));
 }
 

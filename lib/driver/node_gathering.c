@@ -20,7 +20,7 @@ static Status bring_nodes_together(Solver *solver, NodeOrderRequest *request, bo
     NodeGroups groups;
     Engine *engine = &request->upload->engine;
     ParCsr view = upload_view(request->upload, job, matrix);
-    const NodeRule rule = {request->block_size, request->constraints, true};
+    const NodeRule rule = {request->block_size, request->constraints, true, request->is_akin};
     Status status = node_groups_find(engine, matrix, &view, rule, &groups);
     upload_end_view(request->upload, &view);
     if (status == LAMINA_OK)
@@ -143,6 +143,7 @@ static bool try_search(Solver *solver, const NodePlan *plan, bool by_graph, bool
     const DistMatrix *matrix = solver->system.given->matrix;
     const NodeOrderRequest request = {.upload = &solver->tree.upload,
                                       .block_size = plan->block_size,
+                                      .is_akin = plan->is_akin,
                                       .is_elliptic = plan->is_elliptic,
                                       .pads = plan->pads,
                                       .for_locality = for_locality,

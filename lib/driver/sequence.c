@@ -186,13 +186,13 @@ static Candidate *choose_next(Sequence *sequence) {
 }
 
 /* A target that is tighter than the tolerance is worth every candidate but the last resorts. */
-static void accept_promise(Refinement *refinement) {
+static void settle_for_less(Refinement *refinement) {
     for (Rhs *rhs = refinement->rhs; rhs < refinement->rhs + refinement->count; rhs++) {
         const Stop stop = rhs->stop;
-        if (rhs->check.solved || rhs->criterion.target.by_rows == rhs->criterion.promise.by_rows ||
+        if (rhs->check.solved || rhs->criterion.target.by_rows >= rhs->criterion.fallback ||
             refinement->checkpoint->stop != STOP_NONE)
             continue;
-        rhs->criterion.target = rhs->criterion.promise;
+        rhs->criterion.target.by_rows = rhs->criterion.fallback;
         rhs_check(rhs);
         rhs->stop = rhs->check.solved ? rhs->stop : stop;
         if (rhs->check.solved)
@@ -244,7 +244,7 @@ static Candidate *choose_after_run(Sequence *sequence, const Candidates *untried
     Candidate *next = has_work(refinement) && !is_singular_and_stuck(sequence) ? choose_next(sequence) : NULL;
     if (next != NULL && next->strength != STRENGTH_LAST_RESORT)
         return next;
-    accept_promise(refinement);
+    settle_for_less(refinement);
     return is_hopeless(sequence) && solver_is_square(sequence->solver) ? NULL : next;
 }
 

@@ -227,7 +227,7 @@ static Status order_rows(Orderer *orderer) {
     const NodeOrderRequest *request = orderer->request;
     Job *job = orderer->job;
     Permutation *permutation = orderer->permutation;
-    const NodeRule rule = {request->block_size, request->constraints, false};
+    const NodeRule rule = {request->block_size, request->constraints, false, request->is_akin};
     TRY(node_groups_find(orderer->engine, orderer->matrix, &orderer->view, rule, &orderer->groups));
     orderer->with.is_constraint = orderer->groups.is_constraint;
     if (request->constraints != NULL)

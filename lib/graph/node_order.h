@@ -10,6 +10,7 @@ typedef struct NodeOrderRequest {
     HostOperator *a;
     Upload *upload; /* which then holds its rows */
     int32_t block_size;
+    bool is_akin;      /* as in a NodeSample */
     bool is_elliptic;  /* so that the values tell the components apart */
     bool pads;         /* a node that lacks unknowns gets padding in their places */
     bool for_locality; /* the nodes are ordered breadth first, and not by their first rows */

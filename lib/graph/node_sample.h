@@ -9,6 +9,7 @@ typedef struct NodeSample {
     bool is_apart;      /* many nodes' unknowns are not side by side */
     bool is_shifted;    /* or they are, but do not begin at multiples of the size */
     bool is_aligned;    /* each rank's rows are whole nodes of that size, one after another */
+    bool is_akin;       /* so many zeros were dropped that a node's rows differ in about half of their columns */
 } NodeSample;
 
 /* Collective. The block size is the same on any number of ranks. With `constraints`, which may be NULL, the nodes are

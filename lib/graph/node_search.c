@@ -13,6 +13,8 @@ static Status search(Engine *engine, ParCsr *a, NodeSearch with, bool across_ran
         TRY(par_csr_share(engine, a, with.sketch, sizeof *with.sketch));
     }
     engine_run(engine, SETUP(find_alike, with.a.count, with));
+    if (with.nearest != NULL)
+        engine_run(engine, SETUP(follow_nearest, with.a.count, with));
     return engine_agree(engine);
 }
 
@@ -43,17 +45,17 @@ Status node_groups_find(Engine *engine, const DistMatrix *matrix, ParCsr *a, Nod
                        .ghost = engine_borrow(engine, a->ghost, a->ghosts, sizeof *a->ghost),
                        .columns = rule.across_ranks ? par_csr_columns(a) : rows,
                        .block_size = rule.block_size,
+                       .likeness = rule.is_akin ? ROWS_AKIN : ROWS_ALIKE,
                        .is_constraint = groups->is_constraint,
                        .leader = NEW_ARRAY(engine, groups->leader, rows),
                        .size = NEW_ARRAY(engine, groups->size, rows)};
     NEW_ARRAY(engine, with.hash, with.columns);
     NEW_ARRAY(engine, with.twins, with.columns);
     NEW_ARRAY(engine, with.sketch, with.columns);
+    if (rule.is_akin)
+        NEW_ARRAY(engine, with.nearest, rows);
     const Status status = search(engine, a, with, rule.across_ranks);
-    engine_free(engine, with.ghost);
-    engine_free(engine, with.hash);
-    engine_free(engine, with.twins);
-    engine_free(engine, with.sketch);
+    ENGINE_FREE_ALL(engine, with.ghost, with.hash, with.twins, with.sketch, with.nearest);
     return status;
 }
 

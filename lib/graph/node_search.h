@@ -16,6 +16,7 @@ typedef struct NodeRule {
     int32_t block_size;                /* the most rows of a node */
     const ConstraintTest *constraints; /* of a saddle point, which are in no node; or NULL */
     bool across_ranks;
+    bool is_akin; /* as in a NodeSample */
 } NodeRule;
 
 /* Collective, with `a` a view of `matrix`. The caller destroys `groups`, whose arrays are on the engine, also after a

@@ -1,5 +1,7 @@
 #include "sparse/contrast.h"
 
+#include "base/integer.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -18,19 +20,34 @@ static double find_figure(Engine *engine, ContrastSearch with, ContrastKind kind
                      kind == CONTRAST_LEAST_INTERIOR ? -1 : 1);
 }
 
+/* Among `candidates` rows. Sets `*samples`. */
+static Tally sample_groups(Engine *engine, ContrastSearch with, ContrastKind kind, int64_t candidates,
+                           int64_t *samples) {
+    enum { SAMPLES = 8192, WIDE_SAMPLES = 32, ROWS_PER_WIDE_SAMPLE = 256 };
+    with.kind = kind;
+    with.stride = (int32_t)(candidates / SAMPLES + 1);
+    *samples = candidates / with.stride;
+    const int64_t wide = clamp(with.rows.count / ROWS_PER_WIDE_SAMPLE, 4, WIDE_SAMPLES);
+    with.wide_stride = (int32_t)(*samples / wide + 1);
+    const int64_t items = kind == CONTRAST_STEP_GROUP && candidates > 0 ? with.rows.count : *samples;
+    return engine_tally(engine, SETUP(find_stiff_groups, items, with));
+}
+
 /* Groups that ranks share count only where there are many, as in a numbering by component. */
-static double find_stiff_groups(Engine *engine, ContrastSearch with) {
-    enum { SAMPLES = 8192, ROWS_PER_CUT = 20 };
+static double find_stiff_groups(Engine *engine, ContrastSearch with, bool has_steps) {
+    enum { ROWS_PER_CUT = 20 };
     const Job *job = engine->job;
-    with.stride = with.rows.count / SAMPLES + 1;
-    with.kind = CONTRAST_GROUP;
-    const int64_t samples = with.rows.count / with.stride;
-    const double whole = figure_in(job, engine_tally(engine, SETUP(find_stiff_groups, samples, with)), 1);
+    const int64_t rows = with.rows.count;
+    int64_t samples = 0;
+    double most = figure_in(job, sample_groups(engine, with, CONTRAST_GROUP, rows, &samples), 1);
+    if (has_steps) {
+        const int64_t steps = (int64_t)engine_tally(engine, SETUP(count_steps, rows, with)).sum;
+        most = fmax(most, figure_in(job, sample_groups(engine, with, CONTRAST_STEP_GROUP, steps, &samples), 1));
+    }
     if (job->ranks == 1)
-        return whole;
-    with.kind = CONTRAST_CUT_GROUP;
-    const Tally cut = engine_tally(engine, SETUP(find_stiff_groups, samples, with));
-    return job_sum(job, ROWS_PER_CUT * (int64_t)cut.sum - samples) > 0 ? fmax(whole, figure_in(job, cut, 1)) : whole;
+        return most;
+    const Tally cut = sample_groups(engine, with, CONTRAST_CUT_GROUP, rows, &samples);
+    return job_sum(job, ROWS_PER_CUT * (int64_t)cut.sum - samples) > 0 ? fmax(most, figure_in(job, cut, 1)) : most;
 }
 
 Contrast contrast_find(Engine *engine, const DistMatrix *matrix, Rows rows, const Traits *traits,
@@ -48,6 +65,8 @@ Contrast contrast_find(Engine *engine, const DistMatrix *matrix, Rows rows, cons
         contrast = find_figure(engine, with, CONTRAST_MOST_INTERIOR);
         contrast /= find_figure(engine, with, CONTRAST_LEAST_INTERIOR);
     }
-    const double of_groups = has_weak_coupling ? find_stiff_groups(engine, with) : 1, most = fmax(contrast, of_groups);
+    const bool has_steps = scales->spread >= LEAST_CONTRAST;
+    const double of_groups = has_weak_coupling ? find_stiff_groups(engine, with, has_steps) : 1;
+    const double most = fmax(contrast, of_groups);
     return (Contrast){most >= LEAST_CONTRAST ? most : 1, of_groups >= LEAST_CONTRAST};
 }

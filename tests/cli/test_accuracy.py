@@ -180,6 +180,47 @@ class FloatingRegions(Accuracy):
                 self.assertLess(error(x, truth), 1e-5)
                 self.assertNotIn("edge elements", done.stdout)
 
+    def network(self, species, cells, rates):
+        """Diffusion, and a chain of reversible reactions at each cell's rate. The values make b exact."""
+        steps = np.diag(1.0 + np.arange(species - 1) % 3, 1) + np.eye(species, k=-1) + np.eye(species, k=-2)
+        slow = sp.kron(grid_laplacian(cells), sp.diags(0.5 ** (np.arange(species) % 3)))
+        a = sp.csr_matrix(slow + sp.kron(sp.diags(rates), sp.csr_matrix(np.diag(steps.sum(0)) - steps)))
+        a.eliminate_zeros()
+        return a, np.random.default_rng(0).integers(1, 64, a.shape[0])
+
+    def test_a_large_network_of_fast_reactions_hides_no_error(self):
+        a, truth = self.network(24, 12, np.full(144, 2.0**26))
+        for order, ranks in ((np.arange(len(truth)), 1), (np.arange(len(truth)).reshape(-1, 24).T.ravel(), 4)):
+            with self.subTest(ranks=ranks):
+                files = self.system(a[order][:, order], (a @ truth)[order])
+                _, x, _ = self.solve(*files, "--partition", "rows", ranks=ranks)
+                self.assertLess(error(x, truth[order]), 1e-5)
+
+    def test_a_stiff_zone_of_one_cell_is_found(self):
+        for cell in 7001, 9002:
+            a, truth = self.network(3, 150, 2.0**28 * (np.arange(150**2) == cell))
+            done, x, _ = self.solve(*self.system(a, a @ truth), "-v")
+            self.assertIn("stiff groups", done.stdout)
+            self.assertLess(abs(x - truth).max(), 1e-3)
+
+    def test_a_small_residual_does_not_pass_where_it_hides_the_error(self):
+        a, truth = self.network(3, 100, np.full(100**2, 2.0**30))
+        done, x, report = self.solve(
+            *self.system(a, a @ truth),
+            "--method",
+            "gmres",
+            "--restart",
+            4,
+            "--pc",
+            "jacobi",
+            "--max-iterations",
+            300,
+            status=1,
+        )
+        self.assertLess(report["residual"], 1e-8)
+        self.assertGreater(error(x, truth), 1e-2)
+        self.assertIn("the error may be as many times larger", done.stderr)
+
     def test_a_complex_coefficient(self):
         for ranks in 1, 3:
             self.resolved((1 + 0.5j) * inclusions(42, 1e7), ranks=ranks)

@@ -1,5 +1,6 @@
 """A solid's nodes are found in any numbering, and the user sees the file's order."""
 
+import itertools
 import unittest
 
 import numpy as np
@@ -59,6 +60,18 @@ class Nodes(ProgramTest):
         for order, has_strides in ((whole, True), (whole[~on_roller], False)):
             done = self.solve(*self.system(solid[order][:, order]), *AMG, "-v")[0]
             self.assertEqual("the row sums show nodes" in done.stdout, has_strides)
+
+    def test_a_regular_mesh_without_its_zeros_shows_them_in_any_numbering(self):
+        solid, points = solid_of_tetrahedra(12, 12, 12, jitter=0)
+        usual = self.solve(*self.system(solid), *AMG)[2]["iterations"]
+        solid = sp.csr_matrix(solid.multiply(abs(solid) > 1e-12))
+        free = ROWS[(ROWS % 3 != 2) | (points[ROWS // 3, 2] > 0.5)]
+        for order, ranks in itertools.product((free, np.random.default_rng(5).permutation(free)), (1, 3)):
+            system = self.system(solid[order][:, order])
+            _, x, report = self.solve(*system, *AMG, ranks=ranks)
+            self.assertEqual(report["multigrid"]["node_unknowns"], 3)
+            self.assertLess(report["iterations"], 1.6 * usual)
+            self.assertLess(self.residual(system, x), 1e-8 * ROUNDING)
 
     def test_a_slight_asymmetry_does_not_hide_them(self):
         solid, points = solid_of_tetrahedra(20, 20, 20)

@@ -43,6 +43,7 @@ typedef enum ContrastKind {
     CONTRAST_JUMP,
     CONTRAST_SCALED_JUMP,
     CONTRAST_GROUP,
+    CONTRAST_STEP_GROUP,
     CONTRAST_CUT_GROUP
 } ContrastKind;
 
@@ -56,7 +57,8 @@ typedef struct ContrastSearch {
     double sign; /* of the diagonal in the rows that count, or 0 */
     int32_t block_size;
     ContrastKind kind;
-    int32_t stride; /* between sampled rows */
+    int32_t stride;      /* between sampled rows */
+    int32_t wide_stride; /* between those of them whose groups may be large */
 } ContrastSearch;
 
 #endif

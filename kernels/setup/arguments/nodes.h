@@ -8,8 +8,10 @@ typedef struct PatternSketch {
     uint64_t bits[2];
 } PatternSketch;
 
-/* Between two rows of one node. Neighbouring nodes of a mesh differ in about as many columns as either has. */
-#define MOST_DIFFERING_COLUMNS(length) ((length) < 100 ? 3 * (length) / 10 : 30)
+/* In how many of a row's columns, in percent, another of its node may differ; those of neighbouring nodes differ in
+ * about 100. Linear elements on a regular mesh drop so many zeros that they are only akin. */
+typedef enum Likeness { ROWS_SAME = 0, ROWS_ALIKE = 30, ROWS_AKIN = 57, ROWS_NEAR = 70 } Likeness;
+#define MOST_DIFFERING_COLUMNS(likeness, length) ((length) < 100 ? (likeness) * (length) / 100 : (likeness))
 
 typedef struct NodeSearch {
     Rows a;
@@ -17,11 +19,13 @@ typedef struct NodeSearch {
     const int64_t *ghost;
     int32_t columns; /* among which a row's node is looked for */
     int32_t block_size;
+    int32_t likeness;
     const int32_t *is_constraint; /* for each column, or NULL. Such a row joins no group, and no pattern. */
     uint32_t *hash;               /* this and the next two are for each column */
     int32_t *twins;
     PatternSketch *sketch;
-    int32_t *leader; /* the column of the node's first row */
+    int32_t *nearest; /* the column of the row that differs least; NULL unless rows are only akin */
+    int32_t *leader;  /* the column of the node's first row */
     int32_t *size;
 } NodeSearch;
 
