@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { TOP_VERTICES = 80, VERTICES_A_JUDGED_ONE = 60, LEAST_PATIENCE = 10, MOST_PATIENCE = 400 };
+enum { SCOTCH_TRIAL = 1, SCOTCH_VERTICES = 3000 };
 
 /* The vertices of each level that hold some of the part. */
 typedef struct Bisection {
@@ -118,15 +119,75 @@ static void descend(Bisection *part, int32_t from, int32_t to) {
     }
 }
 
+/* The part's vertices of a level, as Scotch takes them. The caller frees the arrays. */
+static Status copy_graph(const Bisection *part, int32_t level, Graph *copy) {
+    Error *error = &part->bisector->error;
+    const Adjacency *graph = &part->bisector->levels->level[level].graph;
+    const Marks marks = part->bisector->marks[level];
+    const int32_t count = part->count[level], *vertices = part->vertices[level];
+    int64_t edges = 0;
+    for (int32_t k = 0; k < count; k++)
+        edges += graph->end[vertices[k]] - graph->begin[vertices[k]];
+    TRY(ALLOCATE_ZEROED(error, copy->begin, (int64_t)count + 1));
+    TRY(ALLOCATE(error, copy->weight, count));
+    TRY(ALLOCATE(error, copy->neighbour, edges));
+    copy->vertices = count;
+    for (int32_t k = 0; k < count; k++)
+        marks.place[vertices[k]] = k + 1;
+    for (int32_t k = 0, listed = 0; k < count; copy->begin[++k] = listed) {
+        copy->weight[k] = marks.weight[vertices[k]];
+        FOR_EACH_EDGE (edge, graph, vertices[k])
+            if (marks.place[graph->neighbour[edge]] != 0)
+                copy->neighbour[listed++] = marks.place[graph->neighbour[edge]] - 1;
+    }
+    for (int32_t k = 0; k < count; k++)
+        marks.place[vertices[k]] = 0;
+    return LAMINA_OK;
+}
+
+/* Returns whether Scotch has left a split on the level. */
+static bool split_by_scotch(Bisection *part, int32_t level) {
+    const Marks marks = part->bisector->marks[level];
+    int32_t *sides = part->split.separator;
+    Graph copy = {0};
+    const bool has_split =
+        copy_graph(part, level, &copy) == LAMINA_OK && part->bisector->scotch->separate(&copy, sides);
+    free(copy.begin);
+    free(copy.weight);
+    free(copy.neighbour);
+    if (!has_split)
+        return false;
+    memset(part->split.weight, 0, sizeof part->split.weight);
+    for (int32_t k = 0; k < part->count[level]; k++) {
+        const int32_t vertex = part->vertices[level][k];
+        marks.side[vertex] = sides[k] < 0 ? SIDE_SEPARATOR : sides[k] == 0 ? SIDE_LEFT : SIDE_RIGHT;
+        part->split.weight[marks.side[vertex]] += marks.weight[vertex];
+    }
+    take_split(part, level);
+    return true;
+}
+
+/* Returns the level of the split that it leaves, `finest` or above. Scotch coarsens afresh, which varies the trials. */
+static int32_t begin_trial(Bisection *part, int32_t trial, int32_t finest) {
+    int32_t level = finest;
+    while (level < part->top && part->count[level] > SCOTCH_VERTICES)
+        level++;
+    if (trial == SCOTCH_TRIAL && part->bisector->scotch != NULL && part->count[level] <= SCOTCH_VERTICES &&
+        split_by_scotch(part, level))
+        return level;
+    grow(part, (uint64_t)trial);
+    return part->top;
+}
+
 /* A separator of heavy vertices says little of the one that it will become, so the trials are judged further down. */
 static void choose_trial(Bisection *part, int32_t trials, int32_t level) {
     const int32_t *vertices = part->vertices[level];
     uint8_t *side = part->bisector->marks[level].side;
     Split best = {0};
     for (int32_t trial = 0; trial < trials; trial++) {
-        grow(part, (uint64_t)trial);
+        const int32_t from = begin_trial(part, trial, level);
         refine(part);
-        descend(part, part->top, level);
+        descend(part, from, level);
         if (trial > 0 && split_cost(&part->split) >= split_cost(&best))
             continue;
         best = part->split;

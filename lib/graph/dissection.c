@@ -176,6 +176,11 @@ static Status start_workers(Dissection *dissection) {
 #pragma omp parallel for if (parts > 1) num_threads(dissection->job->threads)
     for (int32_t k = 0; k < dissection->worker_count; k++)
         (void)bisector_create(&dissection->coarsening, &dissection->workers[k]);
+    char reason[LAMINA_MESSAGE_SIZE];
+    const bool has_trials = dissection->parts[1].cut / CUT_A_TRIAL > 1;
+    const Partitioner *scotch = has_trials ? partitioner_load(reason, sizeof reason) : NULL;
+    for (int32_t k = 0; k < dissection->worker_count; k++)
+        dissection->workers[k].scotch = scotch;
     return first_failure(dissection);
 }
 
@@ -231,8 +236,8 @@ static Status begin(Dissection *dissection, const Csr *csr, int32_t most_levels,
         return engine->status;
     for (int32_t vertex = 0; vertex < graph.count; vertex++)
         dissection->vertices[vertex] = vertex;
-    TRY(start_workers(dissection));
     dissection->parts[1] = (Part){.state = PART_OPEN, .count = graph.count, .weight = weight, .cut = weight / 20};
+    TRY(start_workers(dissection));
     return descend(dissection, true, estimate);
 }
 

@@ -2,20 +2,13 @@
 
 #include "base/integer.h"
 #include "base/memory.h"
-#include "base/module.h"
 #include "base/text.h"
 #include "graph/clusters.h"
 #include "graph/locality.h"
-#include "graph/scotch/module.h"
+#include "graph/partitioner.h"
 
 #include <math.h>
 #include <string.h>
-
-static const ModuleRequest scotch = {
-    .name = "scotch",
-    .symbol = "lamina_partitioner",
-    .version = PARTITIONER_VERSION,
-    .needs = {"PT-Scotch 7 for the same MPI (Debian: libptscotch-dev)", "the PT-Scotch that it was built with"}};
 
 static double weight_of(const PartitionRequest *request, int rank) {
     return request->weights[rank % request->weight_count];
@@ -86,7 +79,7 @@ void partition_join_cut_nodes(const DistMatrix *matrix, int32_t node_rows, doubl
 }
 
 bool partition_has_graphs(const Job *job) {
-    return job_sum(job, module_is_built(scotch.name)) == job->ranks;
+    return job_sum(job, partitioner_is_built()) == job->ranks;
 }
 
 /* All arrays are the engine's, on the host. */
@@ -250,7 +243,7 @@ static Status find_owners(Cutter *cutter, const Partitioner *module, int32_t *ow
 
 Status partition_by_graph(Job *job, const PartitionRequest *request, int32_t *owner, int32_t *position) {
     char reason[LAMINA_MESSAGE_SIZE / 2];
-    const Partitioner *module = module_load(&scotch, reason, sizeof reason);
+    const Partitioner *module = partitioner_load(reason, sizeof reason);
     TRY(job_agree(job,
                   module != NULL ? LAMINA_OK : FAIL(&job->error, LAMINA_UNAVAILABLE, "partition graph: %s", reason)));
     ParCsr view = upload_view(request->upload, job, request->a->matrix);

@@ -77,6 +77,9 @@ static void meshes_get_less_fill_than_by_minimum_degree_as_was_foreseen(void **s
             pivots[order.place[row]] = row;
         assert_ok(job, fill_count(&job->error, csr, csr, pivots, &nonzeros));
         assert_true((double)nonzeros < 0.9 * by_degree);
+        EliminationOrder threaded = dissect(job, 3, csr, NULL, &(Fill){0, 0});
+        assert_memory_equal(threaded.place, order.place, (size_t)csr->rows * sizeof *order.place);
+        elimination_order_destroy(&threaded);
         assert_true(fabs(log(estimate.nonzeros / (double)nonzeros)) < 0.25);
         test_free(pivots);
         elimination_order_destroy(&order);

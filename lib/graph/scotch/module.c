@@ -1,5 +1,6 @@
 #include "graph/scotch/module.h"
 
+#include <pthread.h>
 #include <stdio.h>
 
 #include <ptscotch.h>
@@ -20,23 +21,26 @@ static bool map_graph(SCOTCH_Dgraph *graph, int processes, int32_t parts, const 
     return mapped;
 }
 
-/* On one thread, and with a generator of its own, it repeats its result. */
+/* On one thread, and with a generator of its own, Scotch repeats its results. The caller ends the context. */
+static bool start_repeatable(SCOTCH_Context *context) {
+    SCOTCH_contextInit(context);
+    if (SCOTCH_contextOptionSetNum(context, SCOTCH_OPTIONNUMDETERMINISTIC, 1) != 0 ||
+        SCOTCH_contextRandomClone(context) != 0 || SCOTCH_contextThreadSpawn(context, 1, NULL) != 0)
+        return false;
+    SCOTCH_contextRandomSeed(context, 1);
+    SCOTCH_contextRandomReset(context);
+    return true;
+}
+
 static bool map_repeatably(MPI_Comm comm, const SCOTCH_Dgraph *graph, int32_t parts, const int32_t *shares,
                            int32_t *owner) {
     int processes = 0;
     MPI_Comm_size(comm, &processes);
     SCOTCH_Context context;
     SCOTCH_Dgraph bound;
-    SCOTCH_contextInit(&context);
     SCOTCH_dgraphInit(&bound, comm);
-    bool mapped = SCOTCH_contextOptionSetNum(&context, SCOTCH_OPTIONNUMDETERMINISTIC, 1) == 0 &&
-                  SCOTCH_contextRandomClone(&context) == 0 && SCOTCH_contextThreadSpawn(&context, 1, NULL) == 0 &&
-                  SCOTCH_contextBindDgraph(&context, graph, &bound) == 0;
-    if (mapped) {
-        SCOTCH_contextRandomSeed(&context, 1);
-        SCOTCH_contextRandomReset(&context);
-        mapped = map_graph(&bound, processes, parts, shares, owner);
-    }
+    const bool mapped = start_repeatable(&context) && SCOTCH_contextBindDgraph(&context, graph, &bound) == 0 &&
+                        map_graph(&bound, processes, parts, shares, owner);
     SCOTCH_dgraphExit(&bound);
     SCOTCH_contextExit(&context);
     return mapped;
@@ -55,4 +59,35 @@ static bool partition(MPI_Comm comm, const Graph *graph, int32_t parts, const in
     return mapped;
 }
 
-__attribute__((visibility("default"))) const Partitioner lamina_partitioner = {PARTITIONER_VERSION, partition};
+/* One multilevel bisection, whose sides may differ by a fifth. Not every Scotch has a reentrant parser. */
+static bool plan_separation(SCOTCH_Strat *strategy) {
+    static const char plan[] =
+        "r{sep=m{rat=0.7,vert=100,low=h{pass=5},asc=b{width=3,bnd=f{bal=0.2},org=(|h{pass=5})f{bal=0.2}}}}";
+    static pthread_mutex_t parser = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&parser);
+    const bool parsed = SCOTCH_stratGraphPartOvl(strategy, plan) == 0;
+    pthread_mutex_unlock(&parser);
+    return parsed;
+}
+
+static bool separate(const Graph *graph, int32_t *side) {
+    SCOTCH_Context context;
+    SCOTCH_Graph built, bound;
+    SCOTCH_Strat strategy;
+    SCOTCH_graphInit(&built);
+    SCOTCH_graphInit(&bound);
+    SCOTCH_stratInit(&strategy);
+    const bool separated =
+        start_repeatable(&context) && plan_separation(&strategy) &&
+        SCOTCH_graphBuild(&built, 0, graph->vertices, graph->begin, NULL, graph->weight, NULL,
+                          graph->begin[graph->vertices], graph->neighbour, graph->edge_weight) == 0 &&
+        SCOTCH_contextBindGraph(&context, &built, &bound) == 0 && SCOTCH_graphPartOvl(&bound, 2, &strategy, side) == 0;
+    SCOTCH_stratExit(&strategy);
+    SCOTCH_graphExit(&bound);
+    SCOTCH_graphExit(&built);
+    SCOTCH_contextExit(&context);
+    return separated;
+}
+
+__attribute__((visibility("default")))
+const Partitioner lamina_partitioner = {PARTITIONER_VERSION, partition, separate};

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { PARTITIONER_VERSION = 2 };
+enum { PARTITIONER_VERSION = 3 };
 
 /* A rank's vertices of a symmetric graph without loops. Over all ranks, the vertices, the edges counted from both ends
  * and either kind of weight each add up to less than 2^31. */
@@ -23,6 +23,9 @@ typedef struct Partitioner {
     /* Collective: gives each vertex a part, whose weight follows its share. The same call gives the same
      * result. */
     bool (*partition)(MPI_Comm comm, const Graph *graph, int32_t parts, const int32_t *shares, int32_t *owner);
+    /* Local, for any thread, and repeatable too: gives each vertex of a whole graph the side 0 or 1, or -1 in the
+     * separator. */
+    bool (*separate)(const Graph *graph, int32_t *side);
 } Partitioner;
 
 #endif
