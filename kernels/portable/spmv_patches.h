@@ -1,6 +1,12 @@
 /* SpMV with patches on a GPU, after portable/spmv_blocks.h. A group of PATCH_LANES threads takes a patch. It needs
  *
- *     PATCH_ROOM(name)  declares the local reals for which the launch has asked */
+ *     PATCH_ROOM(name)  declares the local reals for which the launch has asked
+ *
+ * and may set NARROW_3X3_PAIRS to 1, where it cannot cap a kernel's registers. */
+
+#ifndef NARROW_3X3_PAIRS
+#define NARROW_3X3_PAIRS 2
+#endif
 
 enum { MAX_PATCH_PAIRS = 4, MAX_PATCH_LOADS = 2 * MAX_FORM_PLANES };
 
@@ -8,7 +14,9 @@ enum { MAX_PATCH_PAIRS = 4, MAX_PATCH_LOADS = 2 * MAX_FORM_PLANES };
 DEVICE_FUNCTION int32_t patch_pairs(int32_t form, bool floats) {
     if (form == FORM_COMPLEX)
         return floats ? 3 : 2;
-    return form == FORM_SCALAR ? MAX_PATCH_PAIRS : (form == FORM_3X3 ? 1 : 2) * (floats ? 2 : 1);
+    if (form == FORM_3X3)
+        return floats ? NARROW_3X3_PAIRS : 1;
+    return form == FORM_SCALAR || floats ? MAX_PATCH_PAIRS : 2;
 }
 
 typedef struct PatchLoads {

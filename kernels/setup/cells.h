@@ -107,8 +107,8 @@ SETUP_FUNCTION uint32_t enter_key(uint32_t *table, uint32_t slots, int32_t key, 
     }
 }
 
-/* An item is a cell, with a CellScratch. The tally's sum counts those with too many neighbours, as no mesh has, and its
- * `most` is the nodes of the largest. */
+/* An item is a cell, with a CellScratch. The tally's sum counts those with too many neighbours, which get no links,
+ * and its `most` is the nodes of the largest. */
 SETUP_KERNEL(link_cell, CellSearch) {
     CellScratch *scratch = (CellScratch *)(void *)team->scratch;
     const int32_t nodes = (int32_t)(with->begin[item + 1] - with->begin[item]);
@@ -133,14 +133,15 @@ SETUP_KERNEL(link_cell, CellSearch) {
     team_sync(team);
     team_sort(team, scratch->list, count);
     Cell *cell = with->cells + item;
+    const int32_t links = count > MOST_CELL_NEIGHBOURS ? 0 : at_most(count, CELL_LINKS);
     FOR_EACH_LANE (k, CELL_LINKS) {
-        const int64_t link = k < count ? scratch->list[count - 1 - k] : 0;
+        const int64_t link = k < links ? scratch->list[count - 1 - k] : 0;
         cell->neighbour[k] = (int32_t)(link & INT32_MAX);
         cell->couplings[k] = (uint16_t)at_most(link >> 32, UINT16_MAX);
     }
     if (team->lane == 0) {
         cell->nodes = nodes;
-        cell->links = at_most(count, CELL_LINKS);
+        cell->links = links;
         scratch->count = 0;
         team->tally.sum += count > MOST_CELL_NEIGHBOURS;
         tally_most(team, (uint64_t)nodes);

@@ -51,10 +51,15 @@ SETUP_KERNEL(list_patch, Patching) {
     team_sync(team);
 }
 
-/* An item is a row. */
+/* An item is a row. A constraint's largest nonzero stands in for the diagonal that it lacks. */
 SETUP_KERNEL(measure_diagonal, Patching) {
-    const int64_t entry = entry_in_column(with->rows, item, (int32_t)item);
-    with->diagonal[item] = entry >= 0 ? fabs(with->rows.value[entry]) : 0;
+    const int64_t diagonal = entry_in_column(with->rows, item, (int32_t)item);
+    double size = diagonal >= 0 ? fabs(with->rows.value[diagonal]) : 0;
+    if (size == 0) {
+        FOR_EACH_BLOCK (entry, with->rows, item)
+            size = fmax(size, fabs(with->rows.value[entry]));
+    }
+    with->diagonal[item] = size;
 }
 
 /* The values of a node's block, row by row. A row that fills all its blocks needs no search. */

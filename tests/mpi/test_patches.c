@@ -129,6 +129,26 @@ static void most_pairs_of_a_mesh_are_stored_once(void **state) {
     }
 }
 
+/* Every other node loses its diagonal, and all pairs differ by the rounding of their rows' larger terms. */
+static void rounding_in_a_constraint_keeps_its_pairs(void **state) {
+    Job alone;
+    job_create_local(&alone, *state);
+    Rig *rig = rig_from_model(&alone, "gen:diffusion27:14");
+    const Csr *csr = &rig->matrix.local;
+    for (int32_t row = 0; row < csr->rows; row++) {
+        FOR_EACH_ENTRY (entry, csr, row) {
+            const int32_t column = csr->column[entry];
+            csr->value[entry] = column == row ? row % 2
+                                : abs(column - row) == 1
+                                    ? 1
+                                    : 1e-3 + 1e-7 * (row + column) + (column < row ? DBL_EPSILON : 0);
+        }
+    }
+    assert_true(check_patches(rig, with_patches(true)) > 0.7);
+    rig_destroy(rig);
+    job_destroy(&alone);
+}
+
 /* Patches must then be right, or be declined. */
 static void any_other_matrix_keeps_its_values(void **state) {
     const Job *job = *state;
@@ -182,6 +202,7 @@ static void many_right_hand_sides_get_slices(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(most_pairs_of_a_mesh_are_stored_once),
+                                       cmocka_unit_test(rounding_in_a_constraint_keeps_its_pairs),
                                        cmocka_unit_test(any_other_matrix_keeps_its_values),
                                        cmocka_unit_test(they_pay_on_meshes_and_not_on_stencils_or_networks),
                                        cmocka_unit_test(many_right_hand_sides_get_slices)};

@@ -68,6 +68,7 @@ real *partials = BUFFER(BUFFER_PARTIALS);
 #define MAX_CHUNK 4
 #endif
 #define VALUE_CHUNK 4 /* a driver grants no more registers */
+#define NARROW_3X3_PAIRS 1
 #define RUNS_ALL_BRANCHES SOFTWARE
 #define PREFETCH(from)
 #define ANY_IN_GROUP(condition) any_in_group(condition)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { NO_PATCH = -1, ELSEWHERE = -2, NO_REGION = -1, MOST_REGIONS = 16 };
+enum { CELLS_PER_HUB = 100 }; /* around the pressures of a flow, a few cells have very many neighbours */
 
 /* Of one cell. */
 typedef struct Standing {
@@ -179,9 +180,10 @@ static int32_t try_spacing(Engine *engine, CellSearch with, int32_t most_nodes, 
     SetupLaunch link = in_teams(SETUP(link_cell, count, with), MAX_LANES);
     link.scratch_bytes = sizeof(CellScratch);
     const Tally tally = engine_tally(engine, link);
-    *is_too_large = tally.sum == 0 && (int64_t)tally.most > most_nodes;
+    const bool is_mesh = CELLS_PER_HUB * (int64_t)tally.sum <= count;
+    *is_too_large = is_mesh && (int64_t)tally.most > most_nodes;
     int32_t patches = 0;
-    if (tally.sum == 0 && !*is_too_large) {
+    if (is_mesh && !*is_too_large) {
         const Cell *cells = engine_download(engine, with.cells, count, sizeof *cells);
         int32_t *of_cells = NEW_HOST_ARRAY(engine, of_cells, count);
         patches = gather_cells(engine, cells, count, most_nodes, of_cells);

@@ -6,6 +6,7 @@
 
 /* Smaller patches store too many pairs twice, and in shorter rows fetching x costs what the pairs save. */
 enum { LEAST_PATCH_NODES = 512, LEAST_ROW_BLOCKS = 10 };
+enum { LEAST_CRAMPED_NODES = 384 }; /* where local memory allows no more, as for a solid in 48 KiB */
 static const double most_share_of_bytes = 0.85;
 
 typedef struct Patcher {
@@ -80,7 +81,7 @@ static bool divide_nodes(Patcher *patcher) {
     Engine *engine = patcher->packer->engine;
     Patching *with = &patcher->with;
     const int32_t nodes = nodes_for(patcher);
-    if (nodes < (patcher->packer->with.options.any_patches ? FEWEST_NODES : LEAST_PATCH_NODES))
+    if (nodes < (patcher->packer->with.options.any_patches ? FEWEST_NODES : LEAST_CRAMPED_NODES))
         return false;
     int32_t *patch = NEW_ARRAY(engine, patch, with->graph.count);
     with->patch = patch;
