@@ -6,6 +6,8 @@
   applications-cpu    the small ones on one core, against PETSc in the same run (needs petsc4py, real and complex)
   applications-ranks  three large ones with a CPU rank on each core, against PETSc and against one rank's threads
   applications-ways   the large ones by opencl, vulkan, a hot-tier of a quarter, mixed and 16-rhs; name any of these
+  trees-gpu           the large ones with no options, against trees named by hand
+  trees-cpu           the same for the small ones, on one core
   applications-chart  no run: redraw the manual's chart and tables from applications/figures.json
 
   gpu        SpMV and unpreconditioned CG against cuSPARSE and cuBLAS
@@ -51,6 +53,7 @@ from backends import backends
 from bindings import python
 from formats import formats
 from halos import cpu_ranks, halo
+from hand_trees import trees_cpu, trees_gpu
 from kernels import cpu, gpu
 from launch import BenchmarkError
 from many_ranks import applications_ranks
@@ -71,6 +74,7 @@ TABLES = {
     table.__name__.replace("_", "-"): table
     for table in (
         *(applications_gpu, applications_cpu, applications_ranks, applications_ways, applications_chart),
+        *(trees_gpu, trees_cpu),
         *(gpu, cpu, read, stream, capacity, crossover, backends, defaults, columns, tensor),
         *(cpu_ranks, halo),
         *(steps, steps_gpu, python),

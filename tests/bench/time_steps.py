@@ -31,7 +31,11 @@ def steps(options: argparse.Namespace) -> None:
 def steps_gpu(options: argparse.Namespace) -> None:
     print_header("A step of heat-p2 with device arrays", "check", "start", "iterations", "first s", "median s")
     script = Path(__file__).with_name("gpu_steps.py")
-    for row in launch([options.python, "-B", script, "large", *options.settings], len(CORES)):
+    for row in launch(
+        [options.python, "-B", script, "large", *options.settings],
+        len(CORES),
+        PYTHONPATH=str(options.build.resolve() / "python"),
+    ):
         if not row["right"]:
             raise BenchmarkError("x fails SciPy's check")
         print_row(row["check"], row["start"], row["iterations"], f"{row['first']:.3f}", f"{row['seconds']:.3f}")
