@@ -4,6 +4,7 @@
 #include "base/integer.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "device/early_upload.h"
 #include "io/model/model.h"
 #include "sparse/assembly/complex.h"
 
@@ -63,6 +64,8 @@ lamina_status lamina_matrix_load_as(lamina_context *context, const char *source,
     Waking waking = {.config = config};
     const Status status = load(&context->job, source, symmetry, config != NULL ? &waking : NULL, matrix);
     waking_finish(&waking);
+    if (*matrix != NULL)
+        (*matrix)->early = waking.early;
     return keep_if_made(status, matrix);
 }
 
@@ -215,6 +218,7 @@ lamina_status lamina_matrix_set_values(lamina_matrix *matrix, const double *valu
 void lamina_matrix_destroy(lamina_matrix *matrix) {
     if (matrix == NULL)
         return;
+    early_upload_destroy(&matrix->early);
     host_operator_destroy(&matrix->host);
     dist_matrix_destroy(&matrix->dist);
     inclusions_destroy(&matrix->inclusions);

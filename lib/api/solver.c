@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/integer.h"
+#include "device/early_upload.h"
 #include "driver/devices.h"
 #include "driver/matrix_free.h"
 #include "driver/multiply.h"
@@ -22,7 +23,8 @@ static Status create(lamina_matrix *matrix, const Config *config, Solver *solver
     REQUIRE_VALUES(matrix);
     TRY(solver_begin(&matrix->host, config, solver));
     if (!matrix->examined)
-        TRY(devices_upload(solver));
+        TRY(devices_upload(solver, matrix->early));
+    early_upload_destroy(&matrix->early);
     return solver_set_up(solver, matrix_traits(matrix, &solver->tree.upload));
 }
 

@@ -33,6 +33,7 @@ typedef enum StreamId {
     MAX_STREAMS = STREAM_TRANSFER + MAX_STREAM_COUNT
 } StreamId;
 
+typedef struct EarlyUpload EarlyUpload;
 typedef struct Profile Profile;
 typedef struct Staging Staging;
 typedef struct Transport Transport;
@@ -51,9 +52,10 @@ typedef struct Device {
     Usage memory;
     Usage pinned;
     Pool pool;
-    Staging *ring;        /* NULL until a large copy repays it */
-    Profile *profile;     /* NULL unless profiling */
-    Transport *transport; /* NULL until the ranks have chosen how their halos travel */
+    Staging *ring;            /* NULL until a large copy repays it */
+    const EarlyUpload *early; /* only while the matrix of a file is uploaded */
+    Profile *profile;         /* NULL unless profiling */
+    Transport *transport;     /* NULL until the ranks have chosen how their halos travel */
     void (*watch)(struct Device *device);
     BackendEvent *watched;
     bool failed;

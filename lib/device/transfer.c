@@ -1,6 +1,7 @@
 #include "device/transfer.h"
 
 #include "base/memory.h"
+#include "device/early_upload.h"
 #include "device/staging.h"
 
 #include <stdlib.h>
@@ -54,10 +55,16 @@ static void copy_and_wait(Device *device, Buffer buffer, char *host, int64_t byt
 }
 
 void device_send(Device *device, Buffer to, const void *from, int64_t bytes) {
-    if (takes_ring(device, bytes))
-        staging_upload(device->ring, STREAM_MAIN, to, from, bytes);
-    else
-        copy_and_wait(device, to, (char *)from, bytes, true);
+    for (int64_t done = 0, part = bytes; done < bytes; done += part, part = bytes - done) {
+        const Buffer there = early_upload_find(device->early, device, from, done, &part);
+        if (there.handle != NULL)
+            (void)DEVICE_CALL(device, "copy", copy, device_stream(device, STREAM_MAIN), buffer_at(to, done), there,
+                              part);
+        else if (takes_ring(device, part))
+            staging_upload(device->ring, STREAM_MAIN, buffer_at(to, done), (const char *)from + done, part);
+        else
+            copy_and_wait(device, buffer_at(to, done), (char *)from + done, part, true);
+    }
 }
 
 void device_write(Device *device, Buffer to, const void *from, int64_t bytes) {

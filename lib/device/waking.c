@@ -1,5 +1,6 @@
 #include "device/waking.h"
 
+#include "device/early_upload.h"
 #include "device/select.h"
 
 /* The runtimes that keep what they have started after a device is closed, in the order that `auto` tries them. */
@@ -7,7 +8,7 @@ static const BackendKind lasting[] = {BACKEND_CUDA, BACKEND_ROCM};
 
 /* Among several devices the ranks have yet to choose, and a context on the wrong one would hold its memory. */
 static void *wake(void *context) {
-    const Waking *waking = context;
+    Waking *waking = context;
     char reason[BACKEND_REASON_SIZE];
     const Backend *backend = NULL;
     int32_t devices = 0;
@@ -20,6 +21,7 @@ static void *wake(void *context) {
     BackendContext *opened = devices == 1 ? backend->open(0, 1, reason) : NULL;
     if (opened != NULL)
         backend->close(opened);
+    waking->woken = opened != NULL ? backend : NULL;
     return NULL;
 }
 
@@ -33,6 +35,13 @@ void waking_begin(Waking *waking, int64_t rows) {
         return;
     waking->rows = rows;
     waking->begun = pthread_create(&waking->thread, NULL, wake, waking) == 0;
+}
+
+EarlyUpload *waking_begin_upload(Waking *waking, int32_t sharers, const int32_t *columns, const double *values,
+                                 int64_t nonzeros) {
+    if (waking == NULL || !waking->begun || !config_lets_matrix_reside(waking->config, INT64_MAX))
+        return NULL;
+    return waking->early = early_upload_begin(&waking->woken, sharers, columns, values, nonzeros);
 }
 
 void waking_finish(Waking *waking) {

@@ -78,12 +78,18 @@ Status devices_plan_memory(Solver *solver, const PlanRequest *request) {
     return memory_plan_connect(&solver->tree.plan);
 }
 
-Status devices_upload(Solver *solver) {
+Status devices_upload(Solver *solver, const EarlyUpload *early) {
     const DistMatrix *matrix = solver->system.given->matrix;
     if (job_max(solver->job, upload_pays(solver->job, &matrix->local)) == 0)
         return LAMINA_OK;
     TRY(select_devices(solver->job, &solver->config, matrix->rows.total, &solver->selection));
-    if (open_devices(solver, true) == LAMINA_OK)
-        upload_open(&solver->tree.upload, &solver->device, &matrix->local, usage_left(&solver->device.memory));
+    if (open_devices(solver, true) != LAMINA_OK)
+        return LAMINA_OK;
+    Device *device = &solver->device;
+    device->early = early;
+    upload_open(&solver->tree.upload, device, &matrix->local, usage_left(&device->memory));
+    device->early = NULL;
+    if (early != NULL)
+        device_finish(device, STREAM_MAIN);
     return LAMINA_OK;
 }

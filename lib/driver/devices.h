@@ -17,6 +17,6 @@ Status devices_plan_memory(Solver *solver, const PlanRequest *request);
 
 /* Collective, before that: opens the devices for a large matrix, and uploads the user's rows where a GPU can examine
  * and pack them. A device's failure is left for the memory plan to meet. */
-Status devices_upload(Solver *solver);
+Status devices_upload(Solver *solver, const EarlyUpload *early);
 
 #endif

@@ -9,11 +9,8 @@ bool upload_pays(const Job *job, const Csr *csr) {
 
 bool upload_has_room(const Device *device, const Csr *csr, int64_t room) {
     enum { BYTES_PER_NONZERO = 40, BYTES_PER_ROW = 32 };
-    const Config *config = device->config;
     const int64_t bytes = BYTES_PER_NONZERO * csr_nonzeros(csr) + BYTES_PER_ROW * (int64_t)csr->rows;
-    return config->memory_strategy != MEMORY_UNIFIED && config->memory_strategy != MEMORY_STREAMING &&
-           (config->hot_tier_bytes == BYTES_AUTO || bytes <= config->hot_tier_bytes) &&
-           bytes <= smaller(room, device_largest_buffer(device));
+    return config_lets_matrix_reside(device->config, bytes) && bytes <= smaller(room, device_largest_buffer(device));
 }
 
 void upload_open(Upload *upload, Device *device, const Csr *csr, int64_t room) {

@@ -155,7 +155,7 @@ Status rig_try_start(Rig *rig, const char *format, ...) {
     job->log_user = rig;
     assert_ok(job, ALLOCATE_ZEROED(&job->error, rig->solver, 1));
     TRY(solver_begin(&rig->host, &config, rig->solver));
-    TRY(devices_upload(rig->solver));
+    TRY(devices_upload(rig->solver, NULL));
     return solver_set_up(rig->solver, &rig->traits);
 }
 

@@ -15,7 +15,8 @@ extern "C" {
 
 /* `source` is a file, "-" for rank 0's standard input, or a model problem such as "gen:poisson7:100". */
 lamina_status lamina_matrix_load(lamina_context *context, const char *source, lamina_matrix **matrix);
-/* lamina_matrix_load(), during which the GPU that a solver with these settings would take is started. */
+/* lamina_matrix_load(), during which the GPU that a solver with these settings would take is started. The matrix
+ * may hold a little of its memory until the first solver is created. */
 lamina_status lamina_matrix_load_for(lamina_context *context, const char *source, const lamina_config *config,
                                      lamina_matrix **matrix);
 /* lamina_matrix_load_for(), for a file that does not declare its symmetry: "general" takes the entries as they are, and

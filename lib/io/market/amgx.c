@@ -58,7 +58,7 @@ int64_t amgx_diagonal_entries(const MarketHeader *header) {
                : 0;
 }
 
-Status amgx_read_block(Place place, const MarketHeader *header, Tally *tally, Slice line, const Listing *listing,
+Status amgx_read_block(Place place, const MarketHeader *header, LineCounts *tally, Slice line, const Listing *listing,
                        int list) {
     const int64_t size = header->amgx_block_size, first = (tally->items++ - header->shape.entries) * size;
     const int parts = header->shape.is_complex ? 2 : 1;

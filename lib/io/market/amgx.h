@@ -15,7 +15,7 @@ Status amgx_check_sizes(Place place, MarketHeader *header);
 int64_t amgx_diagonal_entries(const MarketHeader *header);
 
 /* The line of the next diagonal block, row by row. `listing` may be NULL. */
-Status amgx_read_block(Place place, const MarketHeader *header, Tally *tally, Slice line, const Listing *listing,
+Status amgx_read_block(Place place, const MarketHeader *header, LineCounts *tally, Slice line, const Listing *listing,
                        int list);
 
 /* What stands at one place after those blocks. */

@@ -11,7 +11,7 @@
 
 #include <omp.h>
 
-enum { TALLY_FIELDS = sizeof(Tally) / sizeof(int64_t) };
+enum { TALLY_FIELDS = sizeof(LineCounts) / sizeof(int64_t) };
 
 /* A thread that loses its core for a while, as to the start of a GPU, then holds up only a small span. */
 enum { MOST_SPANS_A_THREAD = 8, LEAST_SPAN_BYTES = 8 << 20 };
@@ -26,16 +26,16 @@ typedef struct Crew {
 } Crew;
 
 /* a + sign b */
-static Tally tally_add(Tally a, int sign, Tally b) {
-    return (Tally){a.lines + sign * b.lines,
-                   a.items + sign * b.items,
-                   {a.sides.below + sign * b.sides.below, a.sides.above + sign * b.sides.above},
-                   a.commas + sign * b.commas,
-                   a.decimal_commas + sign * b.decimal_commas,
-                   a.points + sign * b.points};
+static LineCounts tally_add(LineCounts a, int sign, LineCounts b) {
+    return (LineCounts){a.lines + sign * b.lines,
+                        a.items + sign * b.items,
+                        {a.sides.below + sign * b.sides.below, a.sides.above + sign * b.sides.above},
+                        a.commas + sign * b.commas,
+                        a.decimal_commas + sign * b.decimal_commas,
+                        a.points + sign * b.points};
 }
 
-static bool tally_shows_fault(const MarketHeader *header, Tally tally) {
+static bool tally_shows_fault(const MarketHeader *header, LineCounts tally) {
     return tally.items > market_items(header) || (tally.sides.below > 0 && tally.sides.above > 0) ||
            (tally.commas > 0 && tally.points > 0);
 }
@@ -58,12 +58,12 @@ static void parse_all(const Crew *crew, ParseGoal goal) {
 }
 
 /* Moves each parser's two tallies to where its span lies in the file, and returns that of the round's end. */
-static Tally share_tallies(const Crew *crew, Tally so_far) {
+static LineCounts share_tallies(const Crew *crew, LineCounts so_far) {
     const Job *job = crew->job;
-    Tally own = {0};
+    LineCounts own = {0};
     for (const Parser *parser = crew->parsers; parser < crew->parsers + crew->spans; parser++)
         own = tally_add(tally_add(own, 1, parser->tally), -1, parser->start);
-    Tally before = {0};
+    LineCounts before = {0};
     MPI_Exscan(&own, &before, TALLY_FIELDS, MPI_INT64_T, MPI_SUM, job->comm);
     before = job->rank == 0 ? so_far : tally_add(so_far, 1, before);
     for (Parser *parser = crew->parsers; parser < crew->parsers + crew->spans; parser++) {
@@ -104,7 +104,7 @@ static void word_first_comma(Crew *crew, const MarketHeader *header) {
     }
 }
 
-static Status check_commas(const Crew *crew, const char *path, Tally tally) {
+static Status check_commas(const Crew *crew, const char *path, LineCounts tally) {
     Job *job = crew->job;
     if (tally.decimal_commas > 0)
         job_log(job, LAMINA_LOG_WARNING, "%s: a decimal comma was read as a point in %s value%s", path,
@@ -115,7 +115,7 @@ static Status check_commas(const Crew *crew, const char *path, Tally tally) {
     return LAMINA_BAD_INPUT;
 }
 
-static Status read_round(Crew *crew, Input *input, const MarketHeader *header, Tally *so_far) {
+static Status read_round(Crew *crew, Input *input, const MarketHeader *header, LineCounts *so_far) {
     Job *job = crew->job;
     Span span;
     TRY(input_next_round(job, input, &span));
@@ -123,7 +123,7 @@ static Status read_round(Crew *crew, Input *input, const MarketHeader *header, T
     crew->spans = job->threads * (int)clamp(each, 1, MOST_SPANS_A_THREAD);
     for (int index = 0; index < crew->spans; index++) {
         crew->parsers[index].span = span_part(span, index, crew->spans);
-        crew->parsers[index].start = (Tally){0};
+        crew->parsers[index].start = (LineCounts){0};
     }
     if (header->shape.dense || market_items(header) > header->shape.entries) {
         parse_all(crew, PARSE_COUNT);
@@ -138,7 +138,7 @@ static Status read_round(Crew *crew, Input *input, const MarketHeader *header, T
 
 static Status read_rounds(Crew *crew, Reading *reading, Input *input, const MarketHeader *header, int64_t *items) {
     Job *job = crew->job;
-    Tally so_far = {.lines = header->lines};
+    LineCounts so_far = {.lines = header->lines};
     input->tail_bytes = 0;
     while (!input->exhausted)
         TRY(read_round(crew, input, header, &so_far));

@@ -18,7 +18,7 @@ Slice market_line_content(const MarketHeader *header, Slice line) {
 
 /* Beside points, or among whole numbers, a comma more likely separates thousands. Between semicolons it does not: they
  * are what spreadsheets write where the comma is decimal. */
-Status market_read_number(Place place, const MarketHeader *header, Tally *tally, Slice word, double *value) {
+Status market_read_number(Place place, const MarketHeader *header, LineCounts *tally, Slice word, double *value) {
     TRY(value_read(place, word, value));
     const bool comma = slice_holds(word, ',');
     if (comma && header->field == MARKET_INTEGER)
@@ -39,7 +39,7 @@ Status market_read_number(Place place, const MarketHeader *header, Tally *tally,
     return LAMINA_OK;
 }
 
-Status market_read_value(Place place, const MarketHeader *header, Tally *tally, Slice word, double *value) {
+Status market_read_value(Place place, const MarketHeader *header, LineCounts *tally, Slice word, double *value) {
     if (tally->items >= header->shape.entries)
         return market_fail_surplus(place, header, word);
     tally->items++;
@@ -96,8 +96,8 @@ static Status read_indices(Place place, const MarketHeader *header, const Slice 
                       &entry->column);
 }
 
-Status market_read_entry(Place place, const MarketHeader *header, bool indexed, Tally *tally, Slice line, Entry *entry,
-                         double *imaginary) {
+Status market_read_entry(Place place, const MarketHeader *header, bool indexed, LineCounts *tally, Slice line,
+                         Entry *entry, double *imaginary) {
     static const char *const forms[5][3] = {{"", "VALUE", "REAL IMAGINARY"},
                                             {"ROW", "ROW VALUE", "ROW REAL IMAGINARY"},
                                             {"ROW COLUMN", "ROW COLUMN VALUE", "ROW COLUMN REAL IMAGINARY"},

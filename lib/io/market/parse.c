@@ -135,7 +135,7 @@ static Status read_lines(Parser *parser, Slice lines, ParseGoal goal) {
 }
 
 /* Most files have no white space within a line of values, and then a line's first character tells. */
-static void count_lines(const MarketHeader *header, Tally *tally, Slice lines) {
+static void count_lines(const MarketHeader *header, LineCounts *tally, Slice lines) {
     bool has_runs = header->separator != 0;
     for (const char *space = " \t\r\v\f"; *space != '\0' && market_has_runs(header); space++)
         has_runs |= slice_holds(lines, *space);

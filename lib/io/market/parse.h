@@ -20,8 +20,8 @@ typedef struct Parser {
     char *buffer; /* SPAN_BUFFER bytes */
     Span span;
     atomic_bool taken; /* by a thread */
-    Tally start;       /* what precedes the span, as far as that is known */
-    Tally tally;       /* what precedes its end, or the fault */
+    LineCounts start;  /* what precedes the span, as far as that is known */
+    LineCounts tally;  /* what precedes its end, or the fault */
     Status status;
     Error error;
 } Parser;

@@ -94,7 +94,7 @@ static inline bool spoils_diagonal(const MarketHeader *header, int64_t ordinal, 
 }
 
 /* Compiled once for each kind of file, so that plain ones pay nothing for the others. The copies stay in registers. */
-static inline __attribute__((always_inline)) void take_plain_lines(const MarketHeader *shared, Tally *tally,
+static inline __attribute__((always_inline)) void take_plain_lines(const MarketHeader *shared, LineCounts *tally,
                                                                    Slice *lines, LineBatch *batch, bool is_complex,
                                                                    char separator) {
     const MarketHeader header = *shared;
@@ -121,7 +121,7 @@ static inline __attribute__((always_inline)) void take_plain_lines(const MarketH
     batch->count = entry - batch->entry;
 }
 
-void market_take_quickly(const MarketHeader *header, Tally *tally, Slice *lines, LineBatch *batch) {
+void market_take_quickly(const MarketHeader *header, LineCounts *tally, Slice *lines, LineBatch *batch) {
     if ((header->vector && !header->shape.dense) || header->base < 0 || header->base + header->column_shift < 0 ||
         (header->bare && header->shape.columns > 1) || market_has_index(header) || header->labelled ||
         tally->commas > 0)

@@ -15,6 +15,6 @@ typedef struct LineBatch {
 } LineBatch;
 
 /* Takes lines, as span_take_lines() gives them, until the batch is full or one needs care. */
-void market_take_quickly(const MarketHeader *header, Tally *tally, Slice *lines, LineBatch *batch);
+void market_take_quickly(const MarketHeader *header, LineCounts *tally, Slice *lines, LineBatch *batch);
 
 #endif

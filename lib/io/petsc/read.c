@@ -57,7 +57,7 @@ static Status read_object(Reading *reading, Store *store, const PetscObject *obj
     Status status = share_create(store, object, &share);
     if (status == LAMINA_OK)
         status = listing != NULL ? share_visit(&share, LISTED_AT_ONCE, list_few, listing)
-                                 : petsc_read_rows(&share, reading->matrix, &reading->info.duplicates);
+                                 : petsc_read_rows(&share, reading->waking, reading->matrix, &reading->info.duplicates);
     share_destroy(&share);
     return status;
 }

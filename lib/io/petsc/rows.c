@@ -2,6 +2,8 @@
 #include "io/petsc/rows.h"
 
 #include "base/memory.h"
+#include "base/text.h"
+#include "device/early_upload.h"
 #include "io/petsc/format.h"
 #include "sparse/assembly/balance.h"
 #include "sparse/assembly/complex.h"
@@ -16,6 +18,7 @@ typedef struct Filling {
     Csr *csr;
     int64_t parts;
     ColumnMap map;
+    EarlyUpload *early;
 } Filling;
 
 /* A complex number has two `parts`, and becomes a pair. */
@@ -71,6 +74,7 @@ static Status decode_values(ShareBatch *batch, void *context) {
         if (!isfinite(value[k]))
             return batch_refuse_value(batch, k / filling->parts);
     }
+    early_upload_offer(filling->early, begin, count);
     return LAMINA_OK;
 }
 
@@ -80,19 +84,23 @@ static Status allocate(Error *error, const Share *share, const DistMatrix *matri
     return ALLOCATE(error, filling->csr->value, filling->parts * share->count);
 }
 
-static Status fill(const Share *share, DistMatrix *matrix, Filling *filling) {
+static Status fill(const Share *share, Waking *waking, DistMatrix *matrix, Filling *filling) {
     Job *job = share->store->job;
     TRY(job_agree(job, allocate(&job->error, share, matrix, filling)));
     TRY(share_visit(share, BATCH_ENTRIES, decode_columns, filling));
     TRY(job_agree(job, column_map_number(&job->error, &filling->map, matrix)));
-    return share_visit(share, BATCH_ENTRIES, decode_values, filling);
+    const Csr *csr = filling->csr;
+    filling->early = waking_begin_upload(waking, job->node_ranks, csr->column, csr->value, share->count);
+    const Status status = share_visit(share, BATCH_ENTRIES, decode_values, filling);
+    early_upload_stop(filling->early);
+    return status;
 }
 
 /* Into a matrix of real rows or of pairs, which has its columns. */
-static Status read_rows(Share *share, DistMatrix *matrix, int64_t *duplicates) {
+static Status read_rows(Share *share, Waking *waking, DistMatrix *matrix, int64_t *duplicates) {
     Job *job = share->store->job;
     Filling filling = {.csr = &matrix->local, .parts = 1 + share->object->shape.is_complex};
-    Status status = fill(share, matrix, &filling);
+    Status status = fill(share, waking, matrix, &filling);
     column_map_destroy(&filling.map);
     TRY(status);
     matrix->rows = share->rows;
@@ -105,6 +113,11 @@ static Status read_rows(Share *share, DistMatrix *matrix, int64_t *duplicates) {
 
     Repeats repeats = {0};
     status = job_agree(job, tidy_rows(job, matrix, &repeats));
+    if (waking != NULL && repeats.sorted_rows > 0)
+        early_upload_destroy(&waking->early);
+    if (waking != NULL && early_upload_progress(waking->early) > 0)
+        job_log(job, LAMINA_LOG_DETAIL, "%s nonzeros went to the GPU while the file was read",
+                text_count(early_upload_progress(waking->early)).text);
     if (status != LAMINA_OK)
         return FAIL(&job->error, status, "%s: %s", share->store->input->path, job->error.message);
     *duplicates = job_sum(job, repeats.all) / filling.parts;
@@ -112,17 +125,17 @@ static Status read_rows(Share *share, DistMatrix *matrix, int64_t *duplicates) {
     return LAMINA_OK;
 }
 
-Status petsc_read_rows(Share *share, DistMatrix *matrix, int64_t *duplicates) {
+Status petsc_read_rows(Share *share, Waking *waking, DistMatrix *matrix, int64_t *duplicates) {
     Job *job = share->store->job;
     const Shape *shape = &share->object->shape;
     if (!shape->is_complex) {
         TRY(balance_columns(job, &share->rows, shape->columns, &matrix->columns));
-        return read_rows(share, matrix, duplicates);
+        return read_rows(share, waking, matrix, duplicates);
     }
     DistMatrix pairs = {0};
     TRY(complex_lay_out(job, &share->rows, shape->columns, matrix));
     Status status = layout_create(job, matrix->columns.count, &pairs.columns);
-    status = status == LAMINA_OK ? read_rows(share, &pairs, duplicates) : status;
+    status = status == LAMINA_OK ? read_rows(share, NULL, &pairs, duplicates) : status;
     status = status == LAMINA_OK ? complex_take_pairs(job, &pairs, matrix) : status;
     dist_matrix_destroy(&pairs);
     return status;

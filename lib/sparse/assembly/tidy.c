@@ -32,14 +32,15 @@ static Repeats sort_row(const Csr *csr, int64_t row, RowEntry *scratch) {
         column[k] = k < kept ? (int32_t)scratch[k].column : VACANT;
         value[k] = scratch[k].value;
     }
-    return (Repeats){length - kept, larger(diagonals - 1, 0)};
+    return (Repeats){length - kept, larger(diagonals - 1, 0), 1};
 }
 
 static Status sort_rows(Job *job, const Csr *csr, Repeats *repeats) {
     int64_t all = 0;
     int64_t on_diagonal = 0;
+    int64_t sorted_rows = 0;
     Status status = LAMINA_OK;
-#pragma omp parallel num_threads(job->threads) reduction(+ : all, on_diagonal)
+#pragma omp parallel num_threads(job->threads) reduction(+ : all, on_diagonal, sorted_rows)
     {
         RowEntry *scratch = NULL;
         int64_t room = 0;
@@ -58,10 +59,11 @@ static Status sort_rows(Job *job, const Csr *csr, Repeats *repeats) {
             const Repeats found = scratch != NULL ? sort_row(csr, row, scratch) : (Repeats){0};
             all += found.all;
             on_diagonal += found.on_diagonal;
+            sorted_rows += found.sorted_rows;
         }
         free(scratch);
     }
-    *repeats = (Repeats){all, on_diagonal};
+    *repeats = (Repeats){all, on_diagonal, sorted_rows};
     return status;
 }
 

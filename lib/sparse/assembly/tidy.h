@@ -8,6 +8,7 @@
 typedef struct Repeats {
     int64_t all;
     int64_t on_diagonal; /* of a square matrix */
+    int64_t sorted_rows; /* that were not in order */
 } Repeats;
 
 /* Sorts this rank's rows and sums the entries that share a place. Refuses a sum that overflows. */
