@@ -12,7 +12,7 @@ typedef struct StiffGroup {
     int32_t most_rows;
     bool is_cut;      /* it reaches another rank */
     double outside;   /* the largest nonzero that leaves it, over its row's largest */
-    int32_t ways_out; /* such nonzeros, above rounding */
+    int32_t ways_out; /* such nonzeros above rounding, less those that are small only by their unknown's unit */
     bool is_held;     /* the diagonal of its block dominates, and in some row clearly */
 } StiffGroup;
 
@@ -23,20 +23,19 @@ SETUP_FUNCTION int32_t place_in_group(const StiffGroup *group, int32_t row) {
     return place;
 }
 
-/* Along the nonzeros above a share of their row's largest. Returns false if those lead too far. It stops at a row of
- * another rank. */
+/* Along this rank's nonzeros above a share of their row's largest. Returns false if those lead too far. */
 SETUP_FUNCTION bool grow_stiff_group(const ContrastSearch *with, StiffGroup *group, double share) {
     for (int32_t next = 0; next < group->count; next++) {
         const int32_t row = group->row[next];
-        group->is_cut = row >= with->rows.count;
-        if (group->is_cut)
-            return true;
+        group->is_cut = group->is_cut || row >= with->rows.count;
+        if (row >= with->rows.count)
+            continue;
         const double least = share * scale_of_row(with, row);
         FOR_EACH_BLOCK (entry, with->rows, row) {
             const int32_t column = entry_column(with->rows, row, entry);
             if (fabs(entry_value(with->rows, row, entry)) <= least || place_in_group(group, column) < group->count)
                 continue;
-            if (group->count >= (next == 0 && with->kind == CONTRAST_CUT_GROUP ? MOST_STIFF_ROWS : group->most_rows))
+            if (group->count == group->most_rows)
                 return false;
             group->row[group->count++] = column;
         }
@@ -54,11 +53,12 @@ SETUP_FUNCTION void measure_stiff_group(const ContrastSearch *with, StiffGroup *
         const int32_t row = group->row[i];
         double excess = 0;
         FOR_EACH_BLOCK (entry, with->rows, row) {
-            const int32_t place = place_in_group(group, entry_column(with->rows, row, entry));
+            const int32_t column = entry_column(with->rows, row, entry), place = place_in_group(group, column);
             const double share = fabs(entry_value(with->rows, row, entry)) / scale_of_row(with, row);
             excess += place == i ? share : place < group->count ? -share : 0;
             group->outside = raised_to(group->outside, place < group->count ? 0 : share);
-            group->ways_out += place == group->count && share > NOISE_SHARE;
+            if (place == group->count && share > NOISE_SHARE && column < with->rows.count)
+                group->ways_out += LEAST_CONTRAST * share_of(with, column, column) >= 1 ? 1 : -1;
         }
         least_excess = fmin(least_excess, excess);
         most_excess = raised_to(most_excess, excess);
@@ -94,22 +94,18 @@ SETUP_FUNCTION double cancellation_in(const ContrastSearch *with, const StiffGro
     return most;
 }
 
-/* A row of a mesh reaches other ranks too, and may have a weak nonzero by chance; but not several, all far weaker. */
-SETUP_FUNCTION bool is_cut_network(const ContrastSearch *with, const StiffGroup *group) {
-    return group->count <= MOST_CUT_ROWS * with->block_size ||
-           (group->ways_out > 1 && LEAST_CONTRAST * group->outside <= STRONG_SHARE);
-}
-
-/* One that is cut, or too large to invert, may cancel as far as its couplings are weak. */
+/* One that is cut, or too large to invert, may cancel as far as its couplings are weak. But a large cluster of a mesh
+ * may be loosely attached by chance, so it takes several that are all far weaker. */
 SETUP_FUNCTION double contrast_of_group(const ContrastSearch *with, const StiffGroup *group) {
     if (group->count <= with->block_size || group->is_cut != (with->kind == CONTRAST_CUT_GROUP))
         return 0;
     const double most = fmin(1 / group->outside, 1 / DBL_EPSILON);
-    if (group->is_cut)
-        return is_cut_network(with, group) ? most : 0;
-    if (group->count <= MOST_INVERTED_ROWS)
+    if (group->is_cut && group->count <= MOST_CUT_ROWS * with->block_size)
+        return group->outside * LEAST_GROUP_CONTRAST <= 1 ? most : 0;
+    if (!group->is_cut && group->count <= MOST_INVERTED_ROWS)
         return fmin(cancellation_in(with, group), most);
-    return group->is_held || group->ways_out == 0 ? 0 : most;
+    const bool is_far_weaker = group->ways_out > 1 && group->outside * LEAST_GROUP_CONTRAST * 10 <= 1;
+    return is_far_weaker && (group->is_cut || !group->is_held) ? most : 0;
 }
 
 /* Rates spread over many decades make groups within groups, each of which is grown from the last. */
@@ -118,7 +114,9 @@ SETUP_FUNCTION double contrast_around(const ContrastSearch *with, int32_t row, b
     StiffGroup group;
     group.row[0] = row;
     group.count = 1;
-    group.most_rows = is_wide ? MOST_STIFF_ROWS : MOST_INVERTED_ROWS;
+    group.most_rows = with->kind == CONTRAST_CUT_GROUP ? MOST_STIFF_ROWS / 4
+                      : is_wide                        ? MOST_STIFF_ROWS
+                                                       : MOST_INVERTED_ROWS;
     group.is_cut = false;
     double contrast = 0;
     double share = 1.0 / LEAST_CONTRAST;

@@ -23,9 +23,9 @@ static double find_figure(Engine *engine, ContrastSearch with, ContrastKind kind
 /* Among `candidates` rows. Sets `*samples`. */
 static Tally sample_groups(Engine *engine, ContrastSearch with, ContrastKind kind, int64_t candidates,
                            int64_t *samples) {
-    enum { SAMPLES = 8192, WIDE_SAMPLES = 32, ROWS_PER_WIDE_SAMPLE = 256 };
+    enum { SAMPLES = 8192, CUT_SAMPLES = 512, WIDE_SAMPLES = 32, ROWS_PER_WIDE_SAMPLE = 256 };
     with.kind = kind;
-    with.stride = (int32_t)(candidates / SAMPLES + 1);
+    with.stride = (int32_t)(candidates / (kind == CONTRAST_CUT_GROUP ? CUT_SAMPLES : SAMPLES) + 1);
     *samples = candidates / with.stride;
     const int64_t wide = clamp(with.rows.count / ROWS_PER_WIDE_SAMPLE, 4, WIDE_SAMPLES);
     with.wide_stride = (int32_t)(*samples / wide + 1);
@@ -67,6 +67,7 @@ Contrast contrast_find(Engine *engine, const DistMatrix *matrix, Rows rows, cons
     }
     const bool has_steps = scales->spread >= LEAST_CONTRAST;
     const double of_groups = has_weak_coupling ? find_stiff_groups(engine, with, has_steps) : 1;
-    const double most = fmax(contrast, of_groups);
-    return (Contrast){most >= LEAST_CONTRAST ? most : 1, of_groups >= LEAST_CONTRAST};
+    const bool has_groups = of_groups >= LEAST_GROUP_CONTRAST;
+    const double most = fmax(contrast, has_groups ? of_groups : 1);
+    return (Contrast){most >= LEAST_CONTRAST ? most : 1, has_groups};
 }

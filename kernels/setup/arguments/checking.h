@@ -48,7 +48,7 @@ typedef enum ContrastKind {
 } ContrastKind;
 
 /* Where the coefficients differ by less, a residual does not hide an error. */
-enum { LEAST_CONTRAST = 1000 };
+enum { LEAST_CONTRAST = 1000, LEAST_GROUP_CONTRAST = 10000 };
 
 typedef struct ContrastSearch {
     Rows rows;
