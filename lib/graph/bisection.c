@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum { TOP_VERTICES = 80, VERTICES_A_JUDGED_ONE = 60, LEAST_PATIENCE = 10, MOST_PATIENCE = 400 };
-enum { SCOTCH_TRIAL = 1, SCOTCH_VERTICES = 3000 };
+enum { SCOTCH_VERTICES = 3000 };
 
 /* The vertices of each level that hold some of the part. */
 typedef struct Bisection {
@@ -168,12 +168,11 @@ static bool split_by_scotch(Bisection *part, int32_t level) {
 }
 
 /* Returns the level of the split that it leaves, `finest` or above. Scotch coarsens afresh, which varies the trials. */
-static int32_t begin_trial(Bisection *part, int32_t trial, int32_t finest) {
+static int32_t begin_trial(Bisection *part, int32_t trial, bool by_scotch, int32_t finest) {
     int32_t level = finest;
     while (level < part->top && part->count[level] > SCOTCH_VERTICES)
         level++;
-    if (trial == SCOTCH_TRIAL && part->bisector->scotch != NULL && part->count[level] <= SCOTCH_VERTICES &&
-        split_by_scotch(part, level))
+    if (by_scotch && part->count[level] <= SCOTCH_VERTICES && split_by_scotch(part, level))
         return level;
     grow(part, (uint64_t)trial);
     return part->top;
@@ -184,8 +183,9 @@ static void choose_trial(Bisection *part, int32_t trials, int32_t level) {
     const int32_t *vertices = part->vertices[level];
     uint8_t *side = part->bisector->marks[level].side;
     Split best = {0};
-    for (int32_t trial = 0; trial < trials; trial++) {
-        const int32_t from = begin_trial(part, trial, level);
+    const bool asks_scotch = trials > 1 && part->bisector->scotch != NULL;
+    for (int32_t trial = 0; trial < trials + asks_scotch; trial++) {
+        const int32_t from = begin_trial(part, trial, trial == trials, level);
         refine(part);
         descend(part, from, level);
         if (trial > 0 && split_cost(&part->split) >= split_cost(&best))

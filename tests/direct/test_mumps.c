@@ -70,7 +70,7 @@ static void take_new_values(System *system) {
 }
 
 static void a_large_factorisation_is_foreseen_and_shared(void **state) {
-    System *system = system_load(*state, "gen:diffusion7:44");
+    System *system = system_load(*state, "gen:diffusion7:46");
     const Job *job = &system->job;
     const Factorisation *f = &system->factors.current;
     assert_ok(&system->job, system_start(system, NULL));
