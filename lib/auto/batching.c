@@ -2,8 +2,6 @@
 
 #include "krylov/type.h"
 
-#include <string.h>
-
 /* It saves on the matrix, and loses on the vectors, which it copies and which no longer stay in the cache. */
 bool batching_shares_spmv(const Problem *problem, int32_t nrhs) {
     enum { LEAST_RHS = 6, LEAST_ROW = 10, LEAST_ROW_BYTES = 64 };
@@ -12,25 +10,13 @@ bool batching_shares_spmv(const Problem *problem, int32_t nrhs) {
            (bytes == 0 || bytes >= LEAST_ROW_BYTES * rows);
 }
 
-/* `names` ends with NULL. */
-static bool names_any(const OpSpec *spec, const char *const *names) {
-    SpecEntry entry;
-    for (size_t place = 0; spec_next(spec, &place, &entry);)
-        for (const char *const *name = names; *name != NULL; name++)
-            if (strcmp(entry.value.text, *name) == 0)
-                return true;
-    return false;
-}
-
 /* A batch that stays in the cache loses little, and saves launches and messages. Incomplete factors take the right-hand
  * sides in turn, or read all of x for each colour. */
 bool batching_pays(const Problem *problem, const OpSpec *spec, int32_t nrhs) {
     enum { CACHED_REALS = 1 << 17 };
-    static const char *const complete[] = {"direct", NULL};
-    static const char *const incomplete[] = {"ilu", "ilu0", "dilu", "cpr", "schwarz", NULL};
     const KrylovMethod *method = krylov_method_for(spec);
-    return method == NULL || method->is_block || names_any(spec, complete) ||
+    return method == NULL || method->is_block || schema_tree_has(spec, PROPERTY_COMPLETE_FACTORS) ||
            nrhs * problem->matrix->rows.total <= (int64_t)CACHED_REALS * problem->job->ranks ||
            job_max(problem->job, backend_is_gpu(problem->selection->choice.kind)) != 0 ||
-           (batching_shares_spmv(problem, nrhs) && !names_any(spec, incomplete));
+           (batching_shares_spmv(problem, nrhs) && !schema_tree_has(spec, PROPERTY_INCOMPLETE_FACTORS));
 }

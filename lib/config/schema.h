@@ -19,15 +19,17 @@ typedef enum Property {
     PROPERTY_TAKES_FIELDS = 1 << 6,
     PROPERTY_TAKES_PETSC_OPTIONS = 1 << 7,
     PROPERTY_TAKES_GRADIENT = 1 << 8,
-    PROPERTIES_OF_TREES = (1 << 9) - 1,
+    PROPERTY_COMPLETE_FACTORS = 1 << 9,
+    PROPERTY_INCOMPLETE_FACTORS = 1 << 10,
+    PROPERTIES_OF_TREES = (1 << 11) - 1,
 
-    PROPERTY_DIAGONAL = 1 << 9,        /* a method's own kernels apply it */
-    PROPERTY_LOWERS_ERROR = 1 << 10,   /* about as it does the residual */
-    PROPERTY_NEEDS_SYMMETRY = 1 << 11, /* a method, of its preconditioner; the rest are of methods too */
-    PROPERTY_NEEDS_DIAGONAL = 1 << 12,
-    PROPERTY_TAKES_NO_PC = 1 << 13,
-    PROPERTY_LEAST_SQUARES = 1 << 14, /* it takes a rectangular matrix */
-    PROPERTY_UNCONJUGATED = 1 << 15   /* it needs A = A^T of a complex matrix; or, as a preconditioner, keeps that */
+    PROPERTY_DIAGONAL = 1 << 11,       /* a method's own kernels apply it */
+    PROPERTY_LOWERS_ERROR = 1 << 12,   /* about as it does the residual */
+    PROPERTY_NEEDS_SYMMETRY = 1 << 13, /* a method, of its preconditioner; the rest are of methods too */
+    PROPERTY_NEEDS_DIAGONAL = 1 << 14,
+    PROPERTY_TAKES_NO_PC = 1 << 15,
+    PROPERTY_LEAST_SQUARES = 1 << 16, /* it takes a rectangular matrix */
+    PROPERTY_UNCONJUGATED = 1 << 17   /* it needs A = A^T of a complex matrix; or, as a preconditioner, keeps that */
 } Property;
 
 enum { MAX_NUMBERED_CHILDREN = 16 };

@@ -151,7 +151,7 @@ const LinOpType direct_type = {
     .schema = {.name = "direct",
                .roles = ROLE_METHOD | ROLE_PC,
                .properties = PROPERTY_NEEDS_HOST | PROPERTY_TAKES_NO_PC | PROPERTY_STRONG | PROPERTY_LOWERS_ERROR |
-                             PROPERTY_LEAST_SQUARES,
+                             PROPERTY_LEAST_SQUARES | PROPERTY_COMPLETE_FACTORS,
                .settings = (const Setting *const[]){&library_setting, &precision_setting, NULL}},
     .state_size = sizeof(Direct),
     .takes_deferred = true,

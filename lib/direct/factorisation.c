@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "comm/host_vector.h"
+#include "comm/whole_vector.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -73,7 +74,7 @@ static Status begin_ordering(Factorisation *f) {
     }
     if (f->pivoting.matching.row_of != NULL) {
         FactorMatrix moved = {.form = FORM_GENERAL};
-        const Status status = pivoting_make_pattern(f->job, &f->whole, false, &f->pivoting, &moved);
+        const Status status = factor_matrix_make_pattern(f->job, &f->whole, false, &f->pivoting, &moved);
         f->permuted =
             (Csr){.rows = moved.rows, .columns = moved.rows, .row_begin = moved.row_begin, .column = moved.column};
         TRY(status);
@@ -184,14 +185,14 @@ static Status place_rows(Factorisation *f) {
 static Status make_arrays(Factorisation *f) {
     Error *error = &f->job->error;
     FactorMatrix *matrix = &f->matrix;
-    TRY(pivoting_make_pattern(f->job, given_rows(f), f->is_distributed, &f->pivoting, matrix));
+    TRY(factor_matrix_make_pattern(f->job, given_rows(f), f->is_distributed, &f->pivoting, matrix));
     matrix->order = &f->order;
     matrix->value = memory_allocate(error, matrix->row_begin[matrix->held_rows], factor_number_bytes(matrix));
     f->scaled_vector = memory_allocate(error, matrix->rows, factor_number_bytes(matrix));
     if (matrix->value == NULL || f->scaled_vector == NULL)
         return LAMINA_UNAVAILABLE;
     if (matrix->is_raw)
-        pivoting_fill_values(f->job, given_rows(f), &f->pivoting, matrix);
+        factor_matrix_fill_values(f->job, given_rows(f), &f->pivoting, matrix);
     return f->job->ranks > 1 && f->job->rank == 0 ? ALLOCATE(error, f->whole_vector, f->a->matrix->rows.total)
                                                   : LAMINA_OK;
 }
@@ -261,7 +262,7 @@ Status factorisation_run(Factorisation *f, NullPivots dropped, FactorOutcome *ou
     time_stage(f, STAGE_NONE);
     TRY(place_rows(f));
     if (gives_rows(f))
-        pivoting_fill_values(job, given_rows(f), &f->pivoting, &f->matrix);
+        factor_matrix_fill_values(job, given_rows(f), &f->pivoting, &f->matrix);
     if (f->is_distributed) /* the factors need the room */
         factorisation_trim(f);
     for (;;) {
@@ -294,7 +295,7 @@ static double gather_rhs(Factorisation *f, const double *r, void *scaled) {
     if (job->ranks > 1)
         vector_gather(job, &f->a->matrix->rows, r, f->whole_vector);
     return job->rank == 0
-               ? pivoting_scale_rhs(job, &f->pivoting, &f->matrix, job->ranks > 1 ? f->whole_vector : r, scaled)
+               ? factor_matrix_scale_rhs(job, &f->pivoting, &f->matrix, job->ranks > 1 ? f->whole_vector : r, scaled)
                : 1;
 }
 
@@ -303,7 +304,7 @@ static bool scatter_solution(Factorisation *f, const void *scaled, double unit, 
     Job *job = f->job;
     const Layout *rows = &f->a->matrix->rows;
     if (job->rank == 0)
-        pivoting_scale_solution(job, &f->pivoting, &f->matrix, scaled, unit, job->ranks > 1 ? f->whole_vector : d);
+        factor_matrix_scale_solution(job, &f->pivoting, &f->matrix, scaled, unit, job->ranks > 1 ? f->whole_vector : d);
     if (job->ranks > 1)
         vector_scatter(job, rows, f->whole_vector, d);
     const bool is_finite = isfinite(host_norms(job, d, rows->count).largest);

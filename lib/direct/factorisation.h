@@ -3,8 +3,8 @@
 #ifndef LAMINA_DIRECT_FACTORISATION_H
 #define LAMINA_DIRECT_FACTORISATION_H
 
+#include "direct/factor_matrix.h"
 #include "direct/library.h"
-#include "direct/pivoting.h"
 #include "sparse/host_operator.h"
 
 typedef struct Recipe {

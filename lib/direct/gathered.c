@@ -4,21 +4,10 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "comm/whole_vector.h"
 #include "sparse/row_order.h"
 
 #include <math.h>
-
-/* Between one rank's array and its place in rank 0's, in pieces that MPI can count. */
-static void send_bytes(const Job *job, int to, const void *from, int64_t bytes) {
-    for (int64_t done = 0; done < bytes; done += INT32_MAX)
-        MPI_Send((const char *)from + done, (int)smaller(bytes - done, INT32_MAX), MPI_BYTE, to, TAG_SETUP, job->comm);
-}
-
-static void receive_bytes(const Job *job, int from, void *to, int64_t bytes) {
-    for (int64_t done = 0; done < bytes; done += INT32_MAX)
-        MPI_Recv((char *)to + done, (int)smaller(bytes - done, INT32_MAX), MPI_BYTE, from, TAG_SETUP, job->comm,
-                 MPI_STATUS_IGNORE);
-}
 
 /* Rank 0 asks each rank in turn, so that no messages pile up there. */
 static void wait_for_turn(const Job *job) {
@@ -29,33 +18,11 @@ static void give_turn(const Job *job, int rank) {
     send_bytes(job, rank, &(char){0}, 1);
 }
 
-void vector_gather(const Job *job, const Layout *rows, const double *own, double *whole) {
-    const int64_t size = sizeof *own;
-    if (job->rank != 0) {
-        send_bytes(job, 0, own, rows->count * size);
-        return;
-    }
-    memory_copy(whole, own, rows->count * size, job->threads);
-    for (int rank = 1; rank < job->ranks; rank++)
-        receive_bytes(job, rank, whole + rows->begin[rank], (rows->begin[rank + 1] - rows->begin[rank]) * size);
-}
-
-void vector_scatter(const Job *job, const Layout *rows, const double *whole, double *own) {
-    const int64_t size = sizeof *own;
-    if (job->rank != 0) {
-        receive_bytes(job, 0, own, rows->count * size);
-        return;
-    }
-    memory_copy(own, whole, rows->count * size, job->threads);
-    for (int rank = 1; rank < job->ranks; rank++)
-        send_bytes(job, rank, whole + rows->begin[rank], (rows->begin[rank + 1] - rows->begin[rank]) * size);
-}
-
 /* A complex number a + bi is the first row, [a -b], of its block. */
 static void copy_own_rows(const Job *job, const DistMatrix *matrix, Gathered *to) {
     const Csr *csr = &matrix->local;
     const int32_t parts = to->parts, shift = parts - 1;
-#pragma omp parallel for schedule(dynamic, 4096) num_threads(job->threads)
+#pragma omp parallel for ON_THREADS(job, csr->rows)
     for (int32_t row = 0; row < csr->rows; row += parts) {
         const RowOrder order = row_order(matrix, row);
         int64_t out = order.owned >> 2 * shift;

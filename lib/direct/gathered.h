@@ -5,6 +5,13 @@
 
 #include "sparse/matrix.h"
 
+enum { ROWS_A_TURN = 4096 };
+
+/* The clauses of a parallel loop over so many of its rows. */
+#define ON_THREADS(job, rows)                                                                                          \
+    if ((rows) > ROWS_A_TURN)                                                                                          \
+    schedule(dynamic, ROWS_A_TURN) num_threads((job)->threads)
+
 typedef enum GatheredContent { GATHERED_NOTHING, GATHERED_PATTERN, GATHERED_VALUES } GatheredContent;
 
 typedef struct Gathered {
@@ -24,9 +31,5 @@ Status gathered_take_own(Job *job, const DistMatrix *matrix, Gathered *own);
 Status gathered_collect(Job *job, const DistMatrix *matrix, const Gathered *own, GatheredContent content,
                         Gathered *whole);
 void gathered_destroy(Gathered *rows);
-
-/* Collective. Only rank 0 has `whole`. */
-void vector_gather(const Job *job, const Layout *rows, const double *own, double *whole);
-void vector_scatter(const Job *job, const Layout *rows, const double *whole, double *own);
 
 #endif

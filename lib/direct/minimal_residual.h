@@ -1,4 +1,5 @@
-/* Flexible GMRES on the host, for the few steps that inexact factors need. */
+/* The few minimal-residual steps that inexact factors need. Unlike a Krylov solver's, its vectors are on the host, and
+ * it follows the rounding in its residual, by which the factors are judged. */
 #ifndef LAMINA_DIRECT_MINIMAL_RESIDUAL_H
 #define LAMINA_DIRECT_MINIMAL_RESIDUAL_H
 

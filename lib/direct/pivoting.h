@@ -4,7 +4,6 @@
 #define LAMINA_DIRECT_PIVOTING_H
 
 #include "base/job.h"
-#include "direct/factoriser.h"
 #include "direct/gathered.h"
 #include "graph/matching.h"
 
@@ -36,17 +35,9 @@ static inline int32_t pivoting_place(const Pivoting *pivoting, int32_t row) {
     return pivoting->place_of != NULL ? pivoting->place_of[row] : row;
 }
 
-/* The pattern of these rows in the matrix's `form`, each with a diagonal. A rank's own keep their order, and are
- * numbered. The caller frees the three arrays. */
-Status pivoting_make_pattern(Job *job, const Gathered *rows, bool is_distributed, const Pivoting *pivoting,
-                             FactorMatrix *matrix);
-/* Their values, for which it has room. */
-void pivoting_fill_values(const Job *job, const Gathered *rows, const Pivoting *pivoting, const FactorMatrix *matrix);
-
-/* From a right-hand side to that of the matrix, which is divided by the unit that this returns. And back, for d. */
-double pivoting_scale_rhs(const Job *job, const Pivoting *pivoting, const FactorMatrix *matrix, const double *r,
-                          void *to);
-void pivoting_scale_solution(const Job *job, const Pivoting *pivoting, const FactorMatrix *matrix, const void *from,
-                             double unit, double *d);
+/* The reverse. */
+static inline int32_t pivoting_source(const Pivoting *pivoting, int32_t row) {
+    return pivoting->matching.row_of != NULL ? pivoting->matching.row_of[row] : row;
+}
 
 #endif

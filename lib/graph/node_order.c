@@ -175,36 +175,39 @@ static Status close_gaps(Job *job, int32_t rows, Permutation *permutation) {
     return status;
 }
 
-typedef enum Section { SECTION_NODES, SECTION_FIXED, SECTION_CONSTRAINTS, SECTIONS } Section;
+typedef enum Section { SECTION_EMPTY, SECTION_NODES, SECTION_FIXED, SECTION_CONSTRAINTS, SECTIONS } Section;
+
+typedef struct SectionPlace {
+    Section section;
+    int32_t first;
+} SectionPlace;
 
 /* So far each constraint, and each fixed unknown without twins, has a node to itself. They close up behind the true
- * nodes, so that the constraints begin after a whole number of nodes. `first` has a zero for each node. */
-static void put_constraints_last(const Orderer *orderer, int32_t *first) {
+ * nodes, so that the constraints begin after a whole number of nodes. `places` has a zeroed one for each node. */
+static void put_constraints_last(const Orderer *orderer, SectionPlace *places) {
     Permutation *permutation = orderer->permutation;
     const int32_t block_size = permutation->node_rows, nodes = permutation->rows / block_size;
-    for (int32_t row = 0; row < orderer->rows; row++) { /* at first 1 more than the section, or 0 for an empty node */
-        int32_t *kind = &first[permutation->place[row] / block_size];
+    for (int32_t row = 0; row < orderer->rows; row++) {
+        SectionPlace *node = &places[permutation->place[row] / block_size];
         const bool is_fixed = csr_row_length(&orderer->matrix->local, row) <= 1;
-        *kind = 1 + (*kind != 0                    ? SECTION_NODES
-                     : is_constraint(orderer, row) ? SECTION_CONSTRAINTS
-                     : is_fixed                    ? SECTION_FIXED
-                                                   : SECTION_NODES);
+        node->section = node->section != SECTION_EMPTY ? SECTION_NODES
+                        : is_constraint(orderer, row)  ? SECTION_CONSTRAINTS
+                        : is_fixed                     ? SECTION_FIXED
+                                                       : SECTION_NODES;
     }
-    int32_t count[SECTIONS + 1] = {0};
-    for (int32_t node = 0; node < nodes; node++)
-        count[first[node]]++;
-    int32_t next[SECTIONS] = {0, block_size * count[1 + SECTION_NODES]};
-    next[SECTION_CONSTRAINTS] = next[SECTION_FIXED] + (int32_t)round_up(count[1 + SECTION_FIXED], block_size);
-    for (int32_t node = 0; node < nodes; node++) {
-        const int32_t section = first[node] - 1;
-        if (section < 0)
-            continue;
-        first[node] = section == SECTION_NODES ? next[section] : ~next[section];
-        next[section] += section == SECTION_NODES ? block_size : 1;
+    int32_t count[SECTIONS] = {0};
+    for (const SectionPlace *node = places; node < places + nodes; node++)
+        count[node->section]++;
+    int32_t next[SECTIONS] = {[SECTION_FIXED] = block_size * count[SECTION_NODES]};
+    next[SECTION_CONSTRAINTS] = next[SECTION_FIXED] + (int32_t)round_up(count[SECTION_FIXED], block_size);
+    for (SectionPlace *node = places; node < places + nodes; node++) {
+        node->first = next[node->section];
+        next[node->section] += node->section == SECTION_NODES ? block_size : 1;
     }
     for (int32_t row = 0; row < orderer->rows; row++) {
-        const int32_t place = permutation->place[row], start = first[place / block_size];
-        permutation->place[row] = start < 0 ? ~start : start + place % block_size;
+        const SectionPlace node = places[permutation->place[row] / block_size];
+        permutation->place[row] =
+            node.first + (node.section == SECTION_NODES ? permutation->place[row] % block_size : 0);
     }
     permutation->rows = next[SECTION_CONSTRAINTS];
 }
@@ -212,12 +215,12 @@ static void put_constraints_last(const Orderer *orderer, int32_t *first) {
 static Status order_saddle_point(const Orderer *orderer) {
     Job *job = orderer->job;
     Permutation *permutation = orderer->permutation;
-    int32_t *first = NULL;
+    SectionPlace *places = NULL;
     const Status status =
-        job_agree(job, ALLOCATE_ZEROED(&job->error, first, permutation->rows / permutation->node_rows));
+        job_agree(job, ALLOCATE_ZEROED(&job->error, places, permutation->rows / permutation->node_rows));
     if (status == LAMINA_OK)
-        put_constraints_last(orderer, first);
-    free(first);
+        put_constraints_last(orderer, places);
+    free(places);
     TRY(status);
     const bool is_mostly_padding = 2 * job_sum(job, permutation->rows) > 3 * orderer->matrix->rows.total;
     return is_mostly_padding ? close_gaps(job, orderer->rows, permutation) : LAMINA_OK;

@@ -238,9 +238,13 @@ static void describe(LinOp *op, Description *description) {
 
 #define FACTORS_TYPE(type_name, updates_all)                                                                           \
     {                                                                                                                  \
-        .schema = {.name = (type_name), .roles = ROLE_PC, .settings = settings}, .state_size = sizeof(Factors),        \
-        .variant = (updates_all), .takes_deferred = true, .create = create, .finish = finish, .declare = declare,      \
-        .apply = apply, .work = work, .describe = describe, .destroy = destroy, .smooth = smooth, .sweeps = 1          \
+        .schema = {.name = (type_name),                                                                                \
+                   .roles = ROLE_PC,                                                                                   \
+                   .properties = PROPERTY_INCOMPLETE_FACTORS,                                                          \
+                   .settings = settings},                                                                              \
+        .state_size = sizeof(Factors), .variant = (updates_all), .takes_deferred = true, .create = create,             \
+        .finish = finish, .declare = declare, .apply = apply, .work = work, .describe = describe, .destroy = destroy,  \
+        .smooth = smooth, .sweeps = 1                                                                                  \
     }
 
 static const Setting *const settings[] = {&colours_setting, NULL};

@@ -209,7 +209,7 @@ static void destroy(LinOp *op) {
 
 const LinOpType ilu_type = {.schema = {.name = "ilu",
                                        .roles = ROLE_PC,
-                                       .properties = PROPERTY_STRONG,
+                                       .properties = PROPERTY_STRONG | PROPERTY_INCOMPLETE_FACTORS,
                                        .settings = (const Setting *const[]){&fill_setting, NULL}},
                             .state_size = sizeof(Ilu),
                             .create = create,
