@@ -2,7 +2,8 @@
  * built in or a module that exports `lamina_backend`. Raise BACKEND_VERSION with any change here or in portable/'s
  * tables and formats.
  *
- * Work on a stream runs in order, and may run long after the call has returned. One thread makes all calls. */
+ * Work on a stream runs in order, and may run long after the call has returned. One thread at a time makes the
+ * calls on a context. A CUDA or HIP device may have two contexts, and one may copy from the other's memory. */
 #ifndef LAMINA_KERNELS_BACKEND_H
 #define LAMINA_KERNELS_BACKEND_H
 

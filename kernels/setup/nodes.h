@@ -1,4 +1,5 @@
 /* Finding the unknowns of one node, wherever they lie, and the component that each of them is. */
+#include "setup/row_likeness.h"
 
 SETUP_FUNCTION int64_t global_column(const NodeSearch *with, int32_t column) {
     return column < with->a.count ? with->first + column : with->ghost[column - with->a.count];
@@ -65,17 +66,6 @@ SETUP_FUNCTION int32_t count_ones(uint64_t bits) {
     bits -= bits >> 1 & UINT64_C(0x5555555555555555);
     bits = (bits & UINT64_C(0x3333333333333333)) + (bits >> 2 & UINT64_C(0x3333333333333333));
     return (int32_t)(((bits + (bits >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f)) * UINT64_C(0x0101010101010101) >> 56);
-}
-
-SETUP_FUNCTION int32_t count_differing(Rows a, int64_t row, int32_t other) {
-    int64_t next = a.begin[other];
-    int32_t shared = 0;
-    FOR_EACH_BLOCK (entry, a, row) {
-        while (next < a.begin[other + 1] && a.column[next] < a.column[entry])
-            next++;
-        shared += next < a.begin[other + 1] && a.column[next] == a.column[entry];
-    }
-    return row_length(a, row) + row_length(a, other) - 2 * shared;
 }
 
 /* Where zeros were dropped, a row with too few twins fills its node with the rows that differ least from it. */

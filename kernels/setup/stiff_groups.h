@@ -10,8 +10,9 @@ typedef struct StiffGroup {
     int32_t row[MOST_STIFF_ROWS];
     int32_t count;
     int32_t most_rows;
+    double unit;      /* in which all its nonzeros are measured; or 0, and each is over its row's largest */
     bool is_cut;      /* it reaches another rank */
-    double outside;   /* the largest nonzero that leaves it, over its row's largest */
+    double outside;   /* the largest nonzero that leaves it */
     int32_t ways_out; /* such nonzeros above rounding, less those that are small only by their unknown's unit */
     bool is_held;     /* the diagonal of its block dominates, and in some row clearly */
 } StiffGroup;
@@ -23,24 +24,39 @@ SETUP_FUNCTION int32_t place_in_group(const StiffGroup *group, int32_t row) {
     return place;
 }
 
-/* Along this rank's nonzeros above a share of their row's largest. Returns false if those lead too far. */
+/* With both parts of a complex unknown. */
+SETUP_FUNCTION void join_group(const ContrastSearch *with, StiffGroup *group, int32_t row) {
+    for (int32_t part = 0; part < with->block_size; part++)
+        group->row[group->count++] = row ^ part;
+}
+
+SETUP_FUNCTION double unit_of(const ContrastSearch *with, const StiffGroup *group, int32_t row) {
+    return group->unit > 0 ? group->unit : scale_of_row(with, row);
+}
+
+/* Along this rank's nonzeros above a share of their unit. Returns false if those lead too far. */
 SETUP_FUNCTION bool grow_stiff_group(const ContrastSearch *with, StiffGroup *group, double share) {
     for (int32_t next = 0; next < group->count; next++) {
         const int32_t row = group->row[next];
         group->is_cut = group->is_cut || row >= with->rows.count;
         if (row >= with->rows.count)
             continue;
-        const double least = share * scale_of_row(with, row);
+        const double least = share * unit_of(with, group, row);
         FOR_EACH_BLOCK (entry, with->rows, row) {
             const int32_t column = entry_column(with->rows, row, entry);
             if (fabs(entry_value(with->rows, row, entry)) <= least || place_in_group(group, column) < group->count)
                 continue;
             if (group->count == group->most_rows)
                 return false;
-            group->row[group->count++] = column;
+            join_group(with, group, column);
         }
     }
     return true;
+}
+
+/* Whether an own unknown counts in its own row. */
+SETUP_FUNCTION bool has_usual_unit(const ContrastSearch *with, int32_t row) {
+    return LEAST_CONTRAST * fmax(share_of(with, row, row), share_of(with, row, row ^ (with->block_size - 1))) >= 1;
 }
 
 /* Of a group that is cut, only the first row counts. */
@@ -54,11 +70,11 @@ SETUP_FUNCTION void measure_stiff_group(const ContrastSearch *with, StiffGroup *
         double excess = 0;
         FOR_EACH_BLOCK (entry, with->rows, row) {
             const int32_t column = entry_column(with->rows, row, entry), place = place_in_group(group, column);
-            const double share = fabs(entry_value(with->rows, row, entry)) / scale_of_row(with, row);
+            const double share = fabs(entry_value(with->rows, row, entry)) / unit_of(with, group, row);
             excess += place == i ? share : place < group->count ? -share : 0;
             group->outside = raised_to(group->outside, place < group->count ? 0 : share);
             if (place == group->count && share > NOISE_SHARE && column < with->rows.count)
-                group->ways_out += LEAST_CONTRAST * share_of(with, column, column) >= 1 ? 1 : -1;
+                group->ways_out += has_usual_unit(with, column) ? 1 : -1;
         }
         least_excess = fmin(least_excess, excess);
         most_excess = raised_to(most_excess, excess);
@@ -68,7 +84,7 @@ SETUP_FUNCTION void measure_stiff_group(const ContrastSearch *with, StiffGroup *
 
 /* The diagonal of |B^-1| |B| shows how far the terms of a small group's block cancel, in whatever units. */
 SETUP_FUNCTION double cancellation_in(const ContrastSearch *with, const StiffGroup *group) {
-    const int32_t n = group->count;
+    const int32_t n = group->count, other_part = with->block_size - 1;
     double block[MOST_INVERTED_ROWS * MOST_INVERTED_ROWS];
     double copy[MOST_INVERTED_ROWS * MOST_INVERTED_ROWS];
     double inverse[MOST_INVERTED_ROWS * MOST_INVERTED_ROWS];
@@ -88,7 +104,7 @@ SETUP_FUNCTION double cancellation_in(const ContrastSearch *with, const StiffGro
     for (int32_t i = 0; i < n; i++) {
         double sum = 0;
         for (int32_t j = 0; j < n; j++)
-            sum += fabs(inverse[i * n + j] * block[j * n + i]);
+            sum += fabs(inverse[i * n + j]) * fmax(fabs(block[j * n + i]), fabs(block[j * n + (i ^ other_part)]));
         most = raised_to(most, sum);
     }
     return most;
@@ -97,35 +113,42 @@ SETUP_FUNCTION double cancellation_in(const ContrastSearch *with, const StiffGro
 /* One that is cut, or too large to invert, may cancel as far as its couplings are weak. But a large cluster of a mesh
  * may be loosely attached by chance, so it takes several that are all far weaker. */
 SETUP_FUNCTION double contrast_of_group(const ContrastSearch *with, const StiffGroup *group) {
-    if (group->count <= with->block_size || group->is_cut != (with->kind == CONTRAST_CUT_GROUP))
+    if (group->count <= with->block_size ||
+        (with->kind != CONTRAST_STEP_GROUP && group->is_cut != (with->kind == CONTRAST_CUT_GROUP)))
         return 0;
-    const double most = fmin(1 / group->outside, 1 / DBL_EPSILON);
+    double largest = 1;
+    for (int32_t i = 0; group->unit > 0 && i < group->count; i++)
+        if (group->row[i] < with->rows.count)
+            largest = raised_to(largest, scale_of_row(with, group->row[i]) / group->unit);
+    const double most = fmin(largest / group->outside, 1 / DBL_EPSILON);
     if (group->is_cut && group->count <= MOST_CUT_ROWS * with->block_size)
-        return group->outside * LEAST_GROUP_CONTRAST <= 1 ? most : 0;
+        return most >= LEAST_GROUP_CONTRAST ? most : 0;
     if (!group->is_cut && group->count <= MOST_INVERTED_ROWS)
         return fmin(cancellation_in(with, group), most);
-    const bool is_far_weaker = group->ways_out > 1 && group->outside * LEAST_GROUP_CONTRAST * 10 <= 1;
+    const bool is_far_weaker = group->ways_out > 1 && most >= 10.0 * LEAST_GROUP_CONTRAST;
     return is_far_weaker && (group->is_cut || !group->is_held) ? most : 0;
 }
 
 /* Rates spread over many decades make groups within groups, each of which is grown from the last. */
-SETUP_FUNCTION double contrast_around(const ContrastSearch *with, int32_t row, bool is_wide) {
-    enum { MOST_NESTED = 4 };
+SETUP_FUNCTION double contrast_around(const ContrastSearch *with, int32_t row, double unit, bool is_wide) {
+    enum { MOST_NESTED = 16, MOST_NARROW_NESTED = 2 };
     StiffGroup group;
-    group.row[0] = row;
-    group.count = 1;
+    group.count = 0;
+    join_group(with, &group, row);
     group.most_rows = with->kind == CONTRAST_CUT_GROUP ? MOST_STIFF_ROWS / 4
                       : is_wide                        ? MOST_STIFF_ROWS
                                                        : MOST_INVERTED_ROWS;
+    group.unit = unit;
     group.is_cut = false;
     double contrast = 0;
     double share = 1.0 / LEAST_CONTRAST;
-    for (int32_t depth = 0; depth < MOST_NESTED && !group.is_cut && grow_stiff_group(with, &group, share); depth++) {
+    for (int32_t left = is_wide ? MOST_NESTED : MOST_NARROW_NESTED; left > 0 && grow_stiff_group(with, &group, share);
+         left--) {
         measure_stiff_group(with, &group);
-        if (group.outside == 0 || (group.is_cut && depth > 0))
+        if (group.outside == 0)
             break;
         contrast = raised_to(contrast, contrast_of_group(with, &group));
-        share = STRONG_SHARE * group.outside;
+        share = group.outside / 8;
     }
     return contrast;
 }
@@ -151,8 +174,11 @@ SETUP_KERNEL(find_stiff_groups, ContrastSearch) {
     const bool at_steps = with->kind == CONTRAST_STEP_GROUP;
     if (at_steps && (!is_step(with, item) || lot % stride != 0))
         return;
-    const double contrast = contrast_around(with, (int32_t)(at_steps ? item : item * stride + lot % stride),
-                                            lot / stride % (uint32_t)with->wide_stride == 0);
+    const int32_t row = (int32_t)(at_steps ? item : item * stride + lot % stride);
+    const bool is_wide = lot / stride % (uint32_t)with->wide_stride == 0;
+    double contrast = contrast_around(with, row, 0, is_wide);
+    if (is_wide && with->rows_differ) /* by its own row, a slow species is tied to the mesh as firmly as to the rest */
+        contrast = raised_to(contrast, contrast_around(with, row, scale_of_row(with, row), true));
     team->tally.sum += contrast > 0;
     tally_most(team, value_bits(contrast));
 }

@@ -21,7 +21,7 @@ struct lamina_matrix {
     Inclusions inclusions;
     char *source;
     HostOperator host;
-    EarlyUpload *early;   /* from its loading until its first solver, or NULL */
+    EarlyUpload *early;   /* or NULL. Until the first solver has taken it, `dist` keeps its arrays and values. */
     Origin origin;        /* empty unless it was made from rows or triplets */
     Summation summation;  /* from triplets to the values that `origin` describes */
     int64_t revision;     /* counts the changes, so that each solver notices them */

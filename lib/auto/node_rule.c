@@ -87,6 +87,9 @@ NodePlan node_rule_plan(const Problem *problem, bool may_pad, bool for_locality)
                          use != NODES_AS_CELLS && !saddle->is_found &&
                          (traits->nearly_symmetric || traits_have_one_sign(traits) || problem->may_eliminate),
                      .pads = may_pad && use != NODES_SIDE_BY_SIDE && !saddle->is_found};
+    if (plan.is_akin && plan.strides.size == plan.block_size && !plan.strides.by_component &&
+        !components_are_paired(problem->job, problem->matrix, plan.block_size))
+        plan.strides = (Strides){.size = 1};
     plan.route = choose_route(problem, sample, plan.pads, for_locality);
     if (plan.route == ROUTE_KEEP_WHOLE)
         plan.block_size = (int32_t)larger(saddle->displacements, sample.block_size);

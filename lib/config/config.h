@@ -118,13 +118,13 @@ typedef struct lamina_config {
 #define RTOL_AUTO NUMBER_AUTO
 #define DEFAULT_RTOL 1e-8
 
-/* The relative residual to aim at. */
 /* Whether the settings let so many bytes of a matrix stay on a GPU. */
 static inline bool config_lets_matrix_reside(const Config *config, int64_t bytes) {
     return config->memory_strategy != MEMORY_UNIFIED && config->memory_strategy != MEMORY_STREAMING &&
            (config->hot_tier_bytes == BYTES_AUTO || bytes <= config->hot_tier_bytes);
 }
 
+/* The relative residual to aim at. */
 static inline double config_rtol(const Config *config) {
     return config->rtol == RTOL_AUTO ? DEFAULT_RTOL : config->rtol;
 }

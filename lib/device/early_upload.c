@@ -86,11 +86,9 @@ static void *follow_reader(void *user) {
     return NULL;
 }
 
-EarlyUpload *early_upload_begin(const Backend *_Atomic const *woken, int32_t sharers, const int32_t *columns, const double *values,
-                                int64_t nonzeros) {
+EarlyUpload *early_upload_begin(const Backend *_Atomic const *woken, int32_t sharers, const int32_t *columns,
+                                const double *values, int64_t nonzeros) {
     const int64_t pieces = divide_up(nonzeros, EARLY_PIECE_NONZEROS);
-    if (pieces <= 2)
-        return NULL;
     EarlyUpload *early = calloc(1, sizeof *early + (size_t)pieces * sizeof *early->pieces);
     if (early == NULL)
         return NULL;

@@ -7,10 +7,9 @@
 
 enum { EARLY_PIECE_NONZEROS = 1 << 19 };
 
-/* Waits on its thread for `*woken` to name a back end, whose only device `sharers` ranks may use. NULL unless the matrix
- * has several pieces. */
-EarlyUpload *early_upload_begin(const Backend *_Atomic const *woken, int32_t sharers, const int32_t *columns, const double *values,
-                                int64_t nonzeros);
+/* Waits on its thread for `*woken` to name a back end, whose only device `sharers` ranks may use. NULL on failure. */
+EarlyUpload *early_upload_begin(const Backend *_Atomic const *woken, int32_t sharers, const int32_t *columns,
+                                const double *values, int64_t nonzeros);
 
 /* From any thread: these nonzeros will not change. */
 void early_upload_offer(EarlyUpload *early, int64_t first, int64_t count);

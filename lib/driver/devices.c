@@ -80,7 +80,7 @@ Status devices_plan_memory(Solver *solver, const PlanRequest *request) {
 
 Status devices_upload(Solver *solver, const EarlyUpload *early) {
     const DistMatrix *matrix = solver->system.given->matrix;
-    if (job_max(solver->job, upload_pays(solver->job, &matrix->local)) == 0)
+    if (job_max(solver->job, upload_pays(solver->job, csr_nonzeros(&matrix->local))) == 0)
         return LAMINA_OK;
     TRY(select_devices(solver->job, &solver->config, matrix->rows.total, &solver->selection));
     if (open_devices(solver, true) != LAMINA_OK)

@@ -9,6 +9,7 @@
 
 #define SETUP_FUNCTION static inline
 #include "setup/own_block.h"
+#include "setup/row_likeness.h"
 
 enum { SAMPLES = 512 };
 
@@ -128,6 +129,21 @@ Strides components_find_strides(const Job *job, const DistMatrix *matrix) {
         if (components_are_displacements(job, matrix, *strides))
             return *strides;
     return (Strides){.size = 1};
+}
+
+static bool is_mispaired(const Csr *csr, int32_t row) {
+    const int32_t length = csr_row_length(csr, row), next_length = csr_row_length(csr, row + 1);
+    return length > 1 && csr_value_at(csr, row, row + 1) != 0 &&
+           count_differing(csr_as_rows(csr), row, row + 1) >
+               MOST_DIFFERING_COLUMNS(ROWS_NEAR, (int32_t)larger(length, next_length));
+}
+
+bool components_are_paired(const Job *job, const DistMatrix *matrix, int32_t size) {
+    bool has_strays = false;
+#pragma omp parallel for reduction(|| : has_strays) num_threads(job->threads)
+    for (int32_t row = 0; row < matrix->rows.count - 1; row++)
+        has_strays = has_strays || ((matrix->rows.first + row + 1) % size != 0 && is_mispaired(&matrix->local, row));
+    return job_max(job, has_strays) == 0;
 }
 
 bool components_keep_ones(const Job *job, const DistMatrix *matrix) {

@@ -53,6 +53,10 @@ bool components_are_displacements(const Job *job, const DistMatrix *matrix, Stri
 /* Those of a solid, whatever zeros it has dropped; of size 1 if there are none. */
 Strides components_find_strides(const Job *job, const DistMatrix *matrix);
 
+/* Of a real matrix with nodes of `size` rows side by side, over all its rows: whether those of each are akin where they
+ * are coupled. Removing a few unknowns can spoil that and leave the row sums. */
+bool components_are_paired(const Job *job, const DistMatrix *matrix, int32_t size);
+
 /* Whether the vector of ones is as smooth as any: the rows sum to nothing, or to what their diagonal has over opposing
  * nonzeros. */
 bool components_keep_ones(const Job *job, const DistMatrix *matrix);

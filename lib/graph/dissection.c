@@ -179,6 +179,8 @@ static Status start_workers(Dissection *dissection) {
     char reason[LAMINA_MESSAGE_SIZE];
     const bool has_trials = dissection->parts[1].cut / CUT_A_TRIAL > 1;
     const Partitioner *scotch = has_trials ? partitioner_load(reason, sizeof reason) : NULL;
+    if (has_trials && scotch == NULL)
+        job_log(dissection->job, LAMINA_LOG_DETAIL, "separators are found without Scotch: %s", reason);
     for (int32_t k = 0; k < dissection->worker_count; k++)
         dissection->workers[k].scotch = scotch;
     return first_failure(dissection);

@@ -34,13 +34,13 @@ static Tally sample_groups(Engine *engine, ContrastSearch with, ContrastKind kin
 }
 
 /* Groups that ranks share count only where there are many, as in a numbering by component. */
-static double find_stiff_groups(Engine *engine, ContrastSearch with, bool has_steps) {
+static double find_stiff_groups(Engine *engine, ContrastSearch with) {
     enum { ROWS_PER_CUT = 20 };
     const Job *job = engine->job;
     const int64_t rows = with.rows.count;
     int64_t samples = 0;
     double most = figure_in(job, sample_groups(engine, with, CONTRAST_GROUP, rows, &samples), 1);
-    if (has_steps) {
+    if (with.rows_differ) {
         const int64_t steps = (int64_t)engine_tally(engine, SETUP(count_steps, rows, with)).sum;
         most = fmax(most, figure_in(job, sample_groups(engine, with, CONTRAST_STEP_GROUP, steps, &samples), 1));
     }
@@ -65,8 +65,8 @@ Contrast contrast_find(Engine *engine, const DistMatrix *matrix, Rows rows, cons
         contrast = find_figure(engine, with, CONTRAST_MOST_INTERIOR);
         contrast /= find_figure(engine, with, CONTRAST_LEAST_INTERIOR);
     }
-    const bool has_steps = scales->spread >= LEAST_CONTRAST;
-    const double of_groups = has_weak_coupling ? find_stiff_groups(engine, with, has_steps) : 1;
+    with.rows_differ = scales->spread >= LEAST_CONTRAST;
+    const double of_groups = has_weak_coupling ? find_stiff_groups(engine, with) : 1;
     const bool has_groups = of_groups >= LEAST_GROUP_CONTRAST;
     const double most = fmax(contrast, has_groups ? of_groups : 1);
     return (Contrast){most >= LEAST_CONTRAST ? most : 1, has_groups};

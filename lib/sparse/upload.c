@@ -2,9 +2,9 @@
 
 #include "sparse/derivation.h"
 
-bool upload_pays(const Job *job, const Csr *csr) {
+bool upload_pays(const Job *job, int64_t nonzeros) {
     enum { LEAST_NONZEROS = 1 << 20, PER_THREAD = 1 << 18 };
-    return csr_nonzeros(csr) >= larger(LEAST_NONZEROS, (int64_t)PER_THREAD * job->threads);
+    return nonzeros >= larger(LEAST_NONZEROS, (int64_t)PER_THREAD * job->threads);
 }
 
 bool upload_has_room(const Device *device, const Csr *csr, int64_t room) {
@@ -14,7 +14,8 @@ bool upload_has_room(const Device *device, const Csr *csr, int64_t room) {
 }
 
 void upload_open(Upload *upload, Device *device, const Csr *csr, int64_t room) {
-    if (!upload_pays(device->job, csr) || !engine_runs_on_gpu(device) || !upload_has_room(device, csr, room))
+    if (!upload_pays(device->job, csr_nonzeros(csr)) || !engine_runs_on_gpu(device) ||
+        !upload_has_room(device, csr, room))
         return;
     upload_close(upload);
     upload->source = csr;

@@ -15,7 +15,7 @@ typedef struct Upload {
 /* Everything is local, unless it says otherwise. */
 
 /* Whether the matrix is large enough to repay loading a GPU's kernels, against the rank's threads. */
-bool upload_pays(const Job *job, const Csr *csr);
+bool upload_pays(const Job *job, int64_t nonzeros);
 
 /* Whether a GPU's settings and its `room` allow for the rows and their tiles. */
 bool upload_has_room(const Device *device, const Csr *csr, int64_t room);

@@ -196,6 +196,28 @@ class FloatingRegions(Accuracy):
                 _, x, _ = self.solve(*files, "--partition", "rows", ranks=ranks)
                 self.assertLess(error(x, truth[order]), 1e-5)
 
+    def test_rates_that_rise_gradually_hide_no_error(self):
+        rates = 4.0 ** np.arange(1, 16)
+        steps = np.diag(rates, 1) + np.diag(2 * rates, -1)
+        a = sp.csr_matrix(sp.kronsum(np.diag(steps.sum(0)) - steps, grid_laplacian(20)))
+        truth = np.random.default_rng(0).integers(1, 64, a.shape[0])
+        self.assertLess(error(self.solve(*self.system(a, a @ truth))[1], truth), 1e-5)
+
+    def test_fast_imaginary_rates_hide_no_error(self):
+        slow, truth = self.network(4, 40, np.zeros(1600))
+        a = slow + 1j * (self.network(4, 40, np.full(1600, 2.0**28))[0] - slow)
+        done, x, _ = self.solve(*self.system(a, a @ truth), "-v")
+        self.assertIn("stiff groups", done.stdout)
+        self.assertLess(error(x, truth), 1e-5)
+
+    def test_a_stiff_zone_that_ranks_cut_is_found(self):
+        a, truth = self.network(2, 100, 2.0**30 * (np.arange(100**2) == 5050))
+        order = np.arange(len(truth)).reshape(-1, 2).T.ravel()
+        files = self.system(a[order][:, order], (a @ truth)[order])
+        done, x, _ = self.solve(*files, "-v", "--partition", "rows", ranks=2)
+        self.assertIn("stiff groups", done.stdout)
+        self.assertLess(abs(x - truth[order]).max(), 1e-3)
+
     def test_a_stiff_zone_of_one_cell_is_found(self):
         for cell in 7001, 9002:
             a, truth = self.network(3, 150, 2.0**28 * (np.arange(150**2) == cell))

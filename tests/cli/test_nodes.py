@@ -73,6 +73,12 @@ class Nodes(ProgramTest):
             self.assertLess(report["iterations"], 1.6 * usual)
             self.assertLess(self.residual(system, x), 1e-8 * ROUNDING)
 
+    def test_a_few_removed_unknowns_are_not_overlooked(self):
+        """The row sums still show nodes of three, but the first of those would be wrong."""
+        solid = solid_of_tetrahedra(12, 12, 12, jitter=0)[0]
+        free = ROWS[(ROWS % 3 != 2) | (ROWS >= 18)]
+        self.assertIn("padding rows", self.solve(*self.system(solid[free][:, free]), *AMG, "-v")[0].stdout)
+
     def test_a_slight_asymmetry_does_not_hide_them(self):
         solid, points = solid_of_tetrahedra(20, 20, 20)
         rows = np.arange(solid.shape[0])

@@ -59,6 +59,7 @@ typedef struct ContrastSearch {
     ContrastKind kind;
     int32_t stride;      /* between sampled rows */
     int32_t wide_stride; /* between those of them whose groups may be large */
+    bool rows_differ;    /* in their scales, by LEAST_CONTRAST */
 } ContrastSearch;
 
 #endif

@@ -9,6 +9,7 @@
 #include "sparse/assembly/complex.h"
 #include "sparse/assembly/tidy.h"
 #include "sparse/localize.h"
+#include "sparse/upload.h"
 
 #include <math.h>
 
@@ -90,7 +91,8 @@ static Status fill(const Share *share, Waking *waking, DistMatrix *matrix, Filli
     TRY(share_visit(share, BATCH_ENTRIES, decode_columns, filling));
     TRY(job_agree(job, column_map_number(&job->error, &filling->map, matrix)));
     const Csr *csr = filling->csr;
-    filling->early = waking_begin_upload(waking, job->node_ranks, csr->column, csr->value, share->count);
+    if (upload_pays(job, share->count))
+        filling->early = waking_begin_upload(waking, job->node_ranks, csr->column, csr->value, share->count);
     const Status status = share_visit(share, BATCH_ENTRIES, decode_values, filling);
     early_upload_stop(filling->early);
     return status;
