@@ -34,7 +34,9 @@ def measure(a: sp.csr_matrix, b: np.ndarray, settings: dict[str, Any]) -> dict[s
 
 def main(system: str, *groups: str) -> None:
     a, b = read_system(Path(system))
-    quarter = measure(a, b, {})["devices"][0]["resident_bytes"] // 4  # which also starts the device
+    with lamina.Solver(a) as solver:  # which also starts the device
+        solver.solve(b)
+        quarter = solver.result["devices"][0]["resident_bytes"] // 4
     for group in ("", *groups):
         settings = dict(pair.split("=") for pair in group.format(quarter=quarter).split(",") if pair)
         print(json.dumps(measure(a, b, settings)), flush=True)
