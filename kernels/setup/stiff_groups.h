@@ -8,6 +8,7 @@ enum { MOST_STIFF_ROWS = 256, MOST_INVERTED_ROWS = 16, MOST_CUT_ROWS = 4 /* fewe
 
 typedef struct StiffGroup {
     int32_t row[MOST_STIFF_ROWS];
+    uint16_t slots[2 * MOST_STIFF_ROWS]; /* 1 more than a row's place, or 0; twice `most_rows` are in use */
     int32_t count;
     int32_t most_rows;
     double unit;      /* in which all its nonzeros are measured; or 0, and each is over its row's largest */
@@ -17,17 +18,28 @@ typedef struct StiffGroup {
     bool is_held;     /* the diagonal of its block dominates, and in some row clearly */
 } StiffGroup;
 
+/* That of a row in the hash table, or the free one where it belongs. */
+SETUP_FUNCTION uint32_t slot_in_group(const StiffGroup *group, int32_t row) {
+    const uint32_t mask = 2 * (uint32_t)group->most_rows - 1;
+    uint32_t slot = (uint32_t)row * 0x9e3779b1U >> 16 & mask;
+    while (group->slots[slot] != 0 && group->row[group->slots[slot] - 1] != row)
+        slot = (slot + 1) & mask;
+    return slot;
+}
+
+/* The group's count for a row outside it. */
 SETUP_FUNCTION int32_t place_in_group(const StiffGroup *group, int32_t row) {
-    int32_t place = 0;
-    while (place < group->count && group->row[place] != row)
-        place++;
-    return place;
+    const int32_t held = group->slots[slot_in_group(group, row)];
+    return held != 0 ? held - 1 : group->count;
 }
 
 /* With both parts of a complex unknown. */
 SETUP_FUNCTION void join_group(const ContrastSearch *with, StiffGroup *group, int32_t row) {
-    for (int32_t part = 0; part < with->block_size; part++)
-        group->row[group->count++] = row ^ part;
+    for (int32_t part = 0; part < with->block_size; part++) {
+        group->row[group->count] = row ^ part;
+        group->count++;
+        group->slots[slot_in_group(group, row ^ part)] = (uint16_t)group->count;
+    }
 }
 
 SETUP_FUNCTION double unit_of(const ContrastSearch *with, const StiffGroup *group, int32_t row) {
@@ -133,11 +145,13 @@ SETUP_FUNCTION double contrast_of_group(const ContrastSearch *with, const StiffG
 SETUP_FUNCTION double contrast_around(const ContrastSearch *with, int32_t row, double unit, bool is_wide) {
     enum { MOST_NESTED = 16, MOST_NARROW_NESTED = 2 };
     StiffGroup group;
-    group.count = 0;
-    join_group(with, &group, row);
     group.most_rows = with->kind == CONTRAST_CUT_GROUP ? MOST_STIFF_ROWS / 4
                       : is_wide                        ? MOST_STIFF_ROWS
                                                        : MOST_INVERTED_ROWS;
+    for (int32_t slot = 0; slot < 2 * group.most_rows; slot++)
+        group.slots[slot] = 0;
+    group.count = 0;
+    join_group(with, &group, row);
     group.unit = unit;
     group.is_cut = false;
     double contrast = 0;
@@ -148,6 +162,8 @@ SETUP_FUNCTION double contrast_around(const ContrastSearch *with, int32_t row, d
         if (group.outside == 0)
             break;
         contrast = raised_to(contrast, contrast_of_group(with, &group));
+        if (group.is_held && !group.is_cut)
+            break;
         share = group.outside / 8;
     }
     return contrast;

@@ -14,6 +14,7 @@ typedef struct Patcher {
     Patching with;
     Cover cover;
     int32_t count;
+    int64_t overfull;      /* of them, at the last try */
     PlannedPatch *patches; /* on the host */
 } Patcher;
 
@@ -73,11 +74,12 @@ static bool list_patches(Patcher *patcher, int32_t most_nodes, int32_t *patch) {
     SetupLaunch list = in_groups(SETUP(list_patch, patcher->count, *with));
     list.scratch_bytes =
         (1 + with->room + SETUP_GROUP_SIZE) * (int64_t)sizeof(int64_t) + ((int64_t)sizeof(uint32_t) << HALO_SLOT_BITS);
-    return engine_tally(engine, visiting(patcher->packer, patcher->packer->nonzeros, list)).sum == 0;
+    patcher->overfull = (int64_t)engine_tally(engine, visiting(patcher->packer, patcher->packer->nonzeros, list)).sum;
+    return patcher->overfull == 0;
 }
 
 static bool divide_nodes(Patcher *patcher) {
-    enum { FEWEST_NODES = 64 };
+    enum { FEWEST_NODES = 64, NEAR_MISS = 100 };
     Engine *engine = patcher->packer->engine;
     Patching *with = &patcher->with;
     const int32_t nodes = nodes_for(patcher);
@@ -86,7 +88,11 @@ static bool divide_nodes(Patcher *patcher) {
     int32_t *patch = NEW_ARRAY(engine, patch, with->graph.count);
     with->patch = patch;
     NEW_ARRAY(engine, with->local, with->graph.count);
-    return list_patches(patcher, nodes, patch) || (patcher->count > 0 && list_patches(patcher, 2 * nodes / 3, patch));
+    if (list_patches(patcher, nodes, patch))
+        return true;
+    if (NEAR_MISS * patcher->overfull < patcher->count && list_patches(patcher, 7 * nodes / 8, patch))
+        return true;
+    return patcher->count > 0 && list_patches(patcher, 2 * nodes / 3, patch);
 }
 
 static void plan_steps(Patcher *patcher) {
