@@ -128,13 +128,14 @@ SETUP_FUNCTION double contrast_of_group(const ContrastSearch *with, const StiffG
     if (group->count <= with->block_size ||
         (with->kind != CONTRAST_STEP_GROUP && group->is_cut != (with->kind == CONTRAST_CUT_GROUP)))
         return 0;
+    if (group->is_cut && group->unit > 0) /* without the other rows, it cannot be told from unequal units */
+        return 0;
     double largest = 1;
     for (int32_t i = 0; group->unit > 0 && i < group->count; i++)
-        if (group->row[i] < with->rows.count)
-            largest = raised_to(largest, scale_of_row(with, group->row[i]) / group->unit);
+        largest = raised_to(largest, scale_of_row(with, group->row[i]) / group->unit);
     const double most = fmin(largest / group->outside, 1 / DBL_EPSILON);
     if (group->is_cut && group->count <= MOST_CUT_ROWS * with->block_size)
-        return most >= LEAST_GROUP_CONTRAST ? most : 0;
+        return most >= LEAST_GROUP_CONTRAST && group->ways_out >= 0 ? most : 0;
     if (!group->is_cut && group->count <= MOST_INVERTED_ROWS)
         return fmin(cancellation_in(with, group), most);
     const bool is_far_weaker = group->ways_out > 1 && most >= 10.0 * LEAST_GROUP_CONTRAST;

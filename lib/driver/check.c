@@ -10,6 +10,8 @@
 static const double floor_reach = 2, floor_aim = 0.1;
 /* In x, where the residual times the contrast tells it. */
 static const double aimed_error = 10 * DEFAULT_RTOL, most_error = 1e-4;
+/* Taken for the relative rounding floor of a matrix-free operator, whose |A| |x| is unknown. */
+static const double operator_floor = 100 * DBL_EPSILON;
 
 Status checker_prepare(Checker *checker) {
     Job *job = checker->a->job;
@@ -60,7 +62,9 @@ static Criterion criterion_of(const Checker *checker, const double *b, RowNorms 
     criterion.target = criterion.promise = (NormPair){plain, by_rows};
     criterion.fallback = by_rows;
     if (criterion.takes_floor && checker->contrast > 1 && scale.plain > 0) {
-        const double least = atol / scale.plain * scale.by_rows, unit = scale.by_rows / checker->contrast;
+        const double reachable = checker->multiply != NULL ? operator_floor : 0;
+        const double least = fmax(atol / scale.plain, reachable) * scale.by_rows,
+                     unit = scale.by_rows / checker->contrast;
         criterion.target.by_rows = fmax(aimed_error * unit, least);
         criterion.fallback = fmin(fmax(most_error * unit, least), by_rows);
     }

@@ -185,14 +185,15 @@ static Candidate *choose_next(Sequence *sequence) {
     return next;
 }
 
-/* A target that is tighter than the tolerance is worth every candidate but the last resorts. */
+/* A target that is tighter than the tolerance is worth every candidate but the last resorts. An inexact operator has
+ * a floor of its own, which no candidate lowers. */
 static void settle_for_less(Refinement *refinement) {
     for (Rhs *rhs = refinement->rhs; rhs < refinement->rhs + refinement->count; rhs++) {
         const Stop stop = rhs->stop;
-        if (rhs->check.solved || rhs->criterion.target.by_rows >= rhs->criterion.fallback ||
-            refinement->checkpoint->stop != STOP_NONE)
+        const double fallback = rhs->exceeds_operator ? rhs->criterion.promise.by_rows : rhs->criterion.fallback;
+        if (rhs->check.solved || rhs->criterion.target.by_rows >= fallback || refinement->checkpoint->stop != STOP_NONE)
             continue;
-        rhs->criterion.target.by_rows = rhs->criterion.fallback;
+        rhs->criterion.target.by_rows = fallback;
         rhs_check(rhs);
         rhs->stop = rhs->check.solved ? rhs->stop : stop;
         if (rhs->check.solved)
