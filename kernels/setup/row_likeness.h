@@ -1,13 +1,21 @@
-/* The columns that only one of two rows has. */
+/* How many columns two rows have in common. */
 #include "setup/arguments/nodes.h"
 
-SETUP_FUNCTION int32_t count_differing(Rows a, int64_t row, int32_t other) {
-    int64_t next = a.begin[other];
+/* Of two ascending lists. */
+SETUP_FUNCTION int32_t count_shared(const int32_t *one, const int32_t *one_end, const int32_t *other,
+                                    const int32_t *other_end) {
     int32_t shared = 0;
-    for (int64_t entry = a.begin[row]; entry < a.begin[row + 1]; entry++) {
-        while (next < a.begin[other + 1] && a.column[next] < a.column[entry])
-            next++;
-        shared += next < a.begin[other + 1] && a.column[next] == a.column[entry];
+    for (; one < one_end; one++) {
+        while (other < other_end && *other < *one)
+            other++;
+        shared += other < other_end && *other == *one;
     }
-    return (int32_t)(a.begin[row + 1] - a.begin[row] + a.begin[other + 1] - a.begin[other]) - 2 * shared;
+    return shared;
+}
+
+/* The columns that only one of the rows has. */
+SETUP_FUNCTION int32_t count_differing(Rows a, int64_t row, int32_t other) {
+    const int32_t *one = a.column + a.begin[row], *one_end = a.column + a.begin[row + 1];
+    const int32_t *two = a.column + a.begin[other], *two_end = a.column + a.begin[other + 1];
+    return (int32_t)((one_end - one) + (two_end - two)) - 2 * count_shared(one, one_end, two, two_end);
 }

@@ -7,6 +7,9 @@
 
 #include <math.h>
 
+#define SETUP_FUNCTION static inline
+#include "setup/row_likeness.h"
+
 /* Neighbouring nodes of a mesh share about half of all their columns, and the unknowns of one node nearly all. */
 static bool rows_are_alike(const Csr *csr, int32_t one, int32_t other) {
     for (; csr_is_deferred(csr); csr = csr->derivation->from) {
@@ -16,14 +19,8 @@ static bool rows_are_alike(const Csr *csr, int32_t one, int32_t other) {
         if (one == PADDING_ROW || other == PADDING_ROW) /* in a field's block, which has no declared nodes */
             return false;
     }
-    int64_t shared = 0;
     const StoredColumns own = csr_stored_columns(csr, one), others = csr_stored_columns(csr, other);
-    const int32_t *next = others.begin;
-    for (const int32_t *column = own.begin; column < own.end; column++) {
-        while (next < others.end && *next < *column)
-            next++;
-        shared += next < others.end && *next == *column;
-    }
+    const int64_t shared = count_shared(own.begin, own.end, others.begin, others.end);
     return 10 * shared > 7 * ((own.end - own.begin) + (others.end - others.begin) - shared);
 }
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Optional
 
 import figures
-from launch import CORES, BenchmarkError, Row, against_target, print_header, print_row
+from launch import CORES, BenchmarkError, against_target, print_header, print_row
 from memory_tiers import lamina
-from time_to_solution import PHASES, make_systems
+from time_to_solution import make_systems, seconds_of
 
 MOST_OVER_BEST = 1.3
 SYMMETRIC_LEVELS = ("--pc.coarsening smoothed-aggregation", "--pc.coarsening aggregation --pc.cycle w", "--pc.degree 1")
@@ -20,10 +20,6 @@ CHANGES = {
     "direct": ("--direct-precision single", "--direct-precision double"),
     "other": ("--method bicgstab", "--restart 20", "--precision mixed"),
 }
-
-
-def seconds_of(run: Row) -> float:
-    return sum(run["seconds"][phase] for phase in PHASES)
 
 
 def try_flags(options: argparse.Namespace, system: Path, cores: int, flags: str, limit: float) -> Optional[float]:

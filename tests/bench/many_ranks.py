@@ -6,7 +6,7 @@ from pathlib import Path
 from launch import CORES, Row, against_target, cpu_backend, print_header, print_row, processor
 from memory_tiers import lamina
 from multigrid import at_most, boomeramg, fastest_peer, gamg, whole_seconds
-from time_to_solution import PHASES, make_systems, median_run, step
+from time_to_solution import make_systems, median_run, seconds_of, step
 
 OVER_PEER, MOST_OVER_THREADS = 2.0, 1.2
 SINGULAR = {"relax_type_coarse": "symmetric-SOR/Jacobi"}
@@ -21,7 +21,7 @@ SOLIDS = ("solid-p1",)
 def time_lamina(options: argparse.Namespace, system: Path, ranks: int) -> Row:
     runs = [lamina(options, "solve", system, "--backend", cpu_backend(), ranks=ranks) for _ in range(options.runs)]
     return median_run(
-        [{**run, "phases": run["seconds"], "seconds": sum(run["seconds"][phase] for phase in PHASES)} for run in runs]
+        [{**run, "phases": run["seconds"], "seconds": seconds_of(run)} for run in runs]
     )
 
 

@@ -34,6 +34,11 @@ def make_systems(options: argparse.Namespace, size: str, cases: list[str]) -> Pa
     return folder
 
 
+def seconds_of(run: Row) -> float:
+    """From A to x, by a report."""
+    return sum(run["seconds"][phase] for phase in PHASES)
+
+
 def median_run(runs: list[Row]) -> Row:
     run = sorted(runs, key=lambda one: one["seconds"])[len(runs) // 2]
     return {**run, "seconds": float(f"{run['seconds']:.3g}")}
@@ -60,7 +65,7 @@ def time_lamina(options: argparse.Namespace, size: str, system: Path, case: str,
                 "rows": said["matrix"]["rows"],
                 "nonzeros": said["matrix"]["entries"],
                 "iterations": said["iterations"],
-                "seconds": sum(said["seconds"][phase] for phase in PHASES),
+                "seconds": seconds_of(said),
                 "machine": f"one core of {processor()}" if size == "small" else said["devices"][0]["name"],
             }
         )
