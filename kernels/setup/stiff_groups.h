@@ -175,8 +175,21 @@ SETUP_FUNCTION bool towers_over(const ContrastSearch *with, int64_t row, int64_t
            row_length(with->rows, row) > with->block_size && row_length(with->rows, other) > with->block_size;
 }
 
+/* One weak coupling may be chance. */
+SETUP_FUNCTION bool has_weak_couplings(const ContrastSearch *with, int64_t row) {
+    const double largest = scale_of_row(with, row), weak = largest / LEAST_GROUP_CONTRAST;
+    int32_t count = 0;
+    FOR_EACH_BLOCK (entry, with->rows, row) {
+        const double magnitude = fabs(entry_value(with->rows, row, entry));
+        count += magnitude <= weak && magnitude > NOISE_SHARE * largest;
+    }
+    return count > 1;
+}
+
 /* In any numbering, some row of a small stiff zone lies beside an ordinary one, and is far larger. */
 SETUP_FUNCTION bool is_step(const ContrastSearch *with, int64_t row) {
+    if (with->hides_steps)
+        return has_weak_couplings(with, row);
     return towers_over(with, row, row - 1) || towers_over(with, row, row + 1);
 }
 
@@ -189,7 +202,7 @@ SETUP_KERNEL(count_steps, ContrastSearch) {
 SETUP_KERNEL(find_stiff_groups, ContrastSearch) {
     const uint32_t lot = scramble((uint32_t)item), stride = (uint32_t)with->stride;
     const bool at_steps = with->kind == CONTRAST_STEP_GROUP;
-    if (at_steps && (!is_step(with, item) || lot % stride != 0))
+    if (at_steps && (lot % stride != 0 || !is_step(with, item)))
         return;
     const int32_t row = (int32_t)(at_steps ? item : item * stride + lot % stride);
     const bool is_wide = lot / stride % (uint32_t)with->wide_stride == 0;

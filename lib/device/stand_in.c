@@ -7,7 +7,8 @@ static void describe_typical_gpu(int32_t ordinal, DeviceProperties *properties) 
                                      .has_double = true,
                                      .has_single = true,
                                      .numa_node = -1,
-                                     .group_size = 1024,
+                                     .compute_units = 132,
+                                     .group_size = MAX_GROUP_SIZE,
                                      .patch_bytes = MOST_PATCH_BYTES};
 }
 

@@ -40,12 +40,20 @@ static NormPair euclidean(RowNorms norms) {
     return (NormPair){norms.plain.euclidean, norms.by_rows.euclidean};
 }
 
+void criterion_tighten(Criterion *criterion, double hidden) {
+    const double unit = criterion->scale.by_rows / hidden;
+    criterion->hidden = fmax(criterion->hidden, hidden);
+    criterion->target.by_rows = fmin(criterion->target.by_rows, fmax(aimed_error * unit, criterion->least));
+    criterion->fallback = fmin(criterion->fallback, fmax(most_error * unit, criterion->least));
+}
+
 static Criterion criterion_of(const Checker *checker, const double *b, RowNorms norms, const Config *config) {
     Criterion criterion = {.checker = checker,
                            .b = b,
                            .b_norms = norms.plain,
                            .scaled_b_norms = norms.by_rows,
                            .b_unit = 1,
+                           .hidden = 1,
                            .scale = euclidean(norms),
                            .takes_floor = config->rtol == RTOL_AUTO};
     double atol = config->atol;
@@ -61,13 +69,10 @@ static Criterion criterion_of(const Checker *checker, const double *b, RowNorms 
                                            : 0;
     criterion.target = criterion.promise = (NormPair){plain, by_rows};
     criterion.fallback = by_rows;
-    if (criterion.takes_floor && checker->contrast > 1 && scale.plain > 0) {
-        const double reachable = checker->multiply != NULL ? operator_floor : 0;
-        const double least = fmax(atol / scale.plain, reachable) * scale.by_rows,
-                     unit = scale.by_rows / checker->contrast;
-        criterion.target.by_rows = fmax(aimed_error * unit, least);
-        criterion.fallback = fmin(fmax(most_error * unit, least), by_rows);
-    }
+    if (scale.plain > 0)
+        criterion.least = fmax(atol / scale.plain, checker->multiply != NULL ? operator_floor : 0) * scale.by_rows;
+    if (criterion.takes_floor && checker->contrast > 1 && scale.plain > 0)
+        criterion_tighten(&criterion, checker->contrast);
     return criterion;
 }
 
@@ -195,7 +200,7 @@ static double worse_backward_error(const Criterion *criterion, RowNorms residual
 }
 
 Check check_of_bounds(const Criterion *criterion, RowNorms bounds, Norms x) {
-    Check check = {.residual = euclidean(bounds), .unrounded = INFINITY, .r_norm = bounds.plain.euclidean};
+    Check check = {.residual = euclidean(bounds), .unrounded = INFINITY, .r_norm = bounds.plain.euclidean, .x = x};
     if (!isfinite(check.residual.plain + check.residual.by_rows + x.euclidean))
         check.residual = (NormPair){INFINITY, INFINITY};
     decide(criterion, check.residual, &check);
@@ -221,7 +226,8 @@ static Check check_residual(const Criterion *criterion, const double *x, Norms x
     const double longest = (double)checker->traits->shown.longest_row;
     RowNorms norms =
         x_norms.largest > 0 ? norms_of(checker, r) : (RowNorms){criterion->b_norms, criterion->scaled_b_norms};
-    Check check = {.residual = euclidean(norms), .unrounded = unrounded, .x_is_zero = x_norms.largest == 0};
+    Check check = {
+        .residual = euclidean(norms), .unrounded = unrounded, .x = x_norms, .x_is_zero = x_norms.largest == 0};
     NormPair exact = check.residual;
     const bool is_finite = !isinf(x_norms.largest) && !isinf(exact.plain);
     const bool may_be_noise = is_finite && checker->multiply == NULL && either_could_decide(noise, exact, target);

@@ -11,6 +11,9 @@ void checker_destroy(Checker *checker);
 
 Criterion criterion_create(const Checker *checker, const double *b, const Config *config);
 
+/* Local: lowers the target by rows for an error that may be `hidden` times the relative residual. */
+void criterion_tighten(Criterion *criterion, double hidden);
+
 /* Local, for a square A: the same where a device holds b, and the check from its bounds on each row's residual. */
 Criterion criterion_of_norms(const Checker *checker, RowNorms b, const Config *config);
 Check check_of_bounds(const Criterion *criterion, RowNorms bounds, Norms x);

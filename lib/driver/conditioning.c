@@ -170,6 +170,7 @@ static Status equilibrate(Solver *solver) {
 }
 
 Status conditioning_apply(Solver *solver) {
+    solver->system.amplification.factor = 0;
     TRY(eliminate_constraints(solver));
     solver->system.left_traits = solver->system.traits;
     TRY(conditioning_measure_rows(solver));

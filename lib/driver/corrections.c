@@ -162,29 +162,33 @@ static int32_t columns_of_root(const Refinement *refinement) {
     return krylov != NULL ? krylov->frame.nrhs : refinement->count;
 }
 
-Status corrections_iterate(Refinement *refinement, Goal *goals) {
+Status corrections_run_task(Refinement *refinement, SolveTask task) {
     Solver *solver = refinement->solver;
     LinOp *root = refinement->root;
-    const Krylov *krylov = krylov_of(root);
-    const int64_t countable = krylov != NULL && solver->tree.single ? 1 << 24 : INT64_MAX;
-    const SolveTask task = {.goals = goals,
-                            .nrhs = columns_of_root(refinement),
-                            .limit = smaller(solver->config.max_iterations - refinement->iterations, countable),
-                            .patience = krylov != NULL ? patience_for(refinement, krylov) : INT64_MAX,
-                            .observe = observe,
-                            .is_too_slow = is_too_slow,
-                            .pause = take_pause,
-                            .aim = checkpoint_aim,
-                            .user = refinement};
-    const double start = clock_seconds();
+    Krylov *krylov = krylov_of(root);
+    task.nrhs = columns_of_root(refinement);
+    task.limit = smaller(task.limit, krylov != NULL && solver->tree.single ? 1 << 24 : INT64_MAX);
+    task.patience = krylov != NULL ? patience_for(refinement, krylov) : INT64_MAX;
     if (solver->matrix_free.is_in_use)
-        krylov_of(root)->stand_in = &solver->matrix_free.op;
+        krylov->stand_in = &solver->matrix_free.op;
     const Status status = root->type->solver->run(root, &task);
     if (solver->matrix_free.is_in_use)
-        krylov_of(root)->stand_in = NULL;
+        krylov->stand_in = NULL;
     TRY(status);
-    TRY(solver->matrix_free.status);
-    solver->last.iterate_seconds += krylov != NULL ? clock_seconds() - start : 0;
+    return solver->matrix_free.status;
+}
+
+Status corrections_iterate(Refinement *refinement, Goal *goals) {
+    Solver *solver = refinement->solver;
+    const double start = clock_seconds();
+    TRY(corrections_run_task(refinement, (SolveTask){.goals = goals,
+                                                     .limit = solver->config.max_iterations - refinement->iterations,
+                                                     .observe = observe,
+                                                     .is_too_slow = is_too_slow,
+                                                     .pause = take_pause,
+                                                     .aim = checkpoint_aim,
+                                                     .user = refinement}));
+    solver->last.iterate_seconds += krylov_of(refinement->root) != NULL ? clock_seconds() - start : 0;
     return refinement->checkpoint->failure;
 }
 
@@ -259,7 +263,7 @@ void corrections_begin(Refinement *refinement, LinOp *root, SwitchRule rule) {
         rhs->stop = rhs_is_open(rhs) ? STOP_NONE : rhs->stop;
         if (rhs->stop == STOP_NONE && solver_has_constraints(refinement->solver) && !rhs->meets_constraints)
             refinement_impose_constraints(refinement, rhs);
-        if (rhs->stop == STOP_NONE && lowers_error(refinement))
+        if (rhs->stop == STOP_NONE && !rhs->is_error_estimated && lowers_error(refinement))
             trust_method(rhs);
     }
 }

@@ -13,4 +13,7 @@ void corrections_begin(Refinement *refinement, LinOp *root, SwitchRule rule);
 Goal corrections_goal(const Refinement *refinement, Rhs *rhs, double initial, double unit, bool first);
 Status corrections_iterate(Refinement *refinement, Goal *goals);
 
+/* Collective: runs the root on what it has loaded. It fills in the task's `nrhs` and `patience`. */
+Status corrections_run_task(Refinement *refinement, SolveTask task);
+
 #endif

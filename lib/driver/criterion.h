@@ -8,7 +8,6 @@
 
 /* Past this relative residual, no x is solved to working precision: the matrix may as well be singular. */
 #define HIGHEST_FLOOR 1e-3
-
 struct lamina_solver;
 
 /* What all right-hand sides of a matrix share. */
@@ -52,6 +51,8 @@ typedef struct Criterion {
     NormPair promise; /* what the tolerances allow */
     NormPair target;  /* the same, or less where the residual would hide a large error */
     double fallback;  /* for the target by rows, where no candidate reaches that */
+    double least;     /* below which that target is never tightened */
+    double hidden;    /* how many times the relative residual by rows the error may be; 1 without a sign of that */
     bool takes_floor; /* the tolerance is `auto` */
 } Criterion;
 
@@ -69,7 +70,8 @@ typedef struct Check {
     double reduction;        /* the factor on that which should solve the system */
     double misfit_reduction; /* least squares: or this factor on ||r|| */
     double backward_error;
-    bool x_is_zero; /* only for a square A */
+    Norms x;        /* only for a square A */
+    bool x_is_zero; /* likewise */
 } Check;
 
 #endif

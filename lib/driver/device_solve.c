@@ -6,6 +6,7 @@
 #include "driver/checkpoint/checkpoint.h"
 #include "driver/conditioning.h"
 #include "driver/corrections.h"
+#include "driver/error_estimate.h"
 #include "driver/reuse.h"
 #include "driver/solve.h"
 #include "driver/tree.h"
@@ -170,6 +171,30 @@ static bool is_ordinary(double norm) {
     return norm > 1e-100 && norm < 1e100;
 }
 
+static double measure_fixed_rows(const DeviceRun *run) {
+    Engine *engine = run->engine;
+    const int32_t count = run->system->fixed_rows;
+    double *b = NEW_ARRAY(engine, b, count), *scales = NEW_ARRAY(engine, scales, count);
+    engine_gather(engine, b, run->with.b, run->system->fixed, count, sizeof *b);
+    engine_gather(engine, scales, run->system->scales, run->system->fixed, count, sizeof *scales);
+    const double norm = measure(engine, b, scales, count).by_rows.euclidean;
+    ENGINE_FREE_ALL(engine, b, scales);
+    return norm;
+}
+
+static Status estimate_error(DeviceRun *run, double initial, double *x) {
+    Refinement *refinement = &run->refinement;
+    Rhs *rhs = refinement->rhs;
+    if (error_estimate_is_due(refinement) && solver_has_constraints(run->solver))
+        rhs->fixed_b = measure_fixed_rows(run);
+    while (error_estimate_is_due(refinement)) {
+        TRY(error_estimate_apply(refinement, (double)refinement->iterations / fmax(rhs_digits_since(rhs, initial), 1)));
+        TRY(rhs->check.solved ? LAMINA_OK : check(run));
+        TRY(refine(run, x));
+    }
+    return LAMINA_OK;
+}
+
 static Status run_candidate(DeviceRun *run, const Candidates *candidates, LinOp *root, double *x) {
     Solver *solver = run->solver;
     Refinement *refinement = &run->refinement;
@@ -186,6 +211,8 @@ static Status run_candidate(DeviceRun *run, const Candidates *candidates, LinOp 
     solver->last.iterate_seconds = 0;
     refinement_record(refinement, initial);
     run->log.last.spec = root->request.spec;
+    refinement->root = root;
+    refinement->rule = (SwitchRule){.alternative = INFINITY, .estimate_work = INFINITY};
     if (!rhs->check.solved) {
         step_log_add(&run->log, solver, root, reuse_reason(solver, candidates->why), 0);
         SwitchRule rule = reuse_rule_of(solver, root, rhs->check.reduction, 0);
@@ -195,6 +222,7 @@ static Status run_candidate(DeviceRun *run, const Candidates *candidates, LinOp 
         corrections_begin(refinement, root, rule);
         TRY(refine(run, x));
     }
+    TRY(estimate_error(run, initial, x));
     if (!rhs->check.solved)
         return LAMINA_OK;
     solver->reuse.has_failed = false;

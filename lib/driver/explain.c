@@ -192,6 +192,16 @@ static bool describe_empty_column(const Solver *solver, char text[LAMINA_MESSAGE
     return column >= 0;
 }
 
+Clause explain_hidden_error(const Rhs *rhs) {
+    const Criterion *criterion = &rhs->criterion;
+    Clause clause;
+    text_format(clause.text, sizeof clause.text, "%s %.0e, and the error may be as many times larger",
+                criterion->hidden > criterion->checker->contrast ? "the condition number may reach"
+                                                                 : "the coefficients jump by",
+                criterion->hidden);
+    return clause;
+}
+
 static bool may_hide_error(const Rhs *rhs) {
     const NormPair residual = rhs->check.residual, promise = rhs->criterion.promise;
     return residual.plain <= promise.plain && residual.by_rows <= promise.by_rows &&
@@ -211,10 +221,8 @@ void explain_failure(const Refinement *refinement, const Rhs *rhs, const OpSpec 
     else
         explain_stop(refinement, rhs, spec, what);
     if (may_hide_error(rhs))
-        text_format(what + strlen(what), sizeof what - strlen(what),
-                    "; the residual is small, but the coefficients jump by %.0e, and the error may be as many times "
-                    "larger",
-                    refinement->solver->system.contrast);
+        text_format(what + strlen(what), sizeof what - strlen(what), "; the residual is small, but %s",
+                    explain_hidden_error(rhs).text);
     text_format(text, LAMINA_MESSAGE_SIZE, "%s; %s", what, names_column ? column : advise(refinement, rhs));
 }
 

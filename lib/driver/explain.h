@@ -16,4 +16,11 @@ void explain_failure(const Refinement *refinement, const Rhs *rhs, const OpSpec 
  */
 void explain_doubts(const Solver *solver);
 
+typedef struct Clause {
+    char text[96];
+} Clause;
+
+/* Why the right-hand side's target is tighter than its tolerance. */
+Clause explain_hidden_error(const Rhs *rhs);
+
 #endif

@@ -31,16 +31,22 @@ static bool is_member(const Survey *survey, Group group, int32_t row) {
            strides_component(matrix, group.parts, matrix->rows.first + row) == group.part;
 }
 
-static void classify(Survey *survey, double sign) {
+static void classify(Survey *survey, const System *system) {
+    const DistMatrix *matrix = survey->a->matrix;
+    const SaddlePoint *saddle = &system->features.saddle;
+    const bool by_fields = matrix->field_count > 0 && saddle->is_found && !saddle->has_wrong_fields;
+    const double sign = traits_sign(&system->given_traits);
     for (int32_t row = 0; row < survey->rows; row++)
         survey->x[row] = 1;
     host_multiply_magnitudes(survey->a, survey->x, survey->size);
 #pragma omp parallel for num_threads(survey->a->job->threads)
     for (int32_t row = 0; row < survey->rows; row++) {
-        const double diagonal = csr_diagonal(&survey->a->matrix->local, row);
+        const double diagonal = csr_diagonal(&matrix->local, row);
+        const bool is_constraint =
+            by_fields ? row_is_constraint(matrix, (ConstraintTest){0}, row) : sign * diagonal <= 0;
         survey->kind[row] = survey->size[row] == 0                ? ROW_EMPTY
                             : survey->size[row] == fabs(diagonal) ? ROW_PRESCRIBED
-                            : sign * diagonal <= 0                ? ROW_CONSTRAINT
+                            : is_constraint                       ? ROW_CONSTRAINT
                                                                   : ROW_OTHER;
     }
 }
@@ -112,28 +118,40 @@ static void find_free_translations(Survey *survey, Refinement *refinement, Strid
     }
 }
 
+/* The rows that sum to zero, in both parts of a complex matrix: the constraints, or all. It has no kinds if neither do.
+ */
+static Group find_cancelling(Survey *survey) {
+    Group group = {.kinds = ROW_CONSTRAINT, .parts = {.size = dist_matrix_rows_per_unknown(survey->a->matrix)}};
+    bool does_cancel = cancels(survey, group);
+    group.kinds |= does_cancel ? 0 : ROW_OTHER;
+    does_cancel = does_cancel || cancels(survey, group);
+    if (!does_cancel || (group.parts.size > 1 && !cancels(survey, (Group){group.kinds, 1, group.parts})))
+        group.kinds = 0;
+    return group;
+}
+
+static void write_outside(Survey *survey, Group cancelling, const double *b, double *outside) {
+    for (int32_t row = 0; row < survey->rows; row++)
+        outside[row] = survey->kind[row] == ROW_EMPTY ? b[row] : 0;
+    for (cancelling.part = 0; cancelling.kinds != 0 && cancelling.part < cancelling.parts.size; cancelling.part++)
+        write_imbalance(survey, cancelling, b, outside);
+}
+
 static bool examine(Survey *survey, Refinement *refinement, Strides axes) {
     const Solver *solver = refinement->solver;
-    Group group = {.kinds = ROW_CONSTRAINT, .parts = {.size = dist_matrix_rows_per_unknown(survey->a->matrix)}};
-    classify(survey, traits_sign(&solver->system.given_traits));
     if (refinement->is_solid)
         find_free_translations(survey, refinement, axes);
     if (solver_has_constant_null_vector(solver))
         return false;
-    refinement->constraints_cancel = cancels(survey, group);
-    group.kinds |= refinement->constraints_cancel ? 0 : ROW_OTHER;
-    bool does_cancel = refinement->constraints_cancel || cancels(survey, group), found = false;
-    if (does_cancel && group.parts.size > 1)
-        does_cancel = cancels(survey, (Group){group.kinds, 1, group.parts});
+    const Group cancelling = find_cancelling(survey);
+    refinement->constraints_cancel = cancelling.kinds == ROW_CONSTRAINT;
+    bool found = false;
     for (int32_t c = 0; c < refinement->count; c++) {
         Rhs *rhs = &refinement->rhs[c];
         double *outside = refinement->outsides + (int64_t)c * survey->rows;
         if (!rhs_is_open(rhs))
             continue;
-        for (int32_t row = 0; row < survey->rows; row++)
-            outside[row] = survey->kind[row] == ROW_EMPTY ? rhs->criterion.b[row] : 0;
-        for (group.part = 0; does_cancel && group.part < group.parts.size; group.part++)
-            write_imbalance(survey, group, rhs->criterion.b, outside);
+        write_outside(survey, cancelling, rhs->criterion.b, outside);
         rhs->unreachable = host_norms(solver->job, outside, survey->rows).euclidean;
         rhs->outside = isfinite(rhs->unreachable) && rhs_has_no_solution(rhs) ? outside : NULL;
         rhs->unreachable = rhs->outside != NULL ? rhs->unreachable : 0;
@@ -142,33 +160,62 @@ static bool examine(Survey *survey, Refinement *refinement, Strides axes) {
     return found;
 }
 
-static Status allocate(Survey *survey, Refinement *refinement) {
-    Error *error = &refinement->solver->job->error;
-    TRY(ALLOCATE(error, survey->kind, survey->rows));
-    TRY(ALLOCATE(error, survey->size, survey->rows));
-    return ALLOCATE(error, refinement->outsides, (int64_t)refinement->count * survey->rows);
+/* The caller closes `survey`, also after a failure. */
+static Status open_survey(const Solver *solver, Survey *survey) {
+    Job *job = solver->job;
+    *survey = (Survey){.a = solver->system.checked, .rows = solver->system.checked->matrix->rows.count};
+    TRY(job_agree(job, ALLOCATE(&job->error, survey->kind, survey->rows)));
+    TRY(job_agree(job, ALLOCATE(&job->error, survey->size, 3 * (int64_t)survey->rows)));
+    survey->x = survey->size + survey->rows;
+    survey->product = survey->x + survey->rows;
+    classify(survey, &solver->system);
+    return LAMINA_OK;
+}
+
+static void close_survey(Survey *survey) {
+    free(survey->kind);
+    free(survey->size);
 }
 
 bool range_examine(Refinement *refinement) {
     Solver *solver = refinement->solver;
+    Job *job = solver->job;
     if (refinement->is_range_examined || solver->matrix_free.is_in_use || !solver_is_square(solver))
         return false;
-    const Strides axes = components_find_strides(solver->job, solver->system.checked->matrix);
+    const Strides axes = components_find_strides(job, solver->system.checked->matrix);
     refinement->is_range_examined = true;
     refinement->is_solid = axes.size > 1;
     if (solver_has_constant_null_vector(solver) && !refinement->is_solid)
         return false;
-    Survey survey = {.a = solver->system.checked,
-                     .rows = solver->system.checked->matrix->rows.count,
-                     .x = refinement->trials[0],
-                     .product = refinement->checker.row_scratch};
-    const bool found =
-        job_agree(solver->job, allocate(&survey, refinement)) == LAMINA_OK && examine(&survey, refinement, axes);
-    free(survey.kind);
-    free(survey.size);
+    Survey survey;
+    const bool found = open_survey(solver, &survey) == LAMINA_OK &&
+                       job_agree(job, ALLOCATE(&job->error, refinement->outsides,
+                                               (int64_t)refinement->count * survey.rows)) == LAMINA_OK &&
+                       examine(&survey, refinement, axes);
+    close_survey(&survey);
     if (!found) {
         free(refinement->outsides);
         refinement->outsides = NULL;
     }
     return found;
+}
+
+Status range_project(const Solver *solver, double *values) {
+    Job *job = solver->job;
+    const System *system = &solver->system;
+    if (solver->matrix_free.is_in_use ||
+        !(system->features.saddle.is_found || system->features.is_markov_chain ||
+          system->given_traits.rows_sum_to_zero || system->given_traits.shown.empty_rows > 0))
+        return LAMINA_OK;
+    Survey survey;
+    double *outside = NULL;
+    Status status = open_survey(solver, &survey);
+    status = status == LAMINA_OK ? job_agree(job, ALLOCATE(&job->error, outside, survey.rows)) : status;
+    if (status == LAMINA_OK) {
+        write_outside(&survey, find_cancelling(&survey), values, outside);
+        host_add_multiple(job, values, values, -1, outside, survey.rows);
+    }
+    close_survey(&survey);
+    free(outside);
+    return status;
 }

@@ -49,6 +49,8 @@ Status refinement_create(Solver *solver, const RhsPair *columns, int32_t count, 
         if (isinf(rhs->criterion.scale.plain))
             return FAIL(&job->error, LAMINA_BAD_INPUT,
                         "the right-hand side or its norm is not finite; scale the system");
+        rhs->fixed_b =
+            constraints_fixed_norm(&solver->system.constraints, columns[c].b, solver_row_scales(solver)->largest);
         if (solver_has_constant_null_vector(solver))
             rhs->unreachable = fabs(host_mean(job, columns[c].b, rows)) * sqrt((double)rows->total);
         rhs_check(rhs);
@@ -70,7 +72,7 @@ void rhs_check(Rhs *rhs) {
 }
 
 void rhs_start_from_zero(const Refinement *refinement, Rhs *rhs) {
-    rhs->improved = rhs->has_guess = rhs->meets_constraints = rhs->exceeds_operator = false;
+    rhs->improved = rhs->has_guess = rhs->meets_constraints = rhs->exceeds_operator = rhs->is_error_estimated = false;
     rhs->least_found = 0;
     memset(rhs->x, 0, (size_t)refinement->solver->system.host->matrix->columns.count * sizeof *rhs->x);
     rhs_check(rhs);

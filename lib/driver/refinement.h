@@ -20,13 +20,16 @@ typedef struct Rhs {
     bool meets_constraints; /* x does, as every correction then keeps it */
     bool exceeds_operator;  /* the target is below the noise of a matrix-free operator */
     bool moves_body;        /* b is a load along which nothing supports a solid */
-    bool improved;          /* x is better than the guess */
-    double unit;            /* of this correction's right-hand side */
-    double shown_unit;      /* a method's residual times this is a relative one */
-    double aim;             /* the relative residual that this correction must reach */
-    double unreachable;     /* the part of b that is known to lie outside the matrix's range */
-    const double *outside;  /* that part itself, where range_examine() has found it; else NULL */
-    double least_found;     /* a residual that a method found no x to beat, or 0 */
+    bool is_error_estimated;
+    double watched_x;      /* the norm of x at that estimate, where it is to be made again if x moves; else 0 */
+    double fixed_b;        /* the norm by rows of b in the eliminated rows that fix their unknowns */
+    bool improved;         /* x is better than the guess */
+    double unit;           /* of this correction's right-hand side */
+    double shown_unit;     /* a method's residual times this is a relative one */
+    double aim;            /* the relative residual that this correction must reach */
+    double unreachable;    /* the part of b that is known to lie outside the matrix's range */
+    const double *outside; /* that part itself, where range_examine() has found it; else NULL */
+    double least_found;    /* a residual that a method found no x to beat, or 0 */
 } Rhs;
 
 typedef struct Checkpoint Checkpoint;

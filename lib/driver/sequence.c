@@ -5,6 +5,7 @@
 #include "driver/checkpoint/checkpoint.h"
 #include "driver/corrections.h"
 #include "driver/describe.h"
+#include "driver/error_estimate.h"
 #include "driver/explain.h"
 #include "driver/range.h"
 #include "driver/reuse.h"
@@ -68,6 +69,10 @@ static const Rhs *open_rhs(const Refinement *refinement) {
     return NULL;
 }
 
+static bool has_work(const Refinement *refinement) {
+    return open_rhs(refinement) != NULL && checkpoint_lets_go_on(refinement);
+}
+
 static void note_outcome(Sequence *sequence, Candidate *candidate) {
     const Refinement *refinement = sequence->refinement;
     const Rhs *open = open_rhs(refinement);
@@ -106,6 +111,53 @@ static SwitchRule rule_for(const Sequence *sequence, LinOp *root) {
                : switch_rule_for(PROBLEM_OF(solver), &sequence->candidates, sequence->running, root, first);
 }
 
+/* With the refinement's root. A right-hand side whose error may be large is open again. */
+static Status estimate_errors(Refinement *refinement, double pace) {
+    if (!error_estimate_is_due(refinement))
+        return LAMINA_OK;
+    TRY(error_estimate_apply(refinement, pace));
+    for (Rhs *rhs = refinement->rhs; rhs < refinement->rhs + refinement->count; rhs++)
+        if (!rhs->check.solved && rhs->stop == STOP_CONVERGED)
+            rhs_check(rhs);
+    return LAMINA_OK;
+}
+
+static int32_t count_solved(const Refinement *refinement) {
+    int32_t solved = 0;
+    for (int32_t c = 0; c < refinement->count; c++)
+        solved += refinement->rhs[c].check.solved;
+    return solved;
+}
+
+static Status refine_with(Sequence *sequence, LinOp *root, double initial) {
+    Refinement *refinement = sequence->refinement;
+    int32_t solved = 0;
+    do {
+        TRY(corrections_run(refinement, root, rule_for(sequence, root)));
+        solved = count_solved(refinement);
+        TRY(estimate_errors(refinement, (double)(refinement->iterations - sequence->first_iteration) /
+                                            fmax(rhs_digits_since(refinement_worst(refinement), initial), 1)));
+    } while (count_solved(refinement) < solved && checkpoint_lets_go_on(refinement));
+    return LAMINA_OK;
+}
+
+static Status prepare_candidate(Sequence *sequence, const Candidate *candidate, LinOp **root) {
+    Solver *solver = sequence->solver;
+    const OpSpec spec = solver->matrix_free.is_in_use ? spec_for_other_operator(&candidate->spec) : candidate->spec;
+    return tree_prepare(solver, &spec, sequence->candidates.nrhs, root);
+}
+
+/* One that meets the tolerance may be what an interrupted solve has left. */
+static Status examine_guesses(Sequence *sequence) {
+    Refinement *refinement = sequence->refinement;
+    if (has_work(refinement) || !error_estimate_is_due(refinement))
+        return LAMINA_OK;
+    FOR_EACH_CANDIDATE (candidate, &sequence->candidates)
+        if (prepare_candidate(sequence, candidate, &refinement->root) == LAMINA_OK)
+            return estimate_errors(refinement, 0);
+    return job_agree(sequence->solver->job, device_status(&sequence->solver->device));
+}
+
 /* `*ready` tells a failure to set up, which another candidate may get round, from one of the devices. */
 static Status run_candidate(Sequence *sequence, Candidate *candidate, bool *ready) {
     /* A solve runs the candidates at most twice, may resume each once, and then tests the consistency. */
@@ -113,8 +165,7 @@ static Status run_candidate(Sequence *sequence, Candidate *candidate, bool *read
     Solver *solver = sequence->solver;
     StepLog *log = sequence->log;
     LinOp *root = NULL;
-    const OpSpec spec = solver->matrix_free.is_in_use ? spec_for_other_operator(&candidate->spec) : candidate->spec;
-    TRY(tree_prepare(solver, &spec, sequence->candidates.nrhs, &root));
+    TRY(prepare_candidate(sequence, candidate, &root));
     *ready = krylov_of(root) != NULL;
     if (*ready) /* its set-up may have used the time up */
         TRY(checkpoint_between_corrections(sequence->refinement));
@@ -129,7 +180,7 @@ static Status run_candidate(Sequence *sequence, Candidate *candidate, bool *read
     sequence->refinement->estimate = estimate_direct_solve;
     sequence->refinement->estimate_user = sequence;
     const double initial = rhs_residual(refinement_worst(sequence->refinement));
-    const Status status = corrections_run(sequence->refinement, root, rule_for(sequence, root));
+    const Status status = refine_with(sequence, root, initial);
     if (status != LAMINA_OK) { /* as when a direct solver cannot make its factors */
         log->last = earlier;
         log->count--;
@@ -170,10 +221,6 @@ static Candidate *choose_first(Sequence *sequence) {
     return candidate != NULL ? candidate : sequence->candidates.items;
 }
 
-static bool has_work(const Refinement *refinement) {
-    return open_rhs(refinement) != NULL && checkpoint_lets_go_on(refinement);
-}
-
 /* The analysis tells what the direct solver really costs, so the choice is made again after it. */
 static Candidate *choose_next(Sequence *sequence) {
     Solver *solver = sequence->solver;
@@ -197,10 +244,8 @@ static void settle_for_less(Refinement *refinement) {
         rhs_check(rhs);
         rhs->stop = rhs->check.solved ? rhs->stop : stop;
         if (rhs->check.solved)
-            job_log(refinement->solver->job, LAMINA_LOG_WARNING,
-                    "x meets the tolerance, but the coefficients jump by %.0e, and its error may be as many times "
-                    "larger",
-                    refinement->solver->system.contrast);
+            job_log(refinement->solver->job, LAMINA_LOG_WARNING, "x meets the tolerance, but %s",
+                    explain_hidden_error(rhs).text);
     }
 }
 
@@ -297,6 +342,7 @@ Status sequence_run(Refinement *refinement, ChooseCandidates *choose, int32_t nr
     TRY(choose(PROBLEM_OF(sequence.solver), nrhs, &sequence.candidates));
     log->last.spec = sequence.candidates.items[0].spec;
     log->last.tree.count = 0;
+    TRY(examine_guesses(&sequence));
     TRY(try_inheritance(&sequence));
     const Candidates untried = sequence.candidates, *candidates = &untried;
     Candidate *candidate = choose_first(&sequence);

@@ -10,6 +10,13 @@
 #include "op/refill.h"
 #include "sparse/renumbering.h"
 
+/* How many times larger than its residual by rows a random solve has found an error to be; 0 before one. */
+typedef struct Amplification {
+    double factor;
+    double norm; /* it and the next are the traits of the matrix then */
+    double least_row_norm;
+} Amplification;
+
 /* The matrix on the host, from the user's to the one that the methods see. */
 typedef struct System {
     HostOperator *given;
@@ -20,6 +27,7 @@ typedef struct System {
     RowScales scales;      /* of `checked` */
     double contrast;       /* of `checked` */
     bool has_stiff_groups;
+    Amplification amplification;
     Constraints constraints;
     Traits left_traits; /* of what they leave */
     Equilibration equilibration;

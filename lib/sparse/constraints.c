@@ -1,6 +1,7 @@
 #include "sparse/constraints.h"
 
 #include "base/memory.h"
+#include "comm/host_vector.h"
 
 enum { ROWS_PER_TURN = 1024 };
 
@@ -13,6 +14,17 @@ void constraints_destroy(Constraints *constraints) {
     free(constraints->scratch);
     amended_destroy(&constraints->left);
     *constraints = (Constraints){0};
+}
+
+double constraints_fixed_norm(Constraints *constraints, const double *values, const double *divisors) {
+    if (constraints->a == NULL)
+        return 0;
+    for (int32_t k = 0; k < constraints->before.rows; k++) {
+        const int32_t row = constraints->changed[k];
+        constraints->scratch[k] =
+            constraints->role[k] == ROW_FIXED ? values[row] / (divisors != NULL ? divisors[row] : 1) : 0;
+    }
+    return host_norms(constraints->a->job, constraints->scratch, constraints->before.rows).euclidean;
 }
 
 void constraints_clear(const Constraints *constraints, double *values) {

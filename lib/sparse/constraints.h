@@ -38,6 +38,9 @@ void constraints_impose(Constraints *constraints, const double *r, double *d);
 /* Writes the changed rows of y = A x. */
 void constraints_multiply(Constraints *constraints, const double *x, double *y);
 
+/* The Euclidean norm of the values in the fixed rows, each over its divisor unless those are NULL. */
+double constraints_fixed_norm(Constraints *constraints, const double *values, const double *divisors);
+
 /* Local: zeroes the eliminated rows. */
 void constraints_clear(const Constraints *constraints, double *values);
 

@@ -33,17 +33,27 @@ static Tally sample_groups(Engine *engine, ContrastSearch with, ContrastKind kin
     return engine_tally(engine, SETUP(find_stiff_groups, items, with));
 }
 
+/* Where weak couplings are common, the sample of all rows has met them. */
+static double find_at_steps(Engine *engine, ContrastSearch with, bool hides_steps) {
+    enum { ROWS_PER_RARE_STEP = 16 };
+    with.hides_steps = hides_steps;
+    int64_t samples = 0;
+    int64_t steps = (int64_t)engine_tally(engine, SETUP(count_steps, with.rows.count, with)).sum;
+    steps = hides_steps && ROWS_PER_RARE_STEP * steps > with.rows.count ? 0 : steps;
+    return figure_in(engine->job, sample_groups(engine, with, CONTRAST_STEP_GROUP, steps, &samples), 1);
+}
+
 /* Groups that ranks share count only where there are many, as in a numbering by component. */
-static double find_stiff_groups(Engine *engine, ContrastSearch with) {
+static double find_stiff_groups(Engine *engine, ContrastSearch with, bool may_be_scaled) {
     enum { ROWS_PER_CUT = 20 };
     const Job *job = engine->job;
     const int64_t rows = with.rows.count;
     int64_t samples = 0;
     double most = figure_in(job, sample_groups(engine, with, CONTRAST_GROUP, rows, &samples), 1);
-    if (with.rows_differ) {
-        const int64_t steps = (int64_t)engine_tally(engine, SETUP(count_steps, rows, with)).sum;
-        most = fmax(most, figure_in(job, sample_groups(engine, with, CONTRAST_STEP_GROUP, steps, &samples), 1));
-    }
+    if (with.rows_differ)
+        most = fmax(most, find_at_steps(engine, with, false));
+    if (may_be_scaled)
+        most = fmax(most, find_at_steps(engine, with, true));
     if (job->ranks == 1)
         return most;
     const Tally cut = sample_groups(engine, with, CONTRAST_CUT_GROUP, rows, &samples);
@@ -66,7 +76,7 @@ Contrast contrast_find(Engine *engine, const DistMatrix *matrix, Rows rows, cons
         contrast /= find_figure(engine, with, CONTRAST_LEAST_INTERIOR);
     }
     with.rows_differ = scales->spread >= LEAST_CONTRAST;
-    const double of_groups = has_weak_coupling ? find_stiff_groups(engine, with) : 1;
+    const double of_groups = has_weak_coupling ? find_stiff_groups(engine, with, traits_may_be_scaled(traits)) : 1;
     const bool has_groups = of_groups >= LEAST_GROUP_CONTRAST;
     const double most = fmax(contrast, has_groups ? of_groups : 1);
     return (Contrast){most >= LEAST_CONTRAST ? most : 1, has_groups};

@@ -73,6 +73,11 @@ static inline bool traits_have_border(const Traits *traits) {
 /* As after a symmetric scaling by it. */
 bool traits_have_unit_diagonal(const Traits *traits);
 
+/* By rows, or symmetrically. A row's size then tells nothing of its coefficients. */
+static inline bool traits_may_be_scaled(const Traits *traits) {
+    return !traits->nearly_symmetric || traits_have_unit_diagonal(traits);
+}
+
 /* That of most of the diagonal. */
 static inline double traits_sign(const Traits *traits) {
     return traits->shown.negative_diagonals > traits->shown.positive_diagonals ? -1 : 1;

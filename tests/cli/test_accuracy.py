@@ -247,6 +247,68 @@ class FloatingRegions(Accuracy):
         for ranks in 1, 3:
             self.resolved((1 + 0.5j) * inclusions(42, 1e7), ranks=ranks)
 
+    def test_a_stiff_cell_is_found_in_scaled_rows(self):
+        a, _ = self.network(3, 150, 2.0**28 * (np.arange(150**2) == 9002))
+        truth = np.ones(a.shape[0])
+        truth[3 * 9002] = 9
+        scales = sp.diags(2.0 ** -np.round(np.log2(a.diagonal())))
+        done, x, _ = self.solve(*self.system(scales @ a, scales @ (a @ truth)), "-v")
+        self.assertIn("stiff groups", done.stdout)
+        self.assertLess(abs(x - truth).max(), 1e-3)
+
+
+class ErrorEstimate(Accuracy):
+    """No coupling in these matrices is weak: their slow modes come from terms that cancel. The values make b exact."""
+
+    def reaction(self, side=70, back=1):
+        """Finite elements spread a fast reaction over neighbouring nodes."""
+        line = sp.diags([1.0, 4, 1], [-1, 0, 1], (side, side))
+        stiffness = sp.kron(path_laplacian(side), line) + sp.kron(line, path_laplacian(side))
+        a = sp.kron(stiffness, np.eye(2)) + 2.0**28 * sp.kron(sp.kron(line, line), [[1, -back], [-1, back]])
+        return sp.csr_matrix(a), np.random.default_rng(0).integers(-64, 64, a.shape[0])
+
+    def test_a_fast_reaction_on_finite_elements_hides_no_error(self):
+        for back, flags, ranks in [(1, [], 1), (1, ["--method", "cg"], 3), (2, [], 2), (2, ["--pc", "ilu"], 1)]:
+            with self.subTest(back=back, flags=flags):
+                a, truth = self.reaction(back=back)
+                _, x, _ = self.solve(*self.system(a, a @ truth), *flags, ranks=ranks)
+                self.assertLess(error(x, truth), 1e-4)
+
+    def test_each_right_hand_side_is_judged(self):
+        a, truth = self.reaction()
+        truth = np.stack([truth, np.ones_like(truth), truth[::-1]], axis=1)
+        np.save(self.folder / "B.npy", a @ truth)
+        _, x, _ = self.solve(self.save("A.mtx", a), "-b", "B.npy", "--method", "cg")
+        self.assertLess(error(x, truth.ravel()), 1e-4)
+
+    def test_a_wrong_x_with_a_small_residual_is_not_taken_as_a_guess(self):
+        a, truth = self.reaction()
+        files = self.system(a, a @ truth)
+        _, wrong, _ = self.solve(*files, "--rtol", 1e-8, "--method", "cg", "--pc", "jacobi")
+        self.assertGreater(error(wrong, truth), 0.1)
+        _, x, _ = self.solve(*files, "-x", self.save("guess.mtx", wrong))
+        self.assertLess(error(x, truth), 1e-4)
+
+    def test_a_method_that_cannot_find_the_slow_modes_says_so(self):
+        a, truth = self.reaction()
+        flags = ["--method", "gmres", "--restart", 4, "--pc", "jacobi", "--max-iterations", 200]
+        done, _, report = self.solve(*self.system(a, a @ truth), *flags, status=1)
+        self.assertLess(report["residual"], 1e-8)
+        self.assertIn("the error may be as many times larger", done.stderr)
+
+    def test_a_singular_matrix_keeps_its_method(self):
+        block = sp.csr_matrix(sp.kron(grid_laplacian(40), [[1, -1], [-1, 1]]))
+        b = block @ np.random.default_rng(0).standard_normal(block.shape[0])
+        _, _, report = self.solve(*self.system(block, b), "--method", "cg", "--pc", "jacobi")
+        self.assertEqual(len(report["steps"]), 1)
+
+    def test_only_a_rough_x_and_the_default_tolerance_cost_a_random_solve(self):
+        a = sp.csr_matrix(sp.kron(grid_laplacian(60), [[2, 1], [1, 2]]))
+        rough, load = a @ np.random.default_rng(0).standard_normal(a.shape[0]), np.ones(a.shape[0])
+        for b, flags, expected in [(rough, [], True), (rough, ["--rtol", 1e-8], False), (load, [], False)]:
+            done, _, _ = self.solve(*self.system(a, b), "-v", "--method", "cg", *flags)
+            self.assertEqual("a random right-hand side is solved" in done.stdout, expected)
+
 
 class RoundingFloor(Accuracy):
     def at_floor(self, a, b, *flags, **more):

@@ -53,6 +53,17 @@ class Cases:
             x = lamina.Solver(self.matrix(a), check="device").solve(self.array(a @ truth))
             np.testing.assert_allclose(self.to_host(x), truth, atol=1e-3)
 
+    def test_the_error_is_estimated_again_once_a_reaction_is_fast(self):
+        line = sp.diags([1.0, 4, 1], [-1, 0, 1], (60, 60))
+        slow, mass = sp.kron(laplacian(60, 0), np.eye(2)), sp.kron(sp.kron(line, line), [[1, -1], [-1, 1]])
+        truth = np.random.default_rng(0).integers(-64, 64, 7200).astype(float)
+        steps = [sp.csr_matrix(slow + rate * mass) for rate in (1.0, 2.0**10, 2.0**27)]
+        with self.stream():
+            solver = lamina.Solver(self.matrix(steps[0]), check="device", method="cg")
+            for a in steps:
+                solver.update(self.matrix(a))
+                np.testing.assert_allclose(self.to_host(solver.solve(self.array(a @ truth))), truth, atol=1e-2)
+
     def test_other_types_shapes_and_places(self):
         a, block = lopsided(80, 2), np.random.default_rng(2).random((80, 3))
         for solver in lamina.Solver(self.matrix(a)), lamina.Solver(a):

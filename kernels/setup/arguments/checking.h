@@ -60,6 +60,7 @@ typedef struct ContrastSearch {
     int32_t stride;      /* between sampled rows */
     int32_t wide_stride; /* between those of them whose groups may be large */
     bool rows_differ;    /* in their scales, by LEAST_CONTRAST */
+    bool hides_steps;    /* the rows may have been scaled, so a stiff zone is to be told by its couplings */
 } ContrastSearch;
 
 #endif

@@ -6,6 +6,7 @@
 #include "auto/cost.h"
 #include "auto/stand_ins.h"
 #include "base/memory.h"
+#include "device/stand_in.h"
 #include "graph/locality.h"
 #include "graph/partition.h"
 #include "krylov/type.h"
@@ -29,6 +30,7 @@ typedef struct Sizer {
     const lamina_machine *machine;
     lamina_sizing *sizing;
     Config config;
+    Selection selection;
     Partition partition;
     int32_t exponent;
     OpSpec spec;
@@ -108,14 +110,12 @@ static Status prepare_matrix(Sizer *sizer, int32_t which, const DistMatrix *matr
     return LAMINA_OK;
 }
 
-/* A GPU's shape only sets how many partial sums there are. */
 static Device described_device(Job *job, const Sizer *sizer) {
     const int64_t memory = sizer->machine->device_memory;
-    const DeviceProperties gpu = {.memory_bytes = larger(memory, 1), .compute_units = 132, .group_size = 256};
-    return (Device){.job = job,
-                    .config = &sizer->config,
-                    .properties = sizer->machine->cpu ? (DeviceProperties){.compute_units = 1, .group_size = 1} : gpu,
-                    .memory.cap = tiers_usable_memory(sizer->config.memory_strategy, memory, memory)};
+    Device device;
+    device_describe(job, &sizer->config, sizer->selection.choice, &device);
+    device.memory.cap = tiers_usable_memory(sizer->config.memory_strategy, memory, memory);
+    return device;
 }
 
 static int32_t spmvs_of(const Sizer *sizer) {
@@ -327,10 +327,12 @@ Status sizing_create(HostOperator *a, const Traits *traits, const lamina_machine
     const bool square = matrix->rows.total == matrix->columns.total;
     const OpSpec spec = spec_for_sizing(square, traits->nearly_symmetric);
     *sizing = (lamina_sizing){.method = schema_of_method(&spec)->name, .preconditioner = schema_of_pc(&spec)->name};
+    Backend stand_in;
     Sizer sizer = {.job = job,
                    .machine = machine,
                    .sizing = sizing,
                    .config = config_defaults(),
+                   .selection = stand_in_for_model(machine->cpu, &stand_in),
                    .partition = partition,
                    .exponent = traits_exponent(traits),
                    .spec = spec,
