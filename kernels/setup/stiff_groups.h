@@ -128,8 +128,6 @@ SETUP_FUNCTION double contrast_of_group(const ContrastSearch *with, const StiffG
     if (group->count <= with->block_size ||
         (with->kind != CONTRAST_STEP_GROUP && group->is_cut != (with->kind == CONTRAST_CUT_GROUP)))
         return 0;
-    if (group->is_cut && group->unit > 0) /* without the other rows, it cannot be told from unequal units */
-        return 0;
     double largest = 1;
     for (int32_t i = 0; group->unit > 0 && i < group->count; i++)
         largest = raised_to(largest, scale_of_row(with, group->row[i]) / group->unit);
@@ -159,6 +157,8 @@ SETUP_FUNCTION double contrast_around(const ContrastSearch *with, int32_t row, d
     double share = 1.0 / LEAST_CONTRAST;
     for (int32_t left = is_wide ? MOST_NESTED : MOST_NARROW_NESTED; left > 0 && grow_stiff_group(with, &group, share);
          left--) {
+        if (group.is_cut && unit > 0) /* without the other rows, it cannot be told from unequal units */
+            break;
         measure_stiff_group(with, &group);
         if (group.outside == 0)
             break;

@@ -91,7 +91,9 @@ static void add_cheap(Candidates *candidates, const Problem *problem, const char
             candidates->why = "the matrix is complex symmetric";
             add(candidates, problem, "cocg", pc, STRENGTH_CHEAP);
         }
-        if (named_pc_has(problem, PROPERTY_LOWERS_ERROR)) /* applying it is worth more than the passes over a basis */
+        /* A strong preconditioner is worth more than the passes over a basis. BiCGStab stalls near the imaginary axis.
+         */
+        if (named_pc_has(problem, PROPERTY_LOWERS_ERROR) || problem->features->is_outweighed)
             add(candidates, problem, "gmres", pc, STRENGTH_CHEAP);
         add(candidates, problem, "bicgstab", pc, STRENGTH_CHEAP);
         add(candidates, problem, "gmres", pc, STRENGTH_CHEAP);

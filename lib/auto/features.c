@@ -102,10 +102,12 @@ static void judge_multigrid(const DistMatrix *matrix, const Traits *traits, cons
     features->is_plate =
         traits->nearly_symmetric && !has_hint && features->growth.dimensions <= 2 && sample->outweighed > 0.25;
     features->is_markov_chain = may_be_markov_chain(matrix, traits) && sample->diffusive > 0.9;
+    features->is_outweighed =
+        !is_symmetric && !matrix->is_complex && !features->has_loose_fields && sample->outweighed > 0.9;
     features->suits_multigrid = has_hint || features->is_solid ||
                                 (matrix->is_complex ? sample->diffusive > 0.9
                                  : is_symmetric     ? sample->opposed < 0.7
-                                                    : is_balanced && sample->opposed < 0.7);
+                                                    : is_balanced && sample->opposed < 0.7 && !features->is_outweighed);
     features->difficulty = (features->is_solid || features->is_markov_chain || sample->diffusive < 0.1 ? 2 : 1) *
                            (is_balanced || has_hint ? 1 : 10);
 }

@@ -19,8 +19,9 @@ typedef struct Features {
     bool has_loose_fields; /* each of which multigrid can take alone */
     SaddlePoint saddle;
     int32_t node_unknowns;
-    bool is_plate;   /* a surface whose unknowns are values and derivatives, on which multigrid needs a hint */
-    bool has_phases; /* complex diffusion, which multigrid takes only as the sum of its real and imaginary parts */
+    bool is_plate;      /* a surface whose unknowns are values and derivatives, on which multigrid needs a hint */
+    bool has_phases;    /* complex diffusion, which multigrid takes only as the sum of its real and imaginary parts */
+    bool is_outweighed; /* unsymmetric, and far more coupled than its diagonal: eigenvalues near the imaginary axis */
     bool is_incompressible;   /* a solid that nearly is */
     double difficulty;        /* how many times the iterations of plain diffusion are to be expected of multigrid */
     double jacobi_iterations; /* that CG would take for eight digits */

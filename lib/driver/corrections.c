@@ -263,7 +263,7 @@ void corrections_begin(Refinement *refinement, LinOp *root, SwitchRule rule) {
         rhs->stop = rhs_is_open(rhs) ? STOP_NONE : rhs->stop;
         if (rhs->stop == STOP_NONE && solver_has_constraints(refinement->solver) && !rhs->meets_constraints)
             refinement_impose_constraints(refinement, rhs);
-        if (rhs->stop == STOP_NONE && !rhs->is_error_estimated && lowers_error(refinement))
+        if (rhs->stop == STOP_NONE && !rhs->estimate.is_made && lowers_error(refinement))
             trust_method(rhs);
     }
 }

@@ -182,6 +182,7 @@ static double measure_fixed_rows(const DeviceRun *run) {
     return norm;
 }
 
+/* A matrix that may be singular is left to the host. */
 static Status estimate_error(DeviceRun *run, double initial, double *x) {
     Refinement *refinement = &run->refinement;
     Rhs *rhs = refinement->rhs;
@@ -190,7 +191,7 @@ static Status estimate_error(DeviceRun *run, double initial, double *x) {
     while (error_estimate_is_due(refinement)) {
         TRY(error_estimate_apply(refinement, (double)refinement->iterations / fmax(rhs_digits_since(rhs, initial), 1)));
         TRY(rhs->check.solved ? LAMINA_OK : check(run));
-        TRY(refine(run, x));
+        TRY(rhs->estimate.x_norm == 0 ? refine(run, x) : LAMINA_OK);
     }
     return LAMINA_OK;
 }

@@ -22,22 +22,25 @@ static double unit_of_rows(const Refinement *refinement) {
     return scales->largest != NULL ? 1 : scales->level;
 }
 
-/* A dominant diagonal bounds the inverse, by its margin or else by the size of an even mesh. */
+/* A dominant diagonal bounds the inverse, by its margin or else by the size of an even mesh that is held. */
 static bool is_well_conditioned(const Solver *solver) {
     const Traits *traits = &solver->system.given_traits;
     return !solver->matrix_free.is_in_use && traits->dominant &&
            (LEAST_CONTRAST * (2 - traits->scaled_norm) >= 1 ||
-            LEAST_CONTRAST * traits->least_coupling > traits->largest);
+            (traits->nearly_symmetric && traits->is_held && LEAST_CONTRAST * traits->least_coupling > traits->largest));
 }
 
 static bool is_in_doubt(const Refinement *refinement, const Rhs *rhs) {
     const Check *check = &rhs->check;
+    const ErrorEstimate *estimate = &rhs->estimate;
     if (!check->solved || check->at_floor || !rhs->criterion.takes_floor)
         return false;
-    if (rhs->is_error_estimated)
-        return rhs->watched_x > 0 && fabs(check->x.euclidean / rhs->watched_x - 1) > 0.1 * tolerated_error;
+    if (estimate->is_made)
+        return estimate->x_norm > 0 && !estimate->has_moved &&
+               fabs(check->x.euclidean / estimate->x_norm - 1) > 0.1 * tolerated_error;
     const double whole = rhs->criterion.scale.by_rows, fixed = fmin(rhs->fixed_b / whole, 1);
-    return check->residual.by_rows > 0.1 * near_rounding * whole && check->x.euclidean > 0 &&
+    return check->residual.by_rows > fmax(0.1 * near_rounding * whole, rhs->criterion.least) &&
+           check->x.euclidean > 0 &&
            whole * sqrt(1 - fixed * fixed) >= least_roughness * unit_of_rows(refinement) * check->x.euclidean;
 }
 
@@ -48,9 +51,15 @@ static bool treats_gradients(const Refinement *refinement) {
            refinement->solver->system.features.edges.are_found;
 }
 
+/* The matrix is singular, and what lies outside its range is unknown. */
+static bool has_unknown_range(const Solver *solver) {
+    const Traits *traits = &solver->system.given_traits;
+    return !solver->matrix_free.is_in_use && traits->rows_sum_to_zero && !traits->nearly_symmetric;
+}
+
 bool error_estimate_is_due(const Refinement *refinement) {
     if (!solver_is_square(refinement->solver) || is_well_conditioned(refinement->solver) ||
-        treats_gradients(refinement))
+        has_unknown_range(refinement->solver) || treats_gradients(refinement))
         return false;
     for (const Rhs *rhs = refinement->rhs; rhs < refinement->rhs + refinement->count; rhs++)
         if (is_in_doubt(refinement, rhs))
@@ -94,12 +103,12 @@ static double size_of_draw(const Solver *solver) {
     return (solver->matrix_free.scales.largest != NULL ? 1 : drawn / solver->system.given_traits.largest) / sqrt(3);
 }
 
-/* A single mode holds more than a tenth of one row's share nine times in ten. But where the rows are alike and
- * unscaled, no zone is stiffer than the rest, so slow modes come in great numbers or not at all. */
+/* A single mode holds more than a tenth of one row's share nine times in ten. But in a definite matrix that is held,
+ * with rows that are alike and unscaled, nothing floats, so slow modes come in great numbers or not at all. */
 static double reduction_for(const Solver *solver) {
     const Traits *traits = &solver->system.left_traits;
-    const bool is_even =
-        !solver->matrix_free.is_in_use && !traits_may_be_scaled(traits) && traits->row_spread < LEAST_CONTRAST;
+    const bool is_even = !solver->matrix_free.is_in_use && traits_look_definite(traits) && traits->is_held &&
+                         !traits_may_be_scaled(traits) && traits->row_spread < LEAST_CONTRAST;
     const double for_one_mode = 0.1 / sqrt((double)solver->system.host->matrix->rows.total);
     return fmax(for_one_mode, is_even ? 1e-2 : solver->tree.single ? 1e-3 : 0);
 }
@@ -155,6 +164,10 @@ static Status find_amplification(Refinement *refinement, double pace, double *am
     if (known->factor > 0 && are_within_a_decade(known->norm, traits->norm) &&
         are_within_a_decade(known->least_row_norm, traits->least_row_norm))
         return LAMINA_OK;
+    if (refinement->checkpoint->resumed && pace == 0) { /* no checkpoint holds a random solve, and it might never end */
+        *amplification = 1 / DBL_EPSILON;
+        return LAMINA_OK;
+    }
     double *vector = NULL;
     Status status =
         job_agree(solver->job, ALLOCATE(&solver->job->error, vector, solver->system.host->matrix->rows.count));
@@ -165,19 +178,37 @@ static Status find_amplification(Refinement *refinement, double pace, double *am
     return status;
 }
 
-/* A matrix whose random solve has failed may only be singular, and the floor is then out of reach. So it is asked for
- * only once the way there has moved x. */
-static void tighten(Rhs *rhs, double hidden, bool may_be_singular) {
+/* On a singular matrix the floor is out of reach. So it is asked for only once the way there has moved x. Until then
+ * nothing speaks against x, and a method that the user has named may end with a warning. */
+static void tighten(const Config *config, Rhs *rhs, double hidden, bool may_be_singular) {
     Criterion *criterion = &rhs->criterion;
     const Criterion before = *criterion;
     const double reachable = near_rounding * criterion->scale.by_rows;
     criterion_tighten(criterion, hidden);
-    if (may_be_singular) {
-        criterion->target.by_rows = fmax(criterion->target.by_rows, fmin(reachable, before.target.by_rows));
+    if (may_be_singular)
         criterion->fallback = fmax(criterion->fallback, fmin(10 * reachable, before.fallback));
+    if (may_be_singular && !rhs->estimate.is_made) {
+        criterion->target.by_rows = fmax(criterion->target.by_rows, fmin(reachable, before.target.by_rows));
+        criterion->fallback = chooses_method(config) ? criterion->fallback : before.fallback;
+        rhs->estimate = (ErrorEstimate){.x_norm = rhs->check.x.euclidean, .earlier_target = before.target.by_rows};
     }
-    rhs->watched_x = may_be_singular ? rhs->check.x.euclidean : 0;
     rhs->check.solved = rhs->check.residual.by_rows <= criterion->target.by_rows;
+}
+
+static double *earlier_x_of(const Refinement *refinement, const Rhs *rhs) {
+    return refinement->earlier_x + (rhs - refinement->rhs) * refinement->solver->system.host->matrix->rows.count;
+}
+
+/* A device's x is not here, and is not taken further. */
+static Status keep_x(Refinement *refinement, const Rhs *rhs) {
+    Job *job = refinement->solver->job;
+    const int64_t rows = refinement->solver->system.host->matrix->rows.count;
+    if (refinement->residuals == NULL)
+        return LAMINA_OK;
+    if (refinement->earlier_x == NULL)
+        TRY(job_agree(job, ALLOCATE(&job->error, refinement->earlier_x, refinement->count * rows)));
+    memory_copy(earlier_x_of(refinement, rhs), rhs->x, rows * (int64_t)sizeof *rhs->x, job->threads);
+    return LAMINA_OK;
 }
 
 Status error_estimate_apply(Refinement *refinement, double pace) {
@@ -188,12 +219,34 @@ Status error_estimate_apply(Refinement *refinement, double pace) {
         if (!is_in_doubt(refinement, rhs))
             continue;
         const double as_large_as_x = unit_of_rows(refinement) * root_of_rows * rhs->check.x.largest / amplification;
+        rhs->estimate.has_moved = rhs->estimate.is_made;
         if (rhs->check.residual.by_rows > tolerated_error * as_large_as_x)
-            tighten(rhs, rhs->criterion.scale.by_rows / as_large_as_x,
-                    amplification == 1 / DBL_EPSILON && !rhs->is_error_estimated);
-        else
-            rhs->watched_x = 0;
-        rhs->is_error_estimated = true;
+            tighten(&refinement->solver->config, rhs, rhs->criterion.scale.by_rows / as_large_as_x,
+                    amplification * near_rounding >= 1);
+        if (rhs->estimate.x_norm > 0 && !rhs->estimate.is_made)
+            TRY(keep_x(refinement, rhs));
+        rhs->estimate.is_made = true;
     }
     return LAMINA_OK;
+}
+
+/* CG breaks down on a null vector, and not on a small eigenvalue. */
+static bool shows_null_vector(const Refinement *refinement, const Rhs *rhs) {
+    const Krylov *krylov = krylov_of(refinement->root);
+    return rhs->estimate.has_swollen || refinement->has_null_pivots ||
+           (rhs->stop == STOP_BREAKDOWN && krylov != NULL && krylov->method->requirement == REQUIRE_DEFINITE);
+}
+
+void error_estimate_withdraw(Refinement *refinement) {
+    for (Rhs *rhs = refinement->rhs; rhs < refinement->rhs + refinement->count; rhs++) {
+        if (rhs->check.solved || rhs->estimate.x_norm == 0 || !shows_null_vector(refinement, rhs))
+            continue;
+        job_log(refinement->solver->job, LAMINA_LOG_DETAIL, "the matrix is singular, so x has no error to estimate");
+        memory_copy(rhs->x, earlier_x_of(refinement, rhs),
+                    refinement->solver->system.host->matrix->rows.count * (int64_t)sizeof *rhs->x,
+                    refinement->solver->job->threads);
+        rhs->criterion.target.by_rows = rhs->criterion.fallback = rhs->estimate.earlier_target;
+        rhs->estimate.x_norm = 0;
+        rhs_check(rhs);
+    }
 }

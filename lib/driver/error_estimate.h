@@ -14,4 +14,7 @@ bool error_estimate_is_due(const Refinement *refinement);
  * whose error may be large. Those are open again. `pace` is the root's iterations for a digit, or 0 if unknown. */
 Status error_estimate_apply(Refinement *refinement, double pace);
 
+/* After the root has run: gives each right-hand side its earlier x and target, where the matrix has proved singular. */
+void error_estimate_withdraw(Refinement *refinement);
+
 #endif

@@ -195,6 +195,8 @@ static bool describe_empty_column(const Solver *solver, char text[LAMINA_MESSAGE
 Clause explain_hidden_error(const Rhs *rhs) {
     const Criterion *criterion = &rhs->criterion;
     Clause clause;
+    if (rhs->estimate.x_norm > 0)
+        return (Clause){"the matrix may be nearly singular, and the error far larger"};
     text_format(clause.text, sizeof clause.text, "%s %.0e, and the error may be as many times larger",
                 criterion->hidden > criterion->checker->contrast ? "the condition number may reach"
                                                                  : "the coefficients jump by",

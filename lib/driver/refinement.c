@@ -63,6 +63,7 @@ void refinement_destroy(Refinement *refinement) {
     checker_destroy(&refinement->checker);
     free(refinement->residuals);
     free(refinement->outsides);
+    free(refinement->earlier_x);
     free(refinement->trials[0]);
 }
 
@@ -72,7 +73,8 @@ void rhs_check(Rhs *rhs) {
 }
 
 void rhs_start_from_zero(const Refinement *refinement, Rhs *rhs) {
-    rhs->improved = rhs->has_guess = rhs->meets_constraints = rhs->exceeds_operator = rhs->is_error_estimated = false;
+    rhs->improved = rhs->has_guess = rhs->meets_constraints = rhs->exceeds_operator = false;
+    rhs->estimate = (ErrorEstimate){0};
     rhs->least_found = 0;
     memset(rhs->x, 0, (size_t)refinement->solver->system.host->matrix->columns.count * sizeof *rhs->x);
     rhs_check(rhs);
@@ -121,7 +123,10 @@ static bool is_better(const Check *fresh, const Check *old) {
 static void keep_if_better(Refinement *refinement, Rhs *rhs, const double *trial, Check check) {
     const Job *job = refinement->solver->job;
     const int32_t unknowns = refinement->solver->system.host->matrix->columns.count;
-    if (is_better(&check, &rhs->check) && !is_bloated(refinement, rhs, trial, &check)) {
+    const bool swells = rhs->estimate.x_norm > 0 && check.x.euclidean > 100 * rhs->estimate.x_norm;
+    rhs->estimate.has_swollen =
+        rhs->estimate.has_swollen || (swells && check.residual.plain < rhs->check.residual.plain);
+    if (!swells && is_better(&check, &rhs->check) && !is_bloated(refinement, rhs, trial, &check)) {
         memory_copy(rhs->x, trial, unknowns * (int64_t)sizeof *trial, job->threads);
         rhs->check = check;
         rhs->improved = true;

@@ -9,6 +9,15 @@
 
 #include <math.h>
 
+typedef struct ErrorEstimate {
+    bool is_made;
+    /* The rest is for a matrix that may be singular, whose target is lowered in two stages. */
+    double x_norm; /* before the first; 0 for any other matrix */
+    double earlier_target;
+    bool has_moved;   /* x, in the first */
+    bool has_swollen; /* a correction was mostly a null vector */
+} ErrorEstimate;
+
 typedef struct Rhs {
     Criterion criterion;
     double *x;
@@ -20,8 +29,7 @@ typedef struct Rhs {
     bool meets_constraints; /* x does, as every correction then keeps it */
     bool exceeds_operator;  /* the target is below the noise of a matrix-free operator */
     bool moves_body;        /* b is a load along which nothing supports a solid */
-    bool is_error_estimated;
-    double watched_x;      /* the norm of x at that estimate, where it is to be made again if x moves; else 0 */
+    ErrorEstimate estimate;
     double fixed_b;        /* the norm by rows of b in the eliminated rows that fix their unknowns */
     bool improved;         /* x is better than the guess */
     double unit;           /* of this correction's right-hand side */
@@ -44,6 +52,7 @@ typedef struct Refinement {
     double *residuals;        /* every right-hand side's r */
     double *trials[HOST_RHS]; /* as far as there are right-hand sides, in one allocation */
     double *outsides;         /* room for every right-hand side's `outside`, or NULL */
+    double *earlier_x;        /* room for every right-hand side's x as its error was estimated, or NULL */
     LinOp *root;              /* the running candidate's */
     SwitchRule rule;
     void (*estimate)(void *user); /* collective: revises the rule by the direct solver's own estimate */

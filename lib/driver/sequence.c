@@ -193,6 +193,7 @@ static Status run_candidate(Sequence *sequence, Candidate *candidate, bool *read
     sequence->was_futile = sequence->refinement->has_null_pivots && rhs_digits_since(worst, initial) < 1;
     if (root->type->solver->has_null_pivots != NULL && solver_is_square(solver))
         sequence->refinement->has_null_pivots = root->type->solver->has_null_pivots(root);
+    error_estimate_withdraw(sequence->refinement);
     sequence->has_run = true;
     sequence->has_factorised = sequence->has_factorised || candidate->strength == STRENGTH_DIRECT;
     note_outcome(sequence, candidate);

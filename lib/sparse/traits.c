@@ -109,6 +109,7 @@ static Traits conclude(const Job *job, const DistMatrix *matrix, RowSummary summ
                     .mostly_symmetric = square && fabs(sizes[SIZE_SKEW]) < 1e8 * rounding,
                     .complex_symmetric = square && matrix->is_complex && fabs(sizes[SIZE_COMPLEX_SKEW]) < rounding,
                     .rows_sum_to_zero = sums[COUNT_UNBALANCED] == 0,
+                    .is_held = sums[COUNT_HELD] > 0,
                     .rows_are_level = maxima[MOST_LARGEST] == -maxima[LEAST_LARGEST] && !matrix->is_complex,
                     .dominant = sums[COUNT_OUTWEIGHED] == 0};
 }

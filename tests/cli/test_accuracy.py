@@ -291,10 +291,26 @@ class ErrorEstimate(Accuracy):
 
     def test_a_method_that_cannot_find_the_slow_modes_says_so(self):
         a, truth = self.reaction()
-        flags = ["--method", "gmres", "--restart", 4, "--pc", "jacobi", "--max-iterations", 200]
-        done, _, report = self.solve(*self.system(a, a @ truth), *flags, status=1)
-        self.assertLess(report["residual"], 1e-8)
-        self.assertIn("the error may be as many times larger", done.stderr)
+        for named, status in [([], 1), (["--method", "gmres", "--restart", 4], 0)]:
+            flags = [*named, "--pc", "jacobi", "--max-iterations", 100]
+            done, _, report = self.solve(*self.system(a, a @ truth), *flags, status=status)
+            self.assertLess(report["residual"], 1e-8)
+            self.assertIn("may be nearly singular", done.stderr)
+
+    def test_a_body_that_is_hardly_held_hides_no_error(self):
+        a = grid_laplacian(100)
+        a = sp.csr_matrix(a - sp.diags(np.ravel(a.sum(1)) - 2.0**-33))
+        truth = np.random.default_rng(0).integers(0, 64, a.shape[0])
+        self.assertLess(error(self.solve(*self.system(a, a @ truth))[1], truth), 1e-4)
+
+    def test_a_singular_matrix_may_have_a_b_of_ten_digits(self):
+        a = sp.csr_matrix(sp.kron(grid_laplacian(40), [[1, -2], [-2, 4]]))
+        draw = np.random.default_rng(0).standard_normal
+        b = (a @ draw(a.shape[0])) * (1 + 1e-10 * draw(a.shape[0]))
+        for flags in [], ["--method", "cg"], ["--method", "cg", "--pc", "jacobi"]:
+            done, x, _ = self.solve(*self.system(a, b), *flags)
+            self.assertEqual(done.stderr, "")
+            self.assertLess(abs(x).max(), 1e3)
 
     def test_a_singular_matrix_keeps_its_method(self):
         block = sp.csr_matrix(sp.kron(grid_laplacian(40), [[1, -1], [-1, 1]]))
