@@ -200,13 +200,8 @@ bool range_examine(Refinement *refinement) {
     return found;
 }
 
-Status range_project(const Solver *solver, double *values) {
+Status range_project(const Solver *solver, double *values, bool *is_singular) {
     Job *job = solver->job;
-    const System *system = &solver->system;
-    if (solver->matrix_free.is_in_use ||
-        !(system->features.saddle.is_found || system->features.is_markov_chain ||
-          system->given_traits.rows_sum_to_zero || system->given_traits.shown.empty_rows > 0))
-        return LAMINA_OK;
     Survey survey;
     double *outside = NULL;
     Status status = open_survey(solver, &survey);
@@ -214,6 +209,7 @@ Status range_project(const Solver *solver, double *values) {
     if (status == LAMINA_OK) {
         write_outside(&survey, find_cancelling(&survey), values, outside);
         host_add_multiple(job, values, values, -1, outside, survey.rows);
+        *is_singular = host_norms(job, outside, survey.rows).largest > 0;
     }
     close_survey(&survey);
     free(outside);

@@ -10,7 +10,7 @@
  * instead, which ends its solve. */
 bool range_examine(Refinement *refinement);
 
-/* Collective: takes that part out of any right-hand side, for the kinds of matrix that are often singular. */
-Status range_project(const Solver *solver, double *values);
+/* Collective: takes that part out of any right-hand side, and tells whether there was one. */
+Status range_project(const Solver *solver, double *values, bool *is_singular);
 
 #endif

@@ -312,6 +312,13 @@ class ErrorEstimate(Accuracy):
             self.assertEqual(done.stderr, "")
             self.assertLess(abs(x).max(), 1e3)
 
+    def test_columns_that_sum_to_zero_cost_no_other_method(self):
+        draw = np.random.default_rng(0)
+        moves = sp.random(6000, 6000, 1e-3, random_state=0) + sp.eye(6000, k=1) + sp.eye(6000, k=-5999)
+        a = sp.eye(6000) - moves @ sp.diags(1 / np.ravel(moves.sum(0)))
+        b = (a @ draw.standard_normal(6000)) * (1 + 1e-10 * draw.standard_normal(6000))
+        self.assertEqual(len(self.solve(*self.system(a, b))[2]["steps"]), 1)
+
     def test_a_singular_matrix_keeps_its_method(self):
         block = sp.csr_matrix(sp.kron(grid_laplacian(40), [[1, -1], [-1, 1]]))
         b = block @ np.random.default_rng(0).standard_normal(block.shape[0])
