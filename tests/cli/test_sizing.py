@@ -104,6 +104,13 @@ class Sizing(ProgramTest):
         self.assert_shares_of_run(shares, run["devices"])
         self.assertEqual(sum(each(shares, "iteration_bytes")), run["cg_bytes"])  # which counts the ghosts
 
+    def test_symmetric_tiles_are_sized_as_a_real_run_packs_them(self):
+        shares = self.size("gen:elasticity:32", 1, "--cpu")["shares"]
+        words = ["solve", "gen:elasticity:32", *JACOBI, "--backend", "cpu", "--rtol", 0.5, "--report", "report.json"]
+        self.lamina(*words)
+        self.assertLess(shares[0]["packed_bytes"], 6 * shares[0]["entries"])
+        self.assert_shares_of_run(shares, self.report()["devices"])
+
     def test_gpu_ranks_stream_what_a_real_run_does(self):
         for a, capacity, ranks in (
             (None, 170_000, 3),
