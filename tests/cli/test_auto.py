@@ -51,8 +51,8 @@ class Auto(ProgramTest):
         """A step of the Cahn-Hilliard equation."""
         k = sp.kronsum(grid_laplacian(24), path_laplacian(24))
         mass = sp.eye(k.shape[0])
-        a = sp.bmat([[mass, k], [-4 * k - 2 * mass, mass]])
-        self.assertEqual(self.solved(a, draw(a.shape[0]), env=WITHOUT_MODULES)[0][0], ("gmres", "jacobi"))
+        a = sp.bmat([[mass, 30 * k], [-4 * k - 2 * mass, mass]])
+        self.assertEqual(self.solved(a, draw(a.shape[0]))[0][0], ("gmres", "jacobi"))
 
     def test_complex_diffusion_of_any_phase_is_iterated_and_waves_are_not(self):
         laplacian, one, b = grid_laplacian(160), sp.eye(160**2), draw(160**2) + 0j
