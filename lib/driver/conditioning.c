@@ -51,7 +51,9 @@ void conditioning_find_contrast(Solver *solver, Engine *engine, Rows rows, const
         traits.largest = system->given_traits.largest;
         traits.least_coupling = system->given_traits.least_coupling;
     }
-    const Contrast found = contrast_find(engine, system->given->matrix, rows, &traits, scales);
+    const Contrast found = traits_dominate_clearly(&system->given_traits)
+                               ? (Contrast){.jump = 1}
+                               : contrast_find(engine, system->given->matrix, rows, &traits, scales);
     system->contrast = found.jump;
     system->has_stiff_groups = found.has_stiff_groups;
     if (found.jump > 1)

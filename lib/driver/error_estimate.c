@@ -18,9 +18,9 @@ static double unit_of_rows(const Refinement *refinement) {
 /* A dominant diagonal bounds the inverse, by its margin or else by the size of an even mesh that is held. */
 static bool is_well_conditioned(const Solver *solver) {
     const Traits *traits = &solver->system.given_traits;
-    return !solver->matrix_free.is_in_use && traits->dominant &&
-           (LEAST_CONTRAST * (2 - traits->scaled_norm) >= 1 ||
-            (traits->nearly_symmetric && traits->is_held && LEAST_CONTRAST * traits->least_coupling > traits->largest));
+    const bool is_even = traits->nearly_symmetric && LEAST_CONTRAST * traits->least_coupling > traits->largest;
+    return !solver->matrix_free.is_in_use &&
+           (traits_dominate_clearly(traits) || (traits->dominant && traits->is_held && is_even));
 }
 
 static bool is_in_doubt(const Refinement *refinement, const Rhs *rhs) {

@@ -74,6 +74,11 @@ static inline bool traits_have_border(const Traits *traits) {
 /* As after a symmetric scaling by it. */
 bool traits_have_unit_diagonal(const Traits *traits);
 
+/* With each row divided by its diagonal, the inverse then has a norm of at most 1,000. */
+static inline bool traits_dominate_clearly(const Traits *traits) {
+    return traits->dominant && traits->scaled_norm <= 1.999;
+}
+
 /* By rows, or symmetrically. A row's size then tells nothing of its coefficients. */
 static inline bool traits_may_be_scaled(const Traits *traits) {
     return !traits->nearly_symmetric || traits_have_unit_diagonal(traits);
