@@ -80,15 +80,16 @@ SETUP_FUNCTION void add_row(RowSummary *total, const Examination *with, int32_t 
         scale = raised_to(scale, hypot(entry_value(rows, row, entry), entry_value(rows, row, entry + 1)));
     const double divisor = scale > 0 ? scale : 1, length = (double)(end - begin);
     const bool is_balanced = fabs(sum) <= 4 * DBL_EPSILON * norm && norm <= DBL_MAX;
+    const bool is_held = 100 * fabs(sum) > norm, is_faintly_held = !is_held && 1e13 * fabs(sum) > norm;
     const bool is_outweighed = norm > (2 + 1e-12) * fabs(diagonal);
     const int32_t role = role_of_row(diagonal, coupling, end - begin);
-    const RowSummary own = {
-        {asymmetry, diagonal > 0, diagonal<0, begin == end, is_outweighed, !is_balanced, 1000 * fabs(sum)> norm,
-         role == ROW_FIXED, role == ROW_FIXED && coupling > 0, role == ROW_MULTIPLIER,
-         role == ROW_FIXED ? random_mix((uint64_t)i + 1) : 0},
-        {skew, i % 2 == 0 ? skew : -skew, coupling},
-        {norm, norm > 0 ? -norm : -INFINITY, diagonal, -diagonal, length, -length, largest, -largest, scale,
-         scale > 0 ? -scale : -INFINITY, (double)reach, norm / divisor, -least_coupling}};
+    const RowSummary own = {{asymmetry, diagonal > 0, diagonal < 0, begin == end, is_outweighed, !is_balanced, is_held,
+                             is_faintly_held, role == ROW_FIXED, role == ROW_FIXED && coupling > 0,
+                             role == ROW_MULTIPLIER, role == ROW_FIXED ? random_mix((uint64_t)i + 1) : 0},
+                            {skew, i % 2 == 0 ? skew : -skew, coupling},
+                            {norm, norm > 0 ? -norm : -INFINITY, diagonal, -diagonal, length, -length, largest,
+                             -largest, scale, scale > 0 ? -scale : -INFINITY, (double)reach, norm / divisor,
+                             -least_coupling}};
     add_summary(total, &own);
     if (with->row_scales != NULL)
         with->row_scales[row] = divisor;

@@ -49,7 +49,8 @@ static double size_of_draw(const Solver *solver) {
 static double reduction_for(const Solver *solver) {
     const Traits *traits = &solver->system.left_traits;
     const bool is_even = !solver->matrix_free.is_in_use && traits_look_definite(traits) && traits->is_held &&
-                         !traits_may_be_scaled(traits) && traits->row_spread < LEAST_CONTRAST;
+                         !(traits->dominant && traits->is_faintly_held) && !traits_may_be_scaled(traits) &&
+                         traits->row_spread < LEAST_CONTRAST;
     const double for_one_mode = 0.1 / sqrt((double)solver->system.host->matrix->rows.total);
     return fmax(for_one_mode, is_even ? 1e-2 : solver->tree.single ? 1e-3 : 0);
 }

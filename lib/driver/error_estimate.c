@@ -15,12 +15,13 @@ static double unit_of_rows(const Refinement *refinement) {
     return scales->largest != NULL ? 1 : scales->level;
 }
 
-/* A dominant diagonal bounds the inverse, by its margin or else by the size of an even mesh that is held. */
+/* A dominant diagonal bounds the inverse, by its margin or else by the size of an even mesh that is firmly held. */
 static bool is_well_conditioned(const Solver *solver) {
     const Traits *traits = &solver->system.given_traits;
     const bool is_even = traits->nearly_symmetric && LEAST_CONTRAST * traits->least_coupling > traits->largest;
+    const bool is_firm = !traits->is_faintly_held || traits->scaled_norm <= 2 - 1e-5;
     return !solver->matrix_free.is_in_use &&
-           (traits_dominate_clearly(traits) || (traits->dominant && traits->is_held && is_even));
+           (traits_dominate_clearly(traits) || (traits->dominant && is_even && is_firm));
 }
 
 static bool is_in_doubt(const Refinement *refinement, const Rhs *rhs) {

@@ -110,6 +110,7 @@ static Traits conclude(const Job *job, const DistMatrix *matrix, RowSummary summ
                     .complex_symmetric = square && matrix->is_complex && fabs(sizes[SIZE_COMPLEX_SKEW]) < rounding,
                     .rows_sum_to_zero = sums[COUNT_UNBALANCED] == 0,
                     .is_held = sums[COUNT_HELD] > 0,
+                    .is_faintly_held = sums[COUNT_FAINTLY_HELD] > 0,
                     .rows_are_level = maxima[MOST_LARGEST] == -maxima[LEAST_LARGEST] && !matrix->is_complex,
                     .dominant = sums[COUNT_OUTWEIGHED] == 0};
 }

@@ -29,6 +29,7 @@ typedef struct Traits {
     bool complex_symmetric;  /* it equals its transpose without conjugation, as nearly */
     bool rows_sum_to_zero;   /* so that constants are null vectors */
     bool is_held;            /* some row's sum is far from zero, so that constants are not nearly null vectors */
+    bool is_faintly_held;    /* some row's is near zero but above rounding, and may be all that holds a body */
     bool rows_are_level;     /* all have the same scale, and the matrix is real */
     bool dominant;           /* no row outweighs its diagonal entry */
 } Traits;

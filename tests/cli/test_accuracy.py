@@ -299,9 +299,10 @@ class ErrorEstimate(Accuracy):
 
     def test_a_body_that_is_hardly_held_hides_no_error(self):
         a = grid_laplacian(100)
-        a = sp.csr_matrix(a - sp.diags(np.ravel(a.sum(1)) - 2.0**-33))
-        truth = np.random.default_rng(0).integers(0, 64, a.shape[0])
-        self.assertLess(error(self.solve(*self.system(a, a @ truth))[1], truth), 1e-4)
+        loose = a - sp.diags(np.ravel(a.sum(1)) - 2.0**-33)
+        for matrix in loose, sp.block_diag([a, loose]):
+            truth = np.random.default_rng(0).integers(0, 64, matrix.shape[0])
+            self.assertLess(error(self.solve(*self.system(matrix, matrix @ truth))[1], truth), 1e-4)
 
     def test_a_singular_matrix_may_have_a_b_of_ten_digits(self):
         a = sp.csr_matrix(sp.kron(grid_laplacian(40), [[1, -2], [-2, 4]]))
