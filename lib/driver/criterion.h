@@ -8,6 +8,7 @@
 
 /* Past this relative residual, no x is solved to working precision: the matrix may as well be singular. */
 #define HIGHEST_FLOOR 1e-3
+
 struct lamina_solver;
 
 /* What all right-hand sides of a matrix share. */

@@ -189,7 +189,7 @@ static Status estimate_error(DeviceRun *run, double initial, double *x) {
     if (error_estimate_is_due(refinement) && solver_has_constraints(run->solver))
         rhs->fixed_b = measure_fixed_rows(run);
     while (error_estimate_is_due(refinement)) {
-        TRY(error_estimate_apply(refinement, (double)refinement->iterations / fmax(rhs_digits_since(rhs, initial), 1)));
+        TRY(error_estimate_apply(refinement, refinement->iterations, initial));
         TRY(rhs->check.solved ? LAMINA_OK : check(run));
         TRY(rhs->estimate.x_norm == 0 ? refine(run, x) : LAMINA_OK);
     }

@@ -94,7 +94,8 @@ static Status keep_x(Refinement *refinement, const Rhs *rhs) {
     return LAMINA_OK;
 }
 
-Status error_estimate_apply(Refinement *refinement, double pace) {
+Status error_estimate_apply(Refinement *refinement, int64_t iterations, double initial) {
+    const double pace = (double)iterations / fmax(rhs_digits_since(refinement_worst(refinement), initial), 1);
     double amplification = 0;
     TRY(amplification_find(refinement, pace, &amplification));
     const double root_of_rows = sqrt((double)refinement->solver->system.host->matrix->rows.total);

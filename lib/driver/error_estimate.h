@@ -9,9 +9,9 @@
 /* Whether that is to be feared of a solved right-hand side. */
 bool error_estimate_is_due(const Refinement *refinement);
 
-/* Tightens the target of each one whose error may be large, which is then not solved. `pace` is the root's iterations
- * for a digit, or 0 if unknown. */
-Status error_estimate_apply(Refinement *refinement, double pace);
+/* Tightens the target of each one whose error may be large, which is then not solved. The root has made `iterations`,
+ * perhaps none, since the relative residual was `initial`. */
+Status error_estimate_apply(Refinement *refinement, int64_t iterations, double initial);
 
 /* After the root has run: gives each right-hand side its earlier x and target, where the matrix has proved singular. */
 void error_estimate_withdraw(Refinement *refinement);

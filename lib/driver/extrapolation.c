@@ -25,11 +25,8 @@ static bool pays(const Refinement *refinement) {
 }
 
 /* An x that outgrows b may be gathering a null vector that nothing has shown. */
-static bool is_swelling(const Refinement *refinement, Trend *trend) {
-    const Rhs *rhs = refinement->rhs;
-    const Solver *solver = refinement->solver;
-    const double size = host_norms(solver->job, rhs->x, solver->system.host->matrix->rows.count).largest /
-                        rhs->criterion.scaled_b_norms.largest;
+static bool is_swelling(const Rhs *rhs, Trend *trend) {
+    const double size = rhs->check.x.largest / rhs->criterion.scaled_b_norms.largest;
     trend->least_size = trend->least_size > 0 ? fmin(trend->least_size, size) : size;
     return size > 10 * trend->least_size;
 }
@@ -82,7 +79,7 @@ void extrapolation_apply(Refinement *refinement) {
         return;
     memory_copy(*spare, rhs->x, rows * (int64_t)sizeof **spare, solver->job->threads);
     double weights[TREND_STEPS] = {0};
-    if (!is_swelling(refinement, trend) && trend->count > 1 && fit_weights(trend, weights) < 0.1)
+    if (!is_swelling(rhs, trend) && trend->count > 1 && fit_weights(trend, weights) < 0.1)
         try_weights(refinement, trend, weights);
     else if (trend->count == TREND_STEPS && !pays(refinement))
         trend->has_guess = false;

@@ -112,10 +112,10 @@ static SwitchRule rule_for(const Sequence *sequence, LinOp *root) {
 }
 
 /* With the refinement's root. A right-hand side whose error may be large is open again. */
-static Status estimate_errors(Refinement *refinement, double pace) {
+static Status estimate_errors(Refinement *refinement, int64_t iterations, double initial) {
     if (!error_estimate_is_due(refinement))
         return LAMINA_OK;
-    TRY(error_estimate_apply(refinement, pace));
+    TRY(error_estimate_apply(refinement, iterations, initial));
     for (Rhs *rhs = refinement->rhs; rhs < refinement->rhs + refinement->count; rhs++)
         if (!rhs->check.solved && rhs->stop == STOP_CONVERGED)
             rhs_check(rhs);
@@ -135,8 +135,7 @@ static Status refine_with(Sequence *sequence, LinOp *root, double initial) {
     do {
         TRY(corrections_run(refinement, root, rule_for(sequence, root)));
         solved = count_solved(refinement);
-        TRY(estimate_errors(refinement, (double)(refinement->iterations - sequence->first_iteration) /
-                                            fmax(rhs_digits_since(refinement_worst(refinement), initial), 1)));
+        TRY(estimate_errors(refinement, refinement->iterations - sequence->first_iteration, initial));
     } while (count_solved(refinement) < solved && checkpoint_lets_go_on(refinement));
     return LAMINA_OK;
 }
@@ -154,7 +153,7 @@ static Status examine_guesses(Sequence *sequence) {
         return LAMINA_OK;
     FOR_EACH_CANDIDATE (candidate, &sequence->candidates)
         if (prepare_candidate(sequence, candidate, &refinement->root) == LAMINA_OK)
-            return estimate_errors(refinement, 0);
+            return estimate_errors(refinement, 0, 1);
     return job_agree(sequence->solver->job, device_status(&sequence->solver->device));
 }
 
